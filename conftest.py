@@ -1,0 +1,95 @@
+"""Rules for every test: recordings only, loopback only, no miss, and nbval on solutions/."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+ROOT = Path(__file__).parent
+NEEDS = {"model": "the built-in model", "browser": "Chromium", "server": "a server program"}
+
+collect_ignore = ["notebooks", "my-course", "solutions/source"]
+
+os.environ["COURSE_MODE"] = "replay"
+os.environ["COURSE_PROGRESS"] = "off"
+os.environ["PYTHONSTARTUP"] = str(ROOT / "tests" / "notebooks" / "loopback_only.py")  # Every kernel runs this first.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that need the model, a browser or a server")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.addinivalue_line("markers", "misses: makes a request that has no recording, on purpose")
+    option = config.option
+    option.allow_hosts = option.allow_hosts or "127.0.0.1,::1,localhost"
+    option.allow_unix_socket = True
+    option.nbval = not option.nbval_lax
+    option.nbval_current_env = not (option.nbval_kernel_name or option.current_env)
+    option.nbval_cell_timeout = min(option.nbval_cell_timeout, 300)
+    if getattr(option, "dist", None) == "load":
+        option.dist = "loadfile"  # A notebook's cells share a kernel, so they must share a worker.
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in [] if config.getoption("--all") else items:
+        for marker, part in NEEDS.items():
+            if item.get_closest_marker(marker):
+                item.add_marker(pytest.mark.skip(reason=f"needs {part}; run with --all"))
+
+
+_WIRE_LOG = pytest.StashKey[Path]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    """nbval starts a notebook's kernel while it sets up the first cell. Give that kernel a log of its own."""
+    if item.path.suffix != ".ipynb" or _WIRE_LOG in item.parent.stash:
+        return (yield)
+    scratch = TemporaryDirectory(prefix="course-nbval-", ignore_cleanup_errors=True)
+    item.config.add_cleanup(scratch.cleanup)
+    log = item.parent.stash[_WIRE_LOG] = Path(scratch.name) / "wire.jsonl"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COURSE_WIRE_LOG", str(log))
+        patch.setenv("IPYTHONDIR", scratch.name)
+        patch.delenv("MPLBACKEND", raising=False)
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Fail on a request without a recording, even if the error was caught."""
+    before = _misses(item)
+    result = yield
+    if _misses(item) > before and not item.get_closest_marker("misses"):
+        raise AssertionError(
+            "A request had no recording. In a lesson, run `course build --record`. "
+            "In a test, script the reply, or add @pytest.mark.misses if the miss is the point."
+        )
+    return result
+
+
+def _misses(item):
+    if log := item.parent.stash.get(_WIRE_LOG, None):
+        return log.read_text(encoding="utf-8").count('"outcome": "miss"') if log.exists() else 0
+    return len(getattr(sys.modules.get("course_lib.model.replay"), "MISSES", ()))
+
+
+@pytest.fixture(scope="session")
+def require(pytestconfig):
+    """`require(condition, reason)`: a missing part fails the test under --all, and skips it otherwise."""
+
+    def require(condition, reason):
+        if not condition:
+            (pytest.fail if pytestconfig.getoption("--all") else pytest.skip)(reason)
+        return condition
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"

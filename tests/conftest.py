@@ -1,0 +1,198 @@
+"""Shared fixtures: `page` is a Chromium tab, `lab` is JupyterLab in that tab, and `postgres_url` is a database."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},  # Every cell is in the page, seen or not.
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+}
+
+
+@contextmanager
+def chromium_page():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1100, "height": 1000})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+@dataclass
+class Lab:
+    """JupyterLab serving `folder`, and the page that shows it."""
+
+    page: Any
+    folder: Path
+    home: Path
+    url: str
+    token: str
+
+    def configure(self, plugin, values):
+        path = self.home / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values), encoding="utf-8")
+
+    def write(self, name, *cells):
+        """Make a scratch notebook of code cells."""
+        import nbformat
+
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(notebook, self.folder / f"{name}.ipynb")
+
+    def open(self, lesson, theme="light"):
+        """Open the notebook whose name starts with `lesson`."""
+        (path,) = self.folder.glob(f"{lesson}*.ipynb")
+        self.configure("apputils-extension/themes", {"theme": f"JupyterLab {theme.title()}"})
+        self.page.goto(f"{self.url}lab/tree/{path.name}?reset&token={self.token}")
+        self.page.locator(".jp-Notebook .jp-Cell").first.wait_for()
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.page.evaluate("jupyterapp.shell.collapseLeft()")
+
+    def command(self, name, **arguments):
+        """Run one of JupyterLab's commands to its end."""
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
+        )
+
+    def run_all(self):
+        kernel = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.connectionStatus === 'connected'")
+        self.page.evaluate(f"async () => {{ await {kernel}.info }}")
+        self.command("notebook:run-all-cells")
+
+    def errors(self):
+        """The text of every traceback, and of everything written to standard error."""
+        return self.page.locator(".jp-OutputArea [data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
+
+
+@contextmanager
+def jupyter_lab(page, folder, home):
+    """A server on loopback that keeps its settings and state in `home`."""
+    home.mkdir(parents=True, exist_ok=True)
+    token = secrets.token_hex(16)
+    places = {
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_RUNTIME_DIR": "runtime",
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "IPYTHONDIR": "ipython",
+    }
+    environment = os.environ | {name: str(home / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    options += ["--LabApp.extension_manager=readonly", "--ServerApp.jpserver_extensions=jupyter_lsp=False"]
+    with (home / "log").open("wb") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment, stdout=log, stderr=log
+        )
+    try:
+        lab = Lab(page, folder, home, f"http://127.0.0.1:{_port(server, home)}/", token)
+        for plugin, values in SETTINGS.items():
+            lab.configure(plugin, values)
+        yield lab
+    finally:
+        server.terminate()
+        try:
+            server.wait(20)
+        except subprocess.TimeoutExpired:
+            server.kill()
+
+
+def _port(server, home):
+    deadline = time.monotonic() + 120
+    while server.poll() is None and time.monotonic() < deadline:
+        for path in (home / "runtime").glob("jpserver-*.json"):
+            if (text := path.read_text(encoding="utf-8")).endswith("}"):
+                return json.loads(text)["port"]
+        time.sleep(0.1)
+    raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text(encoding='utf-8')}")
+
+
+@pytest.fixture
+def page():
+    with chromium_page() as page:
+        yield page
+
+
+@pytest.fixture
+def lab(page, tmp_path):
+    """JupyterLab on a temporary copy of the learner's notebooks."""
+    folder = tmp_path / "course"
+    folder.mkdir()
+    for notebook in (ROOT / "notebooks").glob("*.ipynb"):
+        shutil.copy(notebook, folder)
+    with jupyter_lab(page, folder, tmp_path / "jupyter") as lab:
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def postgres(require):
+    """A PostgreSQL of our own on loopback, in a temporary folder. Gives a function that makes an empty database."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
+    found = require(debian[-1] if debian else shutil.which("pg_ctl"), "PostgreSQL is not installed")
+    programs = Path(found).resolve().parent
+    as_user = {"user": "postgres"} if os.name == "posix" and os.geteuid() == 0 else {}  # It will not run as root.
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="course-postgres-") as folder:
+        if as_user:
+            shutil.chown(folder, **as_user)
+
+        def run(program, *arguments):
+            subprocess.run([programs / program, *arguments], cwd=folder, check=True, timeout=120, **as_user)
+
+        def new_database():
+            name = f"test_{secrets.token_hex(4)}"
+            run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "course", name)
+            return f"postgresql+asyncpg://course@127.0.0.1:{port}/{name}"
+
+        run("initdb", "-D", "data", "-U", "course", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories="
+        run("pg_ctl", "start", "-D", "data", "-l", "log", "-w", "-o", options)
+        try:
+            yield new_database
+        finally:
+            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """The URL of an empty PostgreSQL database. Mark the test `server`."""
+    return postgres()
+
+
+@pytest.fixture
+def live_model(monkeypatch, tmp_path):
+    """Requests with no recording go to the built-in model. Mark the test `model`."""
+    from course_lib.model.connect import connect
+    from course_lib.model.local import lifecycle
+
+    was_running = lifecycle.running()
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        for name in [name for name in os.environ if name.startswith("COURSE_") and name != "COURSE_HOME"]:
+            patch.delenv(name)
+        connect("builtin")
+        yield
+    connect()
+    if not was_running:
+        lifecycle.stop()
