@@ -1,0 +1,1 @@
+"""The built-in model: its download, its server and its tool adapter."""

@@ -1,0 +1,110 @@
+"""What has crossed the wire in this process: the log that X-ray reads."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Source = Literal["recorded", "live", "scripted"]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One Chat Completions request, and its response or the reason why there was none."""
+
+    request: Json
+    response: Json | None
+    source: Source
+    model: str
+    window: int | None = None  # Tokens that the model can hold, where that is known.
+    seconds: float = 0.0  # For a recording, the time that it took when it was recorded.
+    error: str | None = None
+
+    @property
+    def message(self) -> Json | None:
+        """The assistant's message."""
+        return self.response["choices"][0]["message"] if self.response else None
+
+    @property
+    def prompt_tokens(self) -> int | None:
+        return ((self.response or {}).get("usage") or {}).get("prompt_tokens")
+
+    @property
+    def completion_tokens(self) -> int | None:
+        return ((self.response or {}).get("usage") or {}).get("completion_tokens")
+
+    @property
+    def prompts(self) -> list[Json]:
+        """The exact texts that the built-in model read and wrote: `step`, `prompt`, `output` and `tokens` of each."""
+        return list((self.response or {}).get("prompts", []))
+
+
+@dataclass
+class Log:
+    """Recent exchanges in bursts. A burst is what one cell, or one chat message, sent."""
+
+    exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=2000))
+    _burst: int = 0
+    _closed: bool = False
+
+    def add(self, exchange: Exchange) -> None:
+        self._burst = 1 if self._closed else self._burst + 1
+        self._closed = False
+        self.exchanges.append(exchange)
+
+    def mark(self) -> None:
+        """Let the next exchange start a new burst."""
+        self._closed = True
+
+    def latest(self, last: int | None = None) -> list[Exchange]:
+        """The latest burst, or the `last` so many exchanges."""
+        count = self._burst if last is None else last
+        return list(self.exchanges)[-count:] if count > 0 else []
+
+
+LOG = Log()
+_listeners: ContextVar[tuple[list[Exchange], ...]] = ContextVar("listeners", default=())
+_hidden: ContextVar[bool] = ContextVar("hidden", default=False)
+_recorded: ContextVar[bool] = ContextVar("recorded", default=False)
+
+
+def observe(exchange: Exchange) -> None:
+    """Pass a finished exchange to X-ray and to every open `capture`."""
+    for listener in _listeners.get():
+        listener.append(exchange)
+    if not _hidden.get():
+        LOG.add(exchange)
+
+
+def exchanges(last: int | None = None) -> list[Exchange]:
+    """The requests that `xray(last)` shows, as data."""
+    return LOG.latest(last)
+
+
+@contextmanager
+def capture(*, hide: bool = False) -> Iterator[list[Exchange]]:
+    """Collect the exchanges made inside the block. With `hide`, X-ray does not see them."""
+    seen: list[Exchange] = []
+    listeners, hidden = _listeners.set((*_listeners.get(), seen)), _hidden.set(hide or _hidden.get())
+    try:
+        yield seen
+    finally:
+        _hidden.reset(hidden)
+        _listeners.reset(listeners)
+
+
+@contextmanager
+def recorded() -> Iterator[None]:
+    """Inside the block the built-in model's recordings answer, whichever provider is set up."""
+    token = _recorded.set(True)
+    try:
+        yield
+    finally:
+        _recorded.reset(token)
+
+
+def wants_recordings() -> bool:
+    return _recorded.get()

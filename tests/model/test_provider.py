@@ -1,0 +1,166 @@
+"""Every kind of failure, from a scripted HTTP server on loopback."""
+
+import asyncio
+import json
+import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from course_lib.model import provider
+from course_lib.model.settings import Settings
+
+KEY = "secret-key-5678"
+BODY = {"model": "tiny", "messages": [], "temperature": 0}
+REPLY = {"choices": [{"message": {"content": "Hi", "tool_calls": [{"id": "1", "extra_content": {"x": 1}}]}}]}
+OK = (200, json.dumps(REPLY), {})
+CHUNK = 'data: {"choices": [{"delta": {"content": "H\u2028i"}}]}\r\n\r\n'
+
+
+def error(status, message, code=None, headers=None):
+    return status, json.dumps({"error": {"message": message, "code": code}}), headers or {}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append((self.path, self.headers["Authorization"], body))
+        replies = self.server.replies
+        reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        if reply == "hang":
+            self.rfile.read(1)  # Until the client gives up.
+            return
+        status, text, headers = reply
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(text.encode())} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.seen, server.waits, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+    server.settings = Settings("custom", "tiny", f"{server.url}/v1", KEY)
+
+    async def sleep(seconds):
+        server.waits.append(seconds)
+
+    monkeypatch.setattr(provider, "sleep", sleep)
+    monkeypatch.setattr(provider, "_NO_TEMPERATURE", set())
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def post(mock, *replies, **changes):
+    mock.replies = list(replies)
+    return asyncio.run(provider.post(replace(mock.settings, **changes), BODY))
+
+
+def stream(mock, *replies):
+    async def collect():
+        return [chunk async for chunk in provider.stream(mock.settings, BODY)]
+
+    mock.replies = list(replies)
+    return asyncio.run(collect())
+
+
+def failure(send, *args, **changes):
+    with pytest.raises(provider.ProviderError) as caught:
+        send(*args, **changes)
+    assert KEY not in str(caught.value)
+    return caught.value
+
+
+def test_a_reply_comes_back_whole_on_one_event_loop_after_another(mock):
+    assert post(mock, OK) == post(mock, OK) == REPLY
+    assert mock.seen == [("/v1/chat/completions", f"Bearer {KEY}", BODY)] * 2
+
+
+@pytest.mark.parametrize("send", [post, stream])
+@pytest.mark.parametrize(
+    ("reply", "code", "advice"),
+    [
+        (error(401, f"Incorrect API key: {KEY}"), "unauthorised", "COURSE_API_KEY"),
+        ((400, '[{"error": {"message": "API key not valid."}}]', {}), "unauthorised", "COURSE_API_KEY"),
+        (error(402, "Insufficient credits"), "payment_required", "Add credit"),
+        (error(403, "Country not supported"), "forbidden", "region"),
+        (error(404, "model 'tiny' not found"), "unknown_model", "COURSE_MODEL"),
+        (error(429, "You exceeded your quota", "insufficient_quota"), "quota", "billing"),
+        (error(429, "Slow down", headers={"Retry-After": 900}), "rate_limit", "900 seconds"),
+        (error(400, "tiny does not support tools"), "no_tools", "cannot use tools"),
+        (error(400, "Too long", "context_length_exceeded"), "context_length_exceeded", "Trim"),
+        (error(400, "Bad schema"), "bad_request", "Bad schema"),
+        (error(500, "Oops"), "server_error", "Try again"),
+        (error(200, "Upstream failed"), "server_error", "Upstream failed"),
+        ((404, "404 page not found", {}), "not_found", "/v1"),
+        ((403, "<!DOCTYPE html><p>Blocked", {}), "html", "web page"),
+        ((200, "<html>Sign in", {}), "html", "web page"),
+        ((200, "{}", {}), "bad_reply", "COURSE_BASE_URL"),
+        ((200, "{", {"Content-Length": 99}), "broken_stream", "broke off"),
+    ],
+)
+def test_each_failure_has_its_own_advice_and_is_not_retried(mock, send, reply, code, advice):
+    raised = failure(send, mock, reply)
+    assert (raised.code, len(mock.seen)) == (code, 1)
+    assert advice in str(raised)
+
+
+def test_a_rate_limit_is_retried_when_the_provider_says_and_only_so_often(mock):
+    past = {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}
+    assert post(mock, error(429, "Slow", headers={"Retry-After": 7}), error(429, "Slow", headers=past), OK) == REPLY
+    assert mock.waits == [7, 0]
+    assert failure(post, mock, error(429, "Slow")).code == "rate_limit"
+    assert mock.waits[2:] == list(provider.BACKOFF)
+
+
+def test_a_rejected_temperature_is_dropped_and_remembered(mock):
+    assert post(mock, error(400, "Unsupported value: 'temperature'"), OK) == post(mock, OK)
+    assert ["temperature" in body for _, _, body in mock.seen] == [True, False, False]
+
+
+def test_the_built_in_servers_own_words_are_kept(mock):
+    raised = failure(post, mock, error(400, "5,000 tokens is too many.", "context_length_exceeded"), provider="builtin")
+    assert (str(raised), raised.code) == ("5,000 tokens is too many.", "context_length_exceeded")
+    assert post(mock, error(503, "The queue is full.", "busy"), OK, provider="builtin") == REPLY
+
+
+def test_a_refused_connection_says_to_start_ollama(mock):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+    assert "ollama serve" in str(failure(post, mock, provider="ollama", base_url=url))
+
+
+def test_a_time_out(mock, monkeypatch):
+    monkeypatch.setattr(provider, "LOCAL_SECONDS", 0.05)
+    assert failure(post, mock, "hang").code == "timeout"
+
+
+def test_a_stream_must_reach_its_end(mock):
+    [chunk] = stream(mock, (200, f": keep-alive\n\n{CHUNK}data: [DONE]\n\n", {}))
+    assert chunk["choices"][0]["delta"]["content"] == "H\u2028i"
+    for ending in ("", 'data: {"choi'):
+        assert failure(stream, mock, (200, CHUNK + ending, {})).code == "broken_stream"
+    assert "Overloaded" in str(failure(stream, mock, (200, CHUNK + 'data: {"error": "Overloaded"}\n\n', {})))
+
+
+def test_a_key_echoed_in_a_reply_is_hidden(mock):
+    assert post(mock, (200, json.dumps({"choices": [KEY]}), {})) == {"choices": ["[key hidden]"]}
+
+
+def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY", "HTTP_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", mock.url)
+    post(mock, OK)
+    post(mock, OK, base_url="http://models.invalid/v1")
+    assert [path for path, _, _ in mock.seen] == ["/v1/chat/completions", "http://models.invalid/v1/chat/completions"]
