@@ -1,0 +1,98 @@
+"""Conversations: a team of agents, or a function of your own, behind the protocol that every front end talks to."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agents import Agent
+
+from . import approvals
+from .running import Options, answer
+from .store import MemoryStore, State, Store
+from .team import check_team, members
+from .turns import ConversationBusy, ConversationError, OnText, Turn
+from .window import RESERVE, WINDOW
+
+
+class AgentConversation:
+    """A conversation with `agent` and its team, kept as one row of `store` under `id`.
+
+    A turn loads the row, runs on that copy and saves once, so a turn that fails changes nothing, and another object
+    with the same store and id carries on where this one stopped. `variables` is a dataclass whose fields all have
+    defaults; each turn's run context is one of those. Old turns are left out of a request to fit `window` tokens.
+    """
+
+    def __init__(
+        self,
+        agent: Agent[Any],
+        variables: type[Any] | None = None,
+        store: Store | None = None,
+        id: str = "default",
+        window: int | None = WINDOW,
+    ) -> None:
+        if variables is not None and not isinstance(variables, type):
+            raise TypeError(f"Pass the class itself, variables={type(variables).__name__}: each turn makes its own.")
+        if window is not None and window <= RESERVE:
+            raise ValueError(f"A window of {window} tokens leaves no room for a history. Pass more than {RESERVE}.")
+        check_team(agent, variables)
+        self.agent, self.id = agent, id
+        self.store = MemoryStore() if store is None else store
+        self.options = Options(variables, window)
+        self._seen = self._filled(State())
+
+    @property
+    def history(self) -> list[Any]:
+        """The history as this object last saw it. `await state()` asks the store."""
+        return self._seen.history
+
+    async def state(self) -> State:
+        """A copy of the row: `history`, `variables`, `active` (a name), `ended`, `pending` and `transcript`."""
+        self._seen = self._filled(await self.store.load(self.id) or State())
+        return self._seen
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        """Whoever spoke last answers; or the root, if that agent has since left the team."""
+        state = await self.state()
+        active = next((agent for agent in members(self.agent) if agent.name == state.active), self.agent)
+        after, turn = await answer(state, active, text, self.options, on_text)
+        self._seen = await self.store.save(self.id, after)
+        return turn
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        team = members(self.agent)
+        self._seen, turn = await approvals.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
+        return turn
+
+    async def reset(self) -> None:
+        """Empty the row, or make it. The revision still rises, so a turn that is under way cannot bring it back."""
+        while True:
+            stored = await self.store.load(self.id) or State()
+            with suppress(ConversationBusy):
+                self._seen = await self.store.save(self.id, State(revision=stored.revision))
+                return
+
+    def _filled(self, state: State) -> State:
+        variables = self.options.values(self.options.context(state))
+        return replace(state, active=state.active or self.agent.name, variables=state.variables | variables)
+
+
+@dataclass(frozen=True)
+class FunctionConversation:
+    """Wraps `async def reply(text) -> str`. Any memory is the function's own, so `reset` cannot clear it."""
+
+    reply: Callable[[str], Awaitable[Any]]
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        reply = await self.reply(text)
+        if not isinstance(reply, str):
+            raise ConversationError(
+                f"The reply function returned {type(reply).__name__}, not text. Return `result.final_output`."
+            )
+        return Turn("Assistant", reply)
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        raise ConversationError("Nothing is waiting for an answer.")
+
+    async def reset(self) -> None:
+        return None

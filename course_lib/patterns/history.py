@@ -1,0 +1,69 @@
+"""Reading and shortening a conversation's history, by whole turns. Lesson 02 builds this by hand.
+
+A history is the list that `result.to_input_list()` or `session.get_items()` returns. A turn is a user message and
+all that follows it, up to the next one. Nothing here changes an item, so fields that we have never heard of survive.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item", bound=Mapping[str, Any])
+
+
+def text_of(item: Mapping[str, Any]) -> str:
+    """The words of a message, whether its content is a string or a list of parts. A tool call has none."""
+    content = item.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or part.get("refusal") or "" for part in content)
+
+
+def split_turns(items: Sequence[Item]) -> list[list[Item]]:
+    """The history as a list of turns, oldest first. Whatever precedes the first user message is a turn of its own.
+
+    A tool call and its result always share a turn, even if the user spoke between them.
+    """
+    turns: list[list[Item]] = []
+    turn_of_call: dict[str, int] = {}
+    for item in items:
+        if item.get("role") == "user" or not turns:
+            turns.append([])
+        turns[-1].append(item)
+        call_id = item.get("call_id")
+        if call_id is None:
+            continue
+        if not item.get("type", "").endswith("_output"):
+            turn_of_call[call_id] = len(turns) - 1
+        elif call_id in turn_of_call:
+            start = turn_of_call.pop(call_id)
+            turns[start:] = [_joined(turns[start:])]
+            turn_of_call = {waiting: min(turn, start) for waiting, turn in turn_of_call.items()}
+    return turns
+
+
+def last_turns(items: Sequence[Item], count: int) -> list[Item]:
+    """The items of the newest `count` turns, as a new list."""
+    if count < 0:
+        raise ValueError(f"count is how many turns to keep, so it cannot be {count}. Pass 0 or more.")
+    return _joined(split_turns(items)[-count:]) if count else []
+
+
+def within(items: Sequence[Item], characters: int) -> list[Item]:
+    """The items of the newest whole turns that fit in `characters`, each item being measured as JSON.
+
+    The list is empty if even the newest turn is too long, so trim first and add the user's new message afterwards.
+    """
+    if characters < 0:
+        raise ValueError(f"characters is the room for the history, so it cannot be {characters}. Pass 0 or more.")
+    kept: list[list[Item]] = []
+    for turn in reversed(split_turns(items)):
+        characters -= sum(len(json.dumps(item, ensure_ascii=False, default=str)) for item in turn)
+        if characters < 0:
+            break
+        kept.append(turn)
+    return _joined(kept[::-1])
+
+
+def _joined(turns: Sequence[Sequence[Item]]) -> list[Item]:
+    return [item for turn in turns for item in turn]

@@ -1,0 +1,147 @@
+"""A router that only sorts, and a fresh worker for each message. Lesson 10 builds this by hand.
+
+No request grows with the conversation: the router reads one earlier message, and a worker reads none.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError, Runner
+from pydantic import BaseModel, create_model
+
+from . import approvals
+from .running import Options, answer, check_message
+from .store import MemoryStore, State, Store
+from .turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
+from .window import estimate_tokens
+
+UNCLEAR = "unclear"
+LONGEST_MESSAGE = 800  # Tokens. Two such messages and a router's examples still fit a window of 4,096.
+
+
+@dataclass(frozen=True)
+class Route:
+    """`standalone` is the message rewritten to need no history, if it had to be."""
+
+    intent: str
+    standalone: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    """What the user typed, and the request before it, if there was one."""
+
+    text: str
+    earlier: str | None = None
+
+    def __str__(self) -> str:
+        return f"Earlier: {self.earlier}\nMessage: {self.text}" if self.earlier else f"Message: {self.text}"
+
+
+@dataclass(frozen=True)
+class Router:
+    """`intents` maps each name to when it applies. `unclear` is always one of them."""
+
+    intents: Mapping[str, str]
+    examples: Sequence[tuple[Message, Route]] = ()
+
+    @cached_property
+    def agent(self) -> Agent[Any]:
+        intents = {**self.intents, UNCLEAR: self.intents.get(UNCLEAR, "anything else")}
+        names: Any = Literal.__getitem__(tuple(intents))
+        schema: type[BaseModel] = create_model("Route", intent=(names, ...), standalone=(str | None, None))
+        instructions = [
+            "Say which intent the message has. Do not answer it.",
+            *(f"{name}: {meaning}" for name, meaning in intents.items()),
+            "If the message needs the earlier one to make sense, rewrite it as standalone. If not, standalone is null.",
+        ]
+        return Agent(name="Router", instructions="\n".join(instructions), output_type=schema)
+
+    async def route(self, message: Message) -> Route:
+        """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
+        items: list[Any] = []
+        for example, route in self.examples:
+            reply = json.dumps(vars(route), ensure_ascii=False)
+            items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
+        try:
+            result = await Runner.run(self.agent, [*items, {"role": "user", "content": str(message)}], max_turns=1)
+        except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
+            return Route(UNCLEAR)
+        if not isinstance(result.final_output, BaseModel):
+            return Route(UNCLEAR)
+        filled = result.final_output.model_dump()
+        standalone = (filled["standalone"] or "").strip()
+        return Route(filled["intent"], standalone if 0 < estimate_tokens(standalone) <= LONGEST_MESSAGE else None)
+
+
+class RoutedConversation:
+    """Each message goes to `router`, and then to the new agent that `worker(route, message)` makes.
+
+    An unclear message gets the words `ask`, and no worker. `review` sees an edited call before it is approved, and
+    returns the arguments to use, or raises `ConversationError` to leave it waiting.
+    """
+
+    def __init__(
+        self,
+        router: Router,
+        worker: Callable[[Route, Message], Agent[Any]],
+        ask: str = "I am not sure what you would like. Could you put it another way?",
+        review: Callable[[Call], Mapping[str, Any]] = lambda call: call.arguments,
+        store: Store | None = None,
+        id: str = "default",
+    ) -> None:
+        self.router, self.worker, self.ask, self.review, self.id = router, worker, ask, review, id
+        self.store = MemoryStore() if store is None else store
+
+    async def state(self) -> State:
+        """A copy of the row. Its history has the user's own words and the workers' turns, and never the router's."""
+        return await self.store.load(self.id) or State()
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        state = await self.state()
+        check_message(state, text)
+        if estimate_tokens(text) > LONGEST_MESSAGE:
+            raise ConversationError("That message is too long to fit the model's window. Send one short request.")
+        requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
+        message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
+        route = await self.router.route(message)
+        if route.intent == UNCLEAR:
+            after, turn = self._asked(state, text)
+        else:
+            after, turn = await answer(
+                state, self.worker(route, message), text, Options(), on_text, route.standalone or text
+            )
+        after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}
+        await self.store.save(self.id, after)
+        step = Step("route", self.router.agent.name, route.intent, {"standalone": route.standalone})
+        return replace(turn, intent=route.intent, standalone=route.standalone, steps=(step, *turn.steps))
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        """Make the last message's worker again, and let it carry on. The router is not asked."""
+        state = await self.state()
+        if state.pending is None or state.pending.id != pending_id:
+            raise ConversationError(approvals.STALE)
+        if approve and edits:
+            edits = self.review(Call(state.pending.name, {**state.pending.arguments, **edits}))
+        entry = next(entry for entry in reversed(state.transcript) if "intent" in entry)
+        route = Route(entry["intent"], entry["standalone"] or None)
+        worker = self.worker(route, Message(entry["text"]))
+        _, turn = await approvals.resolve(self.store, self.id, [worker], Options(), pending_id, approve, edits)
+        return replace(turn, intent=route.intent, standalone=route.standalone)
+
+    async def reset(self) -> None:
+        while True:
+            with suppress(ConversationBusy):
+                await self.store.save(self.id, State(revision=(await self.state()).revision))
+                return
+
+    def _asked(self, state: State, text: str) -> tuple[State, Turn]:
+        name = self.router.agent.name
+        history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
+        said = [{"role": "user", "text": text}, {"role": "assistant", "agent": name, "text": self.ask}]
+        after = replace(state, history=state.history + history, transcript=state.transcript + said, paused=None)
+        return after, Turn(name, self.ask, steps=(Step("message", name, result=self.ask),))

@@ -1,0 +1,97 @@
+"""Reading a run: what was said, what was called, and in which order it happened."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from agents import (
+    Agent,
+    HandoffCallItem,
+    HandoffOutputItem,
+    MessageOutputItem,
+    ModelResponse,
+    RunContextWrapper,
+    RunHooks,
+    RunItem,
+    Tool,
+    ToolCallItem,
+    ToolCallOutputItem,
+)
+from pydantic_core import to_jsonable_python
+
+from .history import text_of
+from .turns import Call, Step
+
+
+class Observer(RunHooks[Any]):
+    """Notes what a run's items do not tell: when each callback acted, and which tools ran before a failure."""
+
+    def __init__(self) -> None:
+        self.callbacks: list[Step] = []
+        self.before_message: list[int] = []  # For each message, how many callbacks had acted by then.
+        self.before_result: dict[str, int] = {}  # The same for each call, by its id.
+        self.tool_started = False
+        self.results: dict[str, object] = {}
+
+    async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
+        for output in response.output:
+            if output.type == "message":
+                self.before_message.append(len(self.callbacks))
+            elif output.type == "function_call":
+                self.before_result[output.call_id] = len(self.callbacks)
+
+    async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
+        self.tool_started = True
+
+    async def on_tool_end(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool, result: object) -> None:
+        call_id = getattr(context, "tool_call_id", "")
+        self.before_result[call_id], self.results[call_id] = len(self.callbacks), result
+
+
+def calls_in(items: Sequence[RunItem]) -> dict[str, Call]:
+    """The calls that the model asked for, handoffs included, by their ids."""
+    raws: list[Any] = [item.to_input_item() for item in items if isinstance(item, ToolCallItem | HandoffCallItem)]
+    return {
+        raw.get("call_id") or raw.get("id"): Call(raw.get("name") or raw["type"], _arguments(raw.get("arguments")))
+        for raw in raws
+    }
+
+
+def steps_in(items: Sequence[RunItem], calls: dict[str, Call], observer: Observer) -> tuple[Step, ...]:
+    """A step for each message, result and handoff in `items`, with the callbacks' steps in their places."""
+    steps: list[Step] = []
+    before_message = iter(observer.before_message)
+    placed = 0
+    for item in items:
+        if not isinstance(item, MessageOutputItem | HandoffOutputItem | ToolCallOutputItem):
+            continue
+        raw: Any = item.to_input_item()
+        call = calls.get(raw.get("call_id"), Call("", {}))
+        earlier = observer.before_result.get(raw.get("call_id"), 0)
+        if isinstance(item, MessageOutputItem):
+            step, earlier = Step("message", item.agent.name, result=text_of(raw)), next(before_message, 0)
+        elif isinstance(item, HandoffOutputItem):
+            step = Step("handoff", item.source_agent.name, item.target_agent.name, call.arguments)
+        else:
+            step = Step("tool", item.agent.name, call.name, call.arguments, _as_data(item.output))
+        steps += observer.callbacks[placed:earlier]
+        placed = max(placed, earlier)
+        if step.kind != "message" or step.result.strip():
+            steps.append(step)
+    return (*steps, *observer.callbacks[placed:])
+
+
+def _arguments(text: str | None) -> dict[str, Any]:
+    """A model can write arguments that are no JSON object. They are shown as they came."""
+    try:
+        parsed = json.loads(text or "{}")
+    except ValueError:
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {"unreadable": text}
+
+
+def _as_data(result: object) -> Any:
+    try:
+        return to_jsonable_python(result, fallback=str)
+    except ValueError:  # Bytes that are not text, or a structure that contains itself.
+        return str(result)

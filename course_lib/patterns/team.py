@@ -1,0 +1,86 @@
+"""A team is a root agent and everyone it can reach by handoffs. This finds them, and checks that they fit together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from agents import Agent, Handoff
+
+from .instructions import Template
+
+
+class TeamError(ValueError):
+    """The team is put together wrongly. The text has one line for each mistake."""
+
+
+def members(root: Agent[Any]) -> list[Agent[Any]]:
+    """Every agent once: the root first, then the others, nearest first."""
+    found = [root]
+    for agent in found:  # The list grows as we walk it.
+        for _, target in handoffs_of(agent):
+            if not any(target is known for known in found):
+                found.append(target)
+    return found
+
+
+def handoffs_of(agent: Agent[Any]) -> list[tuple[str, Agent[Any]]]:
+    """The tool name and the target of each handoff, whether it was given as an agent or made by `handoff(...)`."""
+    found: list[tuple[str, Agent[Any]]] = []
+    for entry in agent.handoffs:
+        if isinstance(entry, Agent):
+            found.append((Handoff.default_tool_name(entry), entry))
+        elif entry._agent_ref and isinstance(target := entry._agent_ref(), Agent):  # The SDK has no public way.
+            found.append((entry.tool_name, target))
+    return found
+
+
+def check_team(root: Agent[Any], variables: object = None) -> None:
+    """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's dataclass."""
+    if variables is not None and not is_dataclass(variables):
+        raise TeamError(f"The variables must be a dataclass, and {variables!r} is not one. Put @dataclass above it.")
+    declared = [field.name for field in fields(variables)] if is_dataclass(variables) else []
+    team = members(root)
+    problems = [*_clashes(team), *(problem for agent in team for problem in _wrong_references(agent, declared))]
+    if problems:
+        raise TeamError("\n".join(dict.fromkeys(problems)))
+
+
+def _clashes(team: Sequence[Agent[Any]]) -> Iterator[str]:
+    names = [agent.name for agent in team]
+    reached_by: dict[str, Agent[Any]] = {}
+    for agent in team:
+        if names.count(agent.name) > 1:
+            yield f"Two agents are named {agent.name!r}, so a conversation cannot tell which is active. Rename one."
+        tools = [tool.name for tool in agent.tools]
+        for tool_name, target in handoffs_of(agent):
+            other = reached_by.setdefault(tool_name, target)
+            if other.name != target.name:
+                yield (
+                    f"The agents {other.name!r} and {target.name!r} both become the tool {tool_name}, so the model "
+                    "cannot tell them apart. Give them names that differ in their ASCII letters or digits."
+                )
+        offered = [*tools, *dict(handoffs_of(agent))]
+        for name in tools:
+            if offered.count(name) > 1:
+                yield f"{agent.name} has two tools named {name}, and the model would be offered only one. Rename one."
+
+
+def _wrong_references(agent: Agent[Any], declared: Sequence[str]) -> Iterator[str]:
+    if not isinstance(agent.instructions, Template):
+        return
+    handoffs = handoffs_of(agent)
+    known = {
+        "variable": ("the declared variables", declared),
+        "tool": ("its tools", [*(tool.name for tool in agent.tools), *dict(handoffs)]),
+        "agent": ("the agents it can hand over to", [target.name for _, target in handoffs]),
+    }
+    for reference in agent.instructions.references:
+        what, names = known[reference.kind]
+        if reference.name in names or (reference.kind == "tool" and agent.mcp_servers):  # Those are known only later.
+            continue
+        folded = {name.casefold(): name for name in names}
+        close = get_close_matches(reference.name.casefold(), folded, n=1)
+        advice = f"Did you mean {folded[close[0]]}?" if close else "Add it, or take the reference out."
+        listed = ", ".join(names) or "none"
+        yield f"{agent.name}'s instructions use {reference}, which is not among {what} ({listed}). {advice}"

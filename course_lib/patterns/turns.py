@@ -1,0 +1,95 @@
+"""The one protocol that every front end talks to, and the data that it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Protocol
+
+OnText = Callable[[str], None]
+
+
+class ConversationError(Exception):
+    """A conversation refused a message. The text says why, and is fit to show to the user."""
+
+
+class ConversationEnded(ConversationError):
+    """The conversation is over; only `reset()` opens it again."""
+
+
+class ConversationBusy(ConversationError):
+    """Another turn of the same conversation got there first. Nothing of this one was stored."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call that the model asked for. A handoff is one too."""
+
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that happened in a turn. `name` is the tool, the agent handed to, the callback or the intent."""
+
+    kind: Literal["message", "tool", "handoff", "callback", "route"]
+    agent: str
+    name: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    result: Any = None
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A call that waits for the user's yes. Pass its `id` to `resolve`; it is good for one answer.
+
+    `schema` is the JSON schema of the tool's arguments, from which a front end can build a form.
+    """
+
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+    schema: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Everything that came of one message. `intent` and `standalone` are a router's, where there is one."""
+
+    agent: str
+    reply: str
+    calls: tuple[Call, ...] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    ended: bool = False
+    steps: tuple[Step, ...] = ()
+    intent: str | None = None
+    standalone: str | None = None
+    pending: Pending | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `course chat --json` prints and the web service returns."""
+        data: dict[str, Any] = {
+            "agent": self.agent,
+            "reply": self.reply,
+            "calls": [asdict(call) for call in self.calls],
+            "variables": dict(self.variables),
+            "ended": self.ended,
+        }
+        if self.intent is not None:
+            data |= {"intent": self.intent, "standalone": self.standalone}
+        if self.intent is not None or self.pending:
+            waiting = self.pending
+            data["pending"] = waiting and {"id": waiting.id, "name": waiting.name, "arguments": dict(waiting.arguments)}
+        return data
+
+
+class Conversation(Protocol):
+    """A turn happens whole or not at all: after an error or a cancellation, the conversation is as it was."""
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        """Answer one message. `on_text` receives pieces of the reply as they are written, where that is possible."""
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        """Answer a pending call, with `edits` laid over its arguments. A stale id raises `ConversationError`."""
+
+    async def reset(self) -> None:
+        """Start again."""
