@@ -1,0 +1,71 @@
+"""A chat in the notebook. Any `Conversation` will do; one with a team or variables becomes a simulator."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from agents import Agent
+
+from ..errors import CourseError
+from ..model import wire
+from ..patterns.conversation import AgentConversation, FunctionConversation
+from ..patterns.turns import Conversation
+from .cards import card
+from .chat_box import ChatBox
+from .panel import Panel
+from .transcript import placeholder
+from .view import View
+
+Target = Agent[Any] | Conversation | Callable[[str], Awaitable[Any]]
+_unplayed: list[tuple[Conversation, tuple[str, ...]]] = []
+
+
+def chat(target: Target, suggestions: Sequence[str] = ()) -> Panel | View:
+    """Chat with an agent, a `Conversation`, or your own `async def reply(text) -> str`.
+
+    `suggestions` are one conversation, offered a message at a time. For variables or a store, pass
+    `AgentConversation(root, variables=...)`.
+    """
+    given: object = target
+    if given is None or given is ...:
+        return card("There is nothing to chat with yet.", "Finish the exercise, then run this cell again.", "neutral")
+    conversation = _conversation(target)
+    script = (suggestions,) if isinstance(suggestions, str) else tuple(suggestions)
+    if script:
+        _unplayed.append((conversation, script))
+    title = f"Chat with {target.name}" if isinstance(target, Agent) else "Chat"
+    return Panel(ChatBox(conversation, script, title).widget, placeholder(title, script))
+
+
+async def play_suggestions() -> None:
+    """For the build: play the suggestions of the chats made since the last call, unseen by X-ray, then reset them.
+
+    No card is ever confirmed, since a reset cannot undo what a tool did. The next suggestion makes it lapse.
+    """
+    while _unplayed:
+        conversation, script = _unplayed.pop(0)
+        with wire.capture(hide=True):
+            for text in script:
+                await conversation.send(text)
+            await conversation.reset()
+
+
+def _conversation(target: Any) -> Conversation:
+    if isinstance(target, Agent):
+        return AgentConversation(target)
+    if inspect.iscoroutine(target):
+        target.close()
+        raise CourseError("chat() needs the function itself, not a call of it. Write chat(reply), without brackets.")
+    if hasattr(target, "send") and hasattr(target, "reset"):
+        conversation: Conversation = target
+        return conversation
+    if not callable(target):
+        raise CourseError(
+            f"chat() cannot talk to a {type(target).__name__}. Give it an Agent, or an `async def reply(text)`."
+        )
+
+    async def reply(text: str) -> Any:
+        answer = target(text)
+        return await answer if inspect.isawaitable(answer) else answer
+
+    return FunctionConversation(reply)

@@ -1,0 +1,235 @@
+"""The widget behind `chat`: a transcript, a confirm card when one is due, and a box to write in."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import ipywidgets as widgets
+from agents import Agent
+
+from ..model import wire
+from ..model.replay import NotRecorded
+from ..patterns.conversation import FunctionConversation
+from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
+from .confirm import ConfirmCard
+from .console import Console
+from .download import download_button
+from .transcript import Entry, explain, restored, transcript
+from .view import clip, printable, render
+
+
+class ChatBox:
+    """The controls and their state. Handlers change the state, and `draw` makes the controls agree with it."""
+
+    def __init__(self, conversation: Conversation, suggestions: Sequence[str] = (), title: str = "Chat") -> None:
+        self.conversation, self.suggestions = conversation, tuple(suggestions)
+        self.remaining = self.suggestions
+        self.entries: list[Entry] = []
+        self.draft = ""  # The reply so far.
+        self.ended = False
+        self.card: ConfirmCard | None = None
+        root = getattr(conversation, "agent", None)
+        self.console = Console(root, root.name) if isinstance(root, Agent) else Console()
+        self.task: asyncio.Task[None] | None = None
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.loading: asyncio.Task[None] | None = None
+        with suppress(RuntimeError):
+            self.loop = asyncio.get_running_loop()
+            self.loading = self.loop.create_task(self._load())
+
+        self.strip = widgets.HTML().add_class("wu-strip")
+        self.log = widgets.HTML()
+        self.status = widgets.Label()
+        self.help, self.form = widgets.VBox(), widgets.VBox()
+        self.box = widgets.Text(layout={"flex": "1 1 auto", "width": "auto"})
+        self.box.on_msg(self._on_box_event)
+        self.send_button = self._button("Send", lambda: self.start(self._send_typed), button_style="primary")
+        self.stop_button = self._button("Stop", self.stop)
+        self.new_button = self._button("New conversation", lambda: self.start(self.reset))
+        self.suggestion = self._button("", lambda: self.start(self._send_suggestion)).add_class("wu-suggestion")
+        head = widgets.HBox([widgets.HTML(render("chat.html", title=title)), self.new_button]).add_class("wu-head")
+        scroller = widgets.Box([self.log]).add_class("wu-scroll")
+        controls = widgets.HBox([self.box, self.send_button, self.stop_button])
+        parts = [head, self.strip, scroller, self.form, self.help, self.status, self.suggestion, controls]
+        self.widget = widgets.VBox(parts).add_class("wu-chat")
+        self.draw()
+
+    def start(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Run one action at a time, in the background, so that the kernel can still hear Stop."""
+        if self.task is None:
+            self.task = asyncio.create_task(action())
+            self.task.add_done_callback(self._finished)
+            self.draw()
+
+    def stop(self) -> None:
+        if self.task:
+            self.task.cancel()
+
+    async def send(self, text: str) -> None:
+        """One turn. If it fails or is stopped, the text can be sent again."""
+        if self.loading:
+            await asyncio.shield(self.loading)
+        wire.LOG.mark()
+        place = len(self.entries)
+        self.entries.append(Entry("user", text))
+        self.help.children = ()
+        ticker = asyncio.create_task(self._tick())
+        try:
+            turn = await self.conversation.send(text, self._on_text)
+        except BaseException:
+            if self.remaining[:1] != (text,) and not self.box.value:
+                self.box.value = text
+            raise
+        finally:
+            ticker.cancel()
+        if self.card:
+            self.entries.insert(place, Entry("answered", "Replaced by a new message", pending=self.card.pending))
+        self.remaining = self.remaining[1:] if self.remaining[:1] == (text,) else ()
+        self._show(turn)
+
+    async def answer(self, card: ConfirmCard, approve: bool) -> None:
+        """Confirm or cancel. The conversation decides whether the card is still good; a refusal leaves it open."""
+        if card is not self.card:
+            return
+        await card.settle()
+        wire.LOG.mark()
+        ticker = asyncio.create_task(self._tick())
+        try:
+            edits = card.edits() if approve else {}
+            turn = await self.conversation.resolve(card.pending.id, approve, edits or None)
+        except BaseException as error:
+            if not await self._is_waiting(card.pending):
+                self.entries.append(Entry("answered", "No longer waiting", pending=card.pending))
+                self.card = None
+                if isinstance(error, asyncio.CancelledError) and approve:
+                    self.entries.append(Entry("notice", "It was confirmed, so it may have been carried out."))
+            elif isinstance(error, ConversationError):
+                card.refuse(str(error))
+                return
+            raise
+        finally:
+            ticker.cancel()
+        ran = [step.arguments for step in turn.steps if step.kind == "tool" and step.name == card.pending.name]
+        edited = {**card.pending.arguments, **edits}  # The conversation may have tidied these before it ran the call.
+        answered = replace(card.pending, arguments=ran[0] if edits and len(ran) == 1 else edited)
+        self.entries.append(Entry("answered", "Confirmed" if approve else "Cancelled", pending=answered))
+        self._show(turn)
+
+    async def reset(self) -> None:
+        await self.conversation.reset()
+        self.entries, self.remaining, self.ended = [], self.suggestions, False
+        self.help.children, self.console, self.card = (), Console(self.console.root), None
+        await self._load()
+        if isinstance(self.conversation, FunctionConversation):
+            self.entries.append(Entry("notice", "Cleared. If your function keeps a history, it still has it."))
+
+    def draw(self) -> None:
+        busy = self.task is not None
+        draft = [Entry("reply", self.draft)] if self.draft else []
+        end = [Entry("notice", "This conversation has ended.")] if self.ended else []
+        self.log.value = transcript([*self.entries, *draft, *end])
+        self.strip.value = self.console.html(self.ended)
+        self.box.placeholder = "Press New conversation to start again" if self.ended else "Write a message"
+        self.box.disabled = self.send_button.disabled = self.ended
+        self.new_button.disabled = self.suggestion.disabled = busy
+        self.form.children = (self.card.widget,) if self.card else ()
+        if self.card:
+            self.card.lock(busy)
+        if self.remaining:
+            self.suggestion.description = printable(f"Try: {clip(self.remaining[0], 200)}")
+        for control, visible in (
+            (self.strip, self.strip.value),
+            (self.send_button, not busy),
+            (self.stop_button, busy),
+            (self.status, busy),
+            (self.suggestion, self.remaining and not busy and not self.ended),
+        ):
+            control.layout.display = None if visible else "none"
+
+    def _show(self, turn: Turn) -> None:
+        self.entries.append(Entry("reply", turn.reply, turn))
+        self.ended, self.console = turn.ended, self.console.after(turn.agent, turn.variables)
+        self._offer(turn.pending)
+
+    def _offer(self, pending: Pending | None) -> None:
+        def on_answer(card: ConfirmCard, approve: bool) -> None:
+            self._on_loop(lambda: self.start(lambda: self.answer(card, approve)))
+
+        self.card = ConfirmCard(pending, on_answer) if pending else None
+
+    async def _is_waiting(self, pending: Pending) -> bool:
+        """If the conversation cannot say, the card stays. That is safe, because an id is good for one answer."""
+        if read_state := getattr(self.conversation, "state", None):
+            with suppress(Exception):
+                waiting = (await read_state()).pending
+                return waiting is not None and waiting.id == pending.id
+        return True
+
+    async def _load(self) -> None:
+        """Show what the conversation already holds, if it can say: a stored one may be half-way through, or over."""
+        if read_state := getattr(self.conversation, "state", None):
+            try:
+                state = await read_state()
+                self.console = Console(self.console.root, state.active, state.variables)
+                self.entries, self.ended = restored(state.transcript), state.ended
+                self._offer(state.pending)
+            except Exception as error:
+                self.entries = [Entry("error", explain(error))]
+            sent = tuple(entry.text for entry in self.entries if entry.kind == "user")
+            if sent == self.suggestions[: len(sent)]:
+                self.remaining = self.suggestions[len(sent) :]
+            self.draw()
+
+    async def _send_typed(self) -> None:
+        # Enter can overtake the last keystrokes on their way from the browser, so let the text settle.
+        text = None
+        while text != self.box.value:
+            text = self.box.value
+            await asyncio.sleep(0.12)
+        if self.box.value.strip() and not self.ended:
+            text, self.box.value = self.box.value.strip(), ""
+            await self.send(text)
+
+    async def _send_suggestion(self) -> None:
+        if self.remaining:
+            await self.send(self.remaining[0])
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        """Errors in a task reach no cell, so they are shown in the transcript."""
+        if task.cancelled():
+            self.entries.append(Entry("notice", "Stopped."))
+        elif error := task.exception():
+            self.entries.append(Entry("error", explain(error)))
+            self.ended = self.ended or isinstance(error, ConversationEnded)
+            if isinstance(error, NotRecorded) and error.can_download:
+                self.help.children = (download_button().widget,)
+        self.task, self.draft, self.status.value = None, "", ""
+        self.draw()
+
+    def _on_text(self, piece: str) -> None:
+        self.draft += piece
+
+    async def _tick(self) -> None:
+        started = time.monotonic()
+        while True:
+            self.status.value = (
+                f"{'Writing' if self.draft else 'Waiting for the reply'}… {time.monotonic() - started:.0f} s"
+            )
+            self.draw()
+            await asyncio.sleep(0.15)
+
+    def _on_box_event(self, _: object, content: dict[str, Any], buffers: object) -> None:
+        if content.get("event") == "submit":  # Enter. Watching the value instead would also send on leaving the box.
+            self._on_loop(lambda: self.start(self._send_typed))
+
+    def _button(self, text: str, handler: Callable[[], None], **options: str) -> Any:
+        button = widgets.Button(description=text, layout={"width": "auto", "flex": "none"}, **options)
+        button.on_click(lambda _: self._on_loop(handler))
+        return button
+
+    def _on_loop(self, handler: Callable[[], None]) -> None:
+        """A kernel may deliver a widget's events on another thread; the conversation belongs to the cells' loop."""
+        (self.loop or asyncio.get_running_loop()).call_soon_threadsafe(handler)

@@ -1,0 +1,78 @@
+"""The confirm card: a call that waits for the user's yes, as a form. It collects an answer and runs nothing."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+from ..patterns.turns import ConversationError, Pending
+from .fields import Field, fields_of, in_words, shown
+from .view import render
+
+SETTLE = 0.3  # Seconds. Long enough for an edit to arrive, and for the second half of a double click.
+
+
+class ConfirmCard:
+    """A control for each argument, then Confirm and Cancel. A click calls `on_answer(card, approve)`."""
+
+    def __init__(self, pending: Pending, on_answer: Callable[["ConfirmCard", bool], None]) -> None:
+        self.pending, self.fields = pending, fields_of(pending)
+        self.controls = {field.name: _control(field) for field in self.fields}
+        self.reason = widgets.HTML()
+        self.confirm = widgets.Button(description="Confirm", button_style="primary", layout={"width": "auto"})
+        self.cancel = widgets.Button(description="Cancel", layout={"width": "auto"})
+        self.confirm.on_click(lambda _: on_answer(self, True))
+        self.cancel.on_click(lambda _: on_answer(self, False))
+        title = widgets.HTML(render("confirm_title.html", title=in_words(pending.name)))
+        buttons = widgets.HBox([self.confirm, self.cancel])
+        self.widget = widgets.VBox([title, *self.controls.values(), self.reason, buttons]).add_class("wu-form")
+
+    def lock(self, locked: bool) -> None:
+        for control in (*self.controls.values(), self.confirm, self.cancel):
+            control.disabled = locked
+
+    def refuse(self, reason: str) -> None:
+        """Say why the answer was not taken; or, given "", stop saying so."""
+        self.reason.value = render("confirm_reason.html", reason=reason) if reason else ""
+
+    async def settle(self) -> None:
+        """A click can overtake an edit on its way from the browser, so wait until the fields are still."""
+        seen = None
+        while seen != (now := [control.value for control in self.controls.values()]):
+            seen = now
+            await asyncio.sleep(SETTLE)
+
+    def edits(self) -> dict[str, Any]:
+        """The arguments that the user changed, each in its own type.
+
+        Text that is not of that type raises `ConversationError`, unless the call has a schema. Then it is passed on,
+        for the conversation checks edits against the schema, and may know how to read it first ("3 kg").
+        """
+        edits = {}
+        for field in self.fields:
+            control = self.controls[field.name]
+            typed = isinstance(control, widgets.Text | widgets.Textarea)
+            try:
+                value = field.read(control.value) if typed else control.value
+            except ConversationError:
+                if not self.pending.schema:
+                    raise
+                value = control.value
+            if value != field.value:
+                edits[field.name] = value
+        return edits
+
+
+def _control(field: Field) -> Any:
+    """Numbers get a text box too: a number box would quietly turn a slip of the hand into some other number."""
+    common = {"description": field.label, "tooltip": field.label, "layout": {"width": "auto"}}
+    if field.choices:
+        choices = field.choices if field.value in field.choices else (field.value, *field.choices)
+        options = [(shown(choice) or "(none)", choice) for choice in choices]
+        return widgets.Dropdown(options=options, index=choices.index(field.value), **common)
+    if isinstance(field.value, bool):
+        return widgets.Checkbox(field.value, **common)
+    box = widgets.Textarea if "\n" in field.text or len(field.text) > 40 else widgets.Text
+    rows = {"rows": min(field.text.count("\n") + len(field.text) // 40 + 1, 12)} if box is widgets.Textarea else {}
+    return box(field.text, placeholder="(none)" if field.optional else "", continuous_update=False, **rows, **common)

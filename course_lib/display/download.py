@@ -1,0 +1,61 @@
+"""The button that fetches the built-in model while the learner reads on."""
+
+import threading
+import time
+
+import ipywidgets as widgets
+
+from ..errors import CourseError
+from ..model.local import weights
+from ..paths import command
+from .cards import card
+from .panel import Panel
+
+_fetching = threading.Lock()  # A notebook may show several buttons.
+
+
+def download_button() -> Panel:
+    """A button with a progress bar. Nothing is fetched until it is pressed."""
+    button = widgets.Button(description="Download the model (3.4 GB)", button_style="primary", layout={"width": "auto"})
+    bar = widgets.FloatProgress(max=1, layout={"display": "none", "width": "100%", "max_width": "36em", "margin": "0"})
+    status = widgets.HTML()
+    shown_at, shown_stage = 0.0, ""
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal shown_at, shown_stage
+        if stage != shown_stage or time.monotonic() - shown_at > 0.25:
+            shown_at, shown_stage = time.monotonic(), stage
+            bar.value = done / total if total else 0
+            status.value = card(f"{stage}: {bar.value:.0%}", "You can carry on with the lesson.", "neutral").rich
+
+    def ready() -> None:
+        button.layout.display = "none"
+        status.value = card("The model is ready.", f"{weights.NAME} now answers your own prompts.", "success").rich
+
+    def fetch() -> None:
+        try:
+            from ..model.local.download import pull
+
+            with _fetching:
+                if not weights.is_downloaded():
+                    pull(report)
+            ready()
+        except Exception as error:  # In a thread, an error that is not shown here is lost.
+            why = str(error) if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"
+            status.value = card("The download stopped.", why, "error").rich
+            button.description, button.disabled = "Try again", False
+        finally:
+            bar.layout.display = "none"
+
+    def start(_: object) -> None:
+        if not button.disabled:
+            button.disabled, bar.layout.display = True, "flex"
+            status.value = card("Starting the download…", tone="neutral").rich
+            threading.Thread(target=fetch, name="model download", daemon=True).start()
+
+    button.on_click(start)
+    if weights.is_downloaded():
+        ready()
+    still = card("Download the model", "In a running notebook, a button here fetches the built-in model.", "neutral")
+    button.tooltip = f"The same as: {command('model pull')}"
+    return Panel(widgets.VBox([widgets.HBox([button]), bar, status]), still)

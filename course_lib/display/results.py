@@ -1,0 +1,111 @@
+"""The results of an experiment, as tables and a chart. `results` maps each arm's name to its outcomes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+
+from ..errors import CourseError
+from ..patterns.evaluation import Outcome, compare, misses, score, tool_calls
+from ..patterns.scores import Score
+from .cards import card
+from .charts import COLOURS, SVG
+from .tables import table
+from .view import View, as_json, clip, count, render
+
+Results = Mapping[str, Sequence[Outcome]]
+
+
+def score_table(results: Results) -> View:
+    """A row for whole turns and one for each mark, with 95% intervals."""
+    marks = dict.fromkeys(mark for outcomes in results.values() for outcome in outcomes for mark in outcome.marks)
+    rows = [
+        {"right": mark or "the whole turn"}
+        | {arm: str(score(outcomes, mark)).replace(" (", "\n(") for arm, outcomes in results.items()}
+        for mark in (None, *marks)
+    ]
+    return table(rows, "Right answers, with 95% intervals")
+
+
+def interval_chart(scores: Mapping[str, Score], title: str = "Right turns, with 95% intervals") -> View:
+    """A dot for each rate, on a line that spans its interval."""
+    if not scores:
+        raise CourseError("There is nothing to draw. Give the chart at least one Score.")
+    rows = [(clip(name, 30), each) for name, each in scores.items()]
+    letters = max(len(name) for name, _ in rows)
+    text = "\n".join([title, *(f"{name:<{letters}}  {each}" for name, each in rows)])
+    return View(text, render("intervals.svg", title=title, rows=rows, letters=letters, colours=COLOURS), SVG)
+
+
+def comparison_card(results: Results, mark: str | None = None) -> View:
+    """Two arms, case by case, and whether chance could explain their difference."""
+    if len(results) != 2:
+        raise CourseError(f"A comparison takes two arms, and these results have {len(results)}. Pass just two.")
+    (first, ones), (second, twos) = results.items()
+    paired = compare(ones, twos, mark)
+    low, high = paired.interval
+    verdict = "No clear difference."
+    if paired.p_value < 0.05:
+        verdict = f"The {second if paired.gain > 0 else first} arm did better, by more than chance would explain."
+    chance = "p < 0.001" if paired.p_value < 0.001 else f"p = {paired.p_value:.2g}"
+    body = (
+        f"Of {count(paired.total, 'case')}: both right {paired.both}, only {first} {paired.only_first}, "
+        f"only {second} {paired.only_second}, neither {paired.neither}.\n"
+        f"From {first} to {second}: {100 * paired.gain:+.0f} percentage points "
+        f"(95% interval {100 * low:+.0f} to {100 * high:+.0f}; {chance})."
+    )
+    return card(verdict, body, "info")
+
+
+def miss_table(results: Results) -> View:
+    """Every miss: what was expected and not found, beside what happened."""
+    rows = [
+        {
+            "arm": arm,
+            "message": " → ".join([*miss.case.before[-1:], miss.case.text]),
+            "expected": "\n".join(
+                f"{name}: {as_json(miss.case.expect[name])}" for name, right in miss.marks.items() if not right
+            ),
+            "what happened": _story(miss),
+        }
+        for arm, outcomes in results.items()
+        for miss in misses(outcomes)
+    ]
+    return table(rows) if rows else card("No misses.", "If that stays so, the cases may be too easy.", "success")
+
+
+def cost_table(results: Results) -> View:
+    """The cost of a marked turn. Recorded turns count the seconds that they took when they were recorded."""
+    rows = []
+    for arm, outcomes in results.items():
+        sent, turns = [exchange for outcome in outcomes for exchange in outcome.observed], len(outcomes) or 1
+        seconds = [sum(each.seconds for each in outcome.observed) for outcome in outcomes]
+        rows.append(
+            {
+                "arm": arm,
+                "model calls": round(len(sent) / turns, 1),
+                "tokens read": round(sum(each.prompt_tokens or 0 for each in sent) / turns),
+                "tokens written": round(sum(each.completion_tokens or 0 for each in sent) / turns),
+                "median seconds": round(median(seconds or [0]), 1),  # A cold start would swamp a mean.
+            }
+        )
+    return table(rows, "For each turn, on average")
+
+
+def confusion_table(pairs: Iterable[tuple[str, str]], title: str = "Expected (rows) against chosen (columns)") -> View:
+    """How often each (expected, chosen) pair came up. Right answers lie on the diagonal."""
+    counts = Counter(pairs)
+    expected = list(dict.fromkeys(wanted for wanted, _ in counts))
+    columns = dict.fromkeys([*expected, *(chosen for _, chosen in counts)])
+    figures = table([{"": row} | {name: counts[row, name] or None for name in columns} for row in expected], title)
+    if not counts:
+        return figures
+    letters = min(max(len(str(name)) for name in columns), 20)
+    grid = {"rows": expected, "columns": list(columns), "counts": counts, "letters": letters}
+    return View(figures.text, render("confusion.svg", title=title, colours=COLOURS, **grid), SVG)
+
+
+def _story(outcome: Outcome) -> str:
+    if outcome.turn is None:
+        return outcome.error or ""
+    calls = [f"{call.name}({as_json(dict(call.arguments))})" for call in tool_calls(outcome.turn)]
+    return "\n".join([*calls, f"{outcome.turn.agent}: {clip(outcome.turn.reply, 200)}"])

@@ -1,0 +1,104 @@
+"""What a chat shows, as data and as HTML. No widget is needed to render it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from markupsafe import Markup
+
+from ..errors import CourseError
+from ..patterns.turns import ConversationError, Pending, Step, Turn
+from .messages import call_text
+from .turns import charts_in, confirm_card
+from .view import View, as_json, render
+
+_VERBS = {
+    "message": "says",
+    "tool": "calls",
+    "handoff": "hands off to",
+    "callback": "runs the callback",
+    "route": "routes to",
+}
+_LONGEST_RESULT = 2000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One bubble or notice. A finished reply carries its `turn`, and an answered card its `pending`."""
+
+    kind: Literal["user", "reply", "error", "notice", "answered"]
+    text: str
+    turn: Turn | None = None
+    pending: Pending | None = None
+
+    @property
+    def card(self) -> Markup:
+        return Markup(confirm_card(self.pending, self.text).rich)
+
+    @property
+    def charts(self) -> list[Markup]:
+        return [Markup(chart.rich) for chart in charts_in(self.turn)] if self.turn else []
+
+    @property
+    def calls(self) -> list[str]:
+        """Shown only where there are no steps to tell of them."""
+        return (
+            [call_text(call.name, call.arguments) for call in self.turn.calls] if self.turn and not self.steps else []
+        )
+
+    @property
+    def steps(self) -> list[dict[str, str]]:
+        """The turn's steps in words, or none if all it did was reply."""
+        if not self.turn or not self.outline:
+            return []
+        steps = [_in_words(step) for step in self.turn.steps]
+        if waiting := self.turn.pending:
+            steps.append(
+                _in_words(Step("tool", self.turn.agent, waiting.name, waiting.arguments)) | {"verb": "asks for"}
+            )
+        return steps
+
+    @property
+    def outline(self) -> str:
+        steps = [step for step in self.turn.steps if step.kind != "message"] if self.turn else []
+        names = [f"to {step.name}" if step.kind in ("handoff", "route") else step.name for step in steps]
+        if self.turn and self.turn.pending:
+            names.append(f"asks for {self.turn.pending.name}")
+        return ", ".join(names)
+
+
+def _in_words(step: Step) -> dict[str, str]:
+    result = "" if step.result is None else step.result if isinstance(step.result, str) else as_json(step.result)
+    if len(result) > _LONGEST_RESULT:
+        result = f"{result[:_LONGEST_RESULT]}… ({len(result):,} characters)"
+    what = call_text(step.name, step.arguments) if step.kind == "tool" or step.arguments else step.name
+    if step.kind == "message":
+        what, result = result, ""
+    return {"kind": step.kind, "agent": step.agent, "verb": _VERBS[step.kind], "what": what, "result": result}
+
+
+def transcript(entries: Sequence[Entry]) -> str:
+    return render("transcript.html", entries=entries)
+
+
+def restored(lines: Sequence[Mapping[str, str]]) -> list[Entry]:
+    """The bubbles of a stored transcript, which keeps the words but not the steps."""
+    return [
+        Entry("user", line["text"])
+        if line["role"] == "user"
+        else Entry("reply", line["text"], Turn(line.get("agent", ""), line["text"]))
+        for line in lines
+    ]
+
+
+def placeholder(title: str, suggestions: Sequence[str]) -> View:
+    """What a saved notebook shows in place of the chat."""
+    lines = [f"{title} (run this cell to open it)", *(f"  {n}. {text}" for n, text in enumerate(suggestions, 1))]
+    return View("\n".join(lines), render("placeholder.html", title=title, suggestions=suggestions))
+
+
+def explain(error: BaseException) -> str:
+    """The course's own errors are written for the reader. Any other needs its name."""
+    if isinstance(error, CourseError | ConversationError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -1,0 +1,58 @@
+"""Still pictures of a turn: its reply, the charts that its tools ask for, and the card that waits for a yes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from ..errors import CourseError
+from ..patterns.turns import Pending, Turn
+from .cards import card
+from .charts import bar_chart
+from .fields import fields_of, in_words
+from .messages import call_text
+from .tables import table
+from .view import View, render
+
+WAITING = "Waiting for a yes"
+
+
+def confirm_card(pending: Pending | None, status: str = WAITING) -> View:
+    """A card without its buttons. `chat` has the one that can be answered."""
+    if pending is None:
+        return card("Nothing is waiting for a yes.", tone="neutral")
+    title, rows = in_words(pending.name), [(field.label, field.text or "(none)") for field in fields_of(pending)]
+    width = max((len(label) for label, _ in rows), default=0)
+    # A value's later lines are indented, so that they cannot pass for fields.
+    lines = [f"  {label:<{width}}  " + text.replace("\n", "\n" + " " * (width + 4)) for label, text in rows]
+    html = render("confirm.html", title=title, rows=rows, status=status, waiting=status == WAITING)
+    return View("\n".join([f"{title} ({status.lower()})", *lines]), html)
+
+
+def charts_in(turn: Turn) -> list[View]:
+    """A chart for each tool result that holds `"chart": {"title", "unit", "values": {label: number}}`."""
+    results = [step.result for step in turn.steps if step.kind == "tool" and isinstance(step.result, Mapping)]
+    return [chart for result in results if (chart := _chart(result.get("chart")))]
+
+
+def turn_view(turn: Turn) -> View:
+    """All that the user would see of a turn, under a line that says how it came about."""
+    calls = [call_text(call.name, call.arguments) for call in turn.calls]
+    route = " → ".join([turn.intent, *calls] if turn.intent else calls)
+    parts = [*charts_in(turn), *([confirm_card(turn.pending)] if turn.pending else [])]
+    reply = turn.reply or ("" if parts else "(no reply)")
+    lines = [f"[{route}]" if route else "", f"{turn.agent}: {reply}" if reply else "", *(part.text for part in parts)]
+    agent = "" if turn.agent == turn.intent else turn.agent  # A worker is named after its intent.
+    html = render("turn.html", agent=agent, route=route, reply=reply, parts=[Markup(part.rich) for part in parts])
+    return View("\n".join(filter(None, lines)), html)
+
+
+def _chart(chart: Any) -> View | None:
+    """Figures that bars cannot show, such as negative ones, become a table: a chart never costs the user a reply."""
+    if not isinstance(chart, Mapping) or not isinstance(values := chart.get("values"), Mapping) or not values:
+        return None
+    title, unit = str(chart.get("title") or ""), str(chart.get("unit") or "")
+    try:
+        return bar_chart(values, title, unit)
+    except CourseError:
+        return table([{"": label, unit or "value": value} for label, value in values.items()], title)

@@ -1,0 +1,89 @@
+"""A displayable value, and the templates that make one. Whatever a template is given is escaped."""
+
+import html
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+TEMPLATES = Path(__file__).parent / "templates"
+# Terminal control codes, overrides of the writing direction, and what UTF-8 or XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True, repr=False)
+class View:
+    """One thing in two forms: `rich` for a notebook, and `text` for everywhere else."""
+
+    text: str
+    rich: str
+    mime: str = "text/html"
+
+    def __repr__(self) -> str:
+        return printable(self.text)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/plain": repr(self), self.mime: self.rich}
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that it cannot steer a terminal."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def clip(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def render(template: str, **values: Any) -> str:
+    return printable(_environment().get_template(template).render(values)).strip()
+
+
+def _text(text: str) -> Markup:
+    """Escaped for use between tags only: quotes stay, which keeps JSON short."""
+    return Markup(html.escape(text, quote=False))
+
+
+def _lines(text: str) -> Markup:
+    """Line breaks and indentation that survive where style sheets are stripped."""
+    safe = str(escape(printable(text)))
+    return Markup(re.sub(r"(?m)^ +", lambda found: "&nbsp;" * len(found[0]), safe).replace("\n", "<br>"))
+
+
+@cache
+def _style(*names: str) -> Markup:
+    """Each output carries its own rules, because any other output may be cleared."""
+    css = "".join((TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("base", *names))
+    css = re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", re.sub(r"/\*.*?\*/", "", css, flags=re.S))
+    return Markup(f"<style>{css.replace(';}', '}')}</style>")
+
+
+class _Loader(FileSystemLoader):
+    """Drops the indentation and line ends of a template, which would only swell the notebooks."""
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Any]:
+        source, path, is_current = super().get_source(environment, template)
+        return re.sub(r"\s*\n\s*", "", source), path, is_current
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(loader=_Loader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
+    environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count}
+    environment.globals["style"] = _style
+    return environment

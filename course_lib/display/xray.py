@@ -1,0 +1,195 @@
+"""X-ray: the requests just made, as the model received them.
+
+Nothing here shows a time or a response's id, so the same requests always give the same picture.
+"""
+
+import textwrap
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from ..errors import CourseError
+from ..model import wire
+from ..model.wire import Exchange, Json
+from .cards import card
+from .messages import Message, read_messages, signature
+from .view import View, as_json, clip, count, render
+
+LONGEST_BURST = 6  # Beyond this, only the first two requests and the last two are shown.
+_SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "stream_options")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Neighbouring messages that are all "new", all "old" (the request before had them too), or neither."""
+
+    age: str
+    messages: list[Message]
+    folded: bool
+
+
+@dataclass(frozen=True)
+class Plate:
+    """One exchange, ready to be shown."""
+
+    exchange: Exchange
+    title: str
+    summary: str
+    runs: list[Run]
+    tools: list[tuple[str, str]]
+    tools_are_old: bool
+    format: str
+    settings: str
+    reply: Message | None
+    cut_short: bool
+    tokens: str
+    filled: float | None  # The share of the window that the request and its reply take.
+    raw: str
+    gap: str  # What is said of the requests left out before this one.
+
+
+def xray(last: int | None = None) -> View:
+    """Show what the latest cell or chat message sent to the model, or the `last` so many requests."""
+    if last is not None and (type(last) is not int or last < 1):
+        raise CourseError(
+            f"xray() takes a number of requests, 1 or more, not {clip(repr(last), 60)}. Try xray(last=2)."
+        )
+    shown = wire.LOG.latest(last)
+    if not shown:
+        return card("Nothing has been sent yet.", "Run a cell that calls the model, then `xray()` again.", "neutral")
+    with_previous = wire.LOG.latest(len(shown) + 1)
+    return xray_of(shown, with_previous[0] if len(with_previous) > len(shown) else None, abridge=last is None)
+
+
+def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridge: bool = True) -> View:
+    """The X-ray of any exchanges, such as those of a `wire.capture()`. `before` is the one that preceded them."""
+    total = len(exchanges)
+    skipped = range(2, total - 2) if abridge and total > LONGEST_BURST else range(0)
+    plates = []
+    for index, (previous, exchange) in enumerate(zip([before, *exchanges], exchanges, strict=False)):
+        if index in skipped:
+            continue
+        gap = f"{len(skipped)} more requests; xray(last={total}) shows them all" if index - 1 in skipped else ""
+        title = f"Request {index + 1} of {total}" if total > 1 else "Request"
+        plates.append(_plate(exchange, previous, title, gap, first=index == 0))
+    return View("\n\n".join(map(_text, plates)), render("xray.html", plates=plates))
+
+
+def _plate(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> Plate:
+    request = exchange.request
+    messages = read_messages(request.get("messages") or [])
+    runs = _runs(messages, read_messages(previous.request.get("messages") or []) if previous else [], first)
+    new = sum(len(run.messages) for run in runs if run.age == "new")
+    summary = count(len(messages), "message")
+    if any(run.age == "old" for run in runs):
+        summary += f", {new or 'none'} new"
+    functions = [tool.get("function") or {"name": tool.get("type")} for tool in request.get("tools") or []]
+    settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE}
+    if settings.get("temperature") == 0:  # The course's default.
+        del settings["temperature"]
+    used = (exchange.prompt_tokens or 0) + (exchange.completion_tokens or 0)
+    return Plate(
+        exchange=exchange,
+        title=title,
+        summary=summary,
+        runs=runs,
+        tools=[
+            (signature(str(f.get("name")), f.get("parameters") or {}), f.get("description") or "") for f in functions
+        ],
+        tools_are_old=not first and previous is not None and previous.request.get("tools") == request.get("tools"),
+        format=_format(request.get("response_format")),
+        settings=", ".join(f"{name}={as_json(value)}" for name, value in settings.items()),
+        reply=read_messages([exchange.message])[0] if exchange.message else None,
+        cut_short=bool(exchange.response and exchange.response["choices"][0].get("finish_reason") == "length"),
+        tokens=_tokens(exchange, used),
+        filled=min(used / exchange.window, 1) if exchange.window and used else None,
+        raw=_raw(exchange),
+        gap=gap,
+    )
+
+
+def _runs(messages: list[Message], earlier: list[Message], first: bool) -> list[Run]:
+    blocks = SequenceMatcher(None, earlier, messages, autojunk=False).get_matching_blocks()
+    old = {block.b + offset for block in blocks for offset in range(block.size)}
+    runs = []
+    for is_old, group in groupby(enumerate(messages), key=lambda pair: pair[0] in old):
+        members = [message for _, message in group]
+        age = "old" if is_old else "new" if old else ""
+        runs.append(Run(age, members, folded=len(members) > (12 if not is_old else 8 if first else 4)))
+    # A long run keeps its end in sight, unless it is old.
+    return [
+        part
+        for run in runs
+        for part in (
+            [Run(run.age, run.messages[:-4], True), Run(run.age, run.messages[-4:], False)]
+            if run.folded and run.age != "old"
+            else [run]
+        )
+    ]
+
+
+def _format(response_format: Json | None) -> str:
+    if not response_format:
+        return ""
+    if described := response_format.get("json_schema"):
+        schema = described.get("schema") or {}
+        return signature(str(schema.get("title") or described.get("name")), schema)
+    return str(response_format.get("type"))
+
+
+def _tokens(exchange: Exchange, used: int) -> str:
+    if not used:
+        return ""
+    figures = f"{exchange.prompt_tokens or 0:,} in + {exchange.completion_tokens or 0:,} out = {used:,}"
+    return f"{figures} of {exchange.window:,} tokens" if exchange.window else f"{figures} tokens"
+
+
+def _raw(exchange: Exchange) -> str:
+    """JSON with a line for each message and tool. The response is cut down to what is the same on every run."""
+
+    def lay_out(body: Json) -> str:
+        fields = [
+            f"  {as_json(name)}: "
+            + (
+                "[\n" + ",\n".join(f"    {as_json(item)}" for item in value) + "\n  ]"
+                if isinstance(value, list) and value
+                else as_json(value)
+            )
+            for name, value in body.items()
+        ]
+        return "{\n" + ",\n".join(fields) + "\n}"
+
+    response = {name: value for name, value in (exchange.response or {}).items() if name in ("choices", "usage")}
+    return f"// request\n{lay_out(exchange.request)}" + (f"\n// response\n{lay_out(response)}" if response else "")
+
+
+def _text(plate: Plate) -> str:
+    def row(label: str, text: str, mark: str = " ") -> str:
+        return f"{mark} {label:<10} " + textwrap.indent(text, " " * 13).lstrip(" ")
+
+    def words(message: Message) -> str:
+        text = f"{message.answers} → {message.text}" if message.answers else message.text
+        return "\n".join(filter(None, [text, *(f"calls {call}" for call in message.calls)])) or "(empty)"
+
+    exchange = plate.exchange
+    lines = [f"… {plate.gap}\n"] if plate.gap else []
+    source = exchange.source if exchange.source == "scripted" else f"{exchange.source} · {exchange.model}"
+    lines.append(f"{plate.title} · {plate.summary} · {source}")
+    for run in plate.runs:
+        if run.folded:
+            lines.append(row("…", count(len(run.messages), "message") + (", as before" if run.age == "old" else "")))
+        elif run.age == "old":
+            lines += [row(message.role, clip(words(message), 100)) for message in run.messages]
+        else:
+            lines += [row(message.role, words(message), "+" if run.age else " ") for message in run.messages]
+    if plate.tools:
+        listed = "\n".join(f"{name}  {clip(about, 100)}".rstrip() for name, about in plate.tools)
+        lines.append(row("tools", f"{count(len(plate.tools), 'tool')}, as before" if plate.tools_are_old else listed))
+    lines += [row(name, text) for name, text in (("format", plate.format), ("settings", plate.settings)) if text]
+    if plate.reply:
+        lines.append(row("reply", words(plate.reply) + (" (cut off at the token limit)" * plate.cut_short), "←"))
+    if exchange.error:
+        lines.append(row("error", exchange.error, "!"))
+    if plate.tokens:
+        lines.append(f"  {plate.tokens}")
+    return "\n".join(lines)

@@ -1,0 +1,120 @@
+"""No text from a user, a tool or a model may become markup, diagram syntax or a terminal command."""
+
+import re
+import unicodedata
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+from agents import Agent
+from hypothesis import example, given, seed, settings
+from hypothesis import strategies as st
+
+from course_lib.display import charts, diagrams, results
+from course_lib.display.cards import card
+from course_lib.display.console import Console
+from course_lib.display.tables import table
+from course_lib.display.timeline import timeline
+from course_lib.display.transcript import Entry, placeholder, transcript
+from course_lib.display.turns import confirm_card, turn_view
+from course_lib.display.view import View
+from course_lib.display.xray import xray_of
+from course_lib.model.wire import Exchange
+from course_lib.patterns.evaluation import Case, Outcome
+from course_lib.patterns.scores import Score
+from course_lib.patterns.tracing import Span
+from course_lib.patterns.turns import Call, Pending, Step, Turn
+
+PIECES = [
+    "<script>",
+    "</pre>",
+    '"><img src=x>',
+    "' x='",
+    "&lt;",
+    "\x1b[2J",
+    "\x9b",
+    "\r",
+    "\n",
+    "\u202e",
+    "\ud800",
+    ";",
+]
+PIECES += ["{{ 7 * 7 }}", "%%", "-->", "#", "]]>", "שלום"]
+foreign = st.lists(st.sampled_from(PIECES) | st.text(st.characters(exclude_characters="`"), max_size=3), max_size=5)
+
+
+def exchanges(text):
+    call = {"id": text, "function": {"name": text, "arguments": text}}
+    said = {"role": "assistant", "content": text, "tool_calls": [call]}
+    schema = {"title": text, "properties": {text: {"enum": [text]}}}
+    request = {
+        "messages": [{"role": text, "content": text}, said, {"role": "tool", "tool_call_id": text, "content": text}],
+        "tools": [{"function": {"name": text, "description": text, "parameters": schema}}],
+        "response_format": {"json_schema": {"schema": schema}},
+        text: text,
+    }
+    response = {"choices": [{"message": said}], "prompts": [{"step": text, "prompt": text, "output": text}]}
+    return [Exchange(request, response, "live", text), Exchange(request, None, "live", text, error=text)]
+
+
+def displays(text):
+    turn = Turn(text, text, (Call(text, {text: text}),))
+    steps = tuple(Step(kind, text, text, {text: text}, text) for kind in ("tool", "handoff", "callback", "message"))
+    root = Agent(name=text, handoffs=[Agent(name=f"{text}2")])
+    pending = Pending(text, text, {text: text})
+    chart = Step("tool", text, text, {}, {"chart": {"title": text, "unit": text, "values": {text: 1}}})
+    case = Case(text, {text: text}, [text])
+    arms = {text: [Outcome(case, turn, {text: False})], f"{text}2": [Outcome(case, None, {text: False}, text)]}
+    data = {"input": text, "output": text}
+    return [
+        confirm_card(pending, text),
+        turn_view(Turn(text, text, turn.calls, steps=(chart,), pending=pending, intent=text)),
+        timeline([Span("tool", text, 0, 0, 0, data, 1), Span(text, text, 1, 2, 0, {}, 3, error=text)]),
+        results.score_table(arms),
+        results.miss_table(arms),
+        results.cost_table(arms),
+        results.comparison_card(arms),
+        results.confusion_table([(text, text)], text),
+        results.interval_chart({text: Score(1, 2)}, text),
+        diagrams.team(root, text),
+        View("", Console(root, text, {text: text}).html()),
+        View("", transcript([Entry("reply", text, Turn(text, text, steps=steps))])),
+        xray_of(exchanges(text)),
+        card(text, text, code=text),
+        table([{text: text}], text),
+        placeholder(text, [text]),
+        View("", transcript([Entry("user", text), Entry("reply", text, turn), Entry("error", text)])),
+        charts.bar_chart({text: 1}, text, text, limit=2),
+        charts.stacked_chart({text: {text: 1}}, text, text),
+        charts.line_chart({text: [1, 2]}, text, text, text),
+    ]
+
+
+def structure(html):
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, [name for name, _ in attributes]))
+    parser.feed(html)
+    return [tag for tag in tags if tag[0] != "br"]
+
+
+PLAIN = [structure(view.rich) for view in displays("plain")]
+
+
+@seed(2)
+@settings(max_examples=60, deadline=None, database=None)
+@given(foreign.map("".join))
+@example("".join(PIECES))
+def test_foreign_text_stays_text(text):
+    text = f"x{text}"
+    diagram = diagrams.sequence(exchanges(text))
+    views = displays(text)
+    assert [structure(view.rich) for view in views] == PLAIN
+    for view in [*views, diagram]:
+        for form in view._repr_mimebundle_().values():
+            assert not [c for c in form if unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t"]
+            assert "\u202e" not in form
+        if view.mime == charts.SVG:
+            ElementTree.fromstring(view.rich)
+    for line in diagram.rich.splitlines()[2:]:
+        assert re.fullmatch(r"  (participant . as [\w ]+|[CMT]--?(>>|x)[CMT]: ([\w ,.?!'=…]|#\d+;|<br/>)+)", line)
+        assert line.count("<br/>") <= 1
