@@ -1,0 +1,1 @@
+"""The finished examples. They return data and import only `patterns`."""

@@ -1,0 +1,127 @@
+"""Lesson 10's experiment: one agent with twelve tools against the router and its workers.
+
+Both have the same tools, descriptions, examples and checking code. Only the design differs.
+"""
+
+import re
+from ast import literal_eval
+from collections.abc import Callable, Mapping
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from agents import ModelSettings, RunContextWrapper
+
+from ...patterns.callbacks import Request, attach
+from ...patterns.conversation import AgentConversation
+from ...patterns.evaluation import MARKS as STANDARD
+from ...patterns.evaluation import Case, Mark, Outcome, load_cases
+from ...patterns.history import text_of
+from ...patterns.turns import Call, Conversation, Turn
+from .checking import Heard, looks_like_a_call
+from .intents import EXAMPLES, MEANINGS, WORKERS
+from .sample import sample_ledger
+from .tools import build_tools
+from .workers import INSTRUCTIONS, build_worker, conversation
+
+TODAY = date(2026, 3, 18)
+CASES = load_cases(Path(__file__).with_name("cases.json"))
+GUIDED = ModelSettings(max_tokens=100)  # Room for two calls. A small model can repeat itself for ever.
+UNGUIDED = GUIDED.resolve(ModelSettings(extra_body={"tool_mode": "unguided"}))
+TOOLS = {tool for tools in WORKERS.values() for tool in tools}
+
+
+def flat_instructions() -> str:
+    """The workers' instructions, and all that the router is told, put in terms of tools."""
+    examples: dict[str | None, list[str]] = {}
+    for text, earlier, _, tool, standalone in EXAMPLES:
+        examples.setdefault(tool, []).append(f'"{text}" after "{earlier}"' if standalone else f'"{text}"')
+    lines = [f"If the user {MEANINGS[intent]}, use {' or '.join(tools)}." for intent, tools in WORKERS.items()]
+    lines += [f"Use {tool} for messages like {', '.join(texts)}." for tool, texts in examples.items() if tool]
+    lines += [f"Call no tool for {MEANINGS['unclear']}, like {', '.join(examples[None])}: ask what the user wants."]
+    return "\n".join([INSTRUCTIONS, *lines])
+
+
+def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
+    """One agent with every tool, and the whole history."""
+    ledger, said = sample_ledger(TODAY), ["", ""]
+
+    def listen(context: RunContextWrapper[Any], request: Request) -> None:
+        said[1:] = [text_of(item) for item in request.input if item.get("role") == "user"]
+        if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
+            request.input = _with_replies(request.input)
+
+    agent = build_worker("Ledger", ledger, build_tools(ledger), lambda: Heard(said[-1], said[-2]), settings)
+    agent.instructions = flat_instructions()
+    return AgentConversation(attach(agent, before_model=listen), window=None)  # No case outgrows the window.
+
+
+def _with_replies(items: list[Any]) -> list[Any]:
+    """Our runs stop at the tool. A model expects the assistant to speak after a result, so put in what the user saw."""
+    filled = []
+    for item, following in pairwise(items):
+        filled.append(item)
+        if item.get("type") == "function_call_output" and following.get("role") == "user":
+            reply = literal_eval(item["output"])["reply"] if item["output"].startswith("{") else item["output"]
+            filled.append({"role": "assistant", "content": reply})
+    return filled + items[-1:]
+
+
+def routed(settings: ModelSettings | None = None) -> Conversation:
+    """With no settings, this is the finished app."""
+    return conversation(sample_ledger(TODAY), settings=settings)
+
+
+ARMS: Mapping[str, Callable[[], Conversation]] = {
+    "flat, unguided": lambda: flat(UNGUIDED),
+    "routed, unguided": lambda: routed(UNGUIDED),
+    "flat, guided": flat,
+    "routed, guided": routed,
+}
+
+
+def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
+    """A write is judged by its card, and a read by what it looked up: "last month" and "February" are one period."""
+    results = [step.result for step in turn.steps if step.kind == "tool" and isinstance(step.result, dict)]
+    seen = [turn.pending.arguments] if turn.pending else results
+    return STANDARD["arguments"](wanted, Turn("", "", tuple(Call("", values) for values in seen)))
+
+
+MARKS: Mapping[str, Mark] = {"arguments": _right_arguments}
+
+
+def failure(outcome: Outcome) -> str | None:
+    """What the model itself did wrong, before any code tidied its reply. It needs the turn's exchanges."""
+    if outcome.turn is None:
+        return "the turn failed"
+    wanted, message = outcome.case.expect["tool"], outcome.observed[-1].message
+    if outcome.turn.intent == "unclear":
+        return "no call" if wanted else None
+    text = message.get("content") or ""
+    names = [call["function"]["name"] for call in message.get("tool_calls") or []]
+    written = names or re.findall(r'"name": "(\w+)"', text)
+    if not written and "<tool_response>" in text:
+        return "invented a result"
+    if len(written) > len(set(written)):
+        return "repeated a call"
+    if written and not names or wanted and not names and looks_like_a_call(text) and "[]" not in text:
+        return "call written as text"
+    if not names:
+        return "no call" if wanted else None
+    if not set(names) <= TOOLS:
+        return "invented a tool"
+    if names != [wanted]:
+        return "wrong tool" if wanted else "needless call"
+    return None if outcome.right else "wrong arguments"
+
+
+def intent_of(case: Case) -> str:
+    """The first intent whose worker has the tool that the case expects."""
+    return next((intent for intent, tools in WORKERS.items() if case.expect["tool"] in tools), "unclear")
+
+
+def saved_by_insurance(outcome: Outcome) -> bool:
+    """Whether the router chose another intent, and that worker still called the right tool."""
+    turn = outcome.turn
+    return bool(turn and turn.calls and turn.intent != intent_of(outcome.case) and outcome.marks["tool"])

@@ -1,0 +1,76 @@
+"""The finished app: the router, and for each message a new worker with two tools."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from agents import (
+    Agent,
+    FunctionTool,
+    FunctionToolResult,
+    ModelResponse,
+    ModelSettings,
+    RunContextWrapper,
+    ToolsToFinalOutputResult,
+)
+
+from ...patterns.callbacks import attach
+from ...patterns.routing import Message, Route, RoutedConversation
+from ...patterns.running import NOT_RUN
+from ...patterns.store import Store
+from .book import Ledger
+from .checking import Heard, checked, review
+from .intents import ROUTER, WORKERS
+from .sample import sample_ledger
+from .tools import build_tools
+
+INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
+CANCELLED = "Cancelled. That was not saved."
+ASK = (
+    "I am not sure what you would like. I can total or find your spending, tell you your balance, record an expense "
+    "or income, and keep budgets, shops and subscriptions. Which would you like?"
+)
+
+
+def conversation(
+    ledger: Ledger | None = None,
+    store: Store | None = None,
+    id: str = "default",
+    settings: ModelSettings | None = None,
+) -> RoutedConversation:
+    """A conversation about `ledger`, or about a new sample one. `settings` are laid over each worker's own."""
+    book = sample_ledger() if ledger is None else ledger
+    tools = build_tools(book)
+
+    def worker(route: Route, message: Message) -> Agent[Any]:
+        heard = Heard(message.text, message.earlier or "", route.standalone or "")
+        mine = {name: tools[name] for name in WORKERS[route.intent]}
+        # The router has ruled out small talk already, and the user is shown one card at a time.
+        must_call = ModelSettings(tool_choice="required", parallel_tool_calls=False)
+        return build_worker(route.intent, book, mine, lambda: heard, must_call.resolve(settings))
+
+    return RoutedConversation(ROUTER, worker, ASK, lambda call: review(tools, call, book.today), store, id)
+
+
+def build_worker(
+    name: str, ledger: Ledger, tools: Mapping[str, FunctionTool], heard: Callable[[], Heard], settings: ModelSettings
+) -> Agent[Any]:
+    """An agent whose calls are checked against what `heard()` returns, and whose tools have the last word."""
+
+    def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
+        return checked(response, tools, heard(), ledger.today)
+
+    agent: Agent[Any] = Agent(
+        name=name,
+        instructions=INSTRUCTIONS,
+        tools=list(tools.values()),
+        model_settings=settings,
+        tool_use_behavior=reply_from_tool,
+    )
+    return attach(agent, after_model=check_call)
+
+
+def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
+    """End the run with the tools' own words. That saves a model call, and the model cannot misquote a sum."""
+    outputs = [CANCELLED if result.output == NOT_RUN else result.output for result in results]
+    replies = [output["reply"] if isinstance(output, dict) else str(output) for output in outputs]
+    return ToolsToFinalOutputResult(True, "\n\n".join(replies))

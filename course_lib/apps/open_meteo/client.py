@@ -1,0 +1,164 @@
+"""A client for Open-Meteo: from a name to a place, and from a place to its weather.
+
+It is written from the service's documentation and tested against the stand-in. It has not been run against `LIVE`.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+LONGEST_NAME = 100
+CLEAR_LEAD = 10  # A place this many times as populous as its namesakes is taken to be the one meant.
+MOST_CHOICES = 5
+
+# The World Meteorological Organization's codes, as far as Open-Meteo uses them.
+_SKIES = {
+    "clear": (0,),
+    "mainly clear": (1,),
+    "partly cloudy": (2,),
+    "overcast": (3,),
+    "fog": (45, 48),
+    "drizzle": (51, 53, 55),
+    "freezing drizzle": (56, 57),
+    "light rain": (61,),
+    "rain": (63,),
+    "heavy rain": (65,),
+    "freezing rain": (66, 67),
+    "snow": (71, 73, 75, 77),
+    "rain showers": (80, 81, 82),
+    "snow showers": (85, 86),
+    "thunderstorm": (95,),
+    "thunderstorm with hail": (96, 99),
+}
+SKIES = {code: sky for sky, codes in _SKIES.items() for code in codes}
+
+
+@dataclass(frozen=True)
+class Service:
+    """Where to ask, the `credit` to show beside the data, and how many `seconds` one request may take."""
+
+    geocoding_url: str
+    forecast_url: str
+    credit: str
+    seconds: float = 10
+
+
+LIVE = Service(
+    "https://geocoding-api.open-meteo.com/v1/search",
+    "https://api.open-meteo.com/v1/forecast",
+    "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0",
+)
+
+
+class WeatherError(Exception):
+    """The service gave no usable answer. The text is our own, so it is fit for a model or a user to read."""
+
+
+class Place(BaseModel, frozen=True):
+    """One match. The service leaves out the fields that it has no value for. `admin1` is a state or region."""
+
+    name: str
+    latitude: FiniteFloat
+    longitude: FiniteFloat
+    admin1: str = ""
+    country: str = ""
+    country_code: str = ""
+    population: int = 0
+
+    @property
+    def label(self) -> str:
+        parts = dict.fromkeys(filter(None, (self.name, self.admin1, self.country)))
+        return " ".join(", ".join(parts).split())[:LONGEST_NAME]
+
+
+class _Matches(BaseModel):
+    results: list[Place] = []  # No match is a 200 without this key.
+
+
+class _Current(BaseModel):
+    temperature_2m: FiniteFloat
+    weather_code: int
+
+
+class _Forecast(BaseModel):
+    current: _Current
+
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+async def find_places(service: Service, name: str, language: str = "en", count: int = 10) -> list[Place]:
+    """The places that match a name, best first. Give the name's `language`: a native spelling can mislead without."""
+    query = {"name": name, "count": str(count), "language": language}
+    return (await _get(service, service.geocoding_url, query, _Matches)).results
+
+
+async def report(service: Service, city: str, language: str = "en") -> dict[str, str]:
+    """The weather in "Lisbon" or "Springfield, Illinois", as a tool's result. The service's failures are results too.
+
+    `status` is "success" (with `report` and `source`), "ambiguous" (with `question`) or "error" (with `error_message`).
+    """
+    name, *regions = (" ".join(part.split()) for part in city.split(","))
+    if len(name) < 2 or len(city) > LONGEST_NAME:
+        return _error(f"A city's name has 2 to {LONGEST_NAME} characters. Ask for it again.")
+    regions = [region for region in regions if region]
+    try:
+        found = await find_places(service, name, language, count=100 if regions else 10)
+        if not found:
+            return _error(f"No place called {name} was found.")
+        places = _likeliest(found, name, regions)
+        if len(places) != 1:
+            choices = "; ".join(place.label for place in (places or found)[:MOST_CHOICES])
+            return {"status": "ambiguous", "question": f"Which {name} do you mean: {choices}?"}
+        (place,) = places
+        query = {"latitude": str(place.latitude), "longitude": str(place.longitude)}
+        query["current"] = "temperature_2m,weather_code"
+        now = (await _get(service, service.forecast_url, query, _Forecast)).current
+    except WeatherError as error:
+        return _error(str(error))
+    weather = ", ".join(filter(None, [SKIES.get(now.weather_code), f"{round(now.temperature_2m)} °C"]))
+    return {"status": "success", "report": f"{place.label}: {weather}.", "source": service.credit}
+
+
+def _likeliest(found: list[Place], name: str, regions: list[str]) -> list[Place]:
+    """One place if it is clear which is meant, several if it is not, and none if none lies in those regions."""
+    wanted = {region.casefold() for region in regions}
+    inside = [p for p in found if wanted <= {p.admin1.casefold(), p.country.casefold(), p.country_code.casefold()}]
+    named = [place for place in inside if place.name.casefold() == name.casefold()] or inside
+    distinct: dict[str, Place] = {}
+    for place in sorted(named, key=lambda place: -place.population):
+        distinct.setdefault(place.label, place)  # Nobody could choose between two with one label.
+    places = list(distinct.values())
+    if len(places) > 1 and places[0].population >= CLEAR_LEAD * max(places[1].population, 1):
+        return places[:1]
+    return places
+
+
+async def _get(service: Service, url: str, query: dict[str, str], shape: type[Answer]) -> Answer:
+    is_remote = urlsplit(url).hostname not in ("127.0.0.1", "::1", "localhost")  # Only then may a proxy be used.
+    try:
+        # The client's own limits are for each silence. This one is for the whole request.
+        async with httpx2.AsyncClient(trust_env=is_remote, timeout=None) as http, asyncio.timeout(service.seconds):
+            response = await http.get(url, params=query)
+    except TimeoutError as error:
+        raise WeatherError("The weather service did not answer in time. Try again later.") from error
+    except httpx2.HTTPError as error:
+        raise WeatherError("The weather service could not be reached. Check the connection.") from error
+    if response.status_code == 429:
+        raise WeatherError("The weather service has had too many requests. Try again later.")
+    if response.status_code != 200:
+        failure = WeatherError(f"The weather service refused the request (HTTP {response.status_code}).")
+        failure.add_note(f"It said: {response.text[:300]!r}")  # For a traceback. The model never reads this.
+        raise failure
+    try:
+        return shape.model_validate_json(response.content)
+    except ValidationError as error:
+        raise WeatherError("The weather service's answer could not be understood. Try again later.") from error
+
+
+def _error(message: str) -> dict[str, str]:
+    return {"status": "error", "error_message": message}

@@ -1,0 +1,140 @@
+"""A server on this computer that answers as Open-Meteo's documentation says it does. All its data is sample data."""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Any, Self
+from urllib.parse import parse_qsl, urlsplit
+
+from .client import Service
+
+CREDIT = "Sample data, not real weather"
+FAULTS = ("slow", "busy", "down", "garbled")
+
+_FIELDS = ("name", "admin1", "country", "country_code", "latitude", "longitude", "population")
+# The fields above, with rough figures, and then an invented temperature and weather code.
+_PLACES = [
+    ("Lisbon", "Lisbon", "Portugal", "PT", 38.7, -9.1, 500_000, 21.3, 2),
+    ("Lisbon", "Maine", "United States", "US", 44.0, -70.1, 9_000, 7.8, 45),
+    ("London", "England", "United Kingdom", "GB", 51.5, -0.1, 9_000_000, 15.1, 3),
+    ("London", "Ontario", "Canada", "CA", 43.0, -81.2, 400_000, 9.4, 63),
+    ("New York", "New York", "United States", "US", 40.7, -74.0, 8_000_000, 25.2, 0),
+    ("Tokyo", "Tokyo", "Japan", "JP", 35.7, 139.7, 10_000_000, 18.0, 61),
+    ("Springfield", "Missouri", "United States", "US", 37.2, -93.3, 170_000, 23.6, 95),
+    ("Springfield", "Illinois", "United States", "US", 39.8, -89.6, 110_000, 17.2, 1),
+    ("Singapore", None, "Singapore", "SG", 1.3, 103.9, 6_000_000, 30.5, 80),
+]
+_UNITS = {"temperature_2m": "°C", "weather_code": "wmo code"}
+
+Reply = tuple[int, dict[str, Any]]
+
+
+class StandIn:
+    """Starts at once, on a free loopback port. Give `service` to the client; end with `stop()`, or use `with`."""
+
+    def __init__(self) -> None:
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.stopped = threading.Event()
+        address = f"http://127.0.0.1:{self._server.server_address[1]}"
+        self.service = Service(f"{address}/v1/search", f"{address}/v1/forecast", CREDIT)
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), name="stand-in", daemon=True).start()
+
+    @contextmanager
+    def failing(self, fault: str) -> Iterator[None]:
+        """Inside the block it is "slow" (no answer), "busy" (429), "down" (503) or "garbled" (a 200, but not JSON)."""
+        if fault not in FAULTS:
+            raise ValueError(f"There is no fault {fault!r}. Choose one of: {', '.join(FAULTS)}.")
+        before, self._server.fault = self._server.fault, fault
+        try:
+            yield
+        finally:
+            self._server.fault = before
+
+    def stop(self) -> None:
+        self._server.stopped.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+class _Server(ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 64
+    fault: str | None = None
+    stopped: threading.Event
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        match self.server.fault:
+            case "slow":
+                self.server.stopped.wait(60)
+            case "busy":
+                self._send(429, json.dumps({"error": True, "reason": "Too many requests."}))
+            case "down":
+                self._send(503, "<h1>Service unavailable</h1>", "text/html")
+            case "garbled":
+                self._send(200, "<h1>Sign in to use this network</h1>", "text/html")
+            case _:
+                status, body = _answer(url.path, dict(parse_qsl(url.query)))
+                self._send(status, json.dumps(body | {"note": CREDIT}))
+
+    def _send(self, status: int, text: str, kind: str = "application/json") -> None:
+        with suppress(ConnectionError):  # The client gave up.
+            self.send_response(status)
+            self.send_header("Content-Type", f"{kind}; charset=utf-8")
+            self.send_header("Content-Length", str(len(text.encode())))
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep quiet."""
+
+
+def _answer(path: str, query: dict[str, str]) -> Reply:
+    try:
+        if path == "/v1/search":
+            return 200, _search(query["name"], int(query.get("count", 10)))
+        if path == "/v1/forecast":
+            return 200, _forecast(float(query["latitude"]), float(query["longitude"]), query.get("current", ""))
+    except KeyError as missing:
+        return 400, {"error": True, "reason": f"Parameter {missing} is required."}
+    except ValueError as error:
+        return 400, {"error": True, "reason": str(error)}
+    return 404, {"error": True, "reason": "Not found."}
+
+
+def _search(name: str, count: int) -> dict[str, Any]:
+    """It knows English names only. Three letters or more match the start of a name."""
+    if not 1 <= count <= 100:
+        raise ValueError("Parameter count must be between 1 and 100.")
+    rows = [row for row in _PLACES if len(name) > 2 and row[0].casefold().startswith(name.casefold())][:count]
+    results = [{key: value for key, value in zip(_FIELDS, row, strict=False) if value is not None} for row in rows]
+    return {"results": results} if results else {}
+
+
+def _forecast(latitude: float, longitude: float, current: str) -> dict[str, Any]:
+    """The weather of the nearest sample place."""
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise ValueError("Latitude must be between -90 and 90, and longitude between -180 and 180.")
+    wanted = [name for name in current.split(",") if name]
+    if not set(wanted) <= _UNITS.keys():
+        raise ValueError(f"Parameter current may hold only {' and '.join(_UNITS)}.")
+    nearest = min(_PLACES, key=lambda row: (row[4] - latitude) ** 2 + (row[5] - longitude) ** 2)
+    values = dict(zip(_UNITS, nearest[-2:], strict=True))
+    body: dict[str, Any] = {"latitude": latitude, "longitude": longitude}
+    if wanted:
+        body["current_units"] = {name: _UNITS[name] for name in wanted}
+        body["current"] = {name: values[name] for name in wanted}
+    return body

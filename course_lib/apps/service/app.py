@@ -1,0 +1,115 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
+from fastapi_offline import FastAPIOffline
+
+from ...patterns.store import Store
+from .desk import Desk, Factory
+from .events import stream_turn
+from .failures import Explain, WatchedStore
+from .guards import LimitBody, this_computer, token_holders
+from .page import page_routes
+from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
+
+
+def create_app(
+    factory: Factory,
+    store: Store,
+    *,
+    title: str = "Chat",
+    suggestions: Sequence[str] = (),
+    token: str | None = None,
+    explain: Explain | None = None,
+) -> FastAPI:
+    """A service for the conversations that `factory(store, id)` opens. It closes the store when it stops.
+
+    Without a `token` it answers only its own computer. `suggestions` are one conversation, which the chat page offers
+    a message at a time. `explain` may turn an exception of your own into a `Refusal`.
+    """
+    desk = Desk(factory, WatchedStore(store), explain)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        for turn in desk.running.values():
+            turn.cancel()
+        await asyncio.gather(*desk.running.values(), return_exceptions=True)
+        if close := getattr(store, "close", None):
+            await close()
+
+    # This is FastAPI with the files for /docs served from here, so that the page needs no network.
+    app: FastAPI = FastAPIOffline(title=title, version="1", lifespan=lifespan, redoc_url=None)
+    app.add_middleware(LimitBody)
+    app.add_exception_handler(RequestValidationError, _malformed)
+    app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
+    admit = Depends(token_holders(token) if token else this_computer)
+    app.include_router(_conversations(desk), dependencies=[admit], responses=problems(401 if token else 403, 503))
+    app.include_router(page_routes(title, suggestions))
+
+    @app.get("/health", responses=problems(503))
+    async def health() -> dict[str, str]:
+        """Whether this worker can read the database. The model is not asked, since that could cost money."""
+        await desk.store.load("health")
+        return {"status": "ok"}
+
+    return app
+
+
+def _conversations(desk: Desk) -> APIRouter:
+    routes = APIRouter(prefix="/conversations")
+    of_a_turn = problems(404, 409, 413, 422, 502)
+
+    @routes.post("")
+    async def start_a_conversation() -> Created:
+        return Created(id=await desk.create())
+
+    @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
+    async def read_a_conversation(id: str) -> Response:
+        state = await desk.read(id)
+        pending = state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump()
+        now = {"agent": state.active, "variables": state.variables, "ended": state.ended, "pending": pending}
+        return _json({"id": id, **now, "transcript": state.transcript})
+
+    @routes.post("/{id}/messages", response_model=Reply, responses=of_a_turn)
+    async def send_a_message(id: str, message: Message) -> Response:
+        """The reply is sent once the turn has been saved."""
+        turn = await desk.start(id, lambda conversation: conversation.send(message.text))
+        return _json(turn.to_json())
+
+    events: dict[str, Any] = {"content": {"text/event-stream": {}}}
+
+    @routes.post("/{id}/messages/stream", response_class=StreamingResponse, responses=of_a_turn | {200: events})
+    async def stream_a_reply(id: str, message: Message) -> Response:
+        """Server-sent events: `text` for each piece, then `turn` once the turn has been saved, or else `error`."""
+        return await stream_turn(desk, id, message.text)
+
+    @routes.post("/{id}/decisions", response_model=Reply, responses=of_a_turn)
+    async def answer_a_pending_call(id: str, decision: Decision) -> Response:
+        """For agents whose tools need approval. `edits` are laid over the call's arguments."""
+        turn = await desk.start(id, lambda chat: chat.resolve(decision.pending_id, decision.approve, decision.edits))
+        return _json(turn.to_json())
+
+    return routes
+
+
+async def _malformed(request: Request, error: Exception) -> Response:
+    """One sentence, in place of FastAPI's list of errors, which quotes the request."""
+    if isinstance(error, RequestValidationError) and error.errors()[0]["type"] == "string_pattern_mismatch":
+        return _json({"detail": "The message has no text in it. Write something, then send it."}, 422)
+    is_decision = request.url.path.endswith("/decisions")
+    example = '{"pending_id": "...", "approve": true}' if is_decision else '{"text": "Hello"}'
+    return _json({"detail": f"Send JSON such as {example}, in UTF-8, with Content-Type: application/json."}, 422)
+
+
+def _json(data: dict[str, Any], status: int = 200) -> Response:
+    """A model can write half a character, which UTF-8 cannot hold. It goes out as a JSON escape."""
+    body = json.dumps(data, ensure_ascii=False).encode("utf-8", "backslashreplace")
+    return Response(body, status, {"Cache-Control": "no-store"}, "application/json")

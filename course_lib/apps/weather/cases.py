@@ -1,0 +1,7 @@
+"""The model-labelled turns on which lesson 09 measures the team."""
+
+from pathlib import Path
+
+from ...patterns.evaluation import load_cases
+
+CASES = load_cases(Path(__file__).with_name("cases.json"))

@@ -1,0 +1,48 @@
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import pytest
+
+from course_lib.apps.ledger import Ledger, LedgerError, sample_ledger
+
+
+def test_a_file_starts_empty_and_keeps_its_entries(tmp_path):
+    first = Ledger(tmp_path / "家計.db")
+    assert first.expenses() == []
+    first.add_expense("Robert'); DROP TABLE expenses", 800, "food", date(2026, 3, 1))
+    first.add_income("Gift", 1000, date(2026, 3, 2))
+    first.close()
+    assert Ledger(tmp_path / "家計.db").balance() == 200
+
+
+@pytest.mark.parametrize(("change", "problem"), [("user_version = 2", "format 2"), ("application_id = 0", "else")])
+def test_another_format_or_database_is_refused_and_left_alone(tmp_path, change, problem):
+    path = tmp_path / "ledger.db"
+    Ledger(path).close()
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA {change}")
+    before = path.read_bytes()
+    with pytest.raises(LedgerError, match=problem):
+        Ledger(path)
+    assert path.read_bytes() == before
+
+
+def test_a_text_file_and_a_missing_folder_are_explained(tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("milk, eggs", encoding="utf-8")
+    for path in (notes, tmp_path / "missing" / "ledger.db", tmp_path):
+        with pytest.raises(LedgerError, match="cannot be opened"):
+            Ledger(path)
+    assert notes.read_text(encoding="utf-8") == "milk, eggs"
+
+
+@pytest.mark.parametrize("amount", [0, -1, 1.5])
+def test_the_database_holds_only_whole_positive_yen(amount):
+    with pytest.raises(LedgerError, match="Nothing was saved"):
+        Ledger().add_expense("Tea", amount, "food", date(2026, 3, 1))
+
+
+@pytest.mark.parametrize("today", [date(2026, 1, 1), date(2024, 2, 29), date(2026, 12, 31)])
+def test_the_sample_has_this_month_and_no_future(today):
+    assert today.replace(day=1).isoformat() <= sample_ledger(today).expenses()[0]["date"] <= today.isoformat()

@@ -1,0 +1,66 @@
+from datetime import date
+
+import pytest
+
+from course_lib.apps.ledger.dates import period_in, read_day, read_period
+from course_lib.apps.ledger.typed import Unclear
+
+TODAY = date(2026, 3, 18)  # A Wednesday.
+
+
+@pytest.mark.parametrize(
+    ("typed", "day"),
+    [
+        ("Yesterday", "2026-03-17"),
+        ("the day before yesterday", "2026-03-16"),
+        ("一昨日", "2026-03-16"),
+        ("three days ago", "2026-03-15"),
+        ("on Monday", "2026-03-16"),
+        ("last Wednesday", "2026-03-11"),
+        ("last week on Monday", "2026-03-09"),
+        ("Monday 2 March", "2026-03-02"),
+        ("yesterday, 17 March", "2026-03-17"),
+        ("先月の5日", "2026-02-05"),
+        ("３月５日", "2026-03-05"),
+        ("Dec 24th", "2025-12-24"),
+        ("the 25th", "2026-02-25"),
+        ("14/3", "2026-03-14"),
+        ("29 February 2024", "2024-02-29"),
+        ("this month", "2026-03-18"),
+    ],
+)
+def test_days(typed, day):
+    assert read_day(typed, TODAY).isoformat() == day
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["30 February", "2026-13-01", "tomorrow", "20 March", "3/4", "last week", "the other day", "soon", "", None]
+    + ["yesterday or today", "next Friday", "0001-01-01"],
+)
+def test_a_day_that_is_impossible_or_unclear_gets_a_question(typed):
+    with pytest.raises(Unclear, match=r"\?"):
+        read_day(typed, TODAY)
+
+
+@pytest.mark.parametrize(
+    ("message", "period"),
+    [
+        ("今月いくら使った？", "March 2026"),
+        ("先月は？", "February 2026"),
+        ("May I see last week?", "2026-03-09 to 2026-03-15"),
+        ("and in december", "December 2025"),
+        ("March last year", "March 2025"),
+        ("in 2025", "2025"),
+        ("the last 7 days", "2026-03-12 to 2026-03-18"),
+        ("since February", "2026-02-01 to 2026-03-18"),
+        ("from 1 March to 9 March", "2026-03-01 to 2026-03-09"),
+    ],
+)
+def test_periods(message, period):
+    assert str(read_period(period_in(message), TODAY)) == period
+
+
+def test_last_month_crosses_the_new_year_and_knows_leap_days():
+    assert read_period("last month", date(2026, 1, 31)).start == date(2025, 12, 1)
+    assert read_period("last month", date(2024, 3, 31)).end == date(2024, 2, 29)

@@ -1,0 +1,51 @@
+import pytest
+
+from course_lib.apps.ledger import ROUTER
+from course_lib.apps.ledger.trial import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
+from course_lib.model import wire
+from course_lib.model.script import call, scripted
+from course_lib.patterns.evaluation import Case, evaluate
+
+pytestmark = pytest.mark.anyio
+FEBRUARY = Case("What did I spend?", {"tool": "get_spending", "arguments": {"period": "February 2026"}})
+RIGHT = call("get_spending", period="last month")
+
+
+async def test_the_flat_agent_has_every_example_and_no_case_is_one():
+    examples = {message.text for message, _ in ROUTER.examples}
+    assert all(text in flat_instructions() for text in examples)
+    assert len(CASES) >= 60 and not examples & {case.text for case in CASES}
+
+
+async def test_the_flat_agent_sees_its_earlier_turns_with_their_replies():
+    chat = flat()
+    with scripted(RIGHT, RIGHT) as script:
+        first = await chat.send("Last month?")
+        await chat.send("Again?")
+    assert [message["content"] for message in script.requests[1]["messages"][-2:]] == [first.reply, "Again?"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (RIGHT, None),
+        (call("get_spending"), "wrong arguments"),
+        (call("get_balance"), "wrong tool"),
+        (call("get_total"), "invented a tool"),
+        ([RIGHT, RIGHT], "repeated a call"),
+        ('<tool_call>[{"name": "get_spending", "arguments": {', "call written as text"),
+        ("<tool_response>{'total': 5}</tool_response>", "invented a result"),
+        ("Nothing much.", "no call"),
+    ],
+)
+async def test_each_failure_is_named(reply, kind):
+    with scripted(reply):
+        [outcome] = await evaluate(flat, [FEBRUARY], marks=MARKS, observe=wire.capture)
+    assert failure(outcome) == kind
+
+
+@pytest.mark.parametrize(("intent", "saved"), [("find", True), ("spending", False), ("add_shop", False)])
+async def test_insurance_counts_only_a_misrouted_turn_that_came_right(intent, saved):
+    with scripted(f'{{"intent": "{intent}"}}', RIGHT):
+        [outcome] = await evaluate(routed, [FEBRUARY], marks=MARKS)
+    assert saved_by_insurance(outcome) == saved

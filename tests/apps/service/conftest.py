@@ -1,0 +1,126 @@
+"""`course serve weather` as a real process, and a stand-in for its model. Both are on loopback."""
+
+import json
+import os
+import queue
+import re
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx2
+import psutil
+import pytest
+
+from course_lib.model import streams
+
+
+class StandIn(BaseHTTPRequestHandler):
+    """Obeys commands: `call NAME JSON`, `fail STATUS`, `hold`, and `save and hold`. Otherwise it echoes."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        said = [message["content"] for message in body["messages"] if message["role"] == "user"]
+        command, has_called = said[-1], body["messages"][-1]["role"] == "tool"
+        if command.startswith("fail "):
+            error = {"error": {"message": f"No: {self.headers['Authorization']}"}}
+            return self.answer(int(command[5:]), json.dumps(error).encode())
+        if command == "save and hold":
+            command = "hold" if has_called else 'call update_username {"username": "Nobody"}'
+        reply = streams.completion(f"Heard: {' | '.join(said)}", [])
+        if command.startswith("call ") and not has_called:
+            _, name, arguments = command.split(" ", 2)
+            function = {"name": name, "arguments": arguments}
+            reply = streams.completion(None, [{"id": f"call_{len(said)}", "type": "function", "function": function}])
+        parts = [*map(streams.sse, streams.chunks(reply))] if body.get("stream") else [b"", json.dumps(reply).encode()]
+        self.answer(200, parts[0])
+        if command == "hold":
+            self.server.held.put((self.client_address[1], gate := threading.Event()))
+            gate.wait(60)
+        with suppress(OSError):  # The worker may have been killed.
+            self.wfile.write(b"".join(parts[1:]))
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def model():
+    """`model.held.get()` gives the caller's port for a held reply, and the event that lets it go."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
+        server.held, server.key = queue.Queue(), "sk-the-stand-ins-key"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@dataclass
+class Service:
+    process: psutil.Popen
+    folder: Path
+    url: str
+    token: str = "a-token-for-these-tests"
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text(encoding="utf-8")
+
+    def request(self, method, path, **options):
+        """Always on a new connection, which any worker may take."""
+        headers = {"Authorization": f"Bearer {self.token}"}
+        with httpx2.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False) as client:
+            return client.request(method, path, **options)
+
+    def start(self):
+        return f"/conversations/{self.request('POST', '/conversations').json()['id']}"
+
+    def say(self, chat, text):
+        return self.request("POST", f"{chat}/messages", json={"text": text})
+
+    def read(self, chat):
+        return self.request("GET", chat).json()
+
+    def worker_at(self, port):
+        """The worker whose connection to the model has this port."""
+        (worker,) = [
+            child for child in self.process.children() if any(c.laddr.port == port for c in child.net_connections())
+        ]
+        return worker
+
+
+@pytest.fixture(scope="module")
+def serve(model, tmp_path_factory):
+    @contextmanager
+    def serve(*options, workers=1, token=False):
+        folder = tmp_path_factory.mktemp("service")
+        settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
+        settings += f"COURSE_API_KEY={model.key}\n" + f"COURSE_SERVICE_TOKEN={Service.token}\n" * token
+        (folder / ".env").write_text(settings, encoding="utf-8")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("COURSE_")}
+        command = [sys.executable, "-m", "course_lib.cli", "serve", "weather", "--port=0", f"--workers={workers}"]
+        with (folder / "log").open("wb") as log:
+            process = psutil.Popen([*command, *options], cwd=folder, env=environment, stdout=log, stderr=log)
+        service, deadline = Service(process, folder, ""), time.monotonic() + 120
+        try:
+            while service.log.count("startup complete") < workers or "running on" not in service.log:
+                assert process.poll() is None and time.monotonic() < deadline, service.log
+                time.sleep(0.1)
+            service.url = re.search(r"http://127\.0\.0\.1:\d+", service.log)[0]
+            yield service
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for each in [process, *process.children()]:  # The parent first, or it would replace its workers.
+                    each.kill()
+            process.wait()
+
+    return serve
