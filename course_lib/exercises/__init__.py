@@ -1,0 +1,1 @@
+"""Checks, hints, solutions and progress."""

@@ -1,0 +1,75 @@
+"""The progress file: which exercises a learner has tried, and which passed. It lies beside the notebooks."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..paths import write_atomically
+
+NAME = ".course-progress.json"
+VERSION = 1
+
+_UNSAVED: dict[str, str] = {}  # Stands in for the file when COURSE_PROGRESS=off, as in builds and tests.
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`states` maps an exercise to "tried" or "passed". `note` is anything to tell the learner about the file."""
+
+    states: dict[str, str] = field(default_factory=dict)
+    note: str = ""
+
+
+class _Newer(Exception):
+    """The file is from a later version of the course."""
+
+
+def load(folder: Path) -> Progress:
+    return update(folder, {})
+
+
+def update(folder: Path, changes: dict[str, str]) -> Progress:
+    """Add to the file, under a lock that other kernels respect. A pass is never taken away, and nothing here raises."""
+    path = folder / NAME
+    if os.environ.get("COURSE_PROGRESS") == "off":
+        _UNSAVED.update(_merged(_UNSAVED, changes))
+        return Progress(dict(_UNSAVED))
+    before = Progress()
+    try:
+        if not changes and not path.exists():
+            return before
+        with FileLock(f"{path}.lock", timeout=5):
+            before = _read(path)
+            states = _merged(before.states, changes)
+            if states != before.states:
+                write_atomically(path, json.dumps({"version": VERSION, "exercises": states}, indent=2) + "\n")
+            return Progress(states, before.note)
+    except _Newer:
+        return Progress(note=f"{NAME} is from a newer version of the course, so I left it alone. Update the course.")
+    except OSError as error:
+        reason = error.strerror or "another notebook is holding it"
+        return Progress(before.states, f"Your progress cannot be kept in {path}: {reason}. Checks still work.")
+
+
+def _merged(states: dict[str, str], changes: dict[str, str]) -> dict[str, str]:
+    return states | {name: state for name, state in changes.items() if states.get(name) != "passed"}
+
+
+def _read(path: Path) -> Progress:
+    if not path.exists():
+        return Progress()
+    try:
+        data = json.loads(path.read_text(encoding="utf-8-sig"))
+        if data["version"] > VERSION:
+            raise _Newer
+        if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"}:
+            return Progress(data["exercises"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    aside = next(name for number in count(1) if not (name := path.with_name(f"{NAME}.damaged-{number}")).exists())
+    path.rename(aside)
+    return Progress(note=f"Your progress file was damaged, so I kept it as {aside.name}. Run your checks again.")

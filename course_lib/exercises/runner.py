@@ -1,0 +1,136 @@
+"""Run one check on the names that a learner has defined. Notebooks, tests and the grader all come through here."""
+
+import builtins
+import inspect
+import io
+import linecache
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Literal
+
+from ..model import script, wire
+from .core import Exercise, NotAttempted, Wrong, find
+from .worker import Worker
+
+Outcome = Literal["passed", "wrong", "crashed", "not_attempted"]
+Namespace = dict[str, Any]
+
+PRINT_LIMIT = 2000
+_ONE_AT_A_TIME = threading.Lock()  # A check borrows input() and the standard streams, which the process shares.
+
+
+@dataclass(frozen=True)
+class Result:
+    """`printed` is the start of whatever the learner's code printed."""
+
+    outcome: Outcome
+    message: str
+    printed: str = ""
+
+
+def run_check(name: str, namespace: Namespace) -> Result:
+    """Try the learner's definitions on scripted replies. No model is asked, and X-ray sees nothing."""
+    exercise = find(name)
+    for wanted in exercise.defines:
+        if wanted not in namespace:
+            return Result(
+                "not_attempted", f"{wanted} is not defined yet. Write it in the exercise's cell, and run that."
+            )
+        if namespace[wanted] is ...:
+            return Result("not_attempted", f"{wanted} is still `...`. Put your answer there, and run its cell again.")
+
+    worker, printed = Worker(), _Printed()
+    answers = [namespace[wanted] for wanted in exercise.defines]
+    with _ONE_AT_A_TIME, redirect_stdout(printed), redirect_stderr(printed), _unattended(worker, namespace):
+        try:
+            worker.start(lambda: _attempt(exercise, answers, worker))
+            if not worker.wait(exercise.seconds):
+                worker.end(
+                    Wrong("Your code did not finish, so I stopped it. Look for a loop or a wait that never ends.")
+                )
+        finally:
+            worker.stop()
+    return Result(*_judge(worker.error, exercise, namespace), printed.getvalue())
+
+
+async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> None:
+    made = count(1)
+
+    def before_request() -> None:
+        if next(made) > exercise.requests:
+            worker.park(Wrong("Your code kept sending requests, so I stopped it. Look for a loop that never ends."))
+
+    script.before_request.set(before_request)
+    with wire.capture(hide=True), script.scripted():  # An empty script: whatever the check leaves out goes nowhere.
+        ending = exercise.test(*answers)
+        if inspect.isawaitable(ending):
+            await ending
+
+
+class _Printed(io.StringIO):
+    """Keeps only the start, since a runaway loop may print without end."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(PRINT_LIMIT - self.tell(), 0)])
+        return len(text)
+
+
+@contextmanager
+def _unattended(worker: Worker, namespace: Namespace) -> Iterator[None]:
+    """Nobody can answer input() during a check, and a notebook's own exit() would shut the kernel down."""
+
+    def refuse(prompt: object = "") -> None:
+        worker.park(Wrong("Your code called input(), but nobody can type during a check. Use its arguments instead."))
+
+    names = vars(builtins)
+    swaps = [(names, "input", refuse), (names, "exit", sys.exit), (names, "quit", sys.exit)]
+    swaps += [(namespace, name, sys.exit) for name in ("exit", "quit") if hasattr(namespace.get(name), "set_ip")]
+    before = [(home, name, home[name]) for home, name, _ in swaps if name in home]
+    for home, name, value in swaps:
+        home[name] = value
+    try:
+        yield
+    finally:
+        for home, name, value in before:
+            home[name] = value
+
+
+def _judge(error: BaseException | None, exercise: Exercise, namespace: Namespace) -> tuple[Outcome, str]:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    match error:
+        case None:
+            return "passed", exercise.praise
+        case NotAttempted():
+            names = " and ".join(exercise.defines)
+            return "not_attempted", (
+                f"I got nothing back from {names}. Put your code in place of `...`, and run its cell again. "
+                "If you have done that, look for a missing return."
+            )
+        case Wrong():
+            return "wrong", str(error)
+        case script.OutOfReplies():
+            return "wrong", f"Your code made more requests than I expected. {error}"
+        case SystemExit():
+            said = "Your code called exit(), which would end the whole program. Use return to leave a function."
+        case _:
+            said = f"{type(error).__name__}: {error}".removesuffix(": ")[:1000]
+            if "coroutine" in said:
+                said += "\nA coroutine is a call that has not started. Look for a missing await."
+    return "crashed", f"{said}\n{_place(error, namespace)}"
+
+
+def _place(error: BaseException, namespace: Namespace) -> str:
+    """The last line of the learner's own that the error, or the error behind it, passed through."""
+    for each in (error.__cause__, error):
+        frames = traceback.walk_tb(each.__traceback__ if each else None)
+        if own := [(frame.f_code, number) for frame, number in frames if frame.f_globals is namespace]:
+            code, number = own[-1]
+            line = linecache.getline(code.co_filename, number).strip()
+            return f"It happened in {code.co_name}, on line {number} of its cell" + (f":\n    {line}" if line else ".")
+    return "It happened as I used your answer. Compare its arguments, and what it returns, with the exercise."

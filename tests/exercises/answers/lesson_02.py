@@ -1,0 +1,83 @@
+def story(*messages):
+    return f"dog_story = {[{'role': role, 'content': text} for role, text in messages]}"
+
+
+TOLD, REPLY, ASKED = ("user", "Meet biscuit, my beagle."), ("assistant", "Woof."), ("user", "What is my dog called?")
+
+ANSWERS = {
+    "write_a_past": {
+        "right": [story(TOLD, REPLY, ASKED)],
+        "wrong": [
+            (story(TOLD, ("system", "Woof."), ASKED), "user, assistant, user"),
+            (story(ASKED, REPLY, TOLD), "answers the last one"),
+            (story(("user", "I have a dog."), REPLY, ASKED), "does not mention Biscuit"),
+            ("dog_story = ['My dog is Biscuit.', 'Nice.', 'What is my dog called?']", "expected a dictionary"),
+        ],
+    },
+    "keep_history": {
+        "right": [
+            """
+async def chat_turn(agent, history, text):
+    items = [*history, {"role": "user", "content": text}]
+    result = await Runner.run(agent, items)
+    return [*items, {"role": "assistant", "content": result.final_output}]
+"""
+        ],
+        "wrong": [
+            (
+                """
+async def chat_turn(agent, history, text):
+    return history + (await Runner.run(agent, text)).to_input_list()
+""",
+                "only knows what you send it",
+            ),
+            (
+                """
+async def chat_turn(agent, history, text):
+    history.append({"role": "user", "content": text})
+    return (await Runner.run(agent, history)).to_input_list()
+""",
+                "changed the list",
+            ),
+            (
+                """
+async def chat_turn(agent, history, text):
+    items = history + [{"role": "user", "content": text}]
+    await Runner.run(agent, items)
+    return items
+""",
+                "reply is missing",
+            ),
+        ],
+    },
+    "keep_both_ends": {
+        "right": [
+            """
+def keep_ends(items, count):
+    turns = split_turns(items)
+    return [item for n, turn in enumerate(turns) if n == 0 or n >= len(turns) - count for item in turn]
+"""
+        ],
+        "wrong": [
+            ("def keep_ends(items, count): return items[:2] + items[2:][-2 * count:]", "four items each"),
+            ("def keep_ends(items, count): return split_turns(items)[0] + last_turns(items, count)", "appear twice"),
+            ("def keep_ends(items, count): return split_turns(items)[:1] + split_turns(items)[-count:]", "flatten"),
+            (
+                """
+def keep_ends(items, count):
+    turns = split_turns(items)
+    return sum(turns[:1] + turns[1:][-count:], [])
+""",
+                "count of 0",
+            ),
+            (
+                """
+def keep_ends(items, count):
+    opening = split_turns(items)[0]
+    return opening + last_turns(items[len(opening):], count)
+""",
+                "no first turn",
+            ),
+        ],
+    },
+}

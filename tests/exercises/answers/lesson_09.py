@@ -1,0 +1,47 @@
+SORTED = """
+<role>You tell {username} about pollen.</role>
+<taskflow>
+  <step><trigger>Goodbye</trigger><action>Go to {@AGENT: Farewell}</action></step>
+  <step><trigger>Pollen</trigger><action>Use {@TOOL:get_pollen}</action></step>
+</taskflow>
+<constraints><constraint>No medical advice.</constraint></constraints>
+"""
+
+
+def pollen(old="", new=""):
+    return f"pollen_xml = {SORTED.replace(old, new)!r}"
+
+
+def listing(condition):
+    return f"""
+async def regressions(old, new, cases):
+    found = []
+    for case in cases:
+        (was,), (now,) = await evaluate(old, [case]), await evaluate(new, [case])
+        if {condition}:
+            found.append(case.text)
+    return found
+"""
+
+
+ANSWERS = {
+    "sort_a_paragraph": {
+        "right": [pollen()],
+        "wrong": [
+            (pollen("</role>", "<role>"), "not well-formed"),
+            (pollen("{username}", "the user"), "{username} is missing"),
+            (pollen("<trigger>Pollen</trigger>"), "Step 2 has no <trigger>"),
+        ],
+    },
+    "fix_a_mark": {
+        "right": [r"gives_number = lambda n, turn: re.search(rf'(?<![\d.-]){n}(?!\.?\d)', turn.reply)"],
+        "wrong": [
+            ("gives_number = lambda n, turn: str(n) in turn.reply.split()", "5°C"),
+            (r"gives_number = lambda n, turn: str(n) in re.findall(r'\d+', turn.reply)", "-5 °C"),
+        ],
+    },
+    "find_regressions": {
+        "right": [listing("was.right > now.right")],
+        "wrong": [(listing("was.right != now.right"), "an improvement"), (listing("not now.right"), "both got wrong")],
+    },
+}

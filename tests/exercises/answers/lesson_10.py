@@ -1,0 +1,53 @@
+def insured(*balance, budget=("set_budget", "get_budgets")):
+    return "insured = " + repr({"balance": balance, "set_budget": budget})
+
+
+def route(caught="ModelBehaviorError", request="route.standalone if route.standalone else text"):
+    return f"""
+async def route_safely(text):
+    try:
+        route = (await Runner.run(router, text)).final_output
+        return [route.intent, {request}]
+    except {caught}:
+        return ["unclear", text]
+"""
+
+
+def dispatch(names="WORKERS[intent]", stop="stop_on_first_tool", unclear="return 'Pardon?'"):
+    return f"""
+async def dispatch(intent, request, tools):
+    if intent not in WORKERS:
+        {unclear}
+    mine = [tool for name, tool in tools.items() if name in {names}]
+    worker = Agent("Worker", instructions="Help.", tools=mine, tool_use_behavior={stop!r})
+    return (await Runner.run(worker, [dict(role="user", content=request)])).final_output
+"""
+
+
+ANSWERS = {
+    "insure_a_worker": {
+        "right": [insured("get_budgets", "get_spending", "get_balance")],
+        "wrong": [
+            (insured("get_budgets"), "lost get_balance"),
+            (insured("get_balance", "set_budget"), "left of a budget"),
+            (insured("get_balance", "get_budgets", "get_spending", "find_expenses"), "Keep it to three"),
+            (insured("get_balance", "get_budgets", budget=["set_budget"]), "may share a tool"),
+        ],
+    },
+    "route_safely": {
+        "right": [route()],
+        "wrong": [
+            (route(caught="Exception"), "could not be reached"),
+            (route(caught="KeyError"), "I expected 'unclear'"),
+            (route(request="text"), "Spending in May?"),
+        ],
+    },
+    "dispatch": {
+        "right": [dispatch()],
+        "wrong": [
+            (dispatch(names="tools"), "I expected only"),
+            (dispatch(stop="run_llm_again"), "Stop at the first tool"),
+            (dispatch(unclear="pass"), "expected a question"),
+        ],
+    },
+}

@@ -1,0 +1,77 @@
+def locking(*names):
+    return f"""
+unlocked = shop_tools
+def shop_tools(shops):
+    tools = unlocked(shops)
+    for tool in tools:
+        tool.needs_approval = tool.name in {names}
+    return tools
+"""
+
+
+ANSWER_CARD = """
+async def answer_card(agent, cards, ticket, approve):
+    if ticket not in cards:
+        return "Too late."
+    paused = cards[ticket]
+    {before}
+    result = await resume(agent, paused, approve)
+    {after}
+    return result.final_output
+"""
+
+BY_DAY = """
+def by_day(expenses):
+    days = {days}
+    values = {{day: {pick}(each["amount"] for each in expenses if each["date"] == day) for day in days}}
+    chart = {{"chart": {{"title": "Days", "unit": "yen", "values": values}}}}
+    return {{"total": sum(values.values())}} | (chart if {draw} else {{}})
+"""
+SORTED = 'sorted({each["date"] for each in expenses})'
+
+RUN_ASKING = """
+async def run_asking(agent, text, decide):
+    result = await Runner.run(agent, text)
+    for _ in range({rounds}):
+        if result.interruptions:
+            state = result.to_state()
+            for each in result.interruptions:
+                (state.approve if decide(each.name, {arguments}) {also} else state.reject)(each)
+            result = await Runner.run(agent, state)
+    return result.final_output
+"""
+PARSED = "json.loads(each.arguments)"
+
+ANSWERS = {
+    "lock_the_writes": {
+        "right": [locking("add_shop", "tidy_shops")],
+        "wrong": [
+            (locking("add_shop"), "called tidy_shops"),
+            (locking("add_shop", "tidy_shops", "list_shops"), "only reads"),
+        ],
+    },
+    "answer_once": {
+        "right": [ANSWER_CARD.format(before="del cards[ticket]", after="")],
+        "wrong": [
+            (ANSWER_CARD.format(before="", after="cards.pop(ticket, None)"), "double click"),
+            (ANSWER_CARD.format(before="if approve: del cards[ticket]", after=""), "Cancel and then Confirm"),
+            (ANSWER_CARD.format(before="cards.clear()", after=""), "removed another"),
+        ],
+    },
+    "chart_by_day": {
+        "right": [BY_DAY.format(days=SORTED, pick="sum", draw="values")],
+        "wrong": [
+            (BY_DAY.format(days=SORTED, pick="max", draw="values"), "share a date"),
+            (BY_DAY.format(days='[each["date"] for each in expenses]', pick="sum", draw="values"), "earliest first"),
+            (BY_DAY.format(days=SORTED, pick="sum", draw="True"), "with no chart"),
+        ],
+    },
+    "ask_each_call": {
+        "right": [RUN_ASKING.format(rounds=10, arguments=PARSED, also="")],
+        "wrong": [
+            (RUN_ASKING.format(rounds=1, arguments=PARSED, also=""), "pause again"),
+            (RUN_ASKING.format(rounds=10, arguments="each.arguments", also=""), "json.loads"),
+            (RUN_ASKING.format(rounds=10, arguments=PARSED, also="or True"), "9000 ran"),
+        ],
+    },
+}

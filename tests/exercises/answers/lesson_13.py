@@ -1,0 +1,59 @@
+LABELS = """
+def labels(answer):
+    found = []
+    for place in answer.get("results") or []:
+        parts = [place["name"], place.get("admin1", ""), place.get("country", "")]
+        found.append(", ".join(PARTS))
+    return found
+"""
+
+FETCH = """
+async def fetch(http, url):
+    try:
+        return (await http.get(url)).raise_for_status().json()
+    except httpx2.HTTPStatusError as error:
+        return {"error": "busy" if error.response.status_code == 429 else "unavailable"}
+    except httpx2.HTTPError as error:
+        return {"error": "slow" if isinstance(error, httpx2.TimeoutException) else "unavailable"}
+"""
+
+ONLY_TO = """
+def only_to(contacts):
+    @tool_input_guardrail
+    async def guard(data):
+        raw = data.context.tool_arguments.lower()
+        to = json.loads(raw)["to"]
+        if any(each.lower() == to for each in contacts):
+            return ToolGuardrailFunctionOutput.allow()
+        return ToolGuardrailFunctionOutput.reject_content("No.")
+    return guard
+"""
+
+ANSWERS = {
+    "label_places": {
+        "right": [LABELS.replace("PARTS", "filter(None, parts)")],
+        "wrong": [
+            (LABELS.replace("PARTS", "parts"), "Valletta, , Malta"),
+            (LABELS.replace("PARTS", "parts").replace('.get("results")', '["results"]'), "KeyError: 'results'"),
+        ],
+    },
+    "fetch_carefully": {
+        "right": [FETCH],
+        "wrong": [
+            (FETCH.replace(".raise_for_status()", ""), "answered 429"),
+            (FETCH.replace("httpx2.TimeoutException", "TimeoutError"), "timed out, you returned"),
+            (FETCH.replace("httpx2.HTTPError", "httpx2.TimeoutException"), "raised ConnectError"),
+            (FETCH.replace("    try:", "    await http.get(url)\n    try:"), "2 requests"),
+        ],
+    },
+    "only_to_contacts": {
+        "right": [ONLY_TO],
+        "wrong": [
+            (ONLY_TO.replace("== to", "in raw"), "Only `to` counts"),
+            (ONLY_TO.replace("== to", "in to"), "whole address"),
+            (ONLY_TO.replace("each.lower()", "each"), "capitals in the contacts"),
+            (ONLY_TO.replace('reject_content("No.")', "raise_exception()"), "stopped the whole run"),
+            (ONLY_TO.replace("    @tool_input_guardrail\n", ""), "Decorate"),
+        ],
+    },
+}

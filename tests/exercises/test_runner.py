@@ -1,0 +1,152 @@
+import builtins
+import linecache
+import threading
+import time
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+from agents import Agent, Runner
+
+from course_lib.errors import CourseError
+from course_lib.exercises import core
+from course_lib.exercises.core import attempted, exercise, expect, find
+from course_lib.exercises.runner import PRINT_LIMIT, run_check
+from course_lib.model import wire
+from course_lib.model.script import call, scripted
+
+
+@pytest.fixture(autouse=True)
+def registry(monkeypatch):
+    monkeypatch.setattr(core, "_REGISTRY", dict(core._REGISTRY))
+
+
+def checked(body, *replies, then="hello", before="", **limits):
+    """The result for an `answer(agent)` with this body, which ought to return "hello"."""
+
+    @exercise("sample", defines="answer", hints=["a"], praise="Good.", **limits)
+    async def sample(answer):
+        with scripted(*replies, then=then):
+            reply = attempted(await answer(Agent(name="A")))
+        expect(reply == "hello", f"You returned {reply!r}.")
+
+    source = "import asyncio; from agents import Runner, function_tool\nasync def answer(agent):\n"
+    source += "".join(f"    {line}\n" for line in body.splitlines()) + before
+    linecache.cache["<cell>"] = (len(source), None, source.splitlines(keepends=True), "<cell>")
+    namespace = {}
+    exec(compile(source, "<cell>", "exec"), namespace)
+    return run_check("sample", namespace)
+
+
+ASK = "return (await Runner.run(agent, 'hi')).final_output"
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome", "part"),
+    [
+        (ASK, "passed", "Good."),
+        ("return 'bye'", "wrong", "You returned 'bye'."),
+        ("...", "not_attempted", "nothing back from answer"),
+        ("x = 1\nreturn x / 0", "crashed", "in answer, on line 4 of its cell:\n    return x / 0"),
+        ("return {}['k']", "crashed", "KeyError: 'k'"),
+        ("raise SystemExit(1)", "crashed", "called exit()"),
+        ("exit()", "crashed", "called exit()"),
+        ("raise asyncio.CancelledError", "crashed", "CancelledError"),
+        ("while True:\n  try: input()\n  except Exception: pass", "wrong", "nobody can type"),
+    ],
+)
+def test_outcomes(body, outcome, part):
+    before = builtins.input
+    result = checked(body)
+    assert (result.outcome, part in result.message) == (outcome, True), result
+    assert builtins.input is before
+
+
+@pytest.mark.parametrize(("before", "part"), [("del answer", "not defined"), ("answer = ...", "still `...`")])
+def test_a_missing_name_is_not_attempted(before, part):
+    result = checked(ASK, before=before)
+    assert result.outcome == "not_attempted" and part in result.message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True: pass",
+        "while True:\n  try: sum(range(100))\n  except Exception: pass",
+        "while True: await asyncio.sleep(0)",
+        "await asyncio.Event().wait()",
+        "def spin():\n  while True: pass\nawait asyncio.to_thread(spin)",
+    ],
+)
+def test_endless_code_is_stopped_and_leaves_no_thread(body):
+    before = set(threading.enumerate())
+    result = checked(body, seconds=0.2)
+    assert result.outcome == "wrong" and "did not finish" in result.message
+    for thread in set(threading.enumerate()) - before:
+        thread.join(10)
+        assert not thread.is_alive()
+
+
+def test_a_loop_that_swallows_everything_is_parked():
+    counter = SimpleNamespace(turns=0)
+
+    @exercise("stubborn", defines=(), hints=[], seconds=0.2)
+    def stubborn():
+        while True:
+            with suppress(BaseException):
+                while True:
+                    counter.turns += 1
+
+    assert run_check("stubborn", {}).outcome == "wrong"
+    time.sleep(0.2)
+    turns = counter.turns
+    time.sleep(0.2)
+    assert counter.turns == turns > 0
+
+
+def test_endless_requests_are_stopped_even_if_errors_are_caught():
+    result = checked("while True:\n  try: await Runner.run(agent, 'hi')\n  except Exception: pass", requests=3)
+    assert result.outcome == "wrong" and "kept sending requests" in result.message
+
+
+def test_a_crash_in_a_tool_names_the_learners_line():
+    tool = "@function_tool(failure_error_function=None)\ndef broken():\n    return 1 / 0"
+    result = checked(f"agent.tools = [broken]\n{ASK}", call("broken"), before=tool)
+    assert result.outcome == "crashed" and "return 1 / 0" in result.message
+
+
+def test_printing_is_kept_and_capped(capsys):
+    result = checked("while True: print('again')", seconds=0.2)
+    assert result.printed.startswith("again\n") and len(result.printed) == PRINT_LIMIT
+    assert capsys.readouterr().out == ""
+
+
+def test_a_check_leaves_xray_and_the_callers_script_alone():
+    before = list(wire.LOG.exchanges)
+    with scripted("mine") as mine, wire.capture() as seen:
+        assert checked(ASK).outcome == "passed"
+    assert (mine.requests, seen, list(wire.LOG.exchanges)) == ([], [], before)
+
+
+def test_a_check_without_a_script_reaches_no_model():
+    exercise("bare", defines="agent", hints=[])(lambda agent: Runner.run(agent, "hi"))
+    result = run_check("bare", {"agent": Agent(name="A")})
+    assert result.outcome == "wrong" and "more requests than I expected" in result.message
+
+
+def test_an_unknown_name_gets_a_suggestion():
+    with pytest.raises(CourseError, match='Did you mean "first_question"'):
+        find("first_qestion")
+    with pytest.raises(CourseError, match="in quotes"):
+        find(print)
+
+
+def test_a_broken_file_harms_no_other_lesson(tmp_path, monkeypatch):
+    from course_lib.exercises import checks
+
+    (tmp_path / "lesson_97.py").write_text('@exercise("half", defines=', encoding="utf-8")
+    whole = 'from ..core import exercise\n@exercise(\n  "whole", defines="x", hints=[])\ndef whole(x): pass'
+    (tmp_path / "lesson_98.py").write_text(whole, encoding="utf-8")
+    monkeypatch.setattr(core, "CHECKS", tmp_path)
+    monkeypatch.setattr(checks, "__path__", [str(tmp_path)])
+    assert run_check("whole", {"x": 1}).outcome == "passed"
