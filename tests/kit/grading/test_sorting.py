@@ -1,0 +1,158 @@
+"""Reading what was handed in, and deciding which row it belongs to. No kernel is started."""
+
+import io
+import json
+import os
+import stat
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from course_lib.errors import CourseError
+from course_lib.kit.grading import grade as grading
+from course_lib.kit.grading import handins
+from course_lib.kit.grading.assignments import assignments, recognise
+from course_lib.kit.grading.handins import read_notebook, read_student, students
+from course_lib.kit.grading.marking import Mark, Marked
+from course_lib.kit.grading.reports import Row, as_csv, page_name
+
+ROOT = Path(__file__).parents[3]
+BLANK, SOLVED = ((ROOT / folder / "02_history.ipynb").read_bytes() for folder in ("notebooks", "solutions"))
+
+
+def zipped(entries, compression=zipfile.ZIP_DEFLATED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", compression) as archive:
+        for name, data in entries.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def link():
+    entry = zipfile.ZipInfo("02_history.ipynb")
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return entry
+
+
+@pytest.fixture(scope="module")
+def known():
+    return assignments()
+
+
+@pytest.mark.parametrize("name", ["00_start_here", "01_no_memory", "02_history", "03_sessions"])
+def test_a_lesson_is_known_by_its_definitions_under_another_name(known, name):
+    cells = json.loads((ROOT / "solutions" / f"{name}.ipynb").read_bytes())["cells"]
+    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    bare = {"cells": [{"cell_type": "code", "source": text} for text in sources if not text.startswith("check(")]}
+    assert recognise(read_notebook("05_tools.ipynb", io.BytesIO(json.dumps(bare).encode())), known) == name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_windows_encodings_and_line_ends_change_nothing(encoding):
+    data = BLANK.decode().replace("\n", "\r\n").encode(encoding)
+    plain = read_notebook("a", io.BytesIO(BLANK))
+    assert plain.cells and read_notebook("a", io.BytesIO(data)) == plain
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"[]", b'{"cells": [1]}', b'{"cells": 3}', b'"\xe9"', b"[" * 9999, BLANK[:500]], ids=len
+)
+def test_a_corrupt_notebook_is_a_problem_not_an_error(data):
+    assert "not a readable notebook" in read_notebook("a", io.BytesIO(data)).problem
+
+
+def test_clutter_is_passed_over_and_zips_are_opened(tmp_path):
+    inner = {"é/a.ipynb": BLANK, "__MACOSX/é/a.ipynb": b"x", "é/._a.ipynb": b"x", ".ipynb_checkpoints/a.ipynb": BLANK}
+    write(tmp_path, {"b.zip": zipped({"c.zip": zipped(inner)}), ".ipynb_checkpoints/d.ipynb": BLANK, "notes.txt": b""})
+    assert [(each.file, each.problem) for each in read_student(tmp_path)] == [("b.zip/c.zip/é/a.ipynb", "")]
+
+
+BAD_ZIPS = {
+    "../a.ipynb would escape": {"../a.ipynb": BLANK},
+    "/a.ipynb would escape": {"/a.ipynb": BLANK},
+    "C:/a.ipynb would escape": {"C:\\a.ipynb": BLANK},
+    "symbolic link": {link(): b"elsewhere"},
+    "more than 1 MB": {"a.ipynb": BLANK, "zeros": bytes(2**21)},
+    "zips within zips": {"a.zip": zipped({"b.zip": zipped({"a.ipynb": BLANK})})},
+    "unusual compression": {"a.zip": zipped({"a.ipynb": BLANK}, zipfile.ZIP_BZIP2)},
+    "not a readable zip": {"a.zip": b"PK half a download"},
+}
+
+
+@pytest.mark.parametrize("reason", BAD_ZIPS)
+def test_a_dangerous_zip_is_refused(tmp_path, monkeypatch, reason):
+    monkeypatch.setattr(handins, "ZIP_MB", 1)
+    (handin,) = read_student(write(tmp_path, {"ada.zip": zipped(BAD_ZIPS[reason])}) / "ada.zip")
+    assert reason in handin.problem and not handin.cells
+
+
+@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
+def test_a_link_in_a_folder_is_not_followed(tmp_path):
+    (tmp_path / "a.ipynb").symlink_to(ROOT / "solutions" / "02_history.ipynb")
+    (handin,) = read_student(tmp_path)
+    assert "symbolic link" in handin.problem and not handin.cells
+
+
+def test_students_are_never_merged(tmp_path):
+    write(tmp_path, {"ada/a.ipynb": b"", "ada.zip": b"", "Zoe\u0308.zip": b"", "__MACOSX/x": b"", ".DS_Store": b""})
+    assert list(students(tmp_path)) == ["ada", "ada.zip", "Zo\u00eb"]
+    assert len({page_name(name).lower() for name in ("Ada", "ada", "a da", "a/da")}) == 4
+
+
+def test_copies_missing_lessons_and_strays_each_get_a_clear_row(tmp_path, monkeypatch):
+    def mark(cells, assignment, limits):  # Scripted: all or nothing, by whether a stub is left.
+        outcome = "not_attempted" if any("your code here" in cell.source for cell in cells) else "passed"
+        return Marked({name: Mark(outcome, "") for name in assignment.exercises})
+
+    monkeypatch.setattr(grading, "mark", mark)
+    monkeypatch.setattr(grading, "AHEAD", 1)
+    files = {
+        "copies/02_history.ipynb": BLANK,
+        "copies/02_history (1).ipynb": SOLVED,
+        "empty/notes.txt": b"",
+        "everything.zip": zipped({"my-course/02_history.ipynb": BLANK, "solutions/02_history.ipynb": SOLVED}),
+        "stray/02_history.ipynb": SOLVED,
+        "stray/Untitled.ipynb": b'{"cells": []}',
+        "wrong.rar": b"",
+    }
+    rows = grading.grade(write(tmp_path / "in", files), tmp_path / "out", jobs=1)
+    expected = [
+        ("copies", "02_history", 3, "2 copies were handed in. 02_history (1).ipynb counted"),
+        ("empty", "02_history", 0, "No notebook for this lesson"),
+        ("everything", "02_history", 0, "my-course/02_history.ipynb counted"),
+        ("stray", "02_history", 3, ""),
+        ("stray", "", 0, "Untitled.ipynb matches no lesson"),
+        ("wrong.rar", "02_history", 0, "not a folder, a zip or a notebook"),
+    ]
+    for row, (student, lesson, passed, note) in zip(rows, expected, strict=True):
+        assert (row.student, row.lesson, row.passed) == (student, lesson, passed) and note in row.note
+    rows = grading.grade(tmp_path / "in", tmp_path / "out", lessons=["3"])
+    assert [(row.lesson, row.passed, row.total) for row in rows] == [("03_sessions", 0, 3)] * 5
+
+
+def test_private_checks_can_be_an_assignment_of_their_own(tmp_path):
+    write(tmp_path, {"exam.py": b'@exercise("own", defines="own_answer", hints=[])\ndef own(answer): ...'})
+    handin = read_notebook("a", io.BytesIO(b'{"cells": [{"cell_type": "code", "source": "own_answer = 1"}]}'))
+    assert recognise(handin, assignments([tmp_path / "exam.py"])) == "exam"
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [(b"def (", "cannot be read"), (b"", "has no check"), (b'@exercise("keep_history")\ndef f(): ...', "is taken")],
+)
+def test_a_faulty_file_of_checks_is_explained(tmp_path, source, reason):
+    with pytest.raises(CourseError, match=reason):
+        assignments([write(tmp_path, {"exam.py": source}) / "exam.py"])
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", "\t=1"])
+def test_a_formula_stays_text(name):
+    assert as_csv([Row(name, "02_history", 0, 3, name)]).splitlines()[1] == f"'{name},02_history,0,3,'{name}"
