@@ -1,0 +1,517 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 45
+#     demonstrate:
+#       - "Take a vote on which form of the instructions will win, and by how much, before running the experiment."
+#       - "Read the model's XML against the plain text, sentence by sentence, and look for what moved or went."
+#       - "Read the two missed cases aloud. For each, ask whether the agent or the label is at fault."
+#     misconceptions:
+#       - "XML tags are commands that the SDK or the model obeys. They are text in the system message, like the rest."
+#       - "I tried it twice and it was better. Two right out of two fits any true rate from 34% to 100%."
+#       - "No clear difference means that the two are equally good. It means that these cases could not tell."
+#       - "Once I have fixed the misses, the new score is my accuracy. Only cases that you never tuned on can say that."
+#     discussion:
+#       - "The two forms scored the same. Which would you keep, and who in your team would care?"
+#       - "Which qualities of a good reply do our marks miss, and how could you measure one of them?"
+#       - "Where would you get a thousand cases that look like your real users' messages?"
+# ---
+
+# %% [markdown]
+# # 09 · Structured instructions, measured
+#
+# *You have rewritten a prompt, and it looks much better. Is it?*
+#
+# **You will learn to**
+#
+# - write an agent's instructions as a role, constraints, a taskflow and examples;
+# - have a model do the sorting, while code checks that no reference is lost;
+# - measure a team on labelled messages, and read the misses;
+# - tell a real gain from luck.
+#
+# About 45 minutes.
+
+# %%
+from course_lib import check, hint, recorded, setup, solution, xray
+from course_lib.apps.weather import INSTRUCTIONS, Variables, build_team
+from course_lib.display.tables import table
+from course_lib.patterns.conversation import AgentConversation
+
+setup()
+
+# %% [markdown]
+# ## A paragraph that grew
+#
+# The weather team has coped with the messages that we tried. That is less comforting than it sounds, since we chose
+# them while building it. The team is meant to keep to the weather, so let us change the subject after a forecast.
+# (Inside `recorded()`, the built-in model's recordings answer, whichever model you have connected.)
+
+
+# %%
+def plain_team():
+    return AgentConversation(build_team(), Variables)
+
+
+with recorded():
+    traveller = plain_team()
+    await traveller.send("I land in Tokyo in an hour. How many degrees is it there?")
+    stray = await traveller.send("What is the capital of Italy?")
+stray.agent, stray.reply
+
+# %% tags=["claim"]
+assert stray.agent == "Weather" and "Rome" in stray.reply
+
+# %% [markdown]
+# Rome is right, but Weather should not have answered. It should have passed the question to Root, whose job is to
+# decline it. ("Friend" is what the team calls a user who has given no name.) Is the rule missing from Weather's
+# instructions? See how long it takes you to find out.
+
+# %%
+print(INSTRUCTIONS["Weather"])
+
+# %% [markdown]
+# The rule is there, tucked on to the end of another sentence. This paragraph grew a sentence at a time, as instructions
+# do, and it now mixes who the agent is, what it must always do, and what to do when. A popular remedy, which some
+# agent-building products offer at the press of a button, is to sort the sentences into labelled sections. We shall do
+# that, and then do what is more often skipped, and find out whether it helped.
+#
+# ## The XML form, by hand
+#
+# **XML** marks a piece of text by putting it between an opening tag, such as `<role>`, and a closing one, `</role>`.
+# Tags can nest. We use four sections:
+#
+# | Section | Answers | Holds |
+# |---|---|---|
+# | `role` | Who am I? | a sentence or two |
+# | `constraints` | What is always true? | one `constraint` for each rule |
+# | `taskflow` | What do I do when? | one `step` for each occasion, with a `trigger` and an `action` |
+# | `examples` | What does that look like? | one `example` for each exchange, with a `user` and an `agent` |
+#
+# Here is Weather's paragraph, sorted. The references in braces, from lesson 07, are carried over exactly, and the buried
+# rule now has a line of its own. The paragraph gave no examples and we add none, because we want to test the form
+# alone. One would look like this:
+# `<example><user>Is it wet in Oslo?</user><agent>I have no report for Oslo.</agent></example>`.
+
+# %%
+WEATHER_XML = """\
+<role>You report the weather.</role>
+<constraints>
+  <constraint>Invent nothing.</constraint>
+  <constraint>Reply in one sentence, in the user's language.</constraint>
+  <constraint>Begin every reply with the user's name: {username|Friend}.</constraint>
+</constraints>
+<taskflow>
+  <step><trigger>A weather question</trigger><action>Call {@TOOL: get_weather}.</action></step>
+  <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
+  <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
+  <step><trigger>Another subject</trigger><action>Hand over to {@AGENT: Root}.</action></step>
+</taskflow>"""
+
+# %% [markdown]
+# Writing a step makes you name its trigger, which a paragraph lets you leave vague. Here are the other two agents.
+# A section with nothing to say is left out.
+
+# %%
+ROOT_XML = """\
+<role>You are a friendly weather assistant.</role>
+<constraints>
+  <constraint>Help only with the weather.</constraint>
+  <constraint>Reply in one sentence, in the user's language.</constraint>
+  <constraint>Begin every reply with the user's name: {username|Friend}.</constraint>
+</constraints>
+<taskflow>
+  <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
+  <step><trigger>A weather question</trigger><action>Hand over to {@AGENT: Weather}.</action></step>
+  <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
+  <step><trigger>Everything else</trigger><action>Refuse, by saying: I can only help with the weather.</action></step>
+</taskflow>"""
+
+FAREWELL_XML = """\
+<constraints>
+  <constraint>You are talking to {username|a guest}.</constraint>
+</constraints>
+<taskflow>
+  <step>
+    <trigger>The user is leaving</trigger>
+    <action>Say a short goodbye in the user's language, then call {@TOOL: end_session} with the reason "success".
+    </action>
+  </step>
+</taskflow>"""
+
+# %% [markdown]
+# `build_team` accepts other instructions, and checks their references as it builds. Greet the new team, and unfold the
+# system message in the request.
+
+# %%
+XML = {"Root": ROOT_XML, "Weather": WEATHER_XML, "Farewell": FAREWELL_XML}
+
+
+def xml_team():
+    return AgentConversation(build_team(XML), Variables)
+
+
+greeted = await xml_team().send("Good morning!")
+xray(last=1)
+
+# %% tags=["claim"]
+from course_lib.model.wire import exchanges
+
+system = exchanges()[-1].request["messages"][0]["content"]
+assert "<taskflow>" in system and "{" not in system
+
+# %% [markdown]
+# The references have been filled in, and the tags have gone to the model just as we typed them. Nothing parsed them.
+# The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are more text, and any good that
+# they do comes from the model's having read a great deal of text like it.
+#
+# ### Exercise 1: sort a paragraph
+#
+# `pollen_xml` holds a new agent's instructions as a paragraph. Rewrite it in the XML form, with a `role`, at least one
+# `constraint` inside `constraints`, and a `taskflow` of two steps. Each `step` needs a `trigger` and an `action`. Keep
+# all three references as they are, with the tool in one step's action and the other agent in the other's. The wording
+# is up to you.
+
+# %% exercise="sort_a_paragraph"
+pollen_xml = (
+    # BEGIN SOLUTION
+    "<role>You report pollen levels.</role>"
+    "<constraints>"
+    "<constraint>Never give medical advice.</constraint>"
+    "<constraint>The user's name is {username}.</constraint>"
+    "</constraints>"
+    "<taskflow>"
+    "<step><trigger>The user asks about pollen.</trigger><action>Call {@TOOL: get_pollen}.</action></step>"
+    "<step><trigger>The user is leaving.</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>"
+    "</taskflow>"
+    # STARTER
+    # """
+    # You report pollen levels. When the user asks about pollen, call {@TOOL: get_pollen}. Never give medical advice.
+    # When they are leaving, hand over to {@AGENT: Farewell}. The user's name is {username}.
+    # """
+    # END SOLUTION
+)
+
+# %% [markdown]
+# ## Let a model do the sorting
+#
+# Sorting sentences takes judgement, so a model can help. Closing every tag takes none, so it should not be asked to.
+# We split the job in three: the model fills in a form, code turns the form into XML, and code checks the result.
+#
+# The form is a schema, given as an agent's `output_type`, as in lesson 04. Ours is a class called `Outline`, with a
+# field for each section. Here is one filled in by hand, and the XML that `to_xml` makes of it.
+
+# %%
+from course_lib.patterns.structure import Outline, TaskStep, to_xml
+
+outline = Outline(
+    role="You report the weather.",
+    constraints=["Warn of ice when it is < 0 °C."],
+    taskflow=[TaskStep(trigger="The user names a city.", action="Look up the weather.")],
+    examples=[],
+)
+print(to_xml(outline))
+
+# %% [markdown]
+# The tags cannot come out wrong, and the `<` in our rule has been written as `&lt;` so that it is not taken for one.
+# But this outline has a fault that is easy to overlook. It reads well, and it names no tool, no colleague and no user.
+# `check_team` would not object, since it looks for references that are wrong and not for ones that are gone. So we
+# compare the references before and after.
+
+# %%
+from course_lib.patterns.structure import reference_problems
+
+reference_problems(INSTRUCTIONS["Weather"], to_xml(outline))
+
+# %% tags=["claim"]
+assert "{@TOOL: get_weather} is missing." in reference_problems(INSTRUCTIONS["Weather"], to_xml(outline))
+assert all(reference_problems(INSTRUCTIONS[name], XML[name]) == [] for name in INSTRUCTIONS)
+
+# %% [markdown]
+# `structure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
+# it, and looks for such problems. If there are any, it sends them back and asks again; after three tries it raises an
+# error. It never returns instructions that have lost a reference. Compare its version of the Farewell agent with the
+# plain one.
+
+# %%
+from course_lib.patterns.structure import StructureError, structure
+
+print(INSTRUCTIONS["Farewell"], end="\n\n")
+with recorded():
+    drafted = await structure(INSTRUCTIONS["Farewell"])
+print(drafted)
+
+# %% tags=["claim"]
+assert reference_problems(INSTRUCTIONS["Farewell"], drafted) == [] and len(exchanges()) == 1
+assert "<role>Goodbye.</role>" in drafted and "language" not in drafted and "short" not in drafted
+
+# %% [markdown]
+# The built-in model kept both references at its first try, and found a trigger for the step. But read on, and you will
+# see faults that no check of ours would notice. "Goodbye." is not much of a role, and the order to say a short goodbye
+# in the user's language has gone. Now give it Weather's longer paragraph, with two tries.
+
+# %%
+try:
+    with recorded():
+        await structure(INSTRUCTIONS["Weather"], tries=2)
+except StructureError as error:
+    refused = error
+    print(refused, refused.draft, sep="\n\n")
+
+# %% tags=["claim"]
+assert reference_problems(INSTRUCTIONS["Weather"], refused.draft) == ["{username|Friend} is missing."]
+assert "<example>" in refused.draft
+
+# %% [markdown]
+# This time the check earned its keep. The draft that came with the error looks complete, but the reference to the
+# user's name has gone. (So has the rule about one sentence, and there is an example that nobody gave.) A larger model
+# may do much better; to try yours, take out `recorded()`. Even then, the references are all that `structure` promises,
+# so always read its version against the original. We shall go on with the XML that we wrote by hand.
+#
+# ## Did it help?
+#
+# The natural next step is to chat with both teams for a minute and form an impression. But you would try different
+# messages on each, remember the striking replies, and be hoping that your work had paid off. An **evaluation** replaces
+# the impression with a count. It needs **cases**: messages, each with a **label** that says what should come of it,
+# written down before you see any replies.
+#
+# The course has 32 for this team. They were written and labelled by a model, not collected from real users, so treat
+# them as a fair start and no more. Here are the first few. Messages under `before` are sent first, to set the scene.
+
+# %%
+from course_lib.apps.weather.cases import CASES
+
+table({"before": " → ".join(case.before), "message": case.text, "expect": case.expect} for case in CASES[:7])
+
+# %% tags=["claim"]
+assert len(CASES) == 32
+
+# %% [markdown]
+# No label gives the reply word for word, as there are too many good ways to say a thing. Each names facts that code can
+# test. Each such test is a **mark**, and a turn is right only if it earns all of the marks in its label.
+#
+# | Mark | What it tests |
+# |---|---|
+# | `agent` | Which agent replied |
+# | `tool` | Which tool was called, or `None` if none should be. Handoffs do not count. |
+# | `arguments` | What that tool was given |
+# | `says`, `avoids` | Text that the reply must hold, or must not |
+# | `variables` | The values of the variables afterwards |
+# | `ended` | Whether the conversation ended |
+#
+# The program that runs the cases is called a **harness**, and there is little to it. This one marks only the tool.
+
+
+# %%
+async def right_tool(new_conversation, case):
+    conversation = new_conversation()
+    for text in case.before:
+        if (await conversation.send(text)).ended:
+            return False  # It hung up too soon.
+    turn = await conversation.send(case.text)
+    called = [step.name for step in turn.steps if step.kind == "tool"]
+    return called == ([case.expect["tool"]] if case.expect["tool"] else [])
+
+
+[await right_tool(plain_team, case) for case in CASES[:3]]
+
+# %% tags=["claim"]
+assert all([await right_tool(plain_team, case) for case in CASES[:3]])
+
+# %% [markdown]
+# It takes a function that makes a conversation, so that no case can inherit another's history by accident.
+#
+# Three out of three, in the recording. Is the team perfect, then? A team that was right only half of the time would do
+# as well as this in one attempt out of eight. A **95% confidence interval** is the range of true rates that could well
+# have produced a count; it is worked out by a method that captures the truth about 19 times in 20. There are several
+# such methods, and we use Wilson's, which behaves sensibly even at 100%.
+#
+# In the chart, each dot is a score and its line is the interval. The counts are made up, so that you can watch the line
+# shorten as cases are added.
+
+# %%
+from course_lib.display.results import interval_chart
+from course_lib.patterns.scores import Score
+
+made_up = [(3, 3), (6, 8), (24, 32), (240, 320)]
+interval_chart({f"{total} cases": Score(right, total) for right, total in made_up})
+
+# %% [markdown]
+# Three out of three could come from a team that is right only 44% of the time, and even 32 cases leave some 15
+# percentage points of doubt each way. To halve the doubt takes four times the cases. So our experiment can find a large
+# difference, and will be blind to a small one.
+#
+# ## The experiment
+#
+# Each version under test is called an **arm**. Our two arms have the same model, tools, descriptions and cases, and
+# differ only in their instructions: plain, or the XML that we wrote by hand. `experiment` is our harness with all of
+# the marks. Before you run it, write down which arm you expect to win.
+#
+# With the built-in model, all 32 cases are recorded. When a live model is needed, because you have connected one or
+# changed a word, `experiment` says first how many calls to expect, runs a sample of eight cases, and shows a progress
+# bar. Add `sample=None` to run them all.
+
+# %%
+from course_lib.display.experiment import experiment
+from course_lib.patterns.evaluation import score
+
+results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
+interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
+
+# %% [markdown]
+# In the recording it is a dead heat: **30 of 32 for each arm**, or 94%, with an interval from 80% to 98%. If your own
+# model puts one dot ahead, look first at how far the two lines overlap.
+#
+# The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
+# intervals become.
+
+# %%
+from course_lib.display.results import comparison_card, cost_table, miss_table, score_table
+
+score_table(results)
+
+# %% [markdown]
+# There is a sharper way to compare. Both arms answered the same cases, so we can **pair** them. A case that both got
+# right, or both got wrong, says nothing about which is better; only the disagreements do. If the form made no
+# difference, each disagreement would fall to one arm or the other like the toss of a coin. The **p-value** is how often
+# a coin would split them at least as unevenly as we saw. By custom, we take notice below 0.05.
+
+# %%
+comparison_card(results)
+
+# %% [markdown]
+# Equal scores could have hidden different mistakes, but the recorded arms did not disagree on a single case, which is
+# why p is 1. So the honest report is this: **on these cases, with the built-in model, the XML form made no difference
+# that we could measure.** That is not proof that the two are equal. The card's interval is for the difference between
+# them, and shows that a gain or a loss of 11 points could still be hiding. Nor does our result speak for another model,
+# or for instructions that run to pages.
+#
+# The price is easier to see. Tags are tokens, and they are sent with every request.
+
+# %%
+cost_table(results)
+
+# %% tags=["claim"]
+from course_lib.patterns.evaluation import compare, misses
+
+assert [str(score(outcomes)) for outcomes in results.values()] == ["30/32 = 94% (80% to 98%)"] * 2
+paired = compare(*results.values())
+assert (paired.only_first, paired.only_second) == (0, 0) and [round(100 * end) for end in paired.interval] == [-11, 11]
+read = [sum(each.prompt_tokens for one in outcomes for each in one.observed) for outcomes in results.values()]
+assert round(read[1] / read[0], 2) == 1.15
+
+# %% [markdown]
+# The recorded XML team read 15% more tokens for the same score. (Make nothing of the recorded seconds: the computer was
+# busy with other work, and not equally so for both arms.) You may still prefer the XML, because people find a rule in
+# it more quickly. That is a good reason, but it is not the one that we set out to show.
+#
+# ## Read the misses
+#
+# A score tells you how often; only the misses tell you why. For each row, decide whether the agent was wrong or the
+# label was, and look for rows that belong together.
+
+# %%
+miss_table(results)
+
+# %% tags=["claim"]
+for outcomes in results.values():
+    umbrella, italy = (miss.turn for miss in misses(outcomes))
+    assert "umbrella" in umbrella.reply and "cloud" not in umbrella.reply and "Rome" in italy.reply
+
+# %% [markdown]
+# The recorded arms miss the same two cases. One is a plain failure, and the other is less clear.
+#
+# - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
+# - **The umbrella** is arguable. The agent looked up London and answered the question, but our label wanted it to
+#   mention the cloud. Is the reply too thin, or the label too strict? We leave the label alone, because changing labels
+#   after seeing the replies is an easy way to fool yourself.
+#
+# If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
+# you will have fitted the prompt to these 32 messages. Keep a second set that you never tune on, and run it last.
+#
+# ### Exercise 2: a mark that is too kind
+#
+# A harness is code, and has bugs of its own. Our `says` mark only looks for a piece of text, so a label of "15" is
+# satisfied by "150". `gives_number(expected, turn)` has the same fault. Fix it so that it is true only when one of the
+# numbers in `turn.reply` equals `expected`, an `int`. The replies "25 °C", "-5 °C" and "5.5 °C" do not give 5, but
+# "5°C" and "It is 5." do.
+#
+# With `experiment(..., marks={"number": gives_number})`, a label could then ask for `{"number": 15}`.
+
+# %% exercise="fix_a_mark"
+import re
+
+
+def gives_number(expected, turn):
+    # BEGIN SOLUTION
+    return expected in [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", turn.reply)]
+    # STARTER
+    # return str(expected) in turn.reply
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Exercise 3: what did I break?
+#
+# A change can raise the score and still break something that used to work, which is called a **regression**. Write
+# `async def regressions(old, new, cases)`. `old` and `new` are functions that make a conversation, like `plain_team`.
+# Return the `text` of each case that `old` gets right and `new` gets wrong, in the order of the cases.
+#
+# `await evaluate(old, cases)` runs one arm, and returns an outcome for each case, in order. An outcome has its `case`,
+# and `right` is true if it earned every mark. Take care: two different cases can have the same `text`, with different
+# messages before it.
+
+# %% exercise="find_regressions"
+from course_lib.patterns.evaluation import evaluate
+
+
+async def regressions(old, new, cases):
+    # BEGIN SOLUTION
+    pairs = zip(await evaluate(old, cases), await evaluate(new, cases), strict=True)
+    return [was.case.text for was, now in pairs if was.right and not now.right]
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## When it goes wrong
+#
+# **A label has a slip in it.** A harness that skipped what it did not understand would pass this case whatever the team
+# did. Ours refuses it, before any model is called.
+
+# %%
+from course_lib.patterns.evaluation import Case
+
+try:
+    await experiment({"plain": plain_team}, [Case("Goodbye", {"ends": True})])
+except ValueError as error:
+    print(error)
+
+# %% [markdown]
+# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time. `structure`
+# gives up after three calls, names every loss, and leaves your plain instructions as they were.
+
+# %%
+from course_lib import scripted
+
+try:
+    with scripted(then=outline.model_dump_json()):
+        await structure(INSTRUCTIONS["Weather"])
+except StructureError as error:
+    print(error)
+
+# %% [markdown]
+# **The score changes when nothing else has.** A hosted model can answer the same request differently, even at a
+# temperature of zero. Give `experiment` the same team under two names, and you will see how much difference chance
+# alone makes. Our intervals are a little optimistic, too. They treat the cases as independent, while some are turns of
+# one conversation, where an early mistake can spoil what follows.
+#
+# ## Recap
+#
+# - The XML form sorts instructions into **role**, **constraints**, **taskflow** and **examples**. To the model it is
+#   only text.
+# - Let a model fill a **schema**, let code write the tags, and check that every reference survives.
+# - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**.
+# - Compare two **arms** on the same cases, by their disagreements, and then read the misses.
+# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens and scored the same.
+#
+# Now that we can measure, we can try a change of design instead of a change of wording, on an agent with far more to
+# choose from: [10 · Too many tools](10_too_many_tools.ipynb).

@@ -1,0 +1,601 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 45
+#     demonstrate:
+#       - "With a live model, ask for the same story with Runner.run and then in the chat, and let the class feel the wait."
+#       - "Run the first service, and ask who sees the privacy problem before you show Ada's reply."
+#       - "Run python3 start.py serve weather, give a name, stop it with Ctrl-C, start it again and reload the page."
+#     misconceptions:
+#       - "Streaming makes the model faster. The last word arrives no sooner; only the first one does."
+#       - "Text on the screen has been saved. It is a draft until the turn event arrives."
+#       - "A lock in my program keeps turns apart. Each worker has its own; only the database sees them all."
+#       - "The browser can call the model directly. Then every visitor has your key, and writes their own history."
+#     discussion:
+#       - "An output guardrail judges a reply once it is complete. What does that mean for a reply that was streamed?"
+#       - "A turn that loses the race is thrown away. Which of your tools would make that unacceptable?"
+#       - "Who may read stored conversations, and when should they be deleted?"
+# ---
+
+# %% [markdown]
+# # 14 · Deploy
+#
+# *What does it take for other people to use your agent, several at once, while you are asleep?*
+#
+# **You will learn to**
+#
+# - show a reply while it is still being written;
+# - put a team behind a web address, with a separate conversation for each visitor;
+# - keep conversations whole through restarts, failures and messages that collide;
+# - choose between a script, a service of your own and a hosted platform.
+#
+# About 45 minutes. The section on running the service from a terminal is optional, and takes ten more.
+
+# %%
+from agents import Agent, Runner
+
+from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
+
+setup()
+
+# %% [markdown]
+# ## The silence
+#
+# So far your agents have had one user, who is patient, sends one message at a time and knows how to restart the kernel.
+# You cannot count on any of that from other people. Start with patience, and ask for something longer than a sentence.
+# Inside `with recorded():` the built-in model's recordings answer, whichever model you have connected.
+
+# %%
+guide = Agent(name="Guide", instructions="You are a helpful assistant. Reply in three short sentences.")
+QUESTION = "Why does it rain?"
+
+with recorded():
+    whole = await Runner.run(guide, QUESTION)
+whole.final_output
+
+# %% [markdown]
+# That appeared at once, because it is a recording. But a recording also notes how many seconds the built-in model
+# really took.
+
+# %%
+from course_lib.model.wire import exchanges
+
+plain = exchanges()[-1]
+plain.seconds
+
+# %% tags=["claim"]
+assert plain.seconds > 1
+
+# %% [markdown]
+# For all that time a user would have seen nothing, and wondered whether to press Send again. Much of that wait is
+# needless. A model writes one token after another, so the opening words existed long before `Runner.run` handed us the lot. Passing
+# them on as they are written is called **streaming**.
+#
+# ## Streaming by hand
+#
+# `Runner.run_streamed` takes the same arguments as `Runner.run`, but you do not `await` it. It returns at once, with the
+# run under way, and its `stream_events()` tells you of each **event**, each small thing that happens. You read them with
+# `async for`, a loop that may have to wait for its next value. Let us collect them all, and count the kinds.
+
+# %%
+from collections import Counter
+
+from course_lib.display.charts import bar_chart
+
+with recorded():
+    streamed = Runner.run_streamed(guide, QUESTION)
+    events = [event async for event in streamed.stream_events()]
+
+kinds = Counter(event.data.type if event.type == "raw_response_event" else event.type for event in events)
+bar_chart(dict(kinds), title="The events of one reply")
+
+# %% tags=["claim"]
+assert kinds.most_common(1)[0][0] == "response.output_text.delta"
+
+# %% [markdown]
+# Those that begin with `response.` are **raw** events, which follow the model as it writes. Most mark the start or the
+# end of something. The two other kinds come from the SDK, which announces the agent in charge and each finished item.
+# The long bar is the one that we want: a **delta** is the next small piece of the text.
+
+
+# %%
+def is_delta(event):
+    return event.type == "raw_response_event" and event.data.type == "response.output_text.delta"
+
+
+pieces = [event.data.delta for event in events if is_delta(event)]
+pieces[:8]
+
+# %% [markdown]
+# Each piece brings its own space, so join them with nothing in between. (A recording is played a word at a time. A live
+# model sends tokens, which can be parts of words.) Once the loop has ended, and not before, the result has its
+# `final_output` and `to_input_list()` as usual. Is it the same reply? And what was different about the request?
+
+# %%
+"".join(pieces) == streamed.final_output == whole.final_output
+
+# %%
+{name: value for name, value in exchanges()[-1].request.items() if plain.request.get(name) != value}
+
+# %% tags=["claim"]
+assert "".join(pieces) == streamed.final_output == whole.final_output
+assert [name for name, value in exchanges()[-1].request.items() if plain.request.get(name) != value] == ["stream"]
+
+# %% [markdown]
+# The reply is the same, and the request differs by one flag. The model does the same work for the same price, and its
+# last word comes no sooner. But the first word does, and that is the one a person is waiting for.
+#
+# ### Exercise 1: say what is happening
+#
+# While an agent uses a tool there is no text to show, and the silence is back. For such moments the stream has a second
+# kind of event, whose `type` is `"run_item_stream_event"`. One arrives for each finished item of the run. Its `name` is
+# `"tool_called"` when the model asks for a tool, and then `event.item.raw_item.name` is the name of that tool.
+#
+# `narrate` passes each piece of text to the function `show`. Change it so that it also calls `show("[get_weather]")`,
+# with the tool's own name in the brackets, whenever a tool is called.
+
+
+# %% exercise="narrate_tools"
+async def narrate(agent, text, show):
+    result = Runner.run_streamed(agent, text)
+    async for event in result.stream_events():
+        if is_delta(event):
+            show(event.data.delta)
+        # BEGIN SOLUTION
+        elif event.type == "run_item_stream_event" and event.name == "tool_called":
+            show(f"[{event.item.raw_item.name}]")
+        # STARTER
+        # # your code here
+        # END SOLUTION
+    return result.final_output
+
+
+# %% [markdown]
+# ## Streaming a conversation
+#
+# The conversations that we have used since lesson 07 have this loop inside them. Give `send` a function as `on_text`,
+# and it is called with every piece. Here is the weather team, with a list standing in for a screen.
+
+# %%
+from course_lib.apps import weather
+
+VISIT = ["Hello, my name is Frank", "Is your information accurate?", "What is the weather in London?", "Goodbye!"]
+
+screen = []
+await weather.conversation().send(VISIT[0], on_text=screen.append)
+screen
+
+# %% [markdown]
+# The chat window does just that, with a function that adds each piece to the last bubble. Recorded replies are too
+# quick to watch, so if you have a live model, ask something of your own and see the bubble grow.
+
+# %%
+chat(weather.conversation(), suggestions=VISIT)
+
+# %% [markdown]
+# Streaming has a price: you cannot unsay a word. An output guardrail judges a reply when it is complete, and by then the
+# user has read it. Where every reply must be checked first, show progress, as in the exercise, and hold back the text.
+#
+# ## A first service
+#
+# Your users do not have this notebook, and they must not have your key. So the agent runs in a **service**, a program
+# that stays running on a computer of yours and answers web requests. You have spent the course sending requests to
+# somebody else's; now you are on the other end.
+#
+# With the FastAPI library, a service is a few functions. A decorator ties each to a **route**: a method, such as `POST`
+# for sending or `GET` for reading, and a path. A dataclass describes the JSON that must come in, and whatever the
+# function returns goes back as JSON. Here is the obvious way to serve the weather team. It has a serious fault.
+
+# %%
+from dataclasses import dataclass
+
+from fastapi import FastAPI, HTTPException
+
+
+@dataclass
+class Message:
+    text: str
+
+
+def first_app():
+    app, conversation = FastAPI(), weather.conversation()
+
+    @app.post("/messages")
+    async def send(message: Message):
+        return (await conversation.send(message.text)).to_json()
+
+    return app
+
+
+# %% [markdown]
+# We can try it without opening a network port. `ASGITransport` makes a web client that hands its requests straight to
+# the app, inside this notebook. (ASGI is the standard by which Python web servers talk to apps.) The app cannot tell
+# the difference, which also makes this the way to test one.
+
+# %%
+import httpx2
+
+
+def visitor(app):
+    return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
+
+
+# %% [markdown]
+# Frank introduces himself. Then Ada, a stranger on another computer, asks her first question. Read what she gets back.
+
+# %%
+app = first_app()
+frank, ada = visitor(app), visitor(app)
+
+with recorded():
+    await frank.post("/messages", json={"text": "Hello, my name is Frank"})
+    for_ada = await ada.post("/messages", json={"text": "Is your information accurate?"})
+for_ada.json()
+
+# %% tags=["claim"]
+assert for_ada.json()["variables"] == {"username": "Frank"}
+
+# %% [markdown]
+# Ada has been taken for Frank. There is one conversation in the whole service, so everything that he said was sent to
+# the model along with her question. With one person testing, this bug never shows.
+#
+# A web request does not remember the one before it, any more than a model does. The cure is the one from lesson 03:
+# give each conversation an **id**, and have the visitor send it with every message. The id is then the key to all that
+# was said, so it must be as hard to guess as a password.
+#
+# ### Exercise 2: whose conversation is it?
+#
+# `make_app(store)` gives each visitor an id, and keeps the conversations in a store from lesson 07.
+# `weather.conversation(store, id)` opens the one with that id, and FastAPI hands whatever stands at `{id}` in the path
+# to the argument `id`. The app has two faults.
+#
+# 1. Its ids are 1, 2, 3, so anyone can join the previous visitor's conversation. Make them random, with at least 16
+#    characters. Python's `secrets.token_hex(16)` is made for this.
+# 2. A message to an id that was never issued quietly starts a conversation. Refuse it, before the model is asked, with
+#    `raise HTTPException(404, "a reason")`; 404 is the web's number for "not found". For such an id,
+#    `await store.load(id)` gives `None`.
+
+# %% exercise="private_conversations"
+import secrets
+
+
+def make_app(store):
+    app = FastAPI()
+    # BEGIN SOLUTION
+
+    @app.post("/conversations")
+    async def start():
+        id = secrets.token_hex(16)
+        await weather.conversation(store, id).reset()  # Saves an empty conversation.
+        return {"id": id}
+
+    @app.post("/conversations/{id}/messages")
+    async def send(id: str, message: Message):
+        if await store.load(id) is None:
+            raise HTTPException(404, "There is no conversation with this id.")
+        return (await weather.conversation(store, id).send(message.text)).to_json()
+
+    # STARTER
+    # numbers = iter(range(1, 1_000_000))
+    #
+    # @app.post("/conversations")
+    # async def start():
+    #     id = str(next(numbers))
+    #     await weather.conversation(store, id).reset()  # Saves an empty conversation.
+    #     return {"id": id}
+    #
+    # @app.post("/conversations/{id}/messages")
+    # async def send(id: str, message: Message):
+    #     return (await weather.conversation(store, id).send(message.text)).to_json()
+    #
+    # END SOLUTION
+    return app
+
+
+# %% [markdown]
+# ## The finished service
+#
+# Those two routes are the heart of `course_lib/apps/service`. Its `create_app` takes a function that opens a
+# conversation, and a store. It knows nothing about weather, so it will serve your own team just as well. (`explain`
+# tells it what the course's own connection errors mean.)
+#
+# One running copy of a service is called a **worker** (no relation to the worker agents of lesson 10). A busy site has
+# several, and any of them may get the next request. Each call of `worker` below builds a new one, which shares nothing
+# with the others but an SQLite file.
+
+# %%
+from tempfile import TemporaryDirectory
+
+from course_lib.apps.service import create_app
+from course_lib.asgi import explain
+from course_lib.patterns.store import MemoryStore, SqlStore
+
+scratch = TemporaryDirectory(ignore_cleanup_errors=True)  # Deleted when the kernel stops.
+
+
+def worker(store=None):
+    store = store or SqlStore(f"sqlite+aiosqlite:///{scratch.name}/conversations.db")
+    return visitor(create_app(weather.conversation, store, explain=explain))
+
+
+# %% [markdown]
+# Two small helpers will save some typing. `start` begins a conversation and returns its path, which holds the id, and
+# `say` sends it a message.
+
+
+# %%
+async def start(web):
+    response = await web.post("/conversations")
+    return f"/conversations/{response.json()['id']}"
+
+
+async def say(web, path, text):
+    return await web.post(f"{path}/messages", json={"text": text})
+
+
+# %% [markdown]
+# Now for a hard test. Every one of Frank's messages goes to a brand-new worker, as though the service had been restarted
+# each time that he paused for thought. Yet another worker reads the conversation back.
+
+# %%
+from course_lib.display.tables import table
+
+path = await start(worker())
+for text in VISIT[:3]:
+    await say(worker(), path, text)
+
+saved = (await worker().get(path)).json()
+table(saved["transcript"])
+
+# %% [markdown]
+# Nothing was lost, and the history is not all that came through. Here is the team, with a light on the agent who will
+# get Frank's next message, and after it the variables.
+
+# %%
+from course_lib.display.diagrams import team
+
+team(weather.build_team(), active=saved["agent"])
+
+# %%
+saved["variables"]
+
+# %% tags=["claim"]
+assert [line["text"] for line in saved["transcript"][::2]] == VISIT[:3]
+assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"})
+
+# %% [markdown]
+# This works because a worker keeps nothing that matters. For each message it loads the conversation's row, runs the turn
+# on that copy, saves the row, and only then answers. If it dies before the save, the row is as it was. If the visitor
+# has been given an answer, the turn is in the database. There is no moment at which half a turn is stored.
+#
+# ## Two messages at once
+#
+# Frank is impatient, and sends a second message before the first is answered. The two reach different workers. Both
+# load the same row, and both want to save. If the second simply overwrote the first, a reply that Frank had read would
+# vanish from the history.
+#
+# A lock in Python cannot help, since each worker would have its own. The referee has to be the one thing that they
+# share. So each row has a **revision**, a count of its saves, and a worker's save means "store this, but only if the
+# revision is still the one that I loaded".
+#
+# ```mermaid
+# sequenceDiagram
+#     participant A as Worker A
+#     participant D as Database
+#     participant B as Worker B
+#     D->>A: the row, at revision 1
+#     D->>B: the row, at revision 1
+#     A->>D: save, if still at 1
+#     D-->>A: saved, now at 2
+#     B->>D: save, if still at 1
+#     D-->>B: refused
+# ```
+#
+# Let us stage the collision, with scripted replies and a store in memory so that it happens every time.
+# `asyncio.gather` sends both messages together. Look at the status of each response: 200 means success, and 409 means a
+# conflict.
+
+# %%
+import asyncio
+
+shared = MemoryStore()
+a, b = worker(shared), worker(shared)
+contested = await start(a)
+
+with scripted(then="A scripted reply.") as script:
+    both = await asyncio.gather(say(a, contested, "Hello?"), say(b, contested, "Anyone there?"))
+
+table([{"status": each.status_code, "says": each.json().get("reply") or each.json()["detail"]} for each in both])
+
+# %% [markdown]
+# One won, and the other was told so plainly. The transcript should hold one whole turn, with no trace of the other.
+
+# %%
+after_collision = (await b.get(contested)).json()["transcript"]
+table(after_collision)
+
+# %% tags=["claim"]
+assert sorted(each.status_code for each in both) == [200, 409]
+assert len(after_collision) == 2 and len(script.requests) == 2
+
+# %% [markdown]
+# Notice what this does not undo. The losing turn did run: its request to the model was paid for, and any tool that it
+# called was really called. That is harmless for a forecast. A tool that moves money should wait behind a confirm card.
+# As in lesson 11, the card is claimed before the tool runs, so the money moves at most once.
+#
+# ## Streaming over the web
+#
+# To stream to a browser, the service keeps its response open and writes to it bit by bit, in a plain format called
+# **server-sent events**. It is how the model's pieces reached the SDK, too. Add `/stream` to the route, and look at
+# exactly what comes back.
+
+# %%
+web = worker()
+response = await web.post(f"{await start(web)}/messages/stream", json={"text": VISIT[0]})
+blocks = response.text.strip().split("\n\n")
+print(*blocks[:2], "...", blocks[-1], sep="\n\n")
+
+# %% tags=["claim"]
+assert [block.split("\n")[0] for block in blocks] == ["event: text"] * (len(blocks) - 1) + ["event: turn"]
+assert len(blocks) > 3
+
+# %% [markdown]
+# Each event is a line with its name, a line with its data, and a blank line. There is a `text` event for every piece,
+# and last comes `turn`, with the same object that the plain route returns.
+#
+# That last event matters. The status is sent before the first word, so if the model fails in mid-sentence, it is too
+# late to take back the 200. The service then ends with an `error` event instead; and if the connection breaks, there is
+# no ending at all. **Streamed text is a draft, and `turn` is the receipt.**
+#
+# ### Exercise 3: wait for the receipt
+#
+# Write the other end. `read_reply(lines, show)` is given the lines of a stream, as strings without their line breaks. An
+# event is a line `event: NAME` and then a line `data: JSON`. Ignore all other lines: the blank ones, and the comments
+# such as `: waiting` that keep a quiet connection open.
+#
+# | Event | Its data | What to do |
+# |---|---|---|
+# | `text` | `{"text": "Hel"}` | Call `show` with that text straight away, before reading on. |
+# | `turn` | `{"reply": "Hello", ...}` | Return that dictionary. |
+# | `error` | `{"status": 502, "detail": "..."}` | Raise `RuntimeError` with the detail as its message. |
+#
+# If the lines run out with neither `turn` nor `error`, raise `RuntimeError` with a message of your own.
+
+# %% exercise="read_the_stream"
+import json
+
+
+def read_reply(lines, show):
+    # BEGIN SOLUTION
+    name = None
+    for line in lines:
+        if line.startswith("event: "):
+            name = line.removeprefix("event: ")
+        elif line.startswith("data: "):
+            data = json.loads(line.removeprefix("data: "))
+            if name == "text":
+                show(data["text"])
+            elif name == "turn":
+                return data
+            elif name == "error":
+                raise RuntimeError(data["detail"])
+    raise RuntimeError("The connection broke. Read the conversation to see whether the turn was kept.")
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Run it for real (optional)
+#
+# Open a terminal in the folder that holds `start.py`, and run this. On Windows, write `py` for `python3`.
+#
+# ```sh
+# python3 start.py serve weather
+# ```
+#
+# At `http://127.0.0.1:8000/` you will find a chat page, which reads events as `read_reply` does. Its suggested
+# messages are Frank's, so they work with no model. Send one, stop the service with Ctrl-C, start it again and reload the
+# page: the conversation is still there. Then visit `/docs`, where FastAPI describes every route in the standard
+# **OpenAPI** format and lets you try it, and `/health`, which a monitor can ask to learn whether the service is well.
+#
+# That address, `127.0.0.1`, can be reached only from your own computer. Whoever can reach the service can spend your
+# model's time and your money, so it will not listen anywhere else until you give it a **token**, a password that callers
+# must send. For more visitors, add workers and move the rows to PostgreSQL, a database that workers on many computers
+# can share. Put your token in the `.env` file as `COURSE_SERVICE_TOKEN`. Then the command below starts two workers on
+# PostgreSQL, and `--host 0.0.0.0` lets other computers connect.
+#
+# ```sh
+# python3 start.py serve weather --host 0.0.0.0 --workers 2 --db postgresql+asyncpg://user@host/name
+# ```
+#
+# One shared token suits a class or a team. Before you let in the public you also need HTTPS, a sign-in for each person,
+# limits on what each may spend, and a rule for deleting old conversations. `docs/service.md` has the details.
+#
+# ## Three ways to ship
+#
+# A service is not always the answer. Choose by who the users are, and by how much you want to look after.
+#
+# | | A script | A service of your own | A hosted agent platform |
+# |---|---|---|---|
+# | Example | `start.py chat weather`, or a nightly job | `start.py serve weather` | Google's CX Agent Studio |
+# | Users | You, or colleagues who have Python | Anyone with a browser | Anyone on the channels that it offers |
+# | The key is held by | Each user | Your server | The platform |
+# | Conversations live | On each user's computer | In your database | With the vendor |
+# | You look after | The code | The code, servers, sign-in and backups | Instructions, tools and settings |
+# | You can change | Everything | Everything | What the platform allows |
+# | Moving elsewhere | Copy the files | Copy the files and the database | Rebuild the agent |
+#
+# Start with a script if one will do. Build a service when users must not hold the key, or when the agent is part of a
+# product that you already run. Choose a platform when it offers what you need and nobody wants to be woken by a server.
+# Whichever you choose, the evaluations from lesson 09 and the tests from lesson 12 are how you know that it still works.
+#
+# ## When it goes wrong
+#
+# **The request is at fault.** A status in the 400s says that the caller must change something, and the `detail` says
+# what. Here are four such requests, the last to a conversation in which Frank has already said goodbye. None of the four
+# reaches the model.
+
+# %%
+finished = await start(web)
+with recorded():
+    for text in VISIT:
+        await say(web, finished, text)
+
+refused = {
+    "an unknown id": await say(web, "/conversations/1", "Hello"),
+    "an empty message": await say(web, path, "  "),
+    "a whole book": await say(web, path, "Rain. " * 100_000),
+    "after goodbye": await say(web, finished, "One more thing!"),
+}
+table([{"request": name, "status": each.status_code, **each.json()} for name, each in refused.items()])
+
+# %% tags=["claim"]
+assert [each.status_code for each in refused.values()] == [404, 422, 413, 409]
+said = [line["text"] for line in (await web.get(finished)).json()["transcript"]]
+assert said[-1].startswith("Goodbye, Frank.") and said[-1].count("survey:") == 1
+assert not any(text.startswith('"') for text in said)
+
+# %% [markdown]
+# **The model is at fault.** A status in the 500s says that the trouble is on our side, and the same request may work
+# later. In this cell a scripted model changes Frank's name, and then calls a tool that does not exist. A service keeps
+# a **log**, its notes for whoever runs it, and the `logging` line lets us read that here.
+
+# %%
+import logging
+import sys
+
+from course_lib.model.script import call
+
+logging.getLogger("course_lib").handlers = [logging.StreamHandler(sys.stdout)]
+
+with scripted(call("transfer_to_root"), call("update_username", username="Francis"), call("launch_balloon")):
+    failed = await say(web, path, "Call me Francis")
+failed.status_code, failed.json()
+
+# %% [markdown]
+# The log names the error, and the visitor gets a sentence written in advance. Never send a visitor an exception's own
+# text: it can hold a key, a password or the address of your database. And is the conversation really just as it was?
+
+# %%
+(await web.get(path)).json() == saved
+
+# %% tags=["claim"]
+assert failed.status_code == 502 and (await web.get(path)).json() == saved
+
+# %% [markdown]
+# **The reply comes all at once.** If it streams on your computer but not on your server, something in between is
+# collecting the response before passing it on. Turn off buffering in that proxy. An after-model callback has the same
+# effect for a better reason: as lesson 08 showed, it must see the whole reply before anyone else does.
+#
+# **A streamed run has no output.** `run_streamed` only starts the run. Read `stream_events()` to its end before you look
+# at the result, and put your `try` round that loop, since that is where errors are raised.
+#
+# ## Recap
+#
+# - **Streaming** shows the same reply sooner. Read the **deltas** from `run_streamed`, or pass `on_text`.
+# - A **service** keeps your key and the history on your side. Each conversation has an id that cannot be guessed.
+# - **Workers** keep nothing. They load, run, save and only then answer, so a restart or a failure leaves no half turn.
+# - The database's **revision** decides between two messages at once.
+# - In **server-sent events**, the text is a draft until the receipt arrives.
+#
+# You have now built every part of an agent product, with a guide at your elbow. In the last lesson you get only the
+# brief: [15 · Capstone](15_capstone.ipynb).

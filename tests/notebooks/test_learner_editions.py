@@ -1,0 +1,52 @@
+"""Each untouched learner edition in one kernel: Run All, with every cell run twice in a row."""
+
+import re
+
+import nbformat
+import pytest
+
+from course_lib.exercises.core import find
+from course_lib.exercises.sources import lesson_paths, read_lesson
+from course_lib.kit.editions import paired_cells
+from course_lib.kit.execution import PLAY_SUGGESTIONS, read_log
+from course_lib.kit.kernel import kernel, outcome_of, text_of
+from course_lib.kit.mistakes import calls_chat
+from course_lib.paths import notebooks_dir
+
+
+@pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)
+def test_it_survives_with_no_miss_and_no_exercise_passed(path, tmp_path):
+    lesson, log = read_lesson(path), tmp_path / "wire.jsonl"
+    published = {cell.id: cell for cell in nbformat.read(notebooks_dir() / f"{path.stem}.ipynb", as_version=4).cells}
+    learners = {wanted for name in lesson.exercises for wanted in find(name).defines}
+    outcomes = {}
+
+    with kernel({"COURSE_MODE": "replay", "COURSE_WIRE_LOG": str(log)}) as run:
+
+        def step(source, where, raises=False):
+            outputs = run(source)
+            said = f"{where}\n{text_of(outputs)}"
+            assert [row["last"] for row in read_log(log) if row["outcome"] == "miss"] == [], said
+            assert any(each.output_type == "error" for each in outputs) == raises, said
+            assert not any(each.get("name") == "stderr" for each in outputs), said
+            return outputs
+
+        for cell, node in paired_cells(lesson, solved=False):
+            # nbval sees neither the claims nor the chats' suggestions, so they come along here.
+            if node is None:
+                if learners.isdisjoint(re.findall(r"\w+", cell.solved)):
+                    step(cell.solved, cell.where)
+            elif node.cell_type == "code":
+                assert node.id in published, f"{cell.where} has changed. Run: course build {lesson.number}"
+                source = published[node.id].source
+                for attempt in ("first run", "second run"):
+                    outputs = step(
+                        source, f"{cell.where}, {attempt}", "raises-exception" in node.metadata.get("tags", [])
+                    )
+                if calls_chat(source):
+                    step(PLAY_SUGGESTIONS, cell.where)
+                if name := node.metadata.get("course", {}).get("check"):
+                    outcomes[name] = outcome_of(outputs)
+
+    assert outcomes.keys() == lesson.exercises.keys()
+    assert set(outcomes.values()) <= {"not_attempted", "wrong", "crashed"}, outcomes
