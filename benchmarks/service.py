@@ -1,0 +1,137 @@
+"""Does the service keep 200 simultaneous conversations apart, and what does it add to the time of a turn?
+
+    python benchmarks/service.py [--conversations N] [--workers N] [--db URL]
+
+The model is an instant stand-in on loopback, which replies with all that the user has said, so a reply shows exactly
+which history reached it. The database is a temporary SQLite file unless --db names one, in which the conversations are
+then left. Exits 1 if anything is lost, mixed or refused.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import httpx2
+from agents import Runner
+
+from course_lib.apps import weather
+from course_lib.model import streams
+from course_lib.model.connect import connect
+
+PAIRS = 50
+
+
+class StandIn(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        said = [message["content"] for message in messages if message["role"] == "user"]
+        reply = streams.completion(" | ".join(said), [])
+        if messages[-1]["role"] == "user" and said[-1].startswith("I am "):
+            function = {"name": "update_username", "arguments": json.dumps({"username": said[-1][5:]})}
+            reply = streams.completion(None, [{"id": "call_1", "type": "function", "function": function}])
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
+@contextmanager
+def service(workers: int, db: str | None) -> Iterator[str]:
+    """Run `course serve weather` in the current folder, and give its address."""
+    command = [sys.executable, "-m", "course_lib.cli", "serve", "weather", "--port=0", f"--workers={workers}"]
+    log = Path("log")
+    with log.open("wb") as output:
+        process = subprocess.Popen(command + (["--db", db] if db else []), stdout=output, stderr=output)
+    try:
+        while (said := log.read_text(encoding="utf-8")).count("startup complete") < workers or "running on" not in said:
+            if process.poll() is not None:
+                sys.exit(f"The service did not start:\n{log.read_text(encoding='utf-8')}")
+            time.sleep(0.2)
+        yield re.findall(r"http://127\.0\.0\.1:\d+", said)[0]
+    finally:
+        process.terminate()
+        process.wait()
+
+
+async def start(web: httpx2.AsyncClient) -> str:
+    return f"/conversations/{(await web.post('/conversations')).raise_for_status().json()['id']}"
+
+
+async def is_intact(web: httpx2.AsyncClient, number: int) -> bool:
+    """Three turns, of which the first sets a variable. Every reply and the stored row must be this visitor's own."""
+    name = f"visitor {number}"
+    texts = [f"I am {name}", f"second from {name}", f"third from {name}"]
+    path, wanted = await start(web), []
+    for count, text in enumerate(texts, start=1):
+        response = (await web.post(f"{path}/messages", json={"text": text})).raise_for_status()
+        wanted += [text, " | ".join(texts[:count])]
+        if response.json()["reply"] != wanted[-1]:
+            return False
+    saved = (await web.get(path)).raise_for_status().json()
+    return [line["text"] for line in saved["transcript"]] == wanted and saved["variables"] == {"username": name}
+
+
+async def measure(url: str, conversations: int) -> int:
+    # Every request has a new connection, so a conversation moves between the workers.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    async with httpx2.AsyncClient(base_url=url, limits=limits, timeout=600, trust_env=False) as web:
+        began = time.perf_counter()
+        outcomes = await asyncio.gather(*(is_intact(web, n) for n in range(conversations)), return_exceptions=True)
+        seconds = time.perf_counter() - began
+        team, bare, served = weather.build_team(), [], []
+        for _ in range(PAIRS):  # Interleaved, so that a change in load falls on both alike.
+            path = await start(web)
+            began = time.perf_counter()
+            await Runner.run(team, "Hello", context=weather.Variables())
+            between = time.perf_counter()
+            (await web.post(f"{path}/messages", json={"text": "Hello"})).raise_for_status()
+            served.append(time.perf_counter() - between)
+            bare.append(between - began)
+    intact, wrong = outcomes.count(True), outcomes.count(False)
+    errors = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+    print(f"{conversations} conversations at once: {intact} intact, {wrong} lost or mixed, {len(errors)} failed.")
+    print(f"The first failure: {errors[0]!r}" if errors else f"Their {3 * conversations} turns took {seconds:.1f} s.")
+    print(f"One turn at a time, median of {PAIRS}: bare Runner.run {median(bare) * 1000:.1f} ms,", end=" ")
+    print(f"the service {median(served) * 1000:.1f} ms, which is {median(served) / median(bare):.2f} times as long.")
+    return int(intact != conversations)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--conversations", type=int, default=200)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--db", metavar="URL")
+    options = parser.parse_args()
+    if min(options.conversations, options.workers) < 1:
+        parser.error("there must be at least one conversation and one worker")
+    for name in [name for name in os.environ if name.startswith("COURSE_")]:
+        del os.environ[name]
+    with Server(("127.0.0.1", 0), StandIn) as model, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
+        Path(folder, ".env").write_text(settings, encoding="utf-8")
+        with chdir(folder), service(options.workers, options.db) as url:
+            connect()
+            return asyncio.run(measure(url, options.conversations))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""The handouts and the teaching guide stay true of the course."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from course_lib.exercises.sources import lesson_paths, title_of
+from course_lib.model.script import call, scripted
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def page(name):
+    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.anyio
+async def test_the_cheat_sheet_runs(capsys):
+    [source] = re.findall(r"(?s)```python\n(.*?)```", page("cheat-sheet"))
+    replies = ["Hello.", "Ada.", "Hello.", '{"response": true}', call("transfer_to_clerk")]
+    names = {"__name__": "__main__"}
+    with scripted(*replies, call("move_to", city="Oslo"), "Done.", "Once upon a time.") as script:
+        await eval(compile(source, "cheat-sheet.md", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
+    assert "My name is Ada." in str(script.requests[1]) and names["sure"] is True
+    assert "city is Oslo" in script.requests[-2]["messages"][0]["content"]
+    assert names["variables"].city == "Oslo"
+    assert (names["result"].final_output, names["result"].last_agent.name) == ("Done. Anything else?", "Clerk")
+    assert capsys.readouterr().out == "Once upon a time."
+
+
+def test_each_glossary_term_is_set_in_bold_by_its_lesson():
+    rows = re.findall(r"(?m)^\| (.+?) \| .+ \| \[\d\d\]\(\.\./notebooks/(\w+)\.ipynb\) \|$", page("glossary"))
+    assert len(rows) == page("glossary").count("\n| ") - 1
+    assert rows == sorted(rows, key=lambda row: row[0].lower())
+    sources = {path.stem: path.read_text(encoding="utf-8").replace("\n# ", " ").lower() for path in lesson_paths()}
+    assert [term for term, lesson in rows if not re.search(rf"\*\*(95% )?{term.lower()}\*\*", sources[lesson])] == []
+
+
+def test_the_plans_call_lessons_by_their_titles():
+    titles = [title_of(path) for path in lesson_paths()]
+    named = re.findall(r"\d\d · [^|,]+?(?=,| \|)", page("teaching"))
+    assert named and [name for name in named if not any(title.startswith(name) for title in titles)] == []
+
+
+@pytest.mark.parametrize("name", ["teaching", "classroom", "authoring", "glossary", "lesson-notes"])
+def test_links_lead_to_files(name):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page(name))
+    assert targets and [target for target in targets if not (DOCS / target).exists()] == []
+
+
+def test_slides_start_at_headings_link_to_slides_and_use_local_scripts(tmp_path):
+    text = "The end.\n\n## Next\n\n```python\n## a comment\n```\n\n[On](06_team.ipynb)"
+    cells = [nbformat.v4.new_markdown_cell(source) for source in ("# Title", text)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "lesson.ipynb")
+    (tmp_path / "site" / "node_modules").mkdir(parents=True)
+    options = ["--config", str(DOCS / "nbconvert" / "config.py"), "--to", "slides", "lesson.ipynb"]
+    subprocess.run([sys.executable, "-m", "nbconvert", *options], cwd=tmp_path, check=True)
+    html = (tmp_path / "site" / "lesson.slides.html").read_text(encoding="utf-8")
+    first, second = re.split(r"<section[^>]*>\s*<section[^>]*>", html.partition("<body")[2])[1:]
+    assert "The end." in first and "a comment" in second and 'href="06_team.slides.html"' in second
+    assert "./node_modules/mermaid/" in html and not re.search(r"""(src=|href=|from )["']https?:""", html)
