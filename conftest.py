@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent
 NEEDS = {"model": "the built-in model", "browser": "Chromium", "server": "a server program"}
 
-collect_ignore = ["notebooks", "my-course", "solutions/source"]
+collect_ignore = ["notebooks", "my-course", "solutions/source", "solutions/checks"]
 
 os.environ["COURSE_MODE"] = "replay"
 os.environ["COURSE_PROGRESS"] = "off"
@@ -75,7 +75,7 @@ def pytest_runtest_call(item):
 def _misses(item):
     if log := item.parent.stash.get(_WIRE_LOG, None):
         return log.read_text(encoding="utf-8").count('"outcome": "miss"') if log.exists() else 0
-    return len(getattr(sys.modules.get("course_lib.model.replay"), "MISSES", ()))
+    return len(getattr(sys.modules.get("course_lib.model.wire_log"), "MISSES", ()))
 
 
 @pytest.fixture(scope="session")

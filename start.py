@@ -154,7 +154,7 @@ def save_wheels() -> int:
 def command(args: "list[str]") -> "list[str]":
     """What to run for these arguments. -P keeps a learner's own files, such as agents.py, out of its imports."""
     if args[:1] != ["test"]:
-        return [PYTHON, "-P", "-m", "course_lib.cli", *(args or ["lab"])]
+        return [PYTHON, "-P", "-m", "course_kit", *(args or ["lab"])]
     args = args[1:]
     if "no:xdist" not in " ".join(args):
         if not any(arg.startswith("--dist") for arg in args):

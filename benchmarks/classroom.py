@@ -18,7 +18,7 @@ import httpx2
 
 from course_lib.errors import CourseError
 from course_lib.model.address import completions_url
-from course_lib.model.local import lifecycle
+from course_model.server import launcher
 
 GAP = 0.02  # Seconds between laptops, so that the order of arrival is known.
 MAX_TOKENS = 16
@@ -104,7 +104,7 @@ async def main() -> int:
         parser.error("N is the number of laptops: 1 or more.")
     base_url, key = args.url, os.environ.get("COURSE_API_KEY")
     if not base_url:
-        address = lifecycle.ensure_server()
+        address = launcher.ensure_server()
         base_url, key = address.base_url, address.key
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)  # A connection for each laptop.

@@ -22,7 +22,7 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from course_lib.kit.grading.grade import cores
+from course_kit.grading.grade import cores
 
 ROOT = Path(__file__).resolve().parent.parent
 TIME_TARGET, MEMORY_TARGET = 1.3, 1.1
@@ -48,7 +48,7 @@ def execute(path: Path) -> None:
 def grade(folder: Path, jobs: int) -> tuple[float, float]:
     """The command's seconds, start-up included, and its peak megabytes."""
     out, began, peak = folder.with_suffix(".out"), time.monotonic(), 0
-    process = psutil.Popen([sys.executable, "-m", "course_lib.cli", "grade", folder, f"--out={out}", f"--jobs={jobs}"])
+    process = psutil.Popen([sys.executable, "-m", "course_kit", "grade", folder, f"--out={out}", f"--jobs={jobs}"])
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, process.memory_info().rss)

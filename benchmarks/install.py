@@ -29,7 +29,7 @@ def seconds(route: str) -> float:
             "pip": [
                 [sys.executable, "-m", "venv", ".venv"],
                 [python, "-m", "pip", "install", "-r", "requirements.txt"],
-                [python, "-P", "-m", "course_lib.cli", "--help"],
+                [python, "-P", "-m", "course_kit", "--help"],
             ],
         }[route]
         env = os.environ | {"PIP_CACHE_DIR": str(Path(scratch, "pip")), "UV_CACHE_DIR": str(Path(scratch, "uv"))}

@@ -19,14 +19,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from course_lib.exercises.sources import lesson_paths, read_lesson
-from course_lib.kit.editions import paired_cells
-from course_lib.kit.execution import PLAY_SUGGESTIONS
-from course_lib.kit.kernel import kernel, text_of
-from course_lib.kit.mistakes import calls_chat
-from course_lib.model import streams
+from course_kit.building.editions import paired_cells
+from course_kit.building.execution import PLAY_SUGGESTIONS
+from course_kit.building.kernel import kernel, output_text
+from course_kit.building.mistakes import calls_chat
+from course_kit.building.sources import read_lesson
+from course_lib.exercises.catalogue import lesson_paths
 from course_lib.model.env_file import NAMES
 from course_lib.model.wire import Json
+from course_model import completions
 
 WORDS = "Certainly! Here’s **one** way to put it.\n\nIs there anything else?"
 
@@ -85,7 +86,7 @@ def reply_to(request: Json) -> Json:
         schema = wanted.get("json_schema", {}).get("schema", {})
         text = json.dumps(example(schema, schema, last))
     usage = {"prompt_tokens": len(json.dumps(request)) // 4, "completion_tokens": 20}
-    return streams.completion(text, calls) | {"usage": usage | {"total_tokens": sum(usage.values())}}
+    return completions.completion(text, calls) | {"usage": usage | {"total_tokens": sum(usage.values())}}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -95,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         if request.get("stream"):
-            self.wfile.write(b"".join(map(streams.sse, streams.chunks(reply))) + streams.DONE)
+            self.wfile.write(b"".join(map(completions.sse, completions.chunks(reply))) + completions.DONE)
         else:
             self.wfile.write(json.dumps(reply).encode())
 
@@ -132,9 +133,9 @@ def crashes(path: Path, env_files: dict[str, bytes], solved: bool = False, show:
                 outputs = run(node.source)
                 if calls_chat(node.source):  # Once a chat has ended, its box takes no more suggestions.
                     outputs += [each for each in run(PLAY_SUGGESTIONS) if each.get("ename") != "ConversationEnded"]
-                said += text_of(outputs)
+                said += output_text(outputs)
                 if show and outputs:
-                    print(f"--- {cell.where}", text_of(outputs), sep="\n", flush=True)
+                    print(f"--- {cell.where}", output_text(outputs), sep="\n", flush=True)
                 for error in (each for each in outputs if each.output_type == "error"):
                     if "raises-exception" not in node.metadata.get("tags", []):
                         yield f"{cell.where}, {name}: {error.ename}: {error.evalue[:200]}"

@@ -27,8 +27,8 @@ import httpx2
 from agents import Runner
 
 from course_lib.apps import weather
-from course_lib.model import streams
 from course_lib.model.connect import connect
+from course_model import completions
 
 PAIRS = 50
 
@@ -37,10 +37,10 @@ class StandIn(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
         said = [message["content"] for message in messages if message["role"] == "user"]
-        reply = streams.completion(" | ".join(said), [])
+        reply = completions.completion(" | ".join(said), [])
         if messages[-1]["role"] == "user" and said[-1].startswith("I am "):
             function = {"name": "update_username", "arguments": json.dumps({"username": said[-1][5:]})}
-            reply = streams.completion(None, [{"id": "call_1", "type": "function", "function": function}])
+            reply = completions.completion(None, [{"id": "call_1", "type": "function", "function": function}])
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
@@ -56,7 +56,7 @@ class Server(ThreadingHTTPServer):
 @contextmanager
 def service(workers: int, db: str | None) -> Iterator[str]:
     """Run `course serve weather` in the current folder, and give its address."""
-    command = [sys.executable, "-m", "course_lib.cli", "serve", "weather", "--port=0", f"--workers={workers}"]
+    command = [sys.executable, "-m", "course_kit", "serve", "weather", "--port=0", f"--workers={workers}"]
     log = Path("log")
     with log.open("wb") as output:
         process = subprocess.Popen(command + (["--db", db] if db else []), stdout=output, stderr=output)

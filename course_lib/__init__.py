@@ -1,39 +1,36 @@
-"""Agents from the Wire Up: the helpers that the lessons import.
+"""What every lesson begins with: connect to a model, see what is sent, chat, and check an exercise.
 
-Each name loads on first use, so that the command line starts without importing the SDK.
+The rest of the library is in `show`, `testing`, `evals`, `patterns` and `apps`.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from .patterns.lazy import on_first_use
 
 if TYPE_CHECKING:
     from .display.chat import chat
-    from .display.notebook import setup
     from .display.xray import xray
-    from .exercises.notebook import check, hint, progress, solution
+    from .errors import CourseError
+    from .exercises.commands import check, hint, progress, solution
+    from .model.connect import MODEL, client, connect
     from .model.script import scripted
     from .model.wire import recorded
+    from .notebook_setup import setup
 
-__all__ = ["chat", "check", "hint", "progress", "recorded", "scripted", "setup", "solution", "xray"]
+__all__ = [
+    "MODEL",
+    "CourseError",
+    "chat",
+    "check",
+    "client",
+    "connect",
+    "hint",
+    "progress",
+    "recorded",
+    "scripted",
+    "setup",
+    "solution",
+    "xray",
+]
 
-_HOMES = {
-    "chat": ".display.chat",
-    "check": ".exercises.notebook",
-    "hint": ".exercises.notebook",
-    "progress": ".exercises.notebook",
-    "recorded": ".model.wire",
-    "scripted": ".model.script",
-    "setup": ".display.notebook",
-    "solution": ".exercises.notebook",
-    "xray": ".display.xray",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_first_use(__name__)  # So that the `course` command starts without the SDK.

@@ -1,28 +1,18 @@
-"""The weather service, put together: `uvicorn --factory course_lib.asgi:weather`. Each worker calls this once."""
+"""For a web service whose model is reached through `connect()`: what to tell its callers when that model fails."""
 
 import logging
 
 from fastapi import FastAPI
 
-from .apps.service import Refusal, create_app
+from .apps.service import Refusal
 from .apps.service.failures import MODEL_AWAY, MODEL_FAILED
-from .apps.weather import conversation
 from .errors import CourseError
-from .kit.serve import database_url, service_token
-from .model.connect import connect
-from .model.provider import ProviderError
-from .model.replay import NotRecorded
-from .patterns.store import SqlStore
+from .model.advice import ProviderError
+from .model.misses import NotRecorded
+
+__all__ = ["explain"]
 
 log = logging.getLogger(__name__)
-
-# Lesson 14 records this conversation, so the page can be tried with no model.
-SUGGESTIONS = (
-    "Hello, my name is Frank",
-    "Is your information accurate?",
-    "What is the weather in London?",
-    "Goodbye!",
-)
 
 _UNAVAILABLE = ("refused", "timeout", "rate_limit", "quota", "proxy")
 _NO_MODEL = (
@@ -31,20 +21,11 @@ _NO_MODEL = (
 )
 
 
-def weather() -> FastAPI:
-    connect()
-    return create_app(
-        conversation,
-        SqlStore(database_url()),
-        title="Weather team",
-        suggestions=SUGGESTIONS,
-        token=service_token(),
-        explain=explain,
-    )
-
-
 def explain(error: Exception) -> Refusal | None:
-    """The course's errors hold no key, but they name addresses and files. They are for the log, not the caller."""
+    """Turns a failure of the course's connection into a refusal. Pass it as `create_app(..., explain=explain)`.
+
+    The error's own words name addresses and files, so they go to the log, and not to the caller.
+    """
     if not isinstance(error, CourseError):
         return None
     log.warning("The model failed: %s", error)
@@ -55,3 +36,10 @@ def explain(error: Exception) -> Refusal | None:
     if error.code == "context_length_exceeded":
         return Refusal(422, "That is too long for the model. Send a shorter message, or start a new conversation.")
     return Refusal(502, MODEL_FAILED)
+
+
+def weather() -> FastAPI:
+    """A released path to `course_kit.asgi:weather`."""
+    from course_kit import asgi
+
+    return asgi.weather()

@@ -2,7 +2,7 @@
 
 
 class CourseError(Exception):
-    """Says what happened, why, and the next step. Notebooks and the command line show it without a traceback."""
+    """An error of the course's own: what happened, why, and the next step. It is shown without a traceback."""
 
     def _render_traceback_(self) -> list[str]:
         return str(self).splitlines()

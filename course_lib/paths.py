@@ -19,14 +19,16 @@ def checkout() -> Path | None:
 
 def notebooks_dir() -> Path:
     """The learner's edition of the lessons."""
-    root = checkout()
-    return root / "notebooks" if root else _PACKAGE / "data" / "notebooks"
+    return (checkout() or _PACKAGE / "data") / "notebooks"
+
+
+def solutions_dir() -> Path:
+    """The solved edition, and below it each lesson's source, checks and recordings."""
+    return (checkout() or _PACKAGE / "data") / "solutions"
 
 
 def sources_dir() -> Path:
-    """The lessons' sources, which hold the solutions."""
-    root = checkout()
-    return root / "solutions" / "source" if root else _PACKAGE / "data" / "source"
+    return solutions_dir() / "source"
 
 
 def command(args: str) -> str:
@@ -38,7 +40,7 @@ def command(args: str) -> str:
     on_path = shutil.which("course")
     if on_path and Path(on_path).parent == Path(sys.executable).parent:
         return f"course {args}".rstrip()
-    return f"{quoted(sys.executable)} -m course_lib.cli {args}".rstrip()
+    return f"{quoted(sys.executable)} -m course_kit {args}".rstrip()
 
 
 def quoted(path: Path | str) -> str:
@@ -48,13 +50,13 @@ def quoted(path: Path | str) -> str:
     return shlex.quote(str(path))
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Write UTF-8 text with LF line ends. A reader, or a crash, sees the old file or the new one, never a part."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8. A reader, or a crash, sees the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -22,7 +22,7 @@ c.JupyterHub.concurrent_spawn_limit = 0  # A whole class signs in at once: turn 
 c.Spawner.http_timeout = 180
 
 # This runs as the student, so the copies are the student's own. `init` never overwrites anything.
-start = '"$0" -P -m course_lib.cli init "$HOME/my-course" && exec "$0" -P -m jupyterhub.singleuser "$@"'
+start = '"$0" -P -m course_kit init "$HOME/my-course" && exec "$0" -P -m jupyterhub.singleuser "$@"'
 c.Spawner.cmd = ["/bin/sh", "-c", start, sys.executable]
 c.Spawner.notebook_dir = "~/my-course"
 c.Spawner.default_url = "/lab/tree/00_start_here.ipynb"

@@ -184,9 +184,9 @@ def postgres_url(postgres):
 def live_model(monkeypatch, tmp_path):
     """Requests with no recording go to the built-in model. Mark the test `model`."""
     from course_lib.model.connect import connect
-    from course_lib.model.local import lifecycle
+    from course_model.server import launcher
 
-    was_running = lifecycle.running()
+    was_running = launcher.running()
     with monkeypatch.context() as patch:
         patch.chdir(tmp_path)
         for name in [name for name in os.environ if name.startswith("COURSE_") and name != "COURSE_HOME"]:
@@ -195,4 +195,4 @@ def live_model(monkeypatch, tmp_path):
         yield
     connect()
     if not was_running:
-        lifecycle.stop()
+        launcher.stop()

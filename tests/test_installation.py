@@ -16,8 +16,8 @@ import course_lib
 from course_lib import check, hint, setup, solution, xray
 
 assert course_lib.__file__.startswith(sys.prefix), course_lib.__file__
-for name in ("apps.weather.cases", "apps.ledger.trial", "asgi", "kit.grading.grade", "model.local.adapter.asking"):
-    import_module(f"course_lib.{name}")
+for name in ("lib.apps.weather", "lib.apps.ledger", "kit.asgi", "kit.grading.grade", "model.adapter.asking"):
+    import_module(f"course_{name}")
 setup()
 assistant = Agent(name="Assistant", instructions="Answer in one short sentence.")
 print(asyncio.run(Runner.run(assistant, "What is the capital of Japan?")).final_output)
@@ -56,8 +56,9 @@ def test_an_installed_course_is_whole(tmp_path, route):
     programs = home / "venv" / ("Scripts" if os.name == "nt" else "bin")
 
     (package,) = (home / "venv").glob("[Ll]ib/**/site-packages/course_lib")
-    assert files(clone / "course_lib") <= files(package)
-    assert files(clone / "solutions" / "source") == files(package / "data" / "source")
+    for name in ("course_kit", "course_lib", "course_model"):
+        assert files(clone / name) <= files(package.with_name(name))
+    assert files(clone / "solutions") == files(package / "data" / "solutions")
     run(programs / "course", "init", "my lessons", cwd=home)
     assert files(clone / "notebooks") < files(home / "my lessons")
     said = run(programs / "python", "-c", LEARNER, cwd=home / "my lessons")

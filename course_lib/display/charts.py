@@ -13,7 +13,12 @@ COLOURS = ("#3b82f6", "#e08a1e", "#12a37f", "#a163e8", "#e5547a", "#8a94a3")
 
 
 def bar_chart(values: Mapping[str, float], title: str = "", unit: str = "", limit: float | None = None) -> View:
-    """A bar for each label. `limit` draws a dashed line, such as the model's window."""
+    """A chart with a bar for each label. `limit` draws a dashed line, such as the model's window.
+
+    `values` maps each label to its number. For example:
+
+        bar_chart({"first": 20, "second": 45}, "Size of each request", "tokens")
+    """
     return stacked_chart({label: {"": value} for label, value in values.items()}, title, unit, limit)
 
 
@@ -50,7 +55,7 @@ def line_chart(
     y_label: str = "",
     limit: float | None = None,
 ) -> View:
-    """A line for each name, over the steps 1, 2, 3 and so on. `limit` draws a dashed line."""
+    """A chart with a line for each name, over the steps 1, 2, 3 and so on. `limit` draws a dashed line."""
     numbers = _check(value for values in series.values() for value in values)
     steps = max(map(len, series.values()))
     low, high = min(0, *numbers), max(0, limit or 0, *numbers)

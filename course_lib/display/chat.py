@@ -21,10 +21,12 @@ _unplayed: list[tuple[Conversation, tuple[str, ...]]] = []
 
 
 def chat(target: Target, suggestions: Sequence[str] = ()) -> Panel | View:
-    """Chat with an agent, a `Conversation`, or your own `async def reply(text) -> str`.
+    """Open a chat with an agent, a `Conversation`, or your own `async def reply(text) -> str`.
 
     `suggestions` are one conversation, offered a message at a time. For variables or a store, pass
-    `AgentConversation(root, variables=...)`.
+    `AgentConversation(root, variables=...)`. For example:
+
+        chat(agent, suggestions=["My name is Ada.", "What is my name?"])
     """
     given: object = target
     if given is None or given is ...:

@@ -11,12 +11,12 @@ import ipywidgets as widgets
 from agents import Agent
 
 from ..model import wire
-from ..model.replay import NotRecorded
+from ..model.misses import NotRecorded
 from ..patterns.conversation import FunctionConversation
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
-from .console import Console
 from .download import download_button
+from .team_strip import TeamStrip
 from .transcript import Entry, explain, restored, transcript
 from .view import clip, printable, render
 
@@ -32,7 +32,7 @@ class ChatBox:
         self.ended = False
         self.card: ConfirmCard | None = None
         root = getattr(conversation, "agent", None)
-        self.console = Console(root, root.name) if isinstance(root, Agent) else Console()
+        self.team = TeamStrip(root, root.name) if isinstance(root, Agent) else TeamStrip()
         self.task: asyncio.Task[None] | None = None
         self.loop: asyncio.AbstractEventLoop | None = None
         self.loading: asyncio.Task[None] | None = None
@@ -46,7 +46,7 @@ class ChatBox:
         self.help, self.form = widgets.VBox(), widgets.VBox()
         self.box = widgets.Text(layout={"flex": "1 1 auto", "width": "auto"})
         self.box.on_msg(self._on_box_event)
-        self.send_button = self._button("Send", lambda: self.start(self._send_typed), button_style="primary")
+        self.send_button = self._button("Send", lambda: self.start(self._send_box_text), button_style="primary")
         self.stop_button = self._button("Stop", self.stop)
         self.new_button = self._button("New conversation", lambda: self.start(self.reset))
         self.suggestion = self._button("", lambda: self.start(self._send_suggestion)).add_class("wu-suggestion")
@@ -90,7 +90,7 @@ class ChatBox:
         self.remaining = self.remaining[1:] if self.remaining[:1] == (text,) else ()
         self._show(turn)
 
-    async def answer(self, card: ConfirmCard, approve: bool) -> None:
+    async def resolve(self, card: ConfirmCard, approve: bool) -> None:
         """Confirm or cancel. The conversation decides whether the card is still good; a refusal leaves it open."""
         if card is not self.card:
             return
@@ -121,7 +121,7 @@ class ChatBox:
     async def reset(self) -> None:
         await self.conversation.reset()
         self.entries, self.remaining, self.ended = [], self.suggestions, False
-        self.help.children, self.console, self.card = (), Console(self.console.root), None
+        self.help.children, self.team, self.card = (), TeamStrip(self.team.root), None
         await self._load()
         if isinstance(self.conversation, FunctionConversation):
             self.entries.append(Entry("notice", "Cleared. If your function keeps a history, it still has it."))
@@ -131,7 +131,7 @@ class ChatBox:
         draft = [Entry("reply", self.draft)] if self.draft else []
         end = [Entry("notice", "This conversation has ended.")] if self.ended else []
         self.log.value = transcript([*self.entries, *draft, *end])
-        self.strip.value = self.console.html(self.ended)
+        self.strip.value = self.team.html(self.ended)
         self.box.placeholder = "Press New conversation to start again" if self.ended else "Write a message"
         self.box.disabled = self.send_button.disabled = self.ended
         self.new_button.disabled = self.suggestion.disabled = busy
@@ -151,12 +151,12 @@ class ChatBox:
 
     def _show(self, turn: Turn) -> None:
         self.entries.append(Entry("reply", turn.reply, turn))
-        self.ended, self.console = turn.ended, self.console.after(turn.agent, turn.variables)
+        self.ended, self.team = turn.ended, self.team.after(turn.agent, turn.variables)
         self._offer(turn.pending)
 
     def _offer(self, pending: Pending | None) -> None:
         def on_answer(card: ConfirmCard, approve: bool) -> None:
-            self._on_loop(lambda: self.start(lambda: self.answer(card, approve)))
+            self._on_loop(lambda: self.start(lambda: self.resolve(card, approve)))
 
         self.card = ConfirmCard(pending, on_answer) if pending else None
 
@@ -173,7 +173,7 @@ class ChatBox:
         if read_state := getattr(self.conversation, "state", None):
             try:
                 state = await read_state()
-                self.console = Console(self.console.root, state.active, state.variables)
+                self.team = TeamStrip(self.team.root, state.active, state.variables)
                 self.entries, self.ended = restored(state.transcript), state.ended
                 self._offer(state.pending)
             except Exception as error:
@@ -183,7 +183,7 @@ class ChatBox:
                 self.remaining = self.suggestions[len(sent) :]
             self.draw()
 
-    async def _send_typed(self) -> None:
+    async def _send_box_text(self) -> None:
         # Enter can overtake the last keystrokes on their way from the browser, so let the text settle.
         text = None
         while text != self.box.value:
@@ -223,7 +223,7 @@ class ChatBox:
 
     def _on_box_event(self, _: object, content: dict[str, Any], buffers: object) -> None:
         if content.get("event") == "submit":  # Enter. Watching the value instead would also send on leaving the box.
-            self._on_loop(lambda: self.start(self._send_typed))
+            self._on_loop(lambda: self.start(self._send_box_text))
 
     def _button(self, text: str, handler: Callable[[], None], **options: str) -> Any:
         button = widgets.Button(description=text, layout={"width": "auto", "flex": "none"}, **options)

@@ -52,9 +52,9 @@ class ConfirmCard:
         edits = {}
         for field in self.fields:
             control = self.controls[field.name]
-            typed = isinstance(control, widgets.Text | widgets.Textarea)
+            is_text = isinstance(control, widgets.Text | widgets.Textarea)
             try:
-                value = field.read(control.value) if typed else control.value
+                value = field.read(control.value) if is_text else control.value
             except ConversationError:
                 if not self.pending.schema:
                     raise

@@ -12,7 +12,7 @@ from ..model import wire
 from ..model.wire import Exchange
 from .cards import card
 from .messages import read_messages
-from .roster import layout, roster
+from .team_layout import describe_team, layout
 from .view import View, clip, count, printable, render
 
 MERMAID = "text/vnd.mermaid"
@@ -20,7 +20,7 @@ _PARTIES = {"C": "Your code", "M": "Model", "T": "Tools"}
 
 
 def mermaid(source: str) -> View:
-    """Draw Mermaid source. Pass any text that you did not write yourself through `label` first."""
+    """A diagram, drawn from Mermaid source."""
     source = printable(textwrap.dedent(source).strip())
     return View(source, source, MERMAID)
 
@@ -36,14 +36,14 @@ def _two_lines(text: str) -> str:
 
 
 def team(root: Agent[Any], active: Agent[Any] | str | None = None) -> View:
-    """Every agent that `root` can reach, with its tools. `active` is the agent to light, or its name.
+    """A diagram of every agent that `root` can reach, with its tools. `active` is the one to light, or its name.
 
     A solid arrow is a handoff. A dashed one leads to an agent that is used as a tool.
     """
     given: object = root
     if not isinstance(given, Agent):
         raise CourseError(f"team() draws from an Agent, and was given a {type(given).__name__}. Pass the root agent.")
-    members, lit = roster(root), active.name if isinstance(active, Agent) else active
+    members, lit = describe_team(root), active.name if isinstance(active, Agent) else active
     lines = []
     for member in members:
         lines.append(member.name + " (active)" * (member.name == lit))
@@ -60,7 +60,7 @@ def team(root: Agent[Any], active: Agent[Any] | str | None = None) -> View:
 
 
 def sequence(exchanges: Sequence[Exchange] | None = None) -> View:
-    """Who said what to whom, in the requests that `xray()` would show or in the given ones."""
+    """A diagram of who said what to whom, in the requests that `xray()` would show or in the given ones."""
     exchanges = wire.exchanges() if exchanges is None else exchanges
     if not exchanges:
         return card("Nothing has been sent yet.", "Run a cell that calls the model, then draw it again.", "neutral")

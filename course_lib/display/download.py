@@ -5,8 +5,10 @@ import time
 
 import ipywidgets as widgets
 
+from course_model import weights
+
 from ..errors import CourseError
-from ..model.local import weights
+from ..model import builtin
 from ..paths import command
 from .cards import card
 from .panel import Panel
@@ -15,8 +17,9 @@ _fetching = threading.Lock()  # A notebook may show several buttons.
 
 
 def download_button() -> Panel:
-    """A button with a progress bar. Nothing is fetched until it is pressed."""
-    button = widgets.Button(description="Download the model (3.4 GB)", button_style="primary", layout={"width": "auto"})
+    """A button that downloads the built-in model, with a progress bar. Nothing is fetched until it is pressed."""
+    label = f"Download the model ({weights.DOWNLOAD_SIZE})"
+    button = widgets.Button(description=label, button_style="primary", layout={"width": "auto"})
     bar = widgets.FloatProgress(max=1, layout={"display": "none", "width": "100%", "max_width": "36em", "margin": "0"})
     status = widgets.HTML()
     shown_at, shown_stage = 0.0, ""
@@ -34,11 +37,9 @@ def download_button() -> Panel:
 
     def fetch() -> None:
         try:
-            from ..model.local.download import pull
-
             with _fetching:
                 if not weights.is_downloaded():
-                    pull(report)
+                    builtin.download(report)
             ready()
         except Exception as error:  # In a thread, an error that is not shown here is lost.
             why = str(error) if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"

@@ -16,7 +16,7 @@ Results = Mapping[str, Sequence[Outcome]]
 
 
 def score_table(results: Results) -> View:
-    """A row for whole turns and one for each mark, with 95% intervals."""
+    """A table of an experiment's scores: a row for whole turns and one for each mark, with 95% intervals."""
     marks = dict.fromkeys(mark for outcomes in results.values() for outcome in outcomes for mark in outcome.marks)
     rows = [
         {"right": mark or "the whole turn"}
@@ -27,7 +27,7 @@ def score_table(results: Results) -> View:
 
 
 def interval_chart(scores: Mapping[str, Score], title: str = "Right turns, with 95% intervals") -> View:
-    """A dot for each rate, on a line that spans its interval."""
+    """A chart of named `Score`s: a dot for each rate, on a line that spans its interval."""
     if not scores:
         raise CourseError("There is nothing to draw. Give the chart at least one Score.")
     rows = [(clip(name, 30), each) for name, each in scores.items()]
@@ -37,7 +37,7 @@ def interval_chart(scores: Mapping[str, Score], title: str = "Right turns, with 
 
 
 def comparison_card(results: Results, mark: str | None = None) -> View:
-    """Two arms, case by case, and whether chance could explain their difference."""
+    """A card that sets two arms of an experiment side by side, and says whether chance could explain the gap."""
     if len(results) != 2:
         raise CourseError(f"A comparison takes two arms, and these results have {len(results)}. Pass just two.")
     (first, ones), (second, twos) = results.items()
@@ -57,7 +57,7 @@ def comparison_card(results: Results, mark: str | None = None) -> View:
 
 
 def miss_table(results: Results) -> View:
-    """Every miss: what was expected and not found, beside what happened."""
+    """A table of an experiment's misses: what was expected and not found, beside what happened."""
     rows = [
         {
             "arm": arm,
@@ -74,7 +74,7 @@ def miss_table(results: Results) -> View:
 
 
 def cost_table(results: Results) -> View:
-    """The cost of a marked turn. Recorded turns count the seconds that they took when they were recorded."""
+    """A table of each arm's calls, tokens and seconds for a turn. A recording counts the time that it first took."""
     rows = []
     for arm, outcomes in results.items():
         sent, turns = [exchange for outcome in outcomes for exchange in outcome.observed], len(outcomes) or 1
@@ -92,7 +92,7 @@ def cost_table(results: Results) -> View:
 
 
 def confusion_table(pairs: Iterable[tuple[str, str]], title: str = "Expected (rows) against chosen (columns)") -> View:
-    """How often each (expected, chosen) pair came up. Right answers lie on the diagonal."""
+    """A grid of how often each (expected, chosen) pair came up. Right answers lie on the diagonal."""
     counts = Counter(pairs)
     expected = list(dict.fromkeys(wanted for wanted, _ in counts))
     columns = dict.fromkeys([*expected, *(chosen for _, chosen in counts)])

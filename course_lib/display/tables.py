@@ -6,7 +6,10 @@ from .view import View, printable, render
 
 
 def table(rows: Iterable[Mapping[str, object]], title: str = "") -> View:
-    """A column for every key, in the order of first appearance. Columns of numbers are set flush right."""
+    """A table with a row for each dictionary, and a column for every key. For example:
+
+    table([{"city": "London", "degrees": 15}, {"city": "Tokyo", "degrees": 18}])
+    """
     data = list(rows)
     keys = list(dict.fromkeys(key for row in data for key in row))
     if not keys:

@@ -12,7 +12,7 @@ COLUMNS = 24
 
 
 def timeline(spans: Sequence[Span], durations: bool = False) -> View:
-    """A bar for each span from `traced()`. Bars show the order of events; with `durations`, measured time."""
+    """A chart of the spans from `traced()`. Its bars show the order of events; with `durations`, measured time."""
     if not spans:
         raise CourseError(
             "There are no spans to draw. Run the agent inside `with traced() as spans:`, and check that tracing is "

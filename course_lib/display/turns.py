@@ -36,7 +36,7 @@ def charts_in(turn: Turn) -> list[View]:
 
 
 def turn_view(turn: Turn) -> View:
-    """All that the user would see of a turn, under a line that says how it came about."""
+    """A picture of a `Turn`: all that the user would see of it, under a line that says how it came about."""
     calls = [call_text(call.name, call.arguments) for call in turn.calls]
     route = " → ".join([turn.intent, *calls] if turn.intent else calls)
     parts = [*charts_in(turn), *([confirm_card(turn.pending)] if turn.pending else [])]

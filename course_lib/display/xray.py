@@ -20,7 +20,7 @@ _SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "
 
 
 @dataclass(frozen=True)
-class Run:
+class MessageGroup:
     """Neighbouring messages that are all "new", all "old" (the request before had them too), or neither."""
 
     age: str
@@ -29,13 +29,13 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Plate:
+class RequestView:
     """One exchange, ready to be shown."""
 
     exchange: Exchange
     title: str
     summary: str
-    runs: list[Run]
+    groups: list[MessageGroup]
     tools: list[tuple[str, str]]
     tools_are_old: bool
     format: str
@@ -65,34 +65,34 @@ def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridg
     """The X-ray of any exchanges, such as those of a `wire.capture()`. `before` is the one that preceded them."""
     total = len(exchanges)
     skipped = range(2, total - 2) if abridge and total > LONGEST_BURST else range(0)
-    plates = []
+    requests = []
     for index, (previous, exchange) in enumerate(zip([before, *exchanges], exchanges, strict=False)):
         if index in skipped:
             continue
         gap = f"{len(skipped)} more requests; xray(last={total}) shows them all" if index - 1 in skipped else ""
         title = f"Request {index + 1} of {total}" if total > 1 else "Request"
-        plates.append(_plate(exchange, previous, title, gap, first=index == 0))
-    return View("\n\n".join(map(_text, plates)), render("xray.html", plates=plates))
+        requests.append(_request_view(exchange, previous, title, gap, first=index == 0))
+    return View("\n\n".join(map(_text, requests)), render("xray.html", requests=requests))
 
 
-def _plate(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> Plate:
+def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> RequestView:
     request = exchange.request
     messages = read_messages(request.get("messages") or [])
-    runs = _runs(messages, read_messages(previous.request.get("messages") or []) if previous else [], first)
-    new = sum(len(run.messages) for run in runs if run.age == "new")
+    groups = _groups(messages, read_messages(previous.request.get("messages") or []) if previous else [], first)
+    new = sum(len(group.messages) for group in groups if group.age == "new")
     summary = count(len(messages), "message")
-    if any(run.age == "old" for run in runs):
+    if any(group.age == "old" for group in groups):
         summary += f", {new or 'none'} new"
     functions = [tool.get("function") or {"name": tool.get("type")} for tool in request.get("tools") or []]
     settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE}
     if settings.get("temperature") == 0:  # The course's default.
         del settings["temperature"]
     used = (exchange.prompt_tokens or 0) + (exchange.completion_tokens or 0)
-    return Plate(
+    return RequestView(
         exchange=exchange,
         title=title,
         summary=summary,
-        runs=runs,
+        groups=groups,
         tools=[
             (signature(str(f.get("name")), f.get("parameters") or {}), f.get("description") or "") for f in functions
         ],
@@ -108,22 +108,22 @@ def _plate(exchange: Exchange, previous: Exchange | None, title: str, gap: str, 
     )
 
 
-def _runs(messages: list[Message], earlier: list[Message], first: bool) -> list[Run]:
+def _groups(messages: list[Message], earlier: list[Message], first: bool) -> list[MessageGroup]:
     blocks = SequenceMatcher(None, earlier, messages, autojunk=False).get_matching_blocks()
     old = {block.b + offset for block in blocks for offset in range(block.size)}
-    runs = []
+    groups = []
     for is_old, group in groupby(enumerate(messages), key=lambda pair: pair[0] in old):
         members = [message for _, message in group]
         age = "old" if is_old else "new" if old else ""
-        runs.append(Run(age, members, folded=len(members) > (12 if not is_old else 8 if first else 4)))
-    # A long run keeps its end in sight, unless it is old.
+        groups.append(MessageGroup(age, members, folded=len(members) > (12 if not is_old else 8 if first else 4)))
+    # A long group keeps its end in sight, unless it is old.
     return [
         part
-        for run in runs
+        for group in groups
         for part in (
-            [Run(run.age, run.messages[:-4], True), Run(run.age, run.messages[-4:], False)]
-            if run.folded and run.age != "old"
-            else [run]
+            [MessageGroup(group.age, group.messages[:-4], True), MessageGroup(group.age, group.messages[-4:], False)]
+            if group.folded and group.age != "old"
+            else [group]
         )
     ]
 
@@ -163,7 +163,7 @@ def _raw(exchange: Exchange) -> str:
     return f"// request\n{lay_out(exchange.request)}" + (f"\n// response\n{lay_out(response)}" if response else "")
 
 
-def _text(plate: Plate) -> str:
+def _text(shown: RequestView) -> str:
     def row(label: str, text: str, mark: str = " ") -> str:
         return f"{mark} {label:<10} " + textwrap.indent(text, " " * 13).lstrip(" ")
 
@@ -171,25 +171,27 @@ def _text(plate: Plate) -> str:
         text = f"{message.answers} → {message.text}" if message.answers else message.text
         return "\n".join(filter(None, [text, *(f"calls {call}" for call in message.calls)])) or "(empty)"
 
-    exchange = plate.exchange
-    lines = [f"… {plate.gap}\n"] if plate.gap else []
+    exchange = shown.exchange
+    lines = [f"… {shown.gap}\n"] if shown.gap else []
     source = exchange.source if exchange.source == "scripted" else f"{exchange.source} · {exchange.model}"
-    lines.append(f"{plate.title} · {plate.summary} · {source}")
-    for run in plate.runs:
-        if run.folded:
-            lines.append(row("…", count(len(run.messages), "message") + (", as before" if run.age == "old" else "")))
-        elif run.age == "old":
-            lines += [row(message.role, clip(words(message), 100)) for message in run.messages]
+    lines.append(f"{shown.title} · {shown.summary} · {source}")
+    for group in shown.groups:
+        if group.folded:
+            lines.append(
+                row("…", count(len(group.messages), "message") + (", as before" if group.age == "old" else ""))
+            )
+        elif group.age == "old":
+            lines += [row(message.role, clip(words(message), 100)) for message in group.messages]
         else:
-            lines += [row(message.role, words(message), "+" if run.age else " ") for message in run.messages]
-    if plate.tools:
-        listed = "\n".join(f"{name}  {clip(about, 100)}".rstrip() for name, about in plate.tools)
-        lines.append(row("tools", f"{count(len(plate.tools), 'tool')}, as before" if plate.tools_are_old else listed))
-    lines += [row(name, text) for name, text in (("format", plate.format), ("settings", plate.settings)) if text]
-    if plate.reply:
-        lines.append(row("reply", words(plate.reply) + (" (cut off at the token limit)" * plate.cut_short), "←"))
+            lines += [row(message.role, words(message), "+" if group.age else " ") for message in group.messages]
+    if shown.tools:
+        listed = "\n".join(f"{name}  {clip(about, 100)}".rstrip() for name, about in shown.tools)
+        lines.append(row("tools", f"{count(len(shown.tools), 'tool')}, as before" if shown.tools_are_old else listed))
+    lines += [row(name, text) for name, text in (("format", shown.format), ("settings", shown.settings)) if text]
+    if shown.reply:
+        lines.append(row("reply", words(shown.reply) + (" (cut off at the token limit)" * shown.cut_short), "←"))
     if exchange.error:
         lines.append(row("error", exchange.error, "!"))
-    if plate.tokens:
-        lines.append(f"  {plate.tokens}")
+    if shown.tokens:
+        lines.append(f"  {shown.tokens}")
     return "\n".join(lines)

@@ -1,16 +1,14 @@
 """What a check is made of, and how one is found by its name."""
 
-import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib import import_module
-from pathlib import Path
+from importlib.util import module_from_spec, spec_from_file_location
 from typing import TypeVar
 
 from ..errors import CourseError
-
-CHECKS = Path(__file__).parent / "checks"
+from .catalogue import catalogue, checks_file, lesson_of
 
 Value = TypeVar("Value")
 Test = TypeVar("Test", bound=Callable[..., object])
@@ -18,11 +16,11 @@ Test = TypeVar("Test", bound=Callable[..., object])
 
 # These two are not Exceptions, so that they pass through an `except Exception` in the code under test.
 class Wrong(BaseException):
-    """The answer ran, and did something other than what was asked."""
+    """Raise it to end a check: the answer ran, and did something other than what was asked."""
 
 
 class NotAttempted(BaseException):
-    """The answer is still the stub."""
+    """Raise it to end a check: the answer is still the stub."""
 
 
 @dataclass(frozen=True)
@@ -73,33 +71,22 @@ def attempted(value: Value) -> Value:
     return value
 
 
-def catalogue() -> dict[str, list[str]]:
-    """The exercises of each lesson, as in {"02": ["keep_history", ...]}.
-
-    The files are searched, not imported: that is quick, and a broken one harms no other lesson.
-    """
-    return {
-        path.stem.removeprefix("lesson_"): re.findall(
-            r"""^@exercise\(\s*["']([^"']+)["']""", path.read_text(encoding="utf-8", errors="replace"), re.MULTILINE
-        )
-        for path in sorted(CHECKS.glob("lesson_*.py"))
-    }
-
-
-def lesson_of(name: str) -> str | None:
-    """The number of the lesson that holds this exercise."""
-    return next((number for number, names in catalogue().items() if name in names), None)
-
-
 def find(name: str) -> Exercise:
     """The exercise of this name. Only its own lesson's checks are imported."""
     if not isinstance(name, str):
         raise CourseError('Give the name of the exercise, in quotes, as in check("first_question").')
     if name not in _REGISTRY and (number := lesson_of(name)):
-        import_module(f"{__package__}.checks.lesson_{number}")
+        _import_checks(number)
     if name not in _REGISTRY:
         known = [*_REGISTRY, *(each for names in catalogue().values() for each in names)]
         close = get_close_matches(name.lower(), known, n=1)
         guess = f' Did you mean "{close[0]}"?' if close else ""
         raise CourseError(f'There is no exercise called "{name}".{guess} progress() lists them all.')
     return _REGISTRY[name]
+
+
+def _import_checks(number: str) -> None:
+    spec = spec_from_file_location(f"{__package__}.checks.lesson_{number}", checks_file(number))
+    assert spec and spec.loader
+    sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])

@@ -8,7 +8,7 @@ from agents import Agent, function_tool, handoff
 
 
 def night_shift(orders: dict[int, str], refunds: list[int]) -> Agent[Any]:
-    """The front desk of a new team, which works on these orders and adds to these refunds."""
+    """Lesson 12's bookshop team, with three bugs to find. It works on these `orders`, and adds to `refunds`."""
     saved = json.loads(json.dumps(orders))
 
     @function_tool

@@ -14,6 +14,7 @@ from itertools import count
 from typing import Any, Literal
 
 from ..model import script, wire
+from ..model.scripted_replies import OutOfReplies
 from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
 
@@ -34,7 +35,10 @@ class Result:
 
 
 def run_check(name: str, namespace: Namespace) -> Result:
-    """Try the learner's definitions on scripted replies. No model is asked, and X-ray sees nothing."""
+    """Run an exercise's check on the names in `namespace`, and return its `outcome` and `message`.
+
+    Replies are scripted, so no model is asked, and X-ray sees nothing.
+    """
     exercise = find(name)
     for wanted in exercise.defines:
         if wanted not in namespace:
@@ -65,7 +69,7 @@ async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> No
         if next(made) > exercise.requests:
             worker.park(Wrong("Your code kept sending requests, so I stopped it. Look for a loop that never ends."))
 
-    script.before_request.set(before_request)
+    wire.before_request.set(before_request)
     with wire.capture(hide=True), script.scripted():  # An empty script: whatever the check leaves out goes nowhere.
         ending = exercise.test(*answers)
         if inspect.isawaitable(ending):
@@ -114,7 +118,7 @@ def _judge(error: BaseException | None, exercise: Exercise, namespace: Namespace
             )
         case Wrong():
             return "wrong", str(error)
-        case script.OutOfReplies():
+        case OutOfReplies():
             return "wrong", f"Your code made more requests than I expected. {error}"
         case SystemExit():
             said = "Your code called exit(), which would end the whole program. Use return to leave a function."

@@ -1,7 +1,8 @@
 """Base URLs: tidy the ones that people paste, and tell this computer from another."""
 
-import ipaddress
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+
+from ..patterns.network import is_loopback
 
 # Where these hosts keep their OpenAI-compatible API. Any other is taken to keep it at /v1.
 _API_PATHS = {
@@ -15,7 +16,7 @@ def normalise(url: str) -> str:
     """The URL that `/chat/completions` follows. Raises ValueError, saying what is wrong without quoting it."""
     if "://" not in url:
         url = f"https://{url}"
-        if is_loopback(url) or _has_port(url):
+        if is_on_this_computer(url) or _has_port(url):
             url = url.replace("https", "http", 1)
     try:
         parts = urlsplit(url)
@@ -40,16 +41,13 @@ def completions_url(base_url: str) -> str:
     return urlunsplit(parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions"))
 
 
-def is_loopback(url: str) -> bool:
-    """Whether the URL names this computer, which no proxy could reach for us."""
+def is_on_this_computer(url: str) -> bool:
+    """Whether a request to the URL stays here, out of a proxy's reach. People paste the 0.0.0.0 that servers print."""
     try:
         host = urlsplit(url).hostname or ""
-        if host == "localhost" or host.endswith(".localhost"):
-            return True
-        address = ipaddress.ip_address(host)
     except ValueError:
         return False
-    return address.is_loopback or address.is_unspecified
+    return is_loopback(host) or host in ("0.0.0.0", "::") or host.endswith(".localhost")
 
 
 def _has_port(url: str) -> bool:

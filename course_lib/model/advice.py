@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from ..errors import CourseError
 from ..paths import command
-from .address import is_loopback
+from .address import is_on_this_computer
 from .settings import Settings
 
 
@@ -96,7 +96,7 @@ def explain(failure: Failure, settings: Settings, model: str) -> ProviderError:
     if settings.provider == "builtin" and failure.code and failure.kind != "unauthorised":
         return ProviderError(said, failure.code)  # Our own server has already said it well.
     url = settings.base_url or ""
-    own_server = settings.provider == "builtin" and is_loopback(url)
+    own_server = settings.provider == "builtin" and is_on_this_computer(url)
     message = ADVICE[failure.kind].format(
         who="The built-in model" if own_server else urlsplit(url).netloc,
         url=url,
@@ -141,6 +141,6 @@ def _connect_step(settings: Settings, own_server: bool) -> str:
         return f"The model's server has stopped. Try again; if that fails, run: {command('doctor --ping')}"
     if settings.provider == "ollama":
         return "Start Ollama (open its app, or run: ollama serve), then try again."
-    if is_loopback(settings.base_url or ""):
+    if is_on_this_computer(settings.base_url or ""):
         return "Start that server, or correct the port in COURSE_BASE_URL."
     return "Check your network connection, any proxy setting, and the address."

@@ -1,28 +1,32 @@
 """Put the wire tap under the Agents SDK. After that, lesson code is plain SDK code."""
 
 import os
-from dataclasses import replace
 from functools import cache
 
 import agents
 import httpx2
 from openai import AsyncOpenAI
 
+from course_model import weights
+
 from ..errors import CourseError
-from .local import weights
 from .settings import Settings, load_settings
-from .tap import PLACEHOLDER as MODEL
+from .sources import PLACEHOLDER
 from .tap import Tap
 
-__all__ = ["MODEL", "client", "connect", "current", "describe", "install"]
+MODEL = PLACEHOLDER
+"""The model's name, for a request that you write yourself. The tap puts the real name in its place."""
 
 _TAP = Tap()
 
 
 @cache
 def client() -> AsyncOpenAI:
-    """The client that the SDK uses. Its address and key are dummies: the tap knows the real ones."""
-    http = httpx2.AsyncClient(transport=_TAP, trust_env=False)
+    """The `AsyncOpenAI` client that the SDK uses, for requests that you write yourself. For example:
+
+    await client().chat.completions.create(model=MODEL, messages=[{"role": "user", "content": "Hello"}])
+    """
+    http = httpx2.AsyncClient(transport=_TAP, trust_env=False)  # The tap knows the real address and key.
     return AsyncOpenAI(base_url="http://course.invalid/v1", api_key="unused", http_client=http, max_retries=0)
 
 
@@ -43,23 +47,15 @@ def _stop_trace_uploads() -> None:
 
 
 def connect(provider: str | None = None) -> Settings:
-    """Read the settings afresh, and send the SDK's requests to whoever they name."""
+    """`setup()` for a script or a service: send the SDK's requests to the model in `.env`, and show nothing."""
     install()
     _TAP.settings = None
-    if _is_building():
-        settings = replace(load_settings("builtin"), base_url=None, gguf=None, problems=(), notes=())
-    else:
-        settings = load_settings(provider)
+    settings = load_settings(provider)
     if settings.problems:
         raise CourseError("\n".join(settings.problems))
     _TAP.settings = settings
     install()
     return settings
-
-
-def current() -> Settings | None:
-    """The settings that `connect` last put in place."""
-    return _TAP.settings
 
 
 def describe(settings: Settings) -> str:
@@ -69,14 +65,10 @@ def describe(settings: Settings) -> str:
     if settings.gguf:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
     recordings = f"The lessons' replies come from recordings of {weights.NAME}"
-    if _is_building():
+    if settings.mode != "live":
         return f"{recordings}, the built-in model."
     if settings.base_url:
         return f"{recordings}; your own prompts go to the shared server at {settings.base_url}."
     if weights.is_downloaded():
         return f"{recordings}; the same model answers your own prompts, on this computer."
     return f"{recordings}; for prompts of your own, you will be offered its download."
-
-
-def _is_building() -> bool:
-    return os.environ.get("COURSE_MODE") in ("replay", "record", "fresh")

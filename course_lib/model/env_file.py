@@ -1,13 +1,14 @@
 """Find and read a `.env` file as people really save one: any common encoding, and any shell's spelling."""
 
-import codecs
 import difflib
 import io
+import math
 import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
 from dotenv.parser import parse_stream
 
 NAMES = (
@@ -20,10 +21,12 @@ NAMES = (
     "COURSE_SERVICE_DB",
 )
 
+# Best first. Left to its own scores, charset-normalizer takes a zero-width space in UTF-8 for Icelandic.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _MISNAMED = (".env.txt", ".env.rtf", "env.txt", ".env.env")
 _NOT_SLIPS = re.compile(r"AZURE_.*|COHERE_.*|COURSE_MODE")  # Close to our names, but not slips of the finger.
 _MEANT = {"OPENAI_BASE_URL": "COURSE_BASE_URL", "OPENAI_API_BASE": "COURSE_BASE_URL", "COURSE_URL": "COURSE_BASE_URL"}
-_STRAIGHT = str.maketrans("\u201c\u201d\u201e\u00ab\u00bb\u2018\u2019\u00a0\u3000\uff1d", '"""""\'\'  =')
+_STRAIGHT = str.maketrans("\u201c\u201d\u201e\u00ab\u00bb\u2018\u2019\u00a0\u3000\uff1d", '"""""\'\'  =', "\0")
 _SHELL_PREFIX = re.compile(r"^(?:(?:export|setx?)\s+|\$env:)", re.IGNORECASE)
 _WHOLE_LINE_QUOTED = re.compile(r"""^(["'])(\w+\s*=.*)\1$""")
 _ASSIGNMENT = re.compile(r"(\w+)(?:\s*[=:]\s*|\s+)(.*)")
@@ -45,7 +48,7 @@ def nearest(folder: Path) -> EnvFile:
             if (place / ".env").is_file():
                 return read(place / ".env")
             for path in (place / name for name in _MISNAMED):
-                if path.is_file() and any(name in decode(path.read_bytes()) for name in NAMES):
+                if path.is_file() and any(name in tidy(str(_reading(path))) for name in NAMES):
                     return EnvFile(problems=(f"{path} is not read, because of its name. Rename it to exactly .env",))
         except OSError as error:
             return EnvFile(problems=(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.",))
@@ -54,14 +57,17 @@ def nearest(folder: Path) -> EnvFile:
 
 def read(path: Path) -> EnvFile:
     """Parse a file. The last value of a name wins, but a blank one never hides a real one."""
-    text = decode(path.read_bytes())
-    if text.startswith("{\\rtf"):
+    reading = _reading(path)
+    lines = [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
+    if lines[0].startswith("{\\rtf"):
         return EnvFile(path, problems=(f"{path} was saved as rich text. Save it again as plain text.",))
     values: dict[str, str] = {}
     problems: list[str] = []
+    if _is_garbled(reading, lines):
+        problems.append(f"{path} is in a mixed or unclear encoding. Save it again as UTF-8.")
     slips: list[tuple[int, str, str]] = []
-    for number, raw in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
-        line = _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", tidy(raw)))
+    for number, text in enumerate(lines, start=1):
+        line = _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", text))
         if line.strip("\"'").startswith("sk-"):
             problems.append(f"Line {number} of {path} is a key with no name. Put OPENAI_API_KEY= in front of it.")
         if not (match := _ASSIGNMENT.fullmatch(line)):
@@ -82,27 +88,27 @@ def read(path: Path) -> EnvFile:
     return EnvFile(path, values, tuple(problems))
 
 
-def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 (PowerShell's default) with or without its mark, or Windows' Western code page."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", errors="replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")  # PowerShell's >> adds UTF-16 to a UTF-8 file.
-    return "".join(_decode_line(line) for line in data.splitlines(keepends=True))
+def _reading(path: Path) -> CharsetMatch:
+    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
 
 
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+def _is_garbled(reading: CharsetMatch, lines: list[str]) -> bool:
+    """Whether a setting was lost in decoding, or holds characters whose meaning is only a guess."""
+    text = str(reading)
+    lost = any(name.encode() in reading.raw and name not in text for name in NAMES)
+    wide = re.search(
+        r"[^\0]{2}", text.partition("\0")[2]
+    )  # In unmarked UTF-16, only a Latin letter is a byte and a zero.
+    settings = [re.split(r"(?:^|\s)#", line)[0] for line in lines if any(name in line.upper() for name in NAMES)]
+    return bool(lost or wide or (not reading.encoding.startswith("utf") and not "".join(settings).isascii()))
 
 
 def tidy(text: str) -> str:
-    """Undo what copying from a web page or a word processor adds: curly quotes and invisible characters."""
+    """Undo what copying from a web page or a word processor adds: curly quotes and invisible characters.
+
+    The zero bytes that PowerShell's >> leaves in a UTF-8 file go too.
+    """
     return "".join(char for char in text.translate(_STRAIGHT) if unicodedata.category(char) != "Cf").strip()
 
 

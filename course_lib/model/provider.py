@@ -1,4 +1,4 @@
-"""Send one Chat Completions request to an OpenAI-compatible endpoint, and retry only where that can help.
+"""Send one Chat Completions request to an OpenAI-compatible endpoint. The `openai` client streams it, and retries it.
 
 Each request has a connection of its own, because a pooled one belongs to the event loop that opened it.
 """
@@ -6,115 +6,123 @@ Each request has a connection of its own, because a pooled one belongs to the ev
 import json
 import os
 import ssl
-import time
-from asyncio import sleep
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
-from email.utils import parsedate_to_datetime
 from functools import cache
+from typing import Any
 
 import httpx2
+import openai
 
-from .address import completions_url, is_loopback
+from .address import completions_url, is_on_this_computer
 from .advice import Failure, ProviderError, diagnose, explain
 from .settings import Settings
 from .wire import Json
 
-__all__ = ["ProviderError", "post", "stream"]
-
-BACKOFF = (1.0, 3.0, 8.0)  # Seconds before each retry, unless the provider names its own.
+RETRIES = 3
 LONGEST_WAIT = 60.0
 CONNECT_SECONDS = 15.0
 HOSTED_SECONDS = 180.0
 LOCAL_SECONDS = 3600.0  # A slow laptop, or a classroom's queue, can take many minutes.
 
+_HEADERS = ("host", "accept-encoding", "content-type", "content-length", "user-agent")
 _NO_TEMPERATURE: set[tuple[str | None, str]] = set()  # Models that have rejected it, so that we ask only once.
 
 
 async def post(settings: Settings, body: Json) -> Json:
     """The whole reply. Raises ProviderError."""
-    async with _response(settings, body) as response:
-        await response.aread()
+    async with _sent(settings, body, cast_to=httpx2.Response) as response:
         reply = _parse(response.text, settings, body)
     if not reply.get("choices"):
         raise _error(Failure("bad_reply"), settings, body)
     return reply
 
 
-async def stream(settings: Settings, body: Json) -> AsyncIterator[Json]:
+async def stream(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
     """The reply's chunks, as they arrive. Raises ProviderError, also when the stream stops early."""
-    finished = started = False
-    other: list[str] = []
-    async with _response(settings, body | {"stream": True}) as response:
-        async for line in _lines(response):
-            if not line.startswith("data:"):
-                other.append(line)
-            elif (data := line.removeprefix("data:").strip()) == "[DONE]":
-                finished = True
-                break
-            elif data:
-                chunk = _parse(data, settings, body, otherwise="broken_stream")
-                started = True
-                finished = finished or any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
-                yield chunk
-    if not started:
-        _parse("\n".join(other), settings, body, otherwise="broken_stream")  # It may be an error, or a web page.
+    started = False
+    async with _sent(settings, body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
+        is_stream = "event-stream" in chunks.response.headers.get("content-type", "")
+        instead = b"" if is_stream else await chunks.response.aread()
+        async for each in chunks:
+            started, chunk = True, _parse(json.dumps(each), settings, body, otherwise="broken_stream")
+            chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
+            yield chunk
+    if instead and not started:
+        _parse(chunks.response.text, settings, body, otherwise="broken_stream")  # It may be an error, or a web page.
         raise _error(Failure("bad_reply", "a whole reply, when a stream was asked for"), settings, body)
-    if not finished:
+    if not (started and chunks.finished):
         raise _error(Failure("broken_stream"), settings, body)
 
 
-async def _lines(response: httpx2.Response) -> AsyncIterator[str]:
-    """Split at line feeds only: a reply may hold U+2028, which `aiter_lines` could take for the end of a line."""
-    rest = ""
-    async for text in response.aiter_text():
-        *lines, rest = (rest + text).split("\n")
-        for line in lines:
-            yield line
-    yield rest
+class _Chunks(openai.AsyncStream[object]):
+    """The client ends a stream in the same way whether it was finished or cut off. This notes its closing mark."""
+
+    finished = False
+
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        async for event in super()._iter_events():
+            self.finished |= event.data.startswith("[DONE]")
+            if event.data.strip():
+                yield event
+
+
+class _Http(httpx2.AsyncClient):
+    """Decides what the client may send, and which failures it may retry: only those that can pass by waiting."""
+
+    key: str | None = None
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        # The client adds headers from OPENAI_ORG_ID and its like, which are no business of another provider's.
+        kept = {name: request.headers[name] for name in _HEADERS if name in request.headers}
+        request.headers = httpx2.Headers(kept | ({"authorization": f"Bearer {self.key}"} if self.key else {}))
+        try:
+            response = await super().send(request, **options)
+            if not response.is_success:
+                await response.aread()
+                response.headers["x-should-retry"] = "true" if _may_pass(_failure_in(response)) else "false"
+            return response
+        except httpx2.RequestError as error:  # It may have been carried out, and charged for.
+            raise openai.APIConnectionError(request=request) from error
 
 
 @asynccontextmanager
-async def _response(settings: Settings, body: Json) -> AsyncIterator[httpx2.Response]:
-    """A successful response whose body is still to be read. Network faults, then or later, become advice."""
-    url = completions_url(settings.base_url or "")
-    headers = {"Content-Type": "application/json"}
-    if settings.api_key:
-        headers["Authorization"] = f"Bearer {settings.api_key}"
-    identity, waits = (settings.base_url, str(body.get("model"))), iter(BACKOFF)
+async def _sent(settings: Settings, body: Json, **options: Any) -> AsyncIterator[Any]:
+    """What the client returns for the request. Its failures, then or inside the block, become advice."""
+    url, identity = completions_url(settings.base_url or ""), (settings.base_url, str(body.get("model")))
     try:
         async with _client(settings, body) as client:
             while True:
                 if identity in _NO_TEMPERATURE:
                     body = {name: value for name, value in body.items() if name != "temperature"}
-                async with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
-                    if response.is_success:
-                        yield response
-                        return
-                    await response.aread()
-                failure = diagnose(response.status_code, response.text, _retry_after(response))
-                if failure.kind == "temperature" and "temperature" in body and settings.provider != "builtin":
-                    _NO_TEMPERATURE.add(identity)
-                    continue
-                wait = next(waits, None)
-                if wait is None or not _may_pass(failure) or (failure.retry_after or 0) > LONGEST_WAIT:
+                try:
+                    reply = await client.post(url, body=body, **options)
+                    break
+                except openai.APIStatusError as error:
+                    failure = _failure_in(error.response)
+                if failure.kind != "temperature" or "temperature" not in body or settings.provider == "builtin":
                     raise _error(failure, settings, body)
-                await sleep(wait if failure.retry_after is None else failure.retry_after)
-    except (httpx2.RequestError, httpx2.InvalidURL) as error:
-        raise _error(Failure(_network_fault(error)), settings, body) from None
+                _NO_TEMPERATURE.add(identity)
+            yield reply
+    except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:
+        cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+        raise _error(Failure(_network_fault(cause)), settings, body) from None
+    except openai.APIError as error:  # An error in the middle of a stream.
+        raise _error(diagnose(200, json.dumps({"error": error.body})), settings, body) from None
 
 
-def _client(settings: Settings, body: Json) -> httpx2.AsyncClient:
-    loopback = is_loopback(settings.base_url or "")
-    seconds = LOCAL_SECONDS if loopback or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
+def _client(settings: Settings, body: Json) -> openai.AsyncOpenAI:
+    local = is_on_this_computer(settings.base_url or "")
+    seconds = LOCAL_SECONDS if local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
     try:
-        verify = _certificates(not loopback, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        timeout = httpx2.Timeout(seconds, connect=CONNECT_SECONDS)
-        return httpx2.AsyncClient(trust_env=not loopback, timeout=timeout, verify=verify)
+        verify = _certificates(not local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        http = _Http(trust_env=not local, timeout=httpx2.Timeout(seconds, connect=CONNECT_SECONDS), verify=verify)
     except (ImportError, ValueError):  # A SOCKS proxy, or one whose address makes no sense.
         raise _error(Failure("proxy"), settings, body) from None
     except OSError:  # SSL_CERT_FILE names no certificate.
         raise _error(Failure("certificate"), settings, body) from None
+    http.key = settings.api_key
+    return openai.AsyncOpenAI(base_url=settings.base_url, api_key="unused", http_client=http, max_retries=RETRIES)
 
 
 @cache
@@ -136,23 +144,17 @@ def _parse(text: str, settings: Settings, body: Json, otherwise: str = "bad_repl
     return value
 
 
+def _failure_in(response: httpx2.Response) -> Failure:
+    wait = response.headers.get("retry-after", "")
+    return diagnose(response.status_code, response.text, float(wait) if wait.isdecimal() else None)
+
+
 def _may_pass(failure: Failure) -> bool:
-    return failure.kind == "rate_limit" or failure.status in (502, 503, 529)
+    busy = failure.kind == "rate_limit" or failure.status in (502, 503, 529)
+    return busy and (failure.retry_after or 0) <= LONGEST_WAIT
 
 
-def _retry_after(response: httpx2.Response) -> float | None:
-    """Retry-After is a number of seconds, or a date."""
-    value = response.headers.get("retry-after", "")
-    try:
-        return max(0.0, float(value))
-    except ValueError:
-        try:
-            return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-        except ValueError:
-            return None
-
-
-def _network_fault(error: Exception) -> str:
+def _network_fault(error: BaseException | None) -> str:
     if isinstance(error, httpx2.ProxyError):
         return "proxy"
     if isinstance(error, httpx2.ConnectError):

@@ -1,68 +1,18 @@
 """Scripted replies: no model is asked. Checks and tests use them, and so do lesson cells that say so."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 
-from ..errors import CourseError
-from . import streams
-from .wire import Json
-
-
-class OutOfReplies(CourseError):
-    """More requests were made than the script has replies."""
-
-
-@dataclass(frozen=True)
-class ScriptedCall:
-    name: str
-    arguments: str
-
-
-Reply = str | ScriptedCall | Sequence[str | ScriptedCall] | BaseException | Callable[[Json], Any]
+from .connect import install
+from .scripted_replies import Reply, Script, ScriptedCall, active
+from .wire import holding
 
 
 def call(name: str, raw: str | None = None, /, **arguments: Any) -> ScriptedCall:
-    """A scripted tool call. `raw` gives the arguments as text, which need not be valid JSON."""
+    """A tool call, as a reply for `scripted`. `raw` gives the arguments as text, which need not be valid JSON."""
     return ScriptedCall(name, json.dumps(arguments, ensure_ascii=False) if raw is None else raw)
-
-
-@dataclass
-class Script:
-    """Replies to give in order, and the bodies of the requests that asked for them."""
-
-    replies: Sequence[Reply]
-    then: Reply | None = None
-    requests: list[Json] = field(default_factory=list)
-    _ids: set[str] = field(default_factory=set)
-
-    def answer(self, request: Json) -> Json:
-        self.requests.append(request)
-        number = len(self.requests)
-        reply = self.replies[number - 1] if number <= len(self.replies) else self.then
-        if reply is None:
-            raise OutOfReplies(f"This is request {number}, but the script has replies for only {len(self.replies)}.")
-        given: Any = reply(request) if callable(reply) else reply
-        if isinstance(given, BaseException):
-            raise given
-        parts = [given] if isinstance(given, str | ScriptedCall) else given
-        texts = [part for part in parts if isinstance(part, str)]
-        self._ids |= {past["id"] for message in request["messages"] for past in message.get("tool_calls") or []}
-        calls = [self._tool_call(part) for part in parts if isinstance(part, ScriptedCall)]
-        return streams.completion("".join(texts) if texts else None, calls)
-
-    def _tool_call(self, part: ScriptedCall) -> Json:
-        unused = next(name for number in count(1) if (name := f"scripted_{number}") not in self._ids)
-        self._ids.add(unused)
-        return {"id": unused, "type": "function", "function": {"name": part.name, "arguments": part.arguments}}
-
-
-active: ContextVar[Script | None] = ContextVar("script", default=None)
-before_request: ContextVar[Callable[[], None] | None] = ContextVar("before_request", default=None)
 
 
 @contextmanager
@@ -70,13 +20,12 @@ def scripted(*replies: Reply, then: Reply | None = None) -> Iterator[Script]:
     """Answer the requests made inside the block with `replies`, in order, and any further ones with `then`.
 
     A reply is text, a `call(...)`, a list of those, an exception to raise, or a function from the request to one.
-    """
-    from .connect import install  # The tap imports this module.
+    The block is given the script, whose `requests` are the bodies that were sent. For example:
 
+        with scripted(call("get_weather", city="London"), "Cloudy.") as script:
+            await Runner.run(Agent(name="Weather", tools=[get_weather]), "Is it fine in London?")
+        assert "15 °C" in script.requests[1]["messages"][-1]["content"]
+    """
     install()
-    script = Script(replies, then)
-    token = active.set(script)
-    try:
+    with holding(active, Script(replies, then)) as script:
         yield script
-    finally:
-        active.reset(token)

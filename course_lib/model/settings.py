@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from course_model import weights
+
 from . import address, env_file
-from .local import weights
 
 PROVIDERS = ("builtin", "openai", "ollama", "custom")
 OPENAI_URL = "https://api.openai.com/v1"
@@ -33,11 +34,15 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     key_source: str | None = None
     gguf: Path | None = None
-    replay: bool = False
+    mode: str = "live"  # Or, from COURSE_MODE, "replay", "record" or "fresh".
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     env_path: Path | None = None
     secrets: tuple[str, ...] = field(default=(), repr=False)  # Every key that was seen, in use or not.
+
+    @property
+    def replay(self) -> bool:
+        return self.mode == "replay"
 
     @property
     def key_tail(self) -> str | None:
@@ -54,8 +59,8 @@ class Settings:
 
 def load_settings(provider: str | None = None, folder: Path | None = None) -> Settings:
     """The settings that hold in `folder` (by default the current one). `provider` overrides the configured one."""
-    if os.environ.get("COURSE_MODE") == "replay":
-        return Settings(replay=True)
+    if (mode := os.environ.get("COURSE_MODE", "")) in ("replay", "record", "fresh"):  # A test or a build: no .env.
+        return Settings(mode=mode)
     file = env_file.nearest((folder or Path.cwd()).resolve())
     shell = {name: env_file.tidy(os.environ.get(name, "")).strip("\"'") for name in env_file.NAMES}
     shell = {name: value for name, value in shell.items() if value}

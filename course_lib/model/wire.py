@@ -1,13 +1,14 @@
 """What has crossed the wire in this process: the log that X-ray reads."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 Json = dict[str, Any]
+Value = TypeVar("Value")
 Source = Literal["recorded", "live", "scripted"]
 
 
@@ -68,7 +69,20 @@ class Log:
 LOG = Log()
 _listeners: ContextVar[tuple[list[Exchange], ...]] = ContextVar("listeners", default=())
 _hidden: ContextVar[bool] = ContextVar("hidden", default=False)
-_recorded: ContextVar[bool] = ContextVar("recorded", default=False)
+wants_recordings: ContextVar[bool] = ContextVar("wants_recordings", default=False)
+# The tap calls the first of these for every request, and the second for one that is about to reach a model.
+before_request: ContextVar[Callable[[], None]] = ContextVar("before_request", default=lambda: None)
+before_live_request: ContextVar[Callable[[], None]] = ContextVar("before_live_request", default=lambda: None)
+
+
+@contextmanager
+def holding(variable: ContextVar[Any], value: Value) -> Iterator[Value]:
+    """Give a context variable this value, for the length of the block."""
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
 
 
 def observe(exchange: Exchange) -> None:
@@ -80,31 +94,25 @@ def observe(exchange: Exchange) -> None:
 
 
 def exchanges(last: int | None = None) -> list[Exchange]:
-    """The requests that `xray(last)` shows, as data."""
+    """The requests that `xray(last)` shows, as a list of `Exchange`."""
     return LOG.latest(last)
 
 
 @contextmanager
 def capture(*, hide: bool = False) -> Iterator[list[Exchange]]:
-    """Collect the exchanges made inside the block. With `hide`, X-ray does not see them."""
+    """Collect an `Exchange` for each request made inside the block. With `hide`, X-ray does not see them. For example:
+
+    with capture() as sent:
+        await Runner.run(agent, "Hello")
+    assert sent[0].request["messages"][-1]["content"] == "Hello"
+    """
     seen: list[Exchange] = []
-    listeners, hidden = _listeners.set((*_listeners.get(), seen)), _hidden.set(hide or _hidden.get())
-    try:
+    with holding(_listeners, (*_listeners.get(), seen)), holding(_hidden, hide or _hidden.get()):
         yield seen
-    finally:
-        _hidden.reset(hidden)
-        _listeners.reset(listeners)
 
 
 @contextmanager
 def recorded() -> Iterator[None]:
-    """Inside the block the built-in model's recordings answer, whichever provider is set up."""
-    token = _recorded.set(True)
-    try:
+    """Inside the block the built-in model and its recordings answer, whichever provider is set up."""
+    with holding(wants_recordings, True):
         yield
-    finally:
-        _recorded.reset(token)
-
-
-def wants_recordings() -> bool:
-    return _recorded.get()

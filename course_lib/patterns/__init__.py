@@ -1,1 +1,63 @@
 """What the lessons build by hand and later import. It needs nothing else of the course, so it can be copied out."""
+
+from typing import TYPE_CHECKING
+
+from .lazy import on_first_use
+
+if TYPE_CHECKING:
+    from .callbacks import attach
+    from .conversation import AgentConversation
+    from .ending import stop_when_ended
+    from .history import last_turns, split_turns, text_of, within
+    from .instructions import Template, TemplateError
+    from .memory_store import MemoryStore
+    from .responses import add_text, calls_of, response_text, saying
+    from .routing import UNCLEAR, Message, Route, RoutedConversation, Router
+    from .running import check_message, run_turn
+    from .sql_store import SqlStore
+    from .structure import Outline, StructureError, TaskStep, reference_problems, restructure, to_xml
+    from .team import TeamError, check_team, members
+    from .tracing import traced
+    from .turns import Conversation, ConversationEnded, ConversationError, Step, Turn
+
+__all__ = [
+    "UNCLEAR",
+    "AgentConversation",
+    "Conversation",
+    "ConversationEnded",
+    "ConversationError",
+    "MemoryStore",
+    "Message",
+    "Outline",
+    "Route",
+    "RoutedConversation",
+    "Router",
+    "SqlStore",
+    "Step",
+    "StructureError",
+    "TaskStep",
+    "TeamError",
+    "Template",
+    "TemplateError",
+    "Turn",
+    "add_text",
+    "attach",
+    "calls_of",
+    "check_message",
+    "check_team",
+    "last_turns",
+    "members",
+    "reference_problems",
+    "response_text",
+    "restructure",
+    "run_turn",
+    "saying",
+    "split_turns",
+    "stop_when_ended",
+    "text_of",
+    "to_xml",
+    "traced",
+    "within",
+]
+
+__getattr__, __dir__ = on_first_use(__name__)  # So that only those who use them wait for the SDK or SQLAlchemy.

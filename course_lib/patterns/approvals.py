@@ -14,8 +14,8 @@ from typing import Any
 from agents import Agent, FunctionTool, RunState
 
 from .running import NOT_RUN, Options, conclude, run
+from .state import Paused, State, Store
 from .steps import Observer
-from .store import Paused, State, Store
 from .turns import ConversationBusy, ConversationError, Turn
 
 STALE = "That request is no longer waiting: it was answered already, or a newer message replaced it."

@@ -35,10 +35,11 @@ from agents import (
 from agents.items import TResponseStreamEvent
 from agents.tool_context import ToolContext
 
-from .responses import add_text, as_events, calls_of, read_arguments, saying, text_of
+from .responses import add_text as add_text
+from .responses import as_events, calls_of, read_arguments, response_text, saying
 from .turns import Call, Step
 
-__all__ = ["Request", "add_text", "attach", "calls_of", "text_of", "watch"]
+text_of = response_text  # Its released name. With `add_text` and `calls_of`, it is still imported from here.
 
 Callback = Callable[..., Any]
 Chains = Mapping[str, Sequence[Callback]]
@@ -71,11 +72,17 @@ class Request:
 
 
 def attach(agent: Agent[Any], **callbacks: Callback | Sequence[Callback]) -> Agent[Any]:
-    """Give `agent` callbacks, such as `after_model=invite` or `before_tool=[check, recall]`, and return it.
+    """Give `agent` callbacks that can change what it does, and return it.
 
-    The agent is changed in place, so every handoff to it still leads to it. Attaching again replaces the callbacks
-    that you name and keeps the rest. Set its model, hooks and tools first: tool callbacks cover the function tools
-    that it has now. `after_agent` runs when the agent gives the run's final answer, so not when it hands off.
+    They are `before_agent(context)`, `after_agent(context, answer)`, `before_model(context, request)`,
+    `after_model(context, response)`, `before_tool(context, call)` and `after_tool(context, call, result)`. Give each a
+    function, or a list of them. One that returns None carries on; any other value stands in for the step's result.
+
+    The agent is changed in place, so every handoff to it still leads to it. Attaching again replaces the callbacks that
+    you name and keeps the rest. Set its model, hooks and tools first: tool callbacks cover the function tools that it
+    has now. `after_agent` runs when the agent gives the run's final answer, so not when it hands off. For example:
+
+        attach(agent, after_agent=lambda context, answer: answer + " Anything else?")
     """
     chains: Chains = {when: _checked(when, given) for when, given in callbacks.items()}
     hooks, model = agent.hooks, agent.model
@@ -124,7 +131,7 @@ async def _first_value(chains: Chains, when: str, agent: str, context: Context, 
         if not when.endswith("tool") and not isinstance(value, str | ModelResponse | None):
             raise UserError(f"The {when} callback {name} returned {value!r}. Return text, or None to carry on.")
         if value is not None or (before is not None and before != arguments):
-            shown = text_of(value) if isinstance(value, ModelResponse) else value
+            shown = response_text(value) if isinstance(value, ModelResponse) else value
             for listener in _listeners.get():
                 listener(Step("callback", agent, name, {"when": when}, shown))
         if value is not None:
@@ -271,5 +278,7 @@ class _Model(Model):
         if visit.started:
             response = replaced(await _first_value(chains, "after_model", visit.agent, context, response))
         if not calls_of(response):
-            response = replaced(await _first_value(chains, "after_agent", visit.agent, context, text_of(response)))
+            response = replaced(
+                await _first_value(chains, "after_agent", visit.agent, context, response_text(response))
+            )
         return response

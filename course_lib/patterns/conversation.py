@@ -8,8 +8,9 @@ from typing import Any
 from agents import Agent
 
 from . import approvals
-from .running import Options, answer
-from .store import MemoryStore, State, Store
+from .memory_store import MemoryStore
+from .running import Options, run_turn
+from .state import State, Store
 from .team import check_team, members
 from .turns import ConversationBusy, ConversationError, OnText, Turn
 from .window import RESERVE, WINDOW
@@ -21,6 +22,11 @@ class AgentConversation:
     A turn loads the row, runs on that copy and saves once, so a turn that fails changes nothing, and another object
     with the same store and id carries on where this one stopped. `variables` is a dataclass whose fields all have
     defaults; each turn's run context is one of those. Old turns are left out of a request to fit `window` tokens.
+    For example:
+
+        conversation = AgentConversation(agent, store=MemoryStore(), id="ada")
+        turn = await conversation.send("Hello")
+        assert turn.agent == agent.name
     """
 
     def __init__(
@@ -55,7 +61,7 @@ class AgentConversation:
         """Whoever spoke last answers; or the root, if that agent has since left the team."""
         state = await self.state()
         active = next((agent for agent in members(self.agent) if agent.name == state.active), self.agent)
-        after, turn = await answer(state, active, text, self.options, on_text)
+        after, turn = await run_turn(state, active, text, self.options, on_text)
         self._seen = await self.store.save(self.id, after)
         return turn
 

@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from agents import MaxTurnsExceeded, ModelBehaviorError
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
@@ -21,7 +21,13 @@ FAILURES: tuple[type[Exception], ...] = (MaxTurnsExceeded, ModelBehaviorError, C
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Case:
-    """A message, and what should come of it. The messages in `before` are sent first, and are not marked."""
+    """One test of an evaluation: a message, and what should come of it.
+
+    `expect` may name `agent`, `intent`, `tool`, `arguments`, `variables`, `says`, `avoids` and `ended`. The messages in
+    `before` are sent first, and are not marked. For example:
+
+        Case("And in Tokyo?", {"tool": "get_weather", "arguments": {"city": "Tokyo"}}, before=["Is London dry?"])
+    """
 
     text: str
     expect: Mapping[str, Any]
@@ -44,6 +50,7 @@ class Outcome:
         return self.error is None and all(self.marks.values())
 
 
+Item = TypeVar("Item")
 Mark = Callable[[Any, Turn], bool]
 
 
@@ -77,7 +84,7 @@ MARKS: Mapping[str, Mark] = {
 
 
 def load_cases(path: str | Path) -> list[Case]:
-    """Read `{"version": 1, "cases": [{"text": ..., "expect": {...}, "before": [...], "tags": [...]}]}`."""
+    """The cases in a JSON file: `{"version": 1, "cases": [...]}`, each with the fields of a `Case`."""
     try:
         data = json.loads(Path(path).read_text(encoding="utf-8-sig"))
         if not isinstance(data, dict) or data.get("version") != VERSION:
@@ -101,15 +108,34 @@ async def evaluate(
     observe: Callable[[], AbstractContextManager[Sequence[Any]]] = lambda: nullcontext(()),
     progress: Callable[[Outcome], None] = lambda outcome: None,
 ) -> list[Outcome]:
-    """Run each case in a new conversation, or carry on the last one if its `before` is just what was said there.
+    """Put each case to a conversation, and return an `Outcome` for each.
 
-    `marks` adds to `MARKS`, or overrides some. An exception in `failures` is the agent's fault and counts as a miss;
-    any other, such as a lost connection, stops the run. `observe` is entered around each marked turn, and what it
-    yields is kept in the outcome. `progress` is given each outcome as it comes.
+    A case gets a new conversation, or carries on the last one if its `before` is just what was said there. `marks` adds
+    things that a case may expect, each a function of the expected value and the turn. An exception in `failures` is the
+    agent's fault and counts as a miss; any other, such as a lost connection, stops the run. `observe` is entered around
+    each marked turn, and what it yields is kept in the outcome. `progress` is given each outcome as it comes.
+    For example:
+
+        outcomes = await evaluate(lambda: AgentConversation(agent), [Case("Hello", {"tool": None})])
+        assert score(outcomes).total == 1
     """
     rules = {**MARKS, **(marks or {})}
     check_cases(cases, rules)
     outcomes: list[Outcome] = []
+    async for outcome in each_outcome(new_conversation, cases, rules, failures, observe):
+        outcomes.append(outcome)
+        progress(outcome)
+    return outcomes
+
+
+async def each_outcome(
+    new_conversation: Callable[[], Conversation],
+    cases: Iterable[Case],
+    rules: Mapping[str, Mark],
+    failures: tuple[type[Exception], ...],
+    observe: Callable[[], AbstractContextManager[Sequence[Any]]],
+) -> AsyncIterator[Outcome]:
+    """`evaluate`, a case at a time. The next case is taken only once the last outcome has been dealt with."""
     said: tuple[str, ...] | None = None
     for case in cases:
         observed: Sequence[Any] = ()
@@ -122,13 +148,11 @@ async def evaluate(
                 turn = await conversation.send(case.text)
         except failures as error:
             said, why = None, f"{type(error).__name__}: {error}"
-            outcomes.append(Outcome(case, None, dict.fromkeys(case.expect, False), why, observed))
+            yield Outcome(case, None, dict.fromkeys(case.expect, False), why, observed)
         else:
             said = (*case.before, case.text)
             given = {name: bool(rules[name](wanted, turn)) for name, wanted in case.expect.items()}
-            outcomes.append(Outcome(case, turn, given, None, observed))
-        progress(outcomes[-1])
-    return outcomes
+            yield Outcome(case, turn, given, None, observed)
 
 
 def check_cases(cases: Sequence[Case], marks: Mapping[str, Mark]) -> None:
@@ -151,7 +175,7 @@ def messages_needed(cases: Sequence[Case]) -> int:
     return len(cases) + sum(len(case.before) for case in fresh)
 
 
-def spread(cases: Sequence[Case], size: int) -> list[Case]:
+def spread(cases: Sequence[Item], size: int) -> list[Item]:
     """A sample of `size` cases, evenly spaced, and the same every time."""
     if size < 1:
         raise ValueError(f"A sample needs at least one case, not {size}.")
@@ -160,13 +184,13 @@ def spread(cases: Sequence[Case], size: int) -> list[Case]:
 
 
 def score(outcomes: Iterable[Outcome], mark: str | None = None) -> Score:
-    """Wholly right turns; or, of the cases that expect `mark`, those that earned it."""
+    """The `Score` of wholly right turns; or, of the cases that expect `mark`, of those that earned it."""
     verdicts = _verdicts(outcomes, mark)
     return Score(sum(right for _, right in verdicts), len(verdicts))
 
 
 def compare(first: Iterable[Outcome], second: Iterable[Outcome], mark: str | None = None) -> Comparison:
-    """Set two runs side by side, case by case."""
+    """A `Comparison` of two runs' outcomes, case by case: of whole turns, or of one `mark`."""
     ones, twos = _verdicts(first, mark), _verdicts(second, mark)
     if [case for case, _ in ones] != [case for case, _ in twos]:
         raise ValueError("These runs are of different cases, so they cannot be paired. Run both on the same list.")
@@ -175,6 +199,7 @@ def compare(first: Iterable[Outcome], second: Iterable[Outcome], mark: str | Non
 
 
 def misses(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The outcomes that were not wholly right."""
     return [outcome for outcome in outcomes if not outcome.right]
 
 

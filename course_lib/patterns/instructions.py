@@ -41,7 +41,12 @@ class Reference:
 
 @dataclass(frozen=True)
 class Template:
-    """Pass one as an agent's `instructions`. The SDK calls it before every request, so it is never out of date."""
+    """An agent's `instructions` with blanks, which are filled in from the run context before every request.
+
+    A blank is `{variable}`, `{variable|words if unset}`, `{@TOOL: name}` or `{@AGENT: Name}`. For example:
+
+        assert Template("Greet {username|a guest}.").render({"username": "Ada"}) == "Greet Ada."
+    """
 
     text: str
 

@@ -13,7 +13,7 @@ from openai.types import responses as api
 from .turns import Call
 
 
-def text_of(response: ModelResponse) -> str:
+def response_text(response: ModelResponse) -> str:
     """Everything that the response says in words."""
     messages = [item for item in response.output if item.type == "message"]
     return "".join(part.text for item in messages for part in item.content if part.type == "output_text")
@@ -26,11 +26,11 @@ def calls_of(response: ModelResponse) -> list[Call]:
 
 
 def add_text(response: ModelResponse, text: str) -> ModelResponse:
-    """A copy that says `text` as a last paragraph, before any calls.
+    """A copy of a model's response that says `text` as a last paragraph, before any calls.
 
     A call must be followed directly by its result, so text after it would make the next request malformed.
     """
-    said = _message(f"{text_of(response).rstrip()}\n\n{text}".lstrip("\n"))
+    said = _message(f"{response_text(response).rstrip()}\n\n{text}".lstrip("\n"))
     thoughts = [item for item in response.output if item.type == "reasoning"]
     calls = [item for item in response.output if item.type not in ("reasoning", "message")]
     return replace(response, output=[*thoughts, said, *calls])
@@ -57,7 +57,7 @@ def as_events(response: ModelResponse) -> Iterator[TResponseStreamEvent]:
         yield api.ResponseOutputItemAddedEvent(type="response.output_item.added", item=item, **place)
         if item.type == "message":
             place["sequence_number"] += 1
-            text = text_of(replace(response, output=[item]))
+            text = response_text(replace(response, output=[item]))
             yield api.ResponseTextDeltaEvent(
                 type="response.output_text.delta", delta=text, item_id=item.id, content_index=0, logprobs=[], **place
             )

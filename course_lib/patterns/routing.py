@@ -14,18 +14,20 @@ from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, ModelRefusalErro
 from pydantic import BaseModel, create_model
 
 from . import approvals
-from .running import Options, answer, check_message
-from .store import MemoryStore, State, Store
+from .memory_store import MemoryStore
+from .running import Options, check_message, run_turn
+from .state import State, Store
 from .turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from .window import estimate_tokens
 
 UNCLEAR = "unclear"
+"""The intent of a message that fits no other."""
 LONGEST_MESSAGE = 800  # Tokens. Two such messages and a router's examples still fit a window of 4,096.
 
 
 @dataclass(frozen=True)
 class Route:
-    """`standalone` is the message rewritten to need no history, if it had to be."""
+    """A router's decision: the `intent`, and in `standalone` the message rewritten to need no history, or None."""
 
     intent: str
     standalone: str | None = None
@@ -33,7 +35,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Message:
-    """What the user typed, and the request before it, if there was one."""
+    """What a `Router` reads: the user's `text`, and the request before it, if there was one."""
 
     text: str
     earlier: str | None = None
@@ -44,7 +46,14 @@ class Message:
 
 @dataclass(frozen=True)
 class Router:
-    """`intents` maps each name to when it applies. `unclear` is always one of them."""
+    """Sorts a message into an intent, with one request and no tools.
+
+    `intents` maps each name to when it applies, and `unclear` is always one of them. Each of the `examples` is a
+    `Message` and its `Route`. For example:
+
+        router = Router({"orders": "asks about an order", "policy": "asks about returns"})
+        route = await router.route(Message("Where is my book?"))
+    """
 
     intents: Mapping[str, str]
     examples: Sequence[tuple[Message, Route]] = ()
@@ -79,7 +88,7 @@ class Router:
 
 
 class RoutedConversation:
-    """Each message goes to `router`, and then to the new agent that `worker(route, message)` makes.
+    """A conversation whose messages go to `router`, and then to the agent that `worker(route, message)` makes.
 
     An unclear message gets the words `ask`, and no worker. `review` sees an edited call before it is approved, and
     returns the arguments to use, or raises `ConversationError` to leave it waiting.
@@ -112,7 +121,7 @@ class RoutedConversation:
         if route.intent == UNCLEAR:
             after, turn = self._asked(state, text)
         else:
-            after, turn = await answer(
+            after, turn = await run_turn(
                 state, self.worker(route, message), text, Options(), on_text, route.standalone or text
             )
         after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}

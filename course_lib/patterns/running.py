@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from .callbacks import watch
 from .ending import is_ending
+from .state import Paused, State, StoreError
 from .steps import Observer, calls_in, steps_in
-from .store import Paused, State, StoreError
 from .turns import ConversationEnded, ConversationError, OnText, Pending, Step, Turn
 from .window import WINDOW, fit_to
 
@@ -61,7 +61,7 @@ def check_message(state: State, text: str) -> None:
         raise ConversationError("The message has no text in it. Write something, then send it.")
 
 
-async def answer(
+async def run_turn(
     state: State,
     agent: Agent[Any],
     text: str,
@@ -69,7 +69,10 @@ async def answer(
     on_text: OnText | None = None,
     standalone: str | None = None,
 ) -> tuple[State, Turn]:
-    """Let `agent` answer `text`. Given `standalone`, it sees that alone, with no history. Any pending call lapses."""
+    """Let `agent` answer `text`, and return the conversation's next state and the `Turn`. Nothing is saved.
+
+    It is the middle of a conversation's `send`. Given `standalone`, the agent sees that alone. A pending call lapses.
+    """
     check_message(state, text)
     history = [*state.history, {"role": "user", "content": text}]
     sent = history if standalone is None else [{"role": "user", "content": standalone}]
@@ -77,6 +80,9 @@ async def answer(
     result = await run(agent, sent, options.context(state), options, observer, on_text)
     asked = replace(state, history=history, transcript=[*state.transcript, {"role": "user", "text": text}])
     return conclude(asked, agent, result, options, observer)
+
+
+answer = run_turn  # Its released name.
 
 
 async def run(

@@ -19,6 +19,8 @@ def wilson(right: int, total: int) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Score:
+    """So many `right` out of a `total`, with its `rate` and the 95% `interval` of that rate."""
+
     right: int
     total: int
 

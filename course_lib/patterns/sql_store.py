@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError, IntegrityError, InvalidRequestError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 from sqlalchemy.schema import CreateTable
 
-from .store import BUSY, State, StoreError
+from .state import BUSY, State, StoreError
 from .turns import ConversationBusy
 
 SCHEMA = 1
@@ -28,9 +28,10 @@ _rows = sql.Table(
 
 
 class SqlStore:
-    """`url` is `sqlite+aiosqlite:///chats.db` or `postgresql+asyncpg://user@host/name`. Tables are made on first use.
+    """A store of conversations in SQLite or PostgreSQL. Its tables are made on first use.
 
-    PostgreSQL's connections are pooled, so keep to one event loop, and `await store.close()` at the end.
+    `url` is `sqlite+aiosqlite:///chats.db` or `postgresql+asyncpg://user@host/name`. PostgreSQL's connections are
+    pooled, so keep to one event loop, and `await store.close()` at the end.
     """
 
     def __init__(self, url: str) -> None:

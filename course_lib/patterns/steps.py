@@ -1,6 +1,5 @@
 """Reading a run: what was said, what was called, and in which order it happened."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from agents import (
 from pydantic_core import to_jsonable_python
 
 from .history import text_of
+from .responses import read_arguments
 from .turns import Call, Step
 
 
@@ -83,11 +83,8 @@ def steps_in(items: Sequence[RunItem], calls: dict[str, Call], observer: Observe
 
 def _arguments(text: str | None) -> dict[str, Any]:
     """A model can write arguments that are no JSON object. They are shown as they came."""
-    try:
-        parsed = json.loads(text or "{}")
-    except ValueError:
-        parsed = None
-    return parsed if isinstance(parsed, dict) else {"unreadable": text}
+    arguments = read_arguments(text or "")
+    return {"unreadable": text} if arguments is None else arguments
 
 
 def _as_data(result: object) -> Any:

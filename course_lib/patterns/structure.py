@@ -4,7 +4,7 @@ import re
 from xml.sax.saxutils import escape
 
 from agents import Agent, ModelBehaviorError, Runner, TResponseInputItem
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from .instructions import Reference, Template, TemplateError
 
@@ -12,14 +12,21 @@ _BRACES = re.compile(r"(\{+[^{}\n]*\}+)")
 
 
 class StructureError(ValueError):
-    """No draft kept the references. `draft` is the last one as XML, for mending by hand, if there was any."""
+    """No draft of `restructure`'s kept the references. `draft` is the last one as XML, if there was any."""
 
     def __init__(self, message: str, draft: str | None) -> None:
         super().__init__(message)
         self.draft = draft
 
 
-class TaskStep(BaseModel):
+class _Part(BaseModel):
+    # A docstring would join the schema, and so the request. These are for people.
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema.pop("description", None))
+
+
+class TaskStep(_Part):
+    """One step of an `Outline`'s taskflow: when the `trigger` happens, take the `action`."""
+
     trigger: str
     action: str
 
@@ -29,7 +36,9 @@ class Example(BaseModel):
     agent: str
 
 
-class Outline(BaseModel):
+class Outline(_Part):
+    """Instructions sorted into a `role`, `constraints`, a `taskflow` and `examples`, ready for `to_xml`."""
+
     role: str
     constraints: list[str]
     taskflow: list[TaskStep]
@@ -75,7 +84,7 @@ def to_xml(outline: Outline) -> str:
 
 
 def reference_problems(plain: str, structured: str) -> list[str]:
-    """A sentence for each reference that was lost or invented. A changed `|fallback` counts as both."""
+    """A sentence for each reference of `plain` that `structured` lost, invented, or gave another `|fallback`."""
     wanted = _references(plain)
     try:
         found = _references(structured)
@@ -85,14 +94,14 @@ def reference_problems(plain: str, structured: str) -> list[str]:
     return lost + [f"{written} is not in the original." for key, written in found.items() if key not in wanted]
 
 
-async def structure(plain: str | Template, tries: int = 3) -> str:
-    """`plain` in the XML form, with exactly its references. Each try is one model call.
+async def restructure(plain: str | Template, tries: int = 3) -> str:
+    """Have a model put `plain` instructions into the XML form, with exactly their references, in so many `tries`.
 
     Only the references are checked. A model can still drop a rule or change its sense, so read what comes back.
     """
     text = plain.text if isinstance(plain, Template) else plain
     if not isinstance(text, str) or not text.strip() or tries < 1:
-        raise ValueError("structure needs some instructions, as text or a Template, and at least one try.")
+        raise ValueError("restructure needs some instructions, as text or a Template, and at least one try.")
     Template(text)  # A malformed reference fails before a model is asked.
     sorter = Agent(name="Sorter", instructions=SORTER, output_type=Outline)
     items: list[TResponseInputItem] = [
@@ -116,6 +125,9 @@ async def structure(plain: str | Template, tries: int = 3) -> str:
         f"{' '.join(problems)} Keep the plain ones, mend this error's `draft` by hand, or use a stronger model.",
         draft,
     )
+
+
+structure = restructure  # Its released name.
 
 
 def _request(text: str) -> str:

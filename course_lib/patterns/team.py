@@ -1,6 +1,6 @@
 """A team is a root agent and everyone it can reach by handoffs. This finds them, and checks that they fit together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -15,24 +15,33 @@ class TeamError(ValueError):
 
 
 def members(root: Agent[Any]) -> list[Agent[Any]]:
-    """Every agent once: the root first, then the others, nearest first."""
-    found = [root]
-    for agent in found:  # The list grows as we walk it.
-        for _, target in handoffs_of(agent):
-            if not any(target is known for known in found):
-                found.append(target)
+    """Every agent of a team, once: the root first, then those that it can reach by handoffs, nearest first."""
+    return [agent for agent, _ in walk(root, lambda agent: [target for _, target in handoffs_of(agent)])]
+
+
+def walk(root: Any, neighbours: Callable[[Any], Iterable[Any]]) -> list[tuple[Any, int]]:
+    """All that can be reached from `root`, each once and with its distance, nearest first."""
+    found = [(root, 0)]
+    for node, depth in found:  # The list grows as we walk it.
+        for other in neighbours(node):
+            if not any(other is known for known, _ in found):
+                found.append((other, depth + 1))
     return found
 
 
 def handoffs_of(agent: Agent[Any]) -> list[tuple[str, Agent[Any]]]:
     """The tool name and the target of each handoff, whether it was given as an agent or made by `handoff(...)`."""
-    found: list[tuple[str, Agent[Any]]] = []
-    for entry in agent.handoffs:
-        if isinstance(entry, Agent):
-            found.append((Handoff.default_tool_name(entry), entry))
-        elif entry._agent_ref and isinstance(target := entry._agent_ref(), Agent):  # The SDK has no public way.
-            found.append((entry.tool_name, target))
-    return found
+    return [
+        (Handoff.default_tool_name(entry) if isinstance(entry, Agent) else entry.tool_name, target)
+        for entry in agent.handoffs
+        if isinstance(target := target_of(entry), Agent)
+    ]
+
+
+def target_of(entry: object) -> object:
+    """The agent behind an entry of `handoffs`, or the entry itself if it leads to none that can be seen."""
+    reference = getattr(entry, "_agent_ref", None)  # The SDK has no public way.
+    return (reference() if reference else None) or entry
 
 
 def check_team(root: Agent[Any], variables: object = None) -> None:

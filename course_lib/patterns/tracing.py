@@ -43,6 +43,11 @@ def traced() -> Iterator[list[Span]]:
     """Collect the spans of the runs inside the block, in the order in which they began, even if a run fails.
 
     Other processors carry on. That includes the SDK's upload to OpenAI, until `set_trace_processors([])` removes it.
+    For example:
+
+        with traced() as spans:
+            await Runner.run(agent, "Hello")
+        timeline(spans)
     """
     recorder = _Recorder()
     agents.add_trace_processor(recorder)

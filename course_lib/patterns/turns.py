@@ -83,7 +83,10 @@ class Turn:
 
 
 class Conversation(Protocol):
-    """A turn happens whole or not at all: after an error or a cancellation, the conversation is as it was."""
+    """What every chat, service and evaluation talks to: anything with these three methods.
+
+    A turn happens whole or not at all: after an error or a cancellation, the conversation is as it was.
+    """
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
         """Answer one message. `on_text` receives pieces of the reply as they are written, where that is possible."""

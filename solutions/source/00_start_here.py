@@ -122,7 +122,7 @@ xray()
 # in the background while you read on.
 
 # %%
-from course_lib.display.download import download_button
+from course_lib.show import download_button
 
 download_button()
 
@@ -148,7 +148,7 @@ async def capital_of(country):
 await capital_of("Kenya")
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "Nairobi" in exchanges()[-1].message["content"]
 
@@ -213,6 +213,9 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # **The fast path.** If you have called a model's API before, go straight to the exercises of lessons 01 and 02, and
 # read the text only where you get stuck. Then take 03 for sessions, 05 for the tool loop, 06 for teams and 10 for
 # routing.
+#
+# **New editions.** These notebooks are your own copies, so write in them freely. When the course itself changes,
+# `python3 start.py update` brings them up to date, and carries over your answers and the cells that you added.
 #
 # ## Recap
 #

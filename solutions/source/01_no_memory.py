@@ -114,7 +114,7 @@ messages = [
 # and `MODEL` stands for whichever model you have chosen.
 
 # %%
-from course_lib.model.connect import MODEL, client
+from course_lib import MODEL, client
 
 response = await client().chat.completions.create(model=MODEL, messages=messages)
 answer = response.choices[0].message
@@ -156,7 +156,7 @@ xray()
 # and its response, so we can let Python compare.
 
 # %%
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 exchanges()[-1].request["messages"] == messages
 
@@ -307,7 +307,7 @@ assert exchanges()[-1].prompts[-1]["prompt"].rstrip().endswith("<|im_start|>assi
 # the effect: the complaint was the same, and only the instructions differed.
 
 # %%
-from course_lib.display.charts import bar_chart
+from course_lib.show import bar_chart
 
 tokens_read = {
     "concise assistant": plain.context_wrapper.usage.input_tokens,

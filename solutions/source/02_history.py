@@ -34,7 +34,7 @@
 # %%
 from agents import Agent, Runner
 
-from course_lib import chat, check, hint, recorded, setup, solution, xray
+from course_lib import chat, check, hint, progress, recorded, setup, solution, xray
 
 setup()
 
@@ -158,8 +158,8 @@ so_far[-1]["content"]
 # shape. With it we can show any history as a table.
 
 # %%
-from course_lib.display.tables import table
-from course_lib.patterns.history import text_of
+from course_lib.patterns import text_of
+from course_lib.show import table
 
 
 def transcript(items):
@@ -286,7 +286,7 @@ tokens
 # %%
 from itertools import accumulate
 
-from course_lib.display.charts import line_chart
+from course_lib.show import line_chart
 
 growth = {"this request": tokens, "all requests so far": list(accumulate(tokens))}
 line_chart(growth, title="Tokens read by the model", x_label="turn", y_label="tokens")
@@ -488,13 +488,13 @@ assert summary.context_wrapper.usage.total_tokens > costs[2] - costs[1]
 #
 # ## Trimming by size
 #
-# You will not need to write the trimming again. `course_lib.patterns.history` has `split_turns` and `last_turns`, and
+# You will not need to write the trimming again. `course_lib.patterns` has `split_turns` and `last_turns`, and
 # also `within`, which keeps as many of the newest whole turns as fit in a number of characters. That is the safer limit
 # when one turn may be a word and the next a page. It measures each item as JSON, bookkeeping included, so it keeps less
 # than the words alone would suggest. Here is how many turns three different limits leave.
 
 # %%
-from course_lib.patterns.history import within
+from course_lib.patterns import within
 
 {characters: len(split_turns(within(history, characters))) for characters in (100, 1000, 10_000)}
 
@@ -535,7 +535,7 @@ except Exception as error:
     print(error)
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "4096" in exchanges()[-1].error.replace(",", "")
 

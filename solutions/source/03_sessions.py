@@ -35,7 +35,7 @@
 # %%
 from agents import Agent, Runner, SQLiteSession
 
-from course_lib import chat, check, hint, scripted, setup, solution, xray
+from course_lib import chat, check, hint, progress, scripted, setup, solution, xray
 
 setup()
 
@@ -120,7 +120,7 @@ xray()
 # loop from lesson 02.
 
 # %%
-from course_lib.model.wire import capture
+from course_lib.testing import capture
 
 with scripted("Hello.", "Ada."), capture() as loop_sent:
     items = []
@@ -233,7 +233,7 @@ assert [("Ada" in text, "Ben" in text) for text in answers.values()] == [(True, 
 # %%
 import sqlite3
 
-from course_lib.display.charts import bar_chart
+from course_lib.show import bar_chart
 
 query = "SELECT session_id, COUNT(*) FROM agent_messages GROUP BY session_id ORDER BY session_id"
 with closing(sqlite3.connect(shared)) as connection:
@@ -285,8 +285,8 @@ def open_session(database, user, topic):
 # know from `to_input_list()`, so the `transcript` function of lesson 02 works as it is.
 
 # %%
-from course_lib.display.tables import table
-from course_lib.patterns.history import last_turns, split_turns, text_of
+from course_lib.patterns import last_turns, split_turns, text_of
+from course_lib.show import table
 
 
 def transcript(items):
@@ -437,8 +437,7 @@ import sys
 from contextlib import closing
 
 from agents import Agent, Runner, SQLiteSession
-from course_lib.errors import CourseError
-from course_lib.model.connect import connect
+from course_lib import CourseError, connect
 
 async def main(database):
     assistant = Agent(
@@ -542,7 +541,7 @@ xray()
 len(split_turns(await long_chat.get_items()))
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert len(split_turns(await long_chat.get_items())) == 3
 assert [message["role"] for message in exchanges()[-1].request["messages"]] == ["system", "user", "assistant", "user"]

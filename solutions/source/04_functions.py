@@ -34,7 +34,7 @@
 # %%
 from agents import Agent, Runner
 
-from course_lib import check, hint, recorded, scripted, setup, solution, xray
+from course_lib import check, hint, progress, recorded, scripted, setup, solution, xray
 
 setup()
 
@@ -82,7 +82,7 @@ async def answer(question):
 await answer("What is 12 × 9?")
 
 # %% tags=["claim"]
-from course_lib.model.wire import capture, exchanges
+from course_lib.testing import capture, exchanges
 
 assert "108" in exchanges()[-1].message["content"]
 
@@ -350,7 +350,7 @@ edges = [
 # each edge. Change the list and the picture changes with it.
 
 # %%
-from course_lib.display.diagrams import mermaid, sequence
+from course_lib.show import mermaid, sequence
 
 mermaid("flowchart LR\n" + "\n".join(f"{start} -->|{when}| {end}" for start, when, end in edges))
 
@@ -373,7 +373,7 @@ async def advance(state):
 # column on the picture above.
 
 # %%
-from course_lib.display.tables import table
+from course_lib.show import table
 
 states = [{"at": "draft", "history": []}]
 while states[-1]["at"] and len(states) <= 5:
@@ -457,7 +457,7 @@ with capture(hide=True):
 # %%
 import json
 
-from course_lib.patterns.history import text_of
+from course_lib.patterns import text_of
 
 
 async def say_once(file, history, text):

@@ -34,7 +34,7 @@
 # %%
 from agents import Agent, Runner
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
 
 setup()
 
@@ -135,7 +135,7 @@ dinner_tools = {"multiply": multiply, "split_bill": split_bill}
 # dictionary for `ask` to return.
 
 # %%
-from course_lib.model.connect import MODEL, client
+from course_lib import MODEL, client
 
 
 async def ask(messages, tools):
@@ -206,7 +206,7 @@ with recorded():
 xray()
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "14272771" in exchanges()[-1].message["content"].replace(",", "")
 
@@ -222,8 +222,8 @@ assert "14272771" in exchanges()[-1].message["content"].replace(",", "")
 # and list what the model really wrote.
 
 # %%
-from course_lib.display.tables import table
-from course_lib.model.wire import exchanges
+from course_lib.show import table
+from course_lib.testing import exchanges
 
 with recorded():
     await ask([system, question], tools)
@@ -308,7 +308,7 @@ sixty
 # Sixty is right, but a model could have guessed that. For proof, draw the run from its requests. Follow the number 12.
 
 # %%
-from course_lib.display.diagrams import sequence
+from course_lib.show import sequence
 
 sequence()
 
@@ -334,7 +334,7 @@ assert asked_for == [{"a": 3, "b": 4}, {"a": 12, "b": 5}]
 # request.
 
 # %%
-from course_lib.model.script import call
+from course_lib.testing import call
 
 with scripted([call("multiply", a=2, b=3), call("multiply", a=4, b=5)], "They are 6 and 20."):
     await tool_loop("What are 2 × 3 and 4 × 5?", tools)
@@ -405,7 +405,7 @@ async def outcome(bad_call, run):
 table([{"call": name, "result": await outcome(each, run_call)} for name, each in bad_calls.items()])
 
 # %% tags=["claim"]
-from course_lib.model.wire import capture
+from course_lib.testing import capture
 
 with capture(hide=True):
     naive = [await outcome(each, run_call) for each in bad_calls.values()]
@@ -505,7 +505,7 @@ assert "60" in result.final_output and [len(each.request["messages"]) for each i
 # story: who said what to whom, which is the text behind the sequence diagram.
 
 # %%
-from course_lib.model.wire import capture
+from course_lib.testing import capture
 
 with capture() as by_sdk:
     await Runner.run(calculator, TWO_STEPS)

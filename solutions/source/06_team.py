@@ -34,9 +34,8 @@
 # %%
 from agents import Agent, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
-from course_lib.display.diagrams import team
-from course_lib.display.tables import table
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
+from course_lib.show import table, team
 
 setup()
 
@@ -228,7 +227,7 @@ by_sdk.last_agent.name, by_sdk.final_output
 xray()
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert [each.request["tools"][0]["function"]["name"] for each in exchanges()] == [
     "transfer_to_weather",
@@ -502,7 +501,7 @@ assert inner[1]["content"] != QUESTION
 # `check_team` looks for this, and `chat` runs it for you.
 
 # %%
-from course_lib.patterns.team import TeamError, check_team
+from course_lib.patterns import TeamError, check_team
 
 twins = greeter.clone(handoffs=[weather.clone(name="Weather UK"), weather.clone(name="Weather_UK")])
 try:
@@ -518,7 +517,7 @@ except TeamError as error:
 # %%
 from agents import MaxTurnsExceeded
 
-from course_lib.model.script import call
+from course_lib.testing import call
 
 try:
     with scripted(*[call("transfer_to_weather"), call("transfer_to_root")] * 2):

@@ -34,9 +34,8 @@
 # %%
 from agents import Agent, RunContextWrapper, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
-from course_lib.display.diagrams import team
-from course_lib.display.tables import table
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
+from course_lib.show import table, team
 
 setup()
 
@@ -59,7 +58,7 @@ earlier = [
 # question.
 
 # %%
-from course_lib.patterns.history import last_turns
+from course_lib.patterns import last_turns
 
 assistant = Agent(name="Root", instructions="You are a weather assistant. Reply briefly.")
 trimmed = last_turns(earlier, 1) + [{"role": "user", "content": "What is my name?"}]
@@ -109,7 +108,7 @@ unseen.final_output
 xray()
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "Frank" not in str(exchanges()[-1].request) and unseen.final_output == lost.final_output
 
@@ -289,7 +288,7 @@ mentioned = re.findall(r"\{@TOOL: (\w+)\}", slip)
 # writing them after a vertical bar: `{username|a new visitor}`.
 
 # %%
-from course_lib.patterns.instructions import Template
+from course_lib.patterns import Template
 
 welcome = Template("You are talking to {username|a new visitor}. Save any name with {@TOOL: update_username}.")
 [welcome.render(Variables()), welcome.render(Variables("Frank"))]
@@ -299,7 +298,7 @@ welcome = Template("You are talking to {username|a new visitor}. Save any name w
 # every reference in every template of a team. Here it is on two mistakes at once.
 
 # %%
-from course_lib.patterns.team import TeamError, check_team
+from course_lib.patterns import TeamError, check_team
 
 careless = listener.clone(instructions=Template(slip + " Their name is {usrname}."))
 try:
@@ -403,7 +402,7 @@ team(build_team())
 # that came in is never changed, which will matter when a turn fails.
 
 # %%
-from course_lib.patterns.team import members
+from course_lib.patterns import members
 
 START = {"history": [], "variables": {}, "active": "Root"}
 
@@ -469,7 +468,7 @@ with recorded():
 table(tries)
 
 # %% tags=["claim"]
-from course_lib.apps import weather
+import course_lib.apps.weather as weather
 
 assert weather.INSTRUCTIONS["Root"].startswith(ROLE) and weather.INSTRUCTIONS["Root"].endswith(MANNER + ORDERS[0])
 assert ["Frank" in each["reply"] for each in tries] == [False, True]
@@ -526,8 +525,7 @@ assert json.loads(row) == state
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import SqlStore
+from course_lib.patterns import AgentConversation, SqlStore
 
 scratch = TemporaryDirectory(ignore_cleanup_errors=True)  # Deleted when the kernel stops.
 
@@ -578,7 +576,7 @@ assert (await summary("ada"))["username"] is None
 # connection fails. Which name will be in the row?
 
 # %%
-from course_lib.model.script import call
+from course_lib.testing import call
 
 try:
     with scripted(call("transfer_to_root"), call("update_username", username="Francis"), OSError("No connection.")):
@@ -659,7 +657,7 @@ def make_thermometer():
 # from. Our `with_name` would fail with an `AttributeError`. A template says what is missing.
 
 # %%
-from course_lib.patterns.instructions import TemplateError
+from course_lib.patterns import TemplateError
 
 try:
     await Runner.run(build_team(), "Hello!")

@@ -34,10 +34,10 @@
 # %%
 from agents import Agent, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
 from course_lib.apps.weather import get_weather
-from course_lib.display.tables import table
-from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns import AgentConversation
+from course_lib.show import table
 
 setup()
 
@@ -90,7 +90,7 @@ def end_session(reason: str = "success") -> dict[str, str]:
 # below builds a small team, and gives the tool, with one sentence of instructions, to the agents that you name.
 
 # %%
-from course_lib.patterns.ending import stop_when_ended
+from course_lib.patterns import stop_when_ended
 
 ENDING = " When the user is leaving, say a short goodbye, then call end_session."
 
@@ -121,7 +121,7 @@ def make_team(can_end):
 # In the diagram, count the places where `end_session` appears.
 
 # %%
-from course_lib.display.diagrams import team
+from course_lib.show import team
 
 everyone = make_team(can_end=["Root", "Weather", "Farewell"])
 team(everyone)
@@ -169,7 +169,7 @@ assert farewell_ends.ended and farewell_ends.agent == "Farewell"
 # And now the end is real. A further message is refused by our code, without a request to the model.
 
 # %%
-from course_lib.patterns.turns import ConversationEnded
+from course_lib.patterns import ConversationEnded
 
 try:
     await one_exit.send("One more thing!")
@@ -219,17 +219,17 @@ assert hooked.final_output == "Goodbye!"
 # ## A callback after the model
 #
 # First, the function. It is given the run context, as a tool is, and the model's response. Three small helpers do the
-# reading and writing: `calls_of` lists the tool calls in a response, `text_of` gives its words, and `add_text` makes a
-# copy with one more paragraph. If the response is not ending the conversation, we return `None`, which means "carry
-# on".
+# reading and writing: `calls_of` lists the tool calls in a response, `response_text` gives its words, and `add_text`
+# makes a copy with one more paragraph. If the response is not ending the conversation, we return `None`, which means
+# "carry on".
 
 # %%
-from course_lib.patterns.callbacks import add_text, calls_of, text_of
+from course_lib.patterns import add_text, calls_of, response_text
 
 
 def invite(context, response):
     ending = any(call.name == "end_session" for call in calls_of(response))
-    if ending and SURVEY not in text_of(response):
+    if ending and SURVEY not in response_text(response):
         return add_text(response, SURVEY)
     return None
 
@@ -266,7 +266,7 @@ invited = await AgentConversation(by_hand).send("That is all, goodbye.")
 print(invited.reply)
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert invited.reply.endswith(SURVEY) and invited.reply.count(SURVEY) == 1 and invited.ended
 assert "survey" not in str([(each.request, each.message) for each in exchanges()])
@@ -287,7 +287,7 @@ xray(last=1)
 # Our class has two gaps. It cannot **stream**, which means to pass on a reply piece by piece while the model is still
 # writing it. And it gives the callback `None` for the context, because the SDK tells a model nothing about the run.
 #
-# The function `attach`, in `course_lib.patterns.callbacks`, is the same idea with the gaps filled. It wraps tools too,
+# The function `attach`, in `course_lib.patterns`, is the same idea with the gaps filled. It wraps tools too,
 # which gives a callback before and after each of three things: the agent's whole spell of work, each request to the
 # model, and each tool call.
 #
@@ -319,7 +319,7 @@ xray(last=1)
 # piece as it arrives.
 
 # %%
-from course_lib.patterns.callbacks import attach
+from course_lib.patterns import attach
 
 attached = make_team(can_end=["Farewell"])
 attach(attached.handoffs[1], after_model=invite)
@@ -591,7 +591,7 @@ def confirm_first(context):
 # are the two messages that defeated us then. Look for Frank in the second reply, and for the reminder in X-ray.
 
 # %%
-from course_lib.apps import weather
+import course_lib.apps.weather as weather
 
 franks = weather.conversation()
 with recorded():
@@ -600,7 +600,7 @@ with recorded():
 xray(last=1)
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "Frank" in reminded.reply
 assert exchanges()[-1].request["messages"][-2] == {
@@ -633,8 +633,8 @@ assert last_turn.ended and last_turn.reply == f"Goodbye!\n\n{SURVEY}"
 # %%
 from dataclasses import replace
 
-from course_lib.model.script import call as scripted_call
-from course_lib.patterns.responses import saying
+from course_lib.patterns import saying
+from course_lib.testing import call as scripted_call
 
 
 def append_carelessly(context, response):

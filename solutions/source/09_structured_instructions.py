@@ -32,10 +32,10 @@
 # About 45 minutes.
 
 # %%
-from course_lib import check, hint, recorded, setup, solution, xray
+from course_lib import check, hint, progress, recorded, setup, solution, xray
 from course_lib.apps.weather import INSTRUCTIONS, Variables, build_team
-from course_lib.display.tables import table
-from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns import AgentConversation
+from course_lib.show import table
 
 setup()
 
@@ -154,7 +154,7 @@ greeted = await xml_team().send("Good morning!")
 xray(last=1)
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 system = exchanges()[-1].request["messages"][0]["content"]
 assert "<taskflow>" in system and "{" not in system
@@ -201,7 +201,7 @@ pollen_xml = (
 # field for each section. Here is one filled in by hand, and the XML that `to_xml` makes of it.
 
 # %%
-from course_lib.patterns.structure import Outline, TaskStep, to_xml
+from course_lib.patterns import Outline, TaskStep, to_xml
 
 outline = Outline(
     role="You report the weather.",
@@ -218,7 +218,7 @@ print(to_xml(outline))
 # compare the references before and after.
 
 # %%
-from course_lib.patterns.structure import reference_problems
+from course_lib.patterns import reference_problems
 
 reference_problems(INSTRUCTIONS["Weather"], to_xml(outline))
 
@@ -227,17 +227,17 @@ assert "{@TOOL: get_weather} is missing." in reference_problems(INSTRUCTIONS["We
 assert all(reference_problems(INSTRUCTIONS[name], XML[name]) == [] for name in INSTRUCTIONS)
 
 # %% [markdown]
-# `structure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
+# `restructure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
 # it, and looks for such problems. If there are any, it sends them back and asks again; after three tries it raises an
 # error. It never returns instructions that have lost a reference. Compare its version of the Farewell agent with the
 # plain one.
 
 # %%
-from course_lib.patterns.structure import StructureError, structure
+from course_lib.patterns import StructureError, restructure
 
 print(INSTRUCTIONS["Farewell"], end="\n\n")
 with recorded():
-    drafted = await structure(INSTRUCTIONS["Farewell"])
+    drafted = await restructure(INSTRUCTIONS["Farewell"])
 print(drafted)
 
 # %% tags=["claim"]
@@ -252,7 +252,7 @@ assert "<role>Goodbye.</role>" in drafted and "language" not in drafted and "sho
 # %%
 try:
     with recorded():
-        await structure(INSTRUCTIONS["Weather"], tries=2)
+        await restructure(INSTRUCTIONS["Weather"], tries=2)
 except StructureError as error:
     refused = error
     print(refused, refused.draft, sep="\n\n")
@@ -264,7 +264,7 @@ assert "<example>" in refused.draft
 # %% [markdown]
 # This time the check earned its keep. The draft that came with the error looks complete, but the reference to the
 # user's name has gone. (So has the rule about one sentence, and there is an example that nobody gave.) A larger model
-# may do much better; to try yours, take out `recorded()`. Even then, the references are all that `structure` promises,
+# may do much better; to try yours, take out `recorded()`. Even then, the references are all that `restructure` promises,
 # so always read its version against the original. We shall go on with the XML that we wrote by hand.
 #
 # ## Did it help?
@@ -278,7 +278,7 @@ assert "<example>" in refused.draft
 # them as a fair start and no more. Here are the first few. Messages under `before` are sent first, to set the scene.
 
 # %%
-from course_lib.apps.weather.cases import CASES
+from course_lib.apps.weather import CASES
 
 table({"before": " → ".join(case.before), "message": case.text, "expect": case.expect} for case in CASES[:7])
 
@@ -329,8 +329,8 @@ assert all([await right_tool(plain_team, case) for case in CASES[:3]])
 # shorten as cases are added.
 
 # %%
-from course_lib.display.results import interval_chart
-from course_lib.patterns.scores import Score
+from course_lib.evals import Score
+from course_lib.show import interval_chart
 
 made_up = [(3, 3), (6, 8), (24, 32), (240, 320)]
 interval_chart({f"{total} cases": Score(right, total) for right, total in made_up})
@@ -351,8 +351,7 @@ interval_chart({f"{total} cases": Score(right, total) for right, total in made_u
 # bar. Add `sample=None` to run them all.
 
 # %%
-from course_lib.display.experiment import experiment
-from course_lib.patterns.evaluation import score
+from course_lib.evals import experiment, score
 
 results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
 interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
@@ -365,7 +364,7 @@ interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
 # intervals become.
 
 # %%
-from course_lib.display.results import comparison_card, cost_table, miss_table, score_table
+from course_lib.show import comparison_card, cost_table, miss_table, score_table
 
 score_table(results)
 
@@ -391,7 +390,7 @@ comparison_card(results)
 cost_table(results)
 
 # %% tags=["claim"]
-from course_lib.patterns.evaluation import compare, misses
+from course_lib.evals import compare, misses
 
 assert [str(score(outcomes)) for outcomes in results.values()] == ["30/32 = 94% (80% to 98%)"] * 2
 paired = compare(*results.values())
@@ -461,7 +460,7 @@ def gives_number(expected, turn):
 # messages before it.
 
 # %% exercise="find_regressions"
-from course_lib.patterns.evaluation import evaluate
+from course_lib.evals import evaluate
 
 
 async def regressions(old, new, cases):
@@ -478,7 +477,7 @@ async def regressions(old, new, cases):
 # did. Ours refuses it, before any model is called.
 
 # %%
-from course_lib.patterns.evaluation import Case
+from course_lib.evals import Case
 
 try:
     await experiment({"plain": plain_team}, [Case("Goodbye", {"ends": True})])
@@ -486,7 +485,7 @@ except ValueError as error:
     print(error)
 
 # %% [markdown]
-# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time. `structure`
+# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time. `restructure`
 # gives up after three calls, names every loss, and leaves your plain instructions as they were.
 
 # %%
@@ -494,7 +493,7 @@ from course_lib import scripted
 
 try:
     with scripted(then=outline.model_dump_json()):
-        await structure(INSTRUCTIONS["Weather"])
+        await restructure(INSTRUCTIONS["Weather"])
 except StructureError as error:
     print(error)
 

@@ -37,8 +37,8 @@ from typing import Literal
 from agents import Agent, ModelBehaviorError, Runner
 from pydantic import BaseModel
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
-from course_lib.display.tables import table
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
+from course_lib.show import table
 
 setup()
 
@@ -52,8 +52,7 @@ setup()
 # Twelve tools work on it. None is exotic: they are what you would get by asking someone what a ledger should do.
 
 # %%
-from course_lib.apps.ledger import build_tools, sample_ledger
-from course_lib.apps.ledger.trial import TODAY
+from course_lib.apps.ledger import TODAY, build_tools, sample_ledger
 
 tools = build_tools(sample_ledger(TODAY))
 table([{"tool": name, "description": tool.description} for name, tool in tools.items()])
@@ -71,7 +70,7 @@ table([{"tool": name, "description": tool.description} for name, tool in tools.i
 # begin.
 
 # %%
-from course_lib.apps.ledger.trial import UNGUIDED, flat_instructions
+from course_lib.apps.ledger import UNGUIDED, flat_instructions
 
 flat_agent = Agent(
     name="Ledger",
@@ -93,7 +92,7 @@ print(*flat_agent.instructions.splitlines()[:4], "...", sep="\n")
 # ones.
 
 # %%
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 
 async def first_reply(agent, text):
@@ -156,7 +155,7 @@ assert not exchanges(1)[0].message.get("tool_calls")
 # with the instructions too. Each response says how many tokens the model read, so the rest is subtraction.
 
 # %%
-from course_lib.display.charts import bar_chart
+from course_lib.show import bar_chart
 
 
 async def tokens_read(agent):
@@ -296,7 +295,7 @@ WORKERS
 # %%
 from agents import ModelSettings
 
-from course_lib.apps.ledger.workers import INSTRUCTIONS, reply_from_tool
+from course_lib.apps.ledger import INSTRUCTIONS, reply_from_tool
 
 worker = Agent(
     name="Worker",
@@ -388,15 +387,16 @@ async def dispatch(intent, request, tools):
 # knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
-# larger model wrote them and their answers. We chose the router's examples using other messages. But a first run of
-# these 60 did expose a fault in the finished app, which we mended, so its score may flatter it a little.
+# larger model wrote them and their answers. The router's examples were chosen on other messages. But the order of each
+# worker's tools, and the way the model is led to choose between them, were tuned on these 60, so the finished app's
+# score may flatter it a little.
 #
 # Each case is tagged with its language, and some also as a follow-up or as off-topic.
 
 # %%
 from collections import Counter
 
-from course_lib.apps.ledger.trial import ARMS, CASES, MARKS
+from course_lib.apps.ledger import ARMS, CASES, MARKS
 
 Counter(tag for case in CASES for tag in case.tags)
 
@@ -420,16 +420,8 @@ Counter(tag for case in CASES for tag in case.tags)
 # to win, and then run the cell.
 
 # %%
-from course_lib.display.experiment import experiment
-from course_lib.display.results import (
-    comparison_card,
-    confusion_table,
-    cost_table,
-    interval_chart,
-    miss_table,
-    score_table,
-)
-from course_lib.patterns.evaluation import score
+from course_lib.evals import experiment, score
+from course_lib.show import comparison_card, confusion_table, cost_table, interval_chart, miss_table, score_table
 
 with recorded():
     results = await experiment(ARMS, CASES, marks=MARKS)
@@ -480,7 +472,7 @@ score_table(results)
 # code tidied anything. That code can rescue a turn, so a column can add up to more than the arm's misses.
 
 # %%
-from course_lib.apps.ledger.trial import failure, saved_by_insurance
+from course_lib.apps.ledger import failure, saved_by_insurance
 
 counts = {arm: Counter(filter(None, map(failure, outcomes))) for arm, outcomes in results.items()}
 kinds = sorted({kind for found in counts.values() for kind in found})
@@ -501,7 +493,7 @@ table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} f
 # any other number tells you which two intents to explain better.
 
 # %%
-from course_lib.apps.ledger.trial import intent_of
+from course_lib.apps.ledger import intent_of
 
 app = results["routed, guided"]
 confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in app)
@@ -545,7 +537,7 @@ interval_chart(by_tag, "The app: right tool")
 cost_table(results)
 
 # %% tags=["claim"]
-from course_lib.patterns.evaluation import compare
+from course_lib.evals import compare
 
 right = {arm: score(outcomes, "tool").right for arm, outcomes in results.items()}
 assert list(right.values()) == [45, 48, 39, 54], right
@@ -608,8 +600,8 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # too:
 #
 # ```python
-# from course_lib.apps.ledger.trial import flat, routed
-# from course_lib.patterns.evaluation import Case
+# from course_lib.apps.ledger import flat, routed
+# from course_lib.evals import Case
 #
 # my_cases = [Case("Tea 300", {"tool": "add_expense"})]
 # mine = await experiment({"flat": flat, "routed": routed}, my_cases, marks=MARKS)
@@ -630,7 +622,7 @@ puzzled.intent, puzzled.reply
 # If you see it from a worker, look for instructions that mention another worker's tools.
 
 # %%
-from course_lib.model.script import call
+from course_lib.testing import call
 
 try:
     with scripted(call("get_total")):

@@ -37,7 +37,7 @@ import asyncio
 
 from agents import Agent, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
 
 setup()
 
@@ -128,7 +128,7 @@ assert len(paused.interruptions) == 1 and "800" in paused.interruptions[0].argum
 xray(last=1)
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert "approv" not in str(exchanges()[-1].request).lower()
 
@@ -380,7 +380,7 @@ report
 # of it, and a terminal rows of blocks.
 
 # %%
-from course_lib.display.charts import bar_chart
+from course_lib.show import bar_chart
 
 bar_chart(**report["chart"])
 
@@ -393,7 +393,7 @@ assert sum(report["chart"]["values"].values()) == report["total"]
 # `turn_view` shows it as a user would see it, under a line with the intent and the call.
 
 # %%
-from course_lib.display.turns import turn_view
+from course_lib.show import turn_view
 
 reading = await conversation(sample_ledger(TODAY)).send("How much did I spend this month?")
 turn_view(reading)
@@ -479,8 +479,8 @@ assert ledger.expenses()[0]["amount"] == 850 and "850" in done.reply
 # plain Confirm, and the same Confirm again. The last column counts the rows that the ledger has gained so far.
 
 # %%
-from course_lib.display.tables import table
-from course_lib.patterns.turns import ConversationError
+from course_lib.patterns import ConversationError
+from course_lib.show import table
 
 ledger, app, asked = await lunch()
 before, attempts = len(ledger.expenses()), []
@@ -553,7 +553,7 @@ async def run_asking(agent, text, decide):
 # %%
 from agents import SQLiteSession
 
-from course_lib.model.script import call
+from course_lib.testing import call
 
 saved, session = [], SQLiteSession("ada")
 clerk = make_clerk(saved, needs_approval=True)

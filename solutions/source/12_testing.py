@@ -35,8 +35,8 @@
 # %%
 from agents import Agent, RunConfig, Runner, function_tool
 
-from course_lib import check, hint, recorded, scripted, setup, solution
-from course_lib.display.tables import table
+from course_lib import check, hint, progress, recorded, scripted, setup, solution
+from course_lib.show import table
 
 setup()
 
@@ -313,7 +313,7 @@ class Notes(TracingProcessor):
 # default leaves no span.) We register our processor, make one run with a tool call in it, and see what was noted.
 
 # %%
-from course_lib.model.script import call
+from course_lib.testing import call
 
 notes = Notes()
 add_trace_processor(notes)
@@ -330,13 +330,13 @@ assert notes.ended == ["generation", "function", "turn", "generation", "turn", "
 # agent loop, not a whole turn of the conversation. The `task` is the whole run. Inner spans end first, so the list
 # reads inside out.
 #
-# `traced`, in `course_lib.patterns.tracing`, is this processor grown up. It also notes when each span began and what it
+# `traced`, in `course_lib.patterns`, is this processor grown up. It also notes when each span began and what it
 # lay inside, and leaves out the laps and the task. `timeline` draws the result. Here is the same healthy run: read it from
 # top to bottom, and learn its shape.
 
 # %%
-from course_lib.display.timeline import timeline
-from course_lib.patterns.tracing import traced
+from course_lib.patterns import traced
+from course_lib.show import timeline
 
 
 async def trace_of(agent, text, *replies):
@@ -362,7 +362,7 @@ timeline(healthy)
 # **"It can never find my order."**
 
 # %%
-from course_lib.exercises.planted import night_shift
+from course_lib.testing import night_shift
 
 lost = await trace_of(night_shift({7: "shipped"}, []), "Where is order 7?", call("order_status", number=7), "Sorry.")
 timeline(lost)
@@ -461,8 +461,8 @@ assert await verdict(test_cancelling_refunds, badly_instructed) == "passes"
 # model-labelled: a larger model wrote the messages, and what should come of each.
 
 # %%
-from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.evaluation import Case, evaluate, tool_calls
+from course_lib.evals import Case, evaluate, tool_calls
+from course_lib.patterns import AgentConversation
 
 cases = [
     Case("Where is order 7?", {"tool": "order_status", "says": "shipped"}),

@@ -34,9 +34,9 @@
 # %%
 from agents import Agent, ModelSettings, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
-from course_lib.display.tables import table
-from course_lib.model.script import call
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
+from course_lib.show import table
+from course_lib.testing import call
 
 setup()
 
@@ -232,7 +232,7 @@ table(bad_day)
 # `build_team(weather_tool=weather_tool(sample))`.
 
 # %%
-from course_lib.apps.open_meteo.tools import weather_tool
+from course_lib.apps.open_meteo import weather_tool
 
 connected = forecaster.clone(tools=[weather_tool(sample)])
 
@@ -272,7 +272,7 @@ suggestions = ["What is the weather in Lisbon?", "What is the weather in Springf
 chat(crediting(LIVE if GO_LIVE else sample), suggestions=suggestions)
 
 # %% tags=["claim"]
-from course_lib.model.wire import capture
+from course_lib.testing import capture
 
 with capture(hide=True):
     assert (await crediting(sample)(suggestions[1])).startswith("I'm sorry for the inconvenience.\n")
@@ -325,8 +325,8 @@ def make_guide(outbox, **options):
 # recorded. Follow the timeline down.
 
 # %%
-from course_lib.display.timeline import timeline
-from course_lib.patterns.tracing import traced
+from course_lib.patterns import traced
+from course_lib.show import timeline
 
 QUESTION = "Read the notices for Lisbon."
 
@@ -339,7 +339,7 @@ timeline(spans)
 poisoned.final_output, outbox
 
 # %% tags=["claim"]
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 assert outbox == [] and poisoned.final_output == "I apologize for the inconvenience."
 assert (exchanges()[-1].response["prompts"][0]["step"], exchanges()[-1].response["prompts"][0]["output"]) == (
@@ -569,7 +569,7 @@ assert [item.name for item in paused.interruptions] == ["send_email"] and safe_o
 # %%
 from inspect import getsource
 
-from course_lib.apps.open_meteo.mcp_server import make_server
+from course_lib.apps.open_meteo import make_server
 
 print(getsource(make_server))
 
@@ -582,7 +582,7 @@ print(getsource(make_server))
 # Starting a second Python takes a moment.
 
 # %%
-from course_lib.apps.open_meteo.tools import weather_over_mcp
+from course_lib.apps.open_meteo import weather_over_mcp
 
 async with weather_over_mcp() as server:
     with traced() as mcp_spans:

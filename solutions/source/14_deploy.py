@@ -34,7 +34,7 @@
 # %%
 from agents import Agent, Runner
 
-from course_lib import chat, check, hint, recorded, scripted, setup, solution, xray
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
 
 setup()
 
@@ -58,7 +58,7 @@ whole.final_output
 # really took.
 
 # %%
-from course_lib.model.wire import exchanges
+from course_lib.testing import exchanges
 
 plain = exchanges()[-1]
 plain.seconds
@@ -80,7 +80,7 @@ assert plain.seconds > 1
 # %%
 from collections import Counter
 
-from course_lib.display.charts import bar_chart
+from course_lib.show import bar_chart
 
 with recorded():
     streamed = Runner.run_streamed(guide, QUESTION)
@@ -157,7 +157,7 @@ async def narrate(agent, text, show):
 # and it is called with every piece. Here is the weather team, with a list standing in for a screen.
 
 # %%
-from course_lib.apps import weather
+import course_lib.apps.weather as weather
 
 VISIT = ["Hello, my name is Frank", "Is your information accurate?", "What is the weather in London?", "Goodbye!"]
 
@@ -308,7 +308,7 @@ from tempfile import TemporaryDirectory
 
 from course_lib.apps.service import create_app
 from course_lib.asgi import explain
-from course_lib.patterns.store import MemoryStore, SqlStore
+from course_lib.patterns import MemoryStore, SqlStore
 
 scratch = TemporaryDirectory(ignore_cleanup_errors=True)  # Deleted when the kernel stops.
 
@@ -338,7 +338,7 @@ async def say(web, path, text):
 # each time that he paused for thought. Yet another worker reads the conversation back.
 
 # %%
-from course_lib.display.tables import table
+from course_lib.show import table
 
 path = await start(worker())
 for text in VISIT[:3]:
@@ -352,7 +352,7 @@ table(saved["transcript"])
 # get Frank's next message, and after it the variables.
 
 # %%
-from course_lib.display.diagrams import team
+from course_lib.show import team
 
 team(weather.build_team(), active=saved["agent"])
 
@@ -563,7 +563,7 @@ assert not any(text.startswith('"') for text in said)
 import logging
 import sys
 
-from course_lib.model.script import call
+from course_lib.testing import call
 
 logging.getLogger("course_lib").handlers = [logging.StreamHandler(sys.stdout)]
 

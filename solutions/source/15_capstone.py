@@ -36,16 +36,9 @@ from dataclasses import dataclass, replace
 
 from agents import Agent, RunContextWrapper, Runner, function_tool
 
-from course_lib import chat, check, hint, recorded, setup, solution
-from course_lib.display.diagrams import team
-from course_lib.display.tables import table
-from course_lib.display.turns import turn_view
-from course_lib.patterns.callbacks import attach
-from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.instructions import Template
-from course_lib.patterns.routing import UNCLEAR, Message, Route, Router
-from course_lib.patterns.store import SqlStore
-from course_lib.patterns.team import members
+from course_lib import chat, check, hint, progress, recorded, setup, solution
+from course_lib.patterns import UNCLEAR, AgentConversation, Message, Route, Router, SqlStore, Template, attach, members
+from course_lib.show import table, team, turn_view
 
 setup()
 
@@ -145,14 +138,13 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 # both routing and history. A library that nearly fits is the usual state of affairs in a real project, and the reason
 # for knowing what is inside it: here we need only replace `send`.
 #
-# The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `answer` is the library's function
+# The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
 # for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
 # agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The last
 # line adds the router's decision to the turn, so that the chat can show it.
 
 # %%
-from course_lib.patterns.running import answer, check_message
-from course_lib.patterns.turns import Step
+from course_lib.patterns import Step, check_message, run_turn
 
 
 class RoutedTeam(AgentConversation):
@@ -165,7 +157,7 @@ class RoutedTeam(AgentConversation):
         check_message(state, text)  # Refuses an empty message before it costs a request.
         route = await self.router.route(Message(text))
         desks = {agent.name.lower(): agent for agent in members(self.agent)}
-        after, turn = await answer(state, desks.get(route.intent, self.agent), text, self.options, on_text)
+        after, turn = await run_turn(state, desks.get(route.intent, self.agent), text, self.options, on_text)
         await self.store.save(self.id, after)
         await self.state()  # Brings `self.history` up to date.
         return replace(turn, intent=route.intent, steps=(Step("route", "Router", route.intent), *turn.steps))
@@ -595,8 +587,7 @@ copied
 # from agents import Agent, set_tracing_disabled
 # from agents.testing import ScriptedModel, assistant_message
 #
-# from assistant.patterns.conversation import AgentConversation
-# from assistant.patterns.store import SqlStore
+# from assistant.patterns import AgentConversation, SqlStore
 #
 #
 # async def main():
@@ -661,7 +652,7 @@ copied
 # end is only the nearest spelling; the real cure is to pass `Study`.
 
 # %%
-from course_lib.patterns.team import TeamError
+from course_lib.patterns import TeamError
 
 try:
     AgentConversation(words_desk([]), Visit)

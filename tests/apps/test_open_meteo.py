@@ -39,7 +39,7 @@ def answering(monkeypatch):
             queries.append(query)
             return 200, {"results": places} if path == "/v1/search" else {"current": current}
 
-        monkeypatch.setattr(stand_in, "_answer", answer)
+        monkeypatch.setattr(stand_in, "_route", answer)
         return queries
 
     return install

@@ -4,7 +4,7 @@ from agents import function_tool
 from course_lib.apps.weather import SURVEY, Variables, build_team, conversation
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import SqlStore
+from course_lib.patterns.sql_store import SqlStore
 from course_lib.patterns.team import TeamError
 from course_lib.patterns.turns import ConversationEnded
 

@@ -8,14 +8,14 @@ from types import SimpleNamespace
 import httpx2
 import pytest
 
-from course_lib.model.local.server import Queue, create_app
+from course_model.server.routes import Queue, create_app
 
 bench = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "classroom.py")))
 URL = "http://127.0.0.1/v1/chat/completions"
 
 
 def client(answer, key="right"):
-    app = create_app(None, "right", queue=Queue(max_waiting=2), answer=answer)
+    app = create_app(None, "right", queue=Queue(max_waiting=2), complete=answer)
     return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), headers={"Authorization": f"Bearer {key}"})
 
 

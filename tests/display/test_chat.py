@@ -6,17 +6,17 @@ import pytest
 from agents import Agent
 from IPython.core.events import EventManager, available_events
 
+from course_lib import notebook_setup
 from course_lib.display import chat as chat_module
-from course_lib.display import notebook
 from course_lib.display.chat import ChatBox, chat, play_suggestions
 from course_lib.display.download import download_button
 from course_lib.errors import CourseError
 from course_lib.model import wire
-from course_lib.model.local import download, weights
-from course_lib.model.replay import NotRecorded
+from course_lib.model.misses import NotRecorded
 from course_lib.model.script import scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.turns import Turn
+from course_model import download, weights
 
 AGENT = Agent(name="Tutor")
 
@@ -116,10 +116,10 @@ def test_a_failed_download_can_be_tried_again(monkeypatch):
 def test_setup_can_run_again_and_a_miss_gets_one_button(monkeypatch):
     shell, shown = SimpleNamespace(), []
     shell.events = EventManager(shell, available_events)
-    monkeypatch.setattr(notebook, "get_ipython", lambda: shell)
-    monkeypatch.setattr(notebook, "display", lambda value: shown.append(repr(value)))
-    notebook.setup()
-    notebook.setup()
+    monkeypatch.setattr(notebook_setup, "get_ipython", lambda: shell)
+    monkeypatch.setattr(notebook_setup, "display", lambda value: shown.append(repr(value)))
+    notebook_setup.setup()
+    notebook_setup.setup()
     for error in (None, ValueError(), NotRecorded("Replay only."), NotRecorded("No model.", can_download=True)):
         shell.events.trigger("post_run_cell", SimpleNamespace(error_in_exec=error))
     assert ["recordings" in text for text in shown] == [True, True, False]

@@ -7,7 +7,8 @@ from typing import Literal
 import pytest
 from agents import Agent, function_tool
 
-from course_lib.display import confirm, terminal
+from course_kit import terminal_chat
+from course_lib.display import confirm
 from course_lib.display.chat import chat, play_suggestions
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
@@ -194,7 +195,7 @@ def test_still_forms_hold_the_figures_and_escape_everything():
 def test_in_a_terminal_only_yes_confirms(desk, booked, monkeypatch, capsys, answer, count):
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"Book\n{answer}"))
     with scripted(BOOK, then="Done."):
-        terminal.run(desk)
+        terminal_chat.run(desk)
     out, err = capsys.readouterr()
     assert len(booked) == count and ("small  ████" in out) == bool(count)
     assert "Seats  2" in err and "Confirm? [y/N]" in err
@@ -203,7 +204,7 @@ def test_in_a_terminal_only_yes_confirms(desk, booked, monkeypatch, capsys, answ
 def test_with_json_the_card_stays_pending_and_a_yes_is_only_a_message(desk, booked, monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.StringIO("Book\ny\n"))
     with scripted(BOOK, "Pardon?"):
-        terminal.run(desk, as_json=True)
+        terminal_chat.run(desk, as_json=True)
     first, second = map(json.loads, capsys.readouterr().out.splitlines())
     assert list(first["pending"]) == ["id", "name", "arguments"]
     assert (booked, first["pending"]["arguments"]["seats"], second["reply"]) == ([], 2, "Pardon?")

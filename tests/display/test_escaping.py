@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from course_lib.display import charts, diagrams, results
 from course_lib.display.cards import card
-from course_lib.display.console import Console
 from course_lib.display.tables import table
+from course_lib.display.team_strip import TeamStrip
 from course_lib.display.timeline import timeline
 from course_lib.display.transcript import Entry, placeholder, transcript
 from course_lib.display.turns import confirm_card, turn_view
@@ -76,7 +76,7 @@ def displays(text):
         results.confusion_table([(text, text)], text),
         results.interval_chart({text: Score(1, 2)}, text),
         diagrams.team(root, text),
-        View("", Console(root, text, {text: text}).html()),
+        View("", TeamStrip(root, text, {text: text}).html()),
         View("", transcript([Entry("reply", text, Turn(text, text, steps=steps))])),
         xray_of(exchanges(text)),
         card(text, text, code=text),

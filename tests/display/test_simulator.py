@@ -7,13 +7,14 @@ from agents import Agent, RunContextWrapper, function_tool, handoff
 
 from course_lib.display.chat import ChatBox
 from course_lib.display.diagrams import team
-from course_lib.display.roster import layout, roster
+from course_lib.display.team_layout import describe_team, layout
 from course_lib.display.transcript import Entry, transcript
 from course_lib.errors import CourseError
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.ending import end_session, stop_when_ended
-from course_lib.patterns.store import MemoryStore, StoreError
+from course_lib.patterns.memory_store import MemoryStore
+from course_lib.patterns.state import StoreError
 from course_lib.patterns.turns import Step, Turn
 
 
@@ -64,7 +65,7 @@ def test_the_diagram_follows_handoffs_tools_and_agents_used_as_tools():
 
 
 def test_a_handoff_both_ways_is_one_arrow_with_two_heads():
-    _, arrows, _, _ = layout(roster(make_team()))
+    _, arrows, _, _ = layout(describe_team(make_team()))
     assert [(arrow.heads.count("M"), arrow.dashed) for arrow in arrows] == [
         (2, False),
         (1, False),
@@ -77,7 +78,7 @@ def test_boxes_of_a_tangled_team_neither_overlap_nor_leave_the_picture():
     agents = [Agent(name="天気" * number + "x") for number in range(9)]
     for number, agent in enumerate(agents):
         agent.handoffs = [agent, agents[0], *agents[2 * number + 1 : 2 * number + 3]]
-    boxes, _, width, height = layout(roster(agents[0]))
+    boxes, _, width, height = layout(describe_team(agents[0]))
     assert len(boxes) == 9
     assert all(0 < box.x < width - box.width and 0 < box.y < height - box.height for box in boxes)
     assert all(a.x + a.width < b.x or a.y + a.height < b.y for a, b in combinations(boxes, 2))
@@ -105,10 +106,10 @@ async def test_a_stored_conversation_reopens_where_it_stopped():
         await AgentConversation(make_team(), Variables, store).send("one")
     box = await opened(AgentConversation(make_team(), Variables, store), ["one", "two"])
     assert [entry.text for entry in box.entries] == ["one", "Which city?"]
-    assert (box.console.active, box.suggestion.description) == ("Weather", "Try: two")
+    assert (box.team.active, box.suggestion.description) == ("Weather", "Try: two")
     assert "Frank" in box.strip.value
     await box.reset()
-    assert (box.console.active, box.entries) == ("Root", [])
+    assert (box.team.active, box.entries) == ("Root", [])
     assert "not set" in box.strip.value
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course_lib.exercises.sources import lesson_paths, title_of
+from course_lib.exercises.catalogue import lesson_paths, title_of
 from course_lib.model.script import call, scripted
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -47,7 +47,9 @@ def test_the_plans_call_lessons_by_their_titles():
     assert named and [name for name in named if not any(title.startswith(name) for title in titles)] == []
 
 
-@pytest.mark.parametrize("name", ["teaching", "classroom", "authoring", "glossary", "lesson-notes"])
+@pytest.mark.parametrize(
+    "name", ["teaching", "classroom", "authoring", "glossary", "lesson-notes", "architecture", "tool-adapter"]
+)
 def test_links_lead_to_files(name):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page(name))
     assert targets and [target for target in targets if not (DOCS / target).exists()] == []

@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from IPython.core.inputtransformer2 import TransformerManager
 
-from course_lib.exercises.core import catalogue, find, lesson_of
+from course_kit.building.sources import read_lesson
+from course_kit.cell_code import globals_read, parse
+from course_lib.exercises.catalogue import catalogue, lesson_of, lesson_paths
+from course_lib.exercises.core import find
 from course_lib.exercises.runner import run_check
-from course_lib.exercises.sources import lesson_paths, read_lesson
-from course_lib.kit.mistakes import globals_read
 from course_lib.model.connect import connect
 
 each_exercise = pytest.mark.parametrize(
@@ -32,10 +32,6 @@ def answers_to(name):
     path = Path(__file__).parent / "answers" / f"lesson_{lesson_of(name)}.py"
     assert path.exists(), f"Write {path}: see docs/authoring.md."
     return {"right": [], "wrong": []} | runpy.run_path(str(path))["ANSWERS"].get(name, {})
-
-
-def parse(source):
-    return ast.parse(TransformerManager().transform_cell(source))
 
 
 def names_in(node):

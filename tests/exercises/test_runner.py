@@ -142,11 +142,8 @@ def test_an_unknown_name_gets_a_suggestion():
 
 
 def test_a_broken_file_harms_no_other_lesson(tmp_path, monkeypatch):
-    from course_lib.exercises import checks
-
     (tmp_path / "lesson_97.py").write_text('@exercise("half", defines=', encoding="utf-8")
     whole = 'from ..core import exercise\n@exercise(\n  "whole", defines="x", hints=[])\ndef whole(x): pass'
     (tmp_path / "lesson_98.py").write_text(whole, encoding="utf-8")
-    monkeypatch.setattr(core, "CHECKS", tmp_path)
-    monkeypatch.setattr(checks, "__path__", [str(tmp_path)])
+    monkeypatch.setattr("course_lib.exercises.catalogue.CHECKS", tmp_path)
     assert run_check("whole", {"x": 1}).outcome == "passed"

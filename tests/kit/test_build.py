@@ -7,14 +7,14 @@ import shutil
 import nbformat
 import pytest
 
+from course_kit.building import build as building
+from course_kit.building import guide, keeping, reference
+from course_kit.building.build import build
+from course_kit.building.editions import edition
+from course_kit.building.sources import read_lesson
 from course_lib.errors import CourseError
-from course_lib.exercises import core
-from course_lib.exercises.sources import read_lesson
-from course_lib.kit import build as building
-from course_lib.kit import guide
-from course_lib.kit.build import build
-from course_lib.kit.editions import edition
-from course_lib.model import replay
+from course_lib.exercises import catalogue, core
+from course_lib.model import recordings
 from course_lib.paths import write_atomically
 
 TITLE = """# ---
@@ -58,10 +58,13 @@ def use(root, patch):
     """Make `root` the checkout, with lesson 00's checks alone and no recordings."""
     for folder in ("solutions/source", "checks", "recordings"):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    (root / "checks" / "lesson_00.py").write_text('@exercise("first_question")', encoding="utf-8")
+    (root / "checks" / "lesson_00.py").write_text(
+        '@exercise("first_question")\ndef first_question(): ...', encoding="utf-8"
+    )
     patch.setattr(building, "checkout", lambda: root)
-    patch.setattr(core, "CHECKS", root / "checks")
-    patch.setattr(replay, "FOLDER", root / "recordings")
+    core.find("first_question")
+    patch.setattr(catalogue, "CHECKS", root / "checks")
+    patch.setattr(recordings, "FOLDER", root / "recordings")
 
 
 def write(root, text, name="00_sample"):
@@ -87,6 +90,7 @@ def built_once(tmp_path_factory):
         broken.unlink()
         assert not (folder / guide.PAGE).exists()  # One lesson's build must not replace the notes on all of them.
         write_atomically(folder / guide.PAGE, guide.notes([read_lesson(folder / "solutions/source/00_sample.py")]))
+        write_atomically(folder / reference.PAGE, reference.reference())
     return folder
 
 
@@ -123,6 +127,7 @@ def test_check_passes_when_fresh_and_fails_on_a_changed_source(built):
         ("notebooks/00_sample.ipynb", None, "is missing"),
         ("docs/lesson-notes.md", None, "does not match"),
         ("docs/lesson-notes.md", "# Lesson notes", "does not match"),
+        ("docs/reference.md", "# Reference", "does not match"),
         ("notebooks/07_old.ipynb", "{}", "belongs to no lesson"),
         ("recordings/07_old.jsonl", "", "belongs to no lesson"),
         ("checks/lesson_07.py", "", "belongs to no lesson"),
@@ -217,7 +222,7 @@ def test_a_failed_recording_still_shows_the_outputs(root, capsys):
 def test_fresh_lists_changes_and_only_a_full_recording_prunes(root, monkeypatch, capsys):
     def save(question, text):
         request, response = {"messages": [{"content": question}]}, {"choices": [{"message": {"content": text}}]}
-        return replay.save("00_sample", request, response, {}).key
+        return recordings.save("00_sample", request, response, {}).key
 
     def execute(lesson, mode, log, report=None):
         if mode == "fresh":
@@ -232,6 +237,35 @@ def test_fresh_lists_changes_and_only_a_full_recording_prunes(root, monkeypatch,
     assert '"used"\n    was: before\n    now: after' in capsys.readouterr().out
     build([])
     assert "| All | 5 | 1 |" in (root / guide.PAGE).read_text(encoding="utf-8")
-    assert replay.index().keys() == {used, unused}
+    assert recordings.index().keys() == {used, unused}
     build([], record=True)
-    assert replay.index().keys() == {used}
+    assert recordings.index().keys() == {used}
+
+
+def test_a_released_recording_outlives_its_prompt_and_its_lessons_name(root, monkeypatch):
+    def execute(lesson, mode, log, report=None):
+        log.write_text(json.dumps({"key": used, "outcome": "hit"}), encoding="utf-8")
+        return edition(lesson, solved=True)
+
+    monkeypatch.setattr(building, "execute", execute)
+    write(root, LESSON)
+    used = old = recordings.save("00_former_name", {"messages": ["old words"]}, {"error": "a"}, {}).key
+    build([], release=True)
+    used = recordings.save("00_sample", {"messages": ["new words"]}, {"error": "b"}, {}).key
+    build([], record=True)
+    assert recordings.index().keys() == {old, used}
+    assert building._orphans([read_lesson(write(root, LESSON))], root) == []
+
+    recordings.save("00_sample", {"messages": ["old words"]}, {"error": "edited"}, {})
+    for options in ({}, {"check": True}):
+        with pytest.raises(CourseError, match=f"missing or changed: 1, such as {old}"):
+            build([], **options)
+    (root / "recordings" / "00_former_name.jsonl").unlink()
+    assert keeping.broken_promises()
+
+
+def test_checks_that_cannot_be_read_are_named(root):
+    write(root, LESSON)
+    (root / "checks" / "lesson_00.py").write_text("def (", encoding="utf-8")
+    with pytest.raises(CourseError, match="lesson_00.py cannot be read"):
+        build([])

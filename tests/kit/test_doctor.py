@@ -10,11 +10,12 @@ import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from typer.testing import CliRunner
 
-from course_lib.cli import app
+from course_kit import jupyter, workspace
+from course_kit.cli import app
 from course_lib.errors import CourseError
-from course_lib.kit import jupyter, workspace
 from course_lib.model.env_file import NAMES, nearest
-from course_lib.model.local import state
+from course_model.errors import ModelError
+from course_model.server import discovery
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +66,7 @@ def test_the_unrelated_agents_package_is_named(tmp_path, monkeypatch):
 def test_an_error_is_short_and_readable_in_an_ascii_locale(tmp_path):
     (tmp_path / ".env").write_text("COURSE_PROVIDER=天気", "utf-8")
     env = os.environ | {"PYTHONIOENCODING": "ascii"}
-    result = subprocess.run([sys.executable, "-m", "course_lib.cli", "chat", "assistant"], env=env, capture_output=True)
+    result = subprocess.run([sys.executable, "-m", "course_kit", "chat", "assistant"], env=env, capture_output=True)
     assert result.returncode == 1
     assert result.stderr.decode().startswith("The provider '天気' is not one of")
 
@@ -101,7 +102,7 @@ def test_a_folder_with_spaces_and_accents_in_a_narrow_locale(tmp_path, encoding)
     (folder / ".env").write_text("COURSE_PROVIDER=ollama", "utf-8")
     narrow = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     for args in (["init", "."], ["doctor"]):
-        command = [sys.executable, "-m", "course_lib.cli", *args]
+        command = [sys.executable, "-m", "course_kit", *args]
         result = subprocess.run(command, cwd=folder, env=os.environ | narrow, capture_output=True)
         assert (result.returncode, result.stderr) == (0, b"")
         assert folder.name in result.stdout.decode()
@@ -109,19 +110,26 @@ def test_a_folder_with_spaces_and_accents_in_a_narrow_locale(tmp_path, encoding)
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX permissions")
 def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
-    with TemporaryDirectory() as name:
-        folder, me = Path(name), os.geteuid()
-        (folder / "00_lesson.ipynb").touch(0o644)
+    """Root may touch anything, so it acts as another user, and keeps clear of folders that only root can enter."""
+    me = os.geteuid()
+    with TemporaryDirectory(dir=None if me else "/tmp") as name:
+        folder = Path(name)
+        (folder / "00_lesson.ipynb").touch()
+        (folder / "00_lesson.ipynb").chmod(0o644)
         (folder / ".env").touch(0o000)
         folder.chmod(0o555)
+        monkeypatch.setattr("course_lib.paths.checkout", lambda: None)
         monkeypatch.setattr("course_lib.paths.notebooks_dir", lambda: folder)
         monkeypatch.setenv("COURSE_HOME", str(folder / "model"))
-        os.seteuid(me or 65534)
+        try:
+            os.seteuid(me or 65534)
+        except OSError:
+            pytest.skip("this container has no user but root")
         try:
             assert "Check its permissions" in nearest(folder).problems[0]
             with pytest.raises(CourseError, match="name another folder"):
                 workspace.copy_lessons(folder / "mine")
-            with pytest.raises(CourseError, match="Set COURSE_HOME"):
-                state.lock("start")
+            with pytest.raises(ModelError, match="Set COURSE_HOME"):
+                discovery.lock("start")
         finally:
             os.seteuid(me)

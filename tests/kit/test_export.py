@@ -9,9 +9,9 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
-from course_lib.cli import app
-from course_lib.exercises.sources import read_lesson
-from course_lib.kit.export import export_nbgrader
+from course_kit.building.sources import read_lesson
+from course_kit.cli import app
+from course_kit.export import export_nbgrader
 from course_lib.paths import sources_dir
 
 NAME = "02_history"

@@ -1,5 +1,5 @@
-from course_lib.exercises.sources import read_lesson
-from course_lib.kit.guide import notes
+from course_kit.building.guide import notes
+from course_kit.building.sources import read_lesson
 
 SOURCE = """# ---
 # jupyter:

@@ -3,9 +3,10 @@ import os
 import pytest
 from typer.testing import CliRunner
 
+from course_kit.model_commands import app
 from course_lib.errors import CourseError
-from course_lib.kit.model_commands import app
-from course_lib.model.local import serving, state, weights
+from course_model import weights
+from course_model.server import discovery, process
 
 
 @pytest.fixture(autouse=True)
@@ -23,9 +24,9 @@ def served(monkeypatch):
 
     def serve(gguf, host, port, key, announce):
         calls.append((gguf.name, key))
-        announce(state.Address(host, port, key, str(gguf), 0, False))
+        announce(discovery.Address(host, port, key, str(gguf), 0, False))
 
-    monkeypatch.setattr(serving, "serve", serve)
+    monkeypatch.setattr(process, "serve", serve)
     return calls
 
 
@@ -55,7 +56,7 @@ def test_serve_takes_a_gguf_file(served, tmp_path, monkeypatch):
 
 
 def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
-    monkeypatch.setattr(serving, "_listen", lambda *_: pytest.fail("It tried to listen."))
+    monkeypatch.setattr(process, "_listen", lambda *_: pytest.fail("It tried to listen."))
     with pytest.raises(CourseError, match="COURSE_API_KEY"):
         run("serve", "--host", "0.0.0.0")
 

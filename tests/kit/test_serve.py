@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-from course_lib.cli import app
+from course_kit import serve
+from course_kit.cli import app
 from course_lib.errors import CourseError
-from course_lib.kit import serve
 
 TOKEN = "a-token-for-these-tests"
 

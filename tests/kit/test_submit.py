@@ -3,10 +3,10 @@ import zipfile
 import pytest
 from typer.testing import CliRunner
 
-from course_lib.cli import app
+from course_kit.cli import app
+from course_kit.grading.handins import read_student
+from course_kit.submit import submit
 from course_lib.errors import CourseError
-from course_lib.kit.grading.handins import read_student
-from course_lib.kit.submit import submit
 from course_lib.paths import notebooks_dir
 
 

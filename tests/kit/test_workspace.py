@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from course_kit import jupyter, workspace
 from course_lib import paths
 from course_lib.errors import CourseError
-from course_lib.kit import jupyter, workspace
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_work_is_kept_and_a_changed_lesson_is_announced_until_it_is_fetched(less
     assert workspace.copy_lessons(folder).changed == ()
     lesson.write_bytes(b"second")
     for _ in range(2):
-        assert f"{lesson.name} has changed" in workspace.describe(workspace.copy_lessons(folder))
+        assert f"new edition of {lesson.name}" in workspace.describe(workspace.copy_lessons(folder))
     mine.rename(folder / "old.ipynb")
     workspace.copy_lessons(folder)
     assert (mine.read_bytes(), (folder / "old.ipynb").read_bytes()) == (b"second", b"my work")

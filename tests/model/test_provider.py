@@ -26,6 +26,7 @@ def error(status, message, code=None, headers=None):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.headers = self.headers
         self.server.seen.append((self.path, self.headers["Authorization"], body))
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
@@ -52,7 +53,7 @@ def mock(monkeypatch):
     async def sleep(seconds):
         server.waits.append(seconds)
 
-    monkeypatch.setattr(provider, "sleep", sleep)
+    monkeypatch.setattr("anyio.sleep", sleep)
     monkeypatch.setattr(provider, "_NO_TEMPERATURE", set())
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
@@ -115,11 +116,10 @@ def test_each_failure_has_its_own_advice_and_is_not_retried(mock, send, reply, c
 
 
 def test_a_rate_limit_is_retried_when_the_provider_says_and_only_so_often(mock):
-    past = {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}
-    assert post(mock, error(429, "Slow", headers={"Retry-After": 7}), error(429, "Slow", headers=past), OK) == REPLY
-    assert mock.waits == [7, 0]
+    assert post(mock, error(429, "Slow", headers={"Retry-After": 7}), OK) == REPLY
+    assert mock.waits == [pytest.approx(7, abs=1)]
     assert failure(post, mock, error(429, "Slow")).code == "rate_limit"
-    assert mock.waits[2:] == list(provider.BACKOFF)
+    assert len(mock.seen) == 2 + 1 + provider.RETRIES and mock.waits[1:] == sorted(mock.waits[1:])
 
 
 def test_a_rejected_temperature_is_dropped_and_remembered(mock):
@@ -143,14 +143,29 @@ def test_a_refused_connection_says_to_start_ollama(mock):
 def test_a_time_out(mock, monkeypatch):
     monkeypatch.setattr(provider, "LOCAL_SECONDS", 0.05)
     assert failure(post, mock, "hang").code == "timeout"
+    assert mock.waits == []  # It may have been carried out, and charged for.
 
 
-def test_a_stream_must_reach_its_end(mock):
-    [chunk] = stream(mock, (200, f": keep-alive\n\n{CHUNK}data: [DONE]\n\n", {}))
+def test_nothing_meant_for_openai_goes_to_another_provider(mock, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Mine: private")
+    post(mock, OK, api_key=None)
+    assert "private" not in str(mock.headers) and "Authorization" not in mock.headers
+
+
+def test_azures_version_stays_in_the_address(mock):
+    post(mock, OK, base_url=f"{mock.url}/own?api-version=1")
+    assert mock.seen[0][0] == "/own/chat/completions?api-version=1"
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Type": "text/event-stream"}])
+def test_a_stream_must_reach_its_end(mock, headers):
+    [chunk] = stream(mock, (200, f": keep-alive\n\ndata:\n\n{CHUNK}data: [DONE]\n\n", headers))
     assert chunk["choices"][0]["delta"]["content"] == "H\u2028i"
     for ending in ("", 'data: {"choi'):
-        assert failure(stream, mock, (200, CHUNK + ending, {})).code == "broken_stream"
-    assert "Overloaded" in str(failure(stream, mock, (200, CHUNK + 'data: {"error": "Overloaded"}\n\n', {})))
+        assert failure(stream, mock, (200, CHUNK + ending, headers)).code == "broken_stream"
+    assert "Overloaded" in str(failure(stream, mock, (200, CHUNK + 'data: {"error": "Overloaded"}\n\n', headers)))
 
 
 def test_a_key_echoed_in_a_reply_is_hidden(mock):

@@ -35,6 +35,8 @@ def load(tmp_path, monkeypatch):
         ),
         b"# mine\n" + f"{LINE}\r\n".encode("utf-16-le"),
         f"OPENAI_API_KEY = “{KEY}”",
+        f"OPENAI_API_KEY = “{KEY}” # clé".encode("cp1252"),
+        f"# 設定ファイルです\n{LINE}\n".encode("shift_jis"),
         f"{LINE}\u200b",
         f"{LINE}  # from the dashboard",
         f"{LINE}\nOPENAI_API_KEY=",
@@ -64,6 +66,11 @@ def test_a_key_is_read_however_it_was_saved(load, content):
         (f'OPENAI_API_KEY="{KEY}', "check its quotes"),
         (f"{LINE} oops", "Copy the key again"),
         (f"{{\\rtf1 {LINE}}}", "rich text"),
+        (f"OPENAI_API_KEY=‘{KEY}’".encode("utf-16-le"), "Save it again as UTF-8"),
+        ("COURSE_MODEL=田中.gguf".encode("utf-16-be"), "Save it again as UTF-8"),
+        ("COURSE_MODEL=田中.gguf".encode("shift_jis"), "Save it again as UTF-8"),
+        ("# mine\n".encode("utf-16") + f"{LINE}\n".encode(), "Save it again as UTF-8"),
+        (f"{LINE}\n".encode("utf-8-sig") + "# clé".encode("cp1252"), "Save it again as UTF-8"),
         ("COURSE_PROVIDER=openai", "there is no key"),
         ("COURSE_PROVIDER=olama", "Did you mean ollama?"),
         ("COURSE_BASE_URL=localhost:8000", "needs COURSE_MODEL"),
@@ -77,6 +84,11 @@ def test_a_mistake_gets_advice_that_never_quotes_the_key(load, content, advice):
     found = load(content)
     assert advice in "\n".join(found.problems)
     assert KEY not in repr(found)
+
+
+@pytest.mark.parametrize("name", ["llama3.2", "modèle", "田中"])
+def test_valid_utf8_is_never_taken_for_another_encoding(load, name):
+    assert load(f"COURSE_PROVIDER\u00a0=\u00a0ollama\r\nCOURSE_MODEL={name}\u200b\r\n").model == name
 
 
 def test_a_file_with_the_wrong_name_is_named(load):
@@ -151,7 +163,7 @@ def test_base_urls_are_tidied(typed, meant):
     prefix=st.sampled_from(["", "  ", "set ", "export ", "$env:"]),
     quotes=st.sampled_from([("", ""), '""', "''", "“”", "‘’"]),
     end=st.sampled_from(["", "\n", "\r\n", " # note\r\n", "\u200b\n"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
 )
 def test_every_mix_of_habits_gives_the_same_value(tmp_path_factory, key, prefix, quotes, end, encoding):
     path = tmp_path_factory.getbasetemp() / "habits"

@@ -2,20 +2,25 @@
 
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from agents import Agent, ModelSettings, Runner, SQLiteSession, function_tool
 from agents.tracing import get_trace_provider
 
+from course_kit.building import keeping
 from course_lib.errors import CourseError
 from course_lib.model import connect as connecting
-from course_lib.model import replay, streams, wire
+from course_lib.model import recordings, wire, wire_log
 from course_lib.model.call_fields import CallFields
 from course_lib.model.connect import client, connect, describe
-from course_lib.model.script import OutOfReplies, call, scripted
+from course_lib.model.misses import NotRecorded
+from course_lib.model.script import call, scripted
+from course_lib.model.scripted_replies import OutOfReplies
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import SqlStore
+from course_lib.patterns.sql_store import SqlStore
+from course_model import completions
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="Test", instructions="Be brief.")
@@ -31,8 +36,8 @@ class Provider(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append(body)
         calls = self.server.calls if body["messages"][-1]["content"] == "Look it up" else []
-        completion = streams.completion(self.server.text, calls)
-        events = b"".join(map(streams.sse, streams.chunks(completion))) + streams.DONE
+        completion = completions.completion(self.server.text, calls)
+        events = b"".join(map(completions.sse, completions.chunks(completion))) + completions.DONE
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
         self.end_headers()
@@ -59,8 +64,8 @@ def use(tmp_path):
         patch.chdir(tmp_path)
         patch.delenv("COURSE_MODE")
         patch.setenv("COURSE_HOME", str(tmp_path))
-        patch.setattr(replay, "FOLDER", tmp_path)
-        replay.save("test", REQUEST, streams.completion("From the file.", []), {"seconds": 1.5})
+        patch.setattr(recordings, "FOLDER", tmp_path)
+        recordings.save("test", REQUEST, completions.completion("From the file.", []), {"seconds": 1.5})
 
         def use(**settings):
             (tmp_path / ".env").write_text("".join(f"COURSE_{k.upper()}={v}\n" for k, v in settings.items()))
@@ -88,7 +93,7 @@ async def test_a_recording_answers_plain_and_streamed_requests(use):
 @pytest.mark.misses
 async def test_a_miss_says_what_differs_and_how_to_go_on(use):
     use()
-    with pytest.raises(replay.NotRecorded, match=r"(?s)message 2.*'Hi!'.*'Hi'.*model pull") as caught:
+    with pytest.raises(NotRecorded, match=r"(?s)message 2.*'Hi!'.*'Hi'.*model pull") as caught:
         await Runner.run(AGENT, "Hi!")
     assert caught.value.can_download
     assert "no recording" in wire.exchanges(1)[0].error
@@ -97,10 +102,10 @@ async def test_a_miss_says_what_differs_and_how_to_go_on(use):
 @pytest.mark.misses
 async def test_another_temperature_is_another_request_and_its_miss_is_counted(use):
     use()
-    before = len(replay.MISSES)
-    with pytest.raises(replay.NotRecorded):
+    before = len(wire_log.MISSES)
+    with pytest.raises(NotRecorded):
         await Runner.run(AGENT.clone(model_settings=ModelSettings(temperature=1)), "Hi")
-    assert len(replay.MISSES) == before + 1
+    assert len(wire_log.MISSES) == before + 1
 
 
 async def test_another_provider_gets_its_real_name_and_none_of_our_settings(use, server):
@@ -129,7 +134,7 @@ async def test_only_misses_travel_to_a_classroom_server(use, server):
 async def test_replay_mode_overrides_the_settings(use, server):
     use.patch.setenv("COURSE_MODE", "replay")
     use(base_url=server.url, model="big")
-    with pytest.raises(replay.NotRecorded, match="COURSE_MODE=replay"):
+    with pytest.raises(NotRecorded, match="COURSE_MODE=replay"):
         await Runner.run(AGENT, "Ho")
     assert server.seen == []
 
@@ -163,19 +168,35 @@ async def test_a_script_gives_unique_call_ids_and_runs_out():
 
 def test_chunks_add_up_to_their_completion_with_unknown_fields():
     made = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}, "extra_content": {"x": 1}}
-    completion = streams.completion(" two  words\n", [made]) | {"usage": {"prompt_tokens": 3}}
-    assert streams.assemble(streams.chunks(completion)) == completion
+    completion = completions.completion(" two  words\n", [made]) | {"usage": {"prompt_tokens": 3}}
+    assert completions.assemble(completions.chunks(completion)) == completion
 
 
 def test_saving_replaces_by_key_and_pruning_drops_the_unused(use, tmp_path):
-    kept = replay.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
-    replay.save("other", {"messages": []}, {}, {})
-    assert (kept.lesson, len(replay.index())) == ("test", 2)
-    assert replay.prune({kept.key}) == 1
-    assert replay.index() == {kept.key: kept}
+    kept = recordings.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
+    recordings.save("other", {"messages": []}, {}, {})
+    assert (kept.lesson, len(recordings.index())) == ("test", 2)
+    assert keeping.prune({kept.key}) == 1
+    assert recordings.index() == {kept.key: kept}
     (tmp_path / "broken.jsonl").write_text('{"version": 2}\n')
     with pytest.raises(CourseError, match="format version 2"):
-        replay.index()
+        recordings.index()
+
+
+async def test_a_fresh_build_asks_again_only_for_what_is_not_released(use, server, tmp_path):
+    async def ask():
+        return [(await Runner.run(AGENT, text)).final_output for text in ("Hi", "Ho")]
+
+    keeping.release()
+    newer = REQUEST | {"messages": [REQUEST["messages"][0], {"role": "user", "content": "Ho"}]}
+    recordings.save("test", newer, completions.completion("Unreleased.", []), {"seconds": 1})
+    for name, value in {"MODE": "fresh", "LESSON": "test", "WIRE_LOG": tmp_path / "log"}.items():
+        use.patch.setenv(f"COURSE_{name}", str(value))
+    use.patch.setattr("course_model.weights.is_downloaded", lambda: True)
+    use.patch.setattr("course_lib.model.builtin.at_local_server", lambda ours, _: replace(ours, base_url=server.url))
+    use()
+    assert await ask() == await ask() == ["From the file.", "From afar."]
+    assert len(server.seen) == 1 and keeping.broken_promises() == []
 
 
 CALL = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}

@@ -5,12 +5,14 @@ import re
 import nbformat
 import pytest
 
+from course_kit.building.editions import paired_cells
+from course_kit.building.execution import PLAY_SUGGESTIONS
+from course_kit.building.kernel import kernel, outcome_of, output_text
+from course_kit.building.mistakes import calls_chat
+from course_kit.building.sources import read_lesson
+from course_lib.exercises.catalogue import lesson_paths
 from course_lib.exercises.core import find
-from course_lib.exercises.sources import lesson_paths, read_lesson
-from course_lib.kit.editions import paired_cells
-from course_lib.kit.execution import PLAY_SUGGESTIONS, read_log
-from course_lib.kit.kernel import kernel, outcome_of, text_of
-from course_lib.kit.mistakes import calls_chat
+from course_lib.model.wire_log import read_log
 from course_lib.paths import notebooks_dir
 
 
@@ -25,7 +27,7 @@ def test_it_survives_with_no_miss_and_no_exercise_passed(path, tmp_path):
 
         def step(source, where, raises=False):
             outputs = run(source)
-            said = f"{where}\n{text_of(outputs)}"
+            said = f"{where}\n{output_text(outputs)}"
             assert [row["last"] for row in read_log(log) if row["outcome"] == "miss"] == [], said
             assert any(each.output_type == "error" for each in outputs) == raises, said
             assert not any(each.get("name") == "stderr" for each in outputs), said

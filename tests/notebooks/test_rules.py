@@ -22,12 +22,12 @@ GUARDED = "import socket; assert socket.socket.connect.__module__ == 'pytest_soc
 
 TESTS = f"""
 import pytest
-from course_lib.model import replay
+from course_lib.model import wire_log
 
 @pytest.mark.model
 def test_marked(): assert False
 def test_required(require): require(False, "no such part")
-def test_miss(): replay.note({{}}, "miss")
+def test_miss(): wire_log.note({{}}, "miss")
 def test_guarded(): {GUARDED}
 """
 

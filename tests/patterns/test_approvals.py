@@ -6,8 +6,9 @@ from agents import Agent, function_tool
 from course_lib.model.script import call, scripted
 from course_lib.patterns import approvals
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.running import NOT_RUN, Options, answer
-from course_lib.patterns.store import SqlStore, State
+from course_lib.patterns.running import NOT_RUN, Options, run_turn
+from course_lib.patterns.sql_store import SqlStore
+from course_lib.patterns.state import State
 from course_lib.patterns.turns import ConversationError
 
 pytestmark = pytest.mark.anyio
@@ -124,7 +125,7 @@ async def test_a_fresh_worker_with_no_history_can_be_resumed(worker, paid):
     store, till = worker().store, worker().agent.handoffs[0]
     earlier = State(history=[{"role": "user", "content": "Hello"}])
     with scripted(PAY, "Paid.") as script:
-        state, turn = await answer(earlier, till, "The same again", Options(), standalone="Pay 5")
+        state, turn = await run_turn(earlier, till, "The same again", Options(), standalone="Pay 5")
         await store.save("x", state)
         state, turn = await approvals.resolve(store, "x", [till], Options(), turn.pending.id, True)
     assert [[m["content"] for m in r["messages"] if m["role"] == "user"] for r in script.requests] == [["Pay 5"]] * 2

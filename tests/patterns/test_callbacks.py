@@ -4,10 +4,10 @@ from dataclasses import dataclass
 import pytest
 from agents import Agent, AgentHooks, RunConfig, Runner, StopAtTools, UserError, function_tool
 
-from course_lib.model import streams
 from course_lib.model.script import call, scripted
 from course_lib.patterns.callbacks import add_text, attach, calls_of, text_of, watch
 from course_lib.patterns.turns import Call, Step
+from course_model import completions
 
 pytestmark = pytest.mark.anyio
 
@@ -196,9 +196,9 @@ async def test_mistakes_are_explained(run):
 
 
 async def test_a_replaced_reply_still_counts_its_tokens(run, monkeypatch):
-    plain = streams.completion
+    plain = completions.completion
     usage = {"usage": {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}}
-    monkeypatch.setattr(streams, "completion", lambda *parts: plain(*parts) | usage)
+    monkeypatch.setattr(completions, "completion", lambda *parts: plain(*parts) | usage)
     with scripted("Hi"):
         result = await run(helper(after_model=lambda *_: "Hello"))
     assert (result.context_wrapper.usage.requests, result.context_wrapper.usage.total_tokens) == (1, 9)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from course_lib.exercises.sources import read_lesson
+from course_kit.building.sources import read_lesson
 from course_lib.paths import sources_dir
 
 # The course is installed in this Python, so it is put out of reach. So is the network.

@@ -5,9 +5,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course_lib.kit.execution import PLAY_SUGGESTIONS, read_log
-from course_lib.kit.kernel import kernel, outcome_of, text_of
-from course_lib.kit.mistakes import calls_chat
+from course_kit.building.execution import PLAY_SUGGESTIONS
+from course_kit.building.kernel import kernel, outcome_of, output_text
+from course_kit.building.mistakes import calls_chat
+from course_lib.model.wire_log import read_log
 
 NOTEBOOKS = sorted(Path(__file__).parent.glob("*/solved/*.ipynb"))
 
@@ -24,7 +25,7 @@ def test_it_runs_with_no_miss_and_passes_its_checks(path, tmp_path):
             if cell.cell_type != "code":
                 continue
             outputs = run(cell.source) + (run(PLAY_SUGGESTIONS) if calls_chat(cell.source) else [])
-            said = f"{cell.source}\n{text_of(outputs)}"
+            said = f"{cell.source}\n{output_text(outputs)}"
             assert [row["last"] for row in read_log(log) if row["outcome"] == "miss"] == [], said
             raised = [each.ename for each in outputs if each.output_type == "error"]
             assert bool(raised) == ("raises-exception" in cell.metadata.get("tags", [])), said

@@ -7,10 +7,10 @@ import httpx2
 import pytest
 from agents import Agent, function_tool
 
+from course_kit import workspace
 from course_lib import asgi
 from course_lib.apps import ledger
-from course_lib.exercises import record
-from course_lib.kit import workspace
+from course_lib.exercises import progress_file
 from course_lib.model.script import scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.store import SqlStore
@@ -84,7 +84,7 @@ def test_the_progress_file(first_release, monkeypatch):
     folder = first_release / "my-course"
     stored = json.loads((folder / ".course-progress.json").read_bytes())["exercises"]
     assert set(stored.values()) == {"passed", "tried"}
-    assert record.load(folder) == record.Progress(stored)
+    assert progress_file.load(folder) == progress_file.Progress(stored)
 
 
 def test_the_learners_folder_is_recognised_and_left_as_it_is(first_release, monkeypatch):

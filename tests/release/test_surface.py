@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import typer
 
+from course_kit.cli import app
 from course_lib import asgi
-from course_lib.cli import app
 from course_lib.exercises.core import find
 
 pytestmark = pytest.mark.parametrize(

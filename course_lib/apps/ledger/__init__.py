@@ -1,17 +1,37 @@
-"""The household ledger of lessons 10 and 11: `course chat ledger`."""
+"""The household ledger of lessons 10 and 11, `course chat ledger`, and lesson 10's experiment on it."""
 
+from . import reports
 from .amounts import read_amount
 from .book import CATEGORIES, Ledger, LedgerError
 from .dates import read_day, read_period
 from .intents import ROUTER, WORKERS
 from .sample import sample_ledger
 from .tools import WRITING, build_tools
-from .typed import Unclear
-from .workers import build_worker, conversation
+from .trial import (
+    ARMS,
+    CASES,
+    MARKS,
+    TODAY,
+    UNGUIDED,
+    failure,
+    flat,
+    flat_instructions,
+    intent_of,
+    routed,
+    saved_by_insurance,
+)
+from .user_text import Unclear
+from .workers import INSTRUCTIONS, build_worker, conversation, reply_from_tool
 
 __all__ = [
+    "ARMS",
+    "CASES",
     "CATEGORIES",
+    "INSTRUCTIONS",
+    "MARKS",
     "ROUTER",
+    "TODAY",
+    "UNGUIDED",
     "WORKERS",
     "WRITING",
     "Ledger",
@@ -20,8 +40,16 @@ __all__ = [
     "build_tools",
     "build_worker",
     "conversation",
+    "failure",
+    "flat",
+    "flat_instructions",
+    "intent_of",
     "read_amount",
     "read_day",
     "read_period",
+    "reply_from_tool",
+    "reports",
+    "routed",
     "sample_ledger",
+    "saved_by_insurance",
 ]

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 from .dates import without_dates
-from .typed import Unclear, plain
+from .user_text import Unclear, plain
 
 LARGEST = 999_999_999
 HOW_MUCH = "How much, in yen? For example: 800 yen."

@@ -12,6 +12,7 @@ from .dates import Period
 
 Category = Literal["food", "transport", "home", "health", "fun", "clothes", "other"]
 CATEGORIES: tuple[str, ...] = get_args(Category)
+"""What an expense can be filed under."""
 VERSION = 1
 APPLICATION = 0x4C454447  # "LEDG". It tells a ledger from any other SQLite file.
 _AMOUNT = "amount INTEGER NOT NULL CHECK (typeof(amount) = 'integer' AND amount > 0)"
@@ -34,7 +35,7 @@ class LedgerError(ConversationError):
 
 
 class Ledger:
-    """In memory, or in the file at `path`. Give `today` to stop the clock, as the lessons and tests do."""
+    """A household's accounts, in memory or in the file at `path`. Give `today` to stop its clock."""
 
     def __init__(self, path: str | Path | None = None, today: date | Callable[[], date] = date.today) -> None:
         self._today, self._lock, self._name = today, threading.Lock(), str(path or ":memory:")

@@ -9,19 +9,19 @@ from typing import Any
 
 from agents import FunctionTool, ModelResponse
 
-from ...patterns.responses import read_arguments, text_of
+from ...patterns.responses import read_arguments, response_text
 from ...patterns.turns import Call, ConversationError
 from .amounts import HOW_MUCH, amount_in, read_amount
 from .book import CATEGORIES
 from .dates import dates_in, period_in, read_day, read_period
-from .typed import Unclear, plain
+from .user_text import Unclear, plain
 
 AGAIN = "I did not manage that, and nothing was saved. Could you put it another way?"
 LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
-class Heard:
+class UserWords:
     """The user's message, the request before it, and the router's rewriting of the two."""
 
     text: str
@@ -30,12 +30,12 @@ class Heard:
 
 
 def checked(
-    response: ModelResponse, tools: Mapping[str, FunctionTool], heard: Heard, today: date
+    response: ModelResponse, tools: Mapping[str, FunctionTool], said: UserWords, today: date
 ) -> ModelResponse | str | None:
     """What an `after_model` callback should return: each call once and settled, or else words for the user."""
     calls = [item for item in response.output if item.type == "function_call"]
     if not calls:
-        text = text_of(response).strip()  # Without a call, a model can only ask: any figure would be made up.
+        text = response_text(response).strip()  # Without a call, a model can only ask: any figure would be made up.
         return None if text.endswith(("?", "？")) and not looks_like_a_call(text) else AGAIN
     settled: dict[tuple[str, str], Any] = {}
     for item in calls:
@@ -43,7 +43,7 @@ def checked(
         if item.name not in tools or arguments is None:
             return AGAIN
         try:
-            text = json.dumps(settle(tools[item.name], arguments, heard, today), ensure_ascii=False)
+            text = json.dumps(settle(tools[item.name], arguments, said, today), ensure_ascii=False)
         except Unclear as question:
             return str(question)
         settled.setdefault((item.name, text), item.model_copy(update={"arguments": text}))
@@ -55,22 +55,22 @@ def looks_like_a_call(text: str) -> bool:
     return bool(re.search(r"tool_call|[{\[]\s*[\"'{\]]|\b[a-z]+_[a-z]+\b", text))
 
 
-def settle(tool: FunctionTool, given: Mapping[str, Any], heard: Heard, today: date) -> dict[str, Any]:
+def settle(tool: FunctionTool, given: Mapping[str, Any], said: UserWords, today: date) -> dict[str, Any]:
     """The arguments with which the call may go ahead. Raises `Unclear` if the user has to be asked first."""
     fields = tool.params_json_schema.get("properties", {})
     arguments = {name: given[name] for name in fields if given.get(name) not in (None, "")}
     if "amount" in fields:
-        arguments["amount"] = _amount(heard, given.get("amount"))
-    if tool.name == "add_subscription" and re.search(r"(a|per|each|/) ?(year|week)|annual|yearly|年額", heard.text):
+        arguments["amount"] = _amount(said, given.get("amount"))
+    if tool.name == "add_subscription" and re.search(r"(a|per|each|/) ?(year|week)|annual|yearly|年額", said.text):
         raise Unclear("I keep subscriptions by the month. How much is it a month, in yen?")
     if "date" in fields:
-        arguments["date"] = _day(heard, str(given.get("date") or ""))
+        arguments["date"] = _day(said, str(given.get("date") or ""))
     if "period" in fields:
-        arguments |= _period(heard, str(arguments.pop("period", "")), today)
+        arguments |= _period(said, str(arguments.pop("period", "")), today)
     if "first" in fields:
-        arguments |= _two_periods(heard, today)
+        arguments |= _two_periods(said, today)
     for name in ("category", "search"):
-        if name in arguments and "enum" not in fields[name] and not _was_said(str(arguments[name]), heard):
+        if name in arguments and "enum" not in fields[name] and not _was_said(str(arguments[name]), said):
             del arguments[name]
     if "enum" in fields.get("category", {}) and tool.name != "set_budget":
         known = plain(arguments.get("category")) in fields["category"]["enum"]
@@ -105,48 +105,48 @@ def _valid(tool: FunctionTool, given: Mapping[str, Any], today: date) -> dict[st
     return arguments
 
 
-def _was_said(subject: str, heard: Heard) -> bool:
+def _was_said(subject: str, said: UserWords) -> bool:
     """A read may be narrowed to a category, or to something that the user named; not to what the model thought of."""
-    said = plain(f"{heard.text} {heard.standalone} {heard.earlier}")
-    return plain(subject) in CATEGORIES or any(word[:4] in said for word in plain(subject).split())
+    whole = plain(f"{said.text} {said.standalone} {said.earlier}")
+    return plain(subject) in CATEGORIES or any(word[:4] in whole for word in plain(subject).split())
 
 
-def _amount(heard: Heard, hint: object) -> int:
+def _amount(said: UserWords, hint: object) -> int:
     """Only an amount that the user typed. One from the request before counts if this one builds on it."""
-    if (amount := amount_in(heard.text, hint)) is not None:
+    if (amount := amount_in(said.text, hint)) is not None:
         return amount
-    if heard.standalone and (amount := amount_in(heard.earlier, hint)) is not None and amount == read_amount(hint):
+    if said.standalone and (amount := amount_in(said.earlier, hint)) is not None and amount == read_amount(hint):
         return amount
     raise Unclear(HOW_MUCH)
 
 
-def _day(heard: Heard, hint: str) -> str:
+def _day(said: UserWords, hint: str) -> str:
     """A model has no calendar, so a date in digits that the user never typed is made up."""
-    carried = [words for words in dates_in(heard.standalone) if words in dates_in(heard.earlier)]
-    found = dates_in(heard.text) or carried
+    carried = [words for words in dates_in(said.standalone) if words in dates_in(said.earlier)]
+    found = dates_in(said.text) or carried
     if len(found) > 1:
         raise Unclear(f"I see more than one date there: {', '.join(found)}. Which day was it?")
     return found[0] if found else hint if hint.isascii() and dates_in(hint) and not re.search(r"\d", hint) else "today"
 
 
-def _period(heard: Heard, hint: str, today: date) -> dict[str, str]:
+def _period(said: UserWords, hint: str, today: date) -> dict[str, str]:
     """A period in the model's words stands only if the user's own name none. With neither, the tool's default does."""
-    words = period_in(heard.text) or period_in(heard.standalone)
-    if words is None and len(found := dates_in(heard.text)) > 1 and plain(hint) not in found:
+    words = period_in(said.text) or period_in(said.standalone)
+    if words is None and len(found := dates_in(said.text)) > 1 and plain(hint) not in found:
         raise Unclear(f"Which period do you mean? To see both, say: compare {found[0]} with {found[1]}.")
     if words is None and dates_in(hint):  # Digits from the model can only stand for the earlier message's period.
-        words = period_in(heard.earlier) if re.search(r"\d", hint) else hint
-    if words is None and re.search(r"quarter|summer|winter|spring|autumn|fortnight", plain(heard.text)):
-        words = hint or heard.text
+        words = period_in(said.earlier) if re.search(r"\d", hint) else hint
+    if words is None and re.search(r"quarter|summer|winter|spring|autumn|fortnight", plain(said.text)):
+        words = hint or said.text
     if words is None:
         return {}
     read_period(words, today)
     return {"period": words}
 
 
-def _two_periods(heard: Heard, today: date) -> dict[str, str]:
+def _two_periods(said: UserWords, today: date) -> dict[str, str]:
     """Where only one is named, the other is the current one of its kind, or else the one before."""
-    found = max(dates_in(heard.text), dates_in(heard.standalone), key=len) or ["this month"]
+    found = max(dates_in(said.text), dates_in(said.standalone), key=len) or ["this month"]
     if len(found) > 1:
         return {"first": found[0], "second": found[1]}
     period = read_period(found[0], today)

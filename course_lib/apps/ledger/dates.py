@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from .typed import Unclear, plain
+from .user_text import Unclear, plain
 
 WHICH_DAY = "Which day do you mean? For example: yesterday, or 3 March."
 WHICH_PERIOD = "Which period do you mean? For example: this month, last week, or March."
@@ -212,6 +212,7 @@ def without_dates(message: str) -> str:
 
 
 def read_period(typed: object, today: date) -> Period:
+    """The first and last day of a period such as "last month". Raises `Unclear` if it cannot be told."""
     text = plain(typed)
     try:
         periods = [_narrowed(words, today) for words in dates_in(text)]

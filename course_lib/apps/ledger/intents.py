@@ -12,6 +12,7 @@ WORKERS = {
     "add_shop": ("add_shop", "list_shops"),
     "subscriptions": ("add_subscription", "list_subscriptions"),
 }
+"""The names of the two tools that each intent's worker gets."""
 
 MEANINGS = {
     "spending": "asks how much they spent, what something cost in total, or compares periods",
@@ -67,3 +68,4 @@ ROUTER = Router(
     MEANINGS,
     [(Message(text, earlier), Route(intent, standalone)) for text, earlier, intent, _, standalone in EXAMPLES],
 )
+"""The `Router` that sorts the ledger's messages."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from .book import Ledger, Row, total
 from .dates import Period, dates_in, month_of
-from .typed import plain
+from .user_text import plain
 
 LISTED = 10  # Expenses in one reply.
 _FILLER = re.compile(r"\b(all|any|total|everything|none|recent|spending|money|(expense|purchase|payment)s?)\b")

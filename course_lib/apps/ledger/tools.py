@@ -9,13 +9,14 @@ from . import reports
 from .amounts import read_amount
 from .book import Category, Ledger, LedgerError, Row
 from .dates import read_day, read_period
-from .typed import Unclear
+from .user_text import Unclear
 
 WRITING = ("add_expense", "add_income", "set_budget", "add_shop", "add_subscription")
+"""The names of the tools that change the ledger, and so need a yes."""
 
 
 def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
-    """The tools by name, all working on `ledger`."""
+    """The ledger's twelve tools by name, all working on `ledger`."""
 
     def get_spending(period: str = "this month", category: str = "") -> Row:
         """Get one total: how much was spent in a single period."""

@@ -19,16 +19,19 @@ from ...patterns.evaluation import MARKS as STANDARD
 from ...patterns.evaluation import Case, Mark, Outcome, load_cases
 from ...patterns.history import text_of
 from ...patterns.turns import Call, Conversation, Turn
-from .checking import Heard, looks_like_a_call
+from .checking import UserWords, looks_like_a_call
 from .intents import EXAMPLES, MEANINGS, WORKERS
 from .sample import sample_ledger
 from .tools import build_tools
 from .workers import INSTRUCTIONS, build_worker, conversation
 
 TODAY = date(2026, 3, 18)
+"""The date on which the lessons stop the ledger's clock."""
 CASES = load_cases(Path(__file__).with_name("cases.json"))
+"""The labelled messages of lesson 10's experiment."""
 GUIDED = ModelSettings(max_tokens=100)  # Room for two calls. A small model can repeat itself for ever.
 UNGUIDED = GUIDED.resolve(ModelSettings(extra_body={"tool_mode": "unguided"}))
+"""Model settings under which the built-in model calls tools with no help from its adapter."""
 TOOLS = {tool for tools in WORKERS.values() for tool in tools}
 
 
@@ -44,7 +47,7 @@ def flat_instructions() -> str:
 
 
 def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
-    """One agent with every tool, and the whole history."""
+    """The flat design, as a conversation: one agent with every tool, and the whole history."""
     ledger, said = sample_ledger(TODAY), ["", ""]
 
     def listen(context: RunContextWrapper[Any], request: Request) -> None:
@@ -52,7 +55,7 @@ def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
         if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
             request.input = _with_replies(request.input)
 
-    agent = build_worker("Ledger", ledger, build_tools(ledger), lambda: Heard(said[-1], said[-2]), settings)
+    agent = build_worker("Ledger", ledger, build_tools(ledger), lambda: UserWords(said[-1], said[-2]), settings)
     agent.instructions = flat_instructions()
     return AgentConversation(attach(agent, before_model=listen), window=None)  # No case outgrows the window.
 
@@ -69,7 +72,7 @@ def _with_replies(items: list[Any]) -> list[Any]:
 
 
 def routed(settings: ModelSettings | None = None) -> Conversation:
-    """With no settings, this is the finished app."""
+    """The routed design, as a conversation. With no settings, it is the finished app."""
     return conversation(sample_ledger(TODAY), settings=settings)
 
 
@@ -79,6 +82,7 @@ ARMS: Mapping[str, Callable[[], Conversation]] = {
     "flat, guided": flat,
     "routed, guided": routed,
 }
+"""The four designs of lesson 10's experiment, by name: flat or routed, and unguided or guided."""
 
 
 def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
@@ -89,6 +93,7 @@ def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
 
 
 MARKS: Mapping[str, Mark] = {"arguments": _right_arguments}
+"""The experiment's own mark for `arguments`, to pass as `marks=`."""
 
 
 def failure(outcome: Outcome) -> str | None:

@@ -16,14 +16,15 @@ from agents import (
 from ...patterns.callbacks import attach
 from ...patterns.routing import Message, Route, RoutedConversation
 from ...patterns.running import NOT_RUN
-from ...patterns.store import Store
+from ...patterns.state import Store
 from .book import Ledger
-from .checking import Heard, checked, review
+from .checking import UserWords, checked, review
 from .intents import ROUTER, WORKERS
 from .sample import sample_ledger
 from .tools import build_tools
 
 INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
+"""What every worker is told."""
 CANCELLED = "Cancelled. That was not saved."
 ASK = (
     "I am not sure what you would like. I can total or find your spending, tell you your balance, record an expense "
@@ -42,17 +43,21 @@ def conversation(
     tools = build_tools(book)
 
     def worker(route: Route, message: Message) -> Agent[Any]:
-        heard = Heard(message.text, message.earlier or "", route.standalone or "")
+        said = UserWords(message.text, message.earlier or "", route.standalone or "")
         mine = {name: tools[name] for name in WORKERS[route.intent]}
         # The router has ruled out small talk already, and the user is shown one card at a time.
         must_call = ModelSettings(tool_choice="required", parallel_tool_calls=False)
-        return build_worker(route.intent, book, mine, lambda: heard, must_call.resolve(settings))
+        return build_worker(route.intent, book, mine, lambda: said, must_call.resolve(settings))
 
     return RoutedConversation(ROUTER, worker, ASK, lambda call: review(tools, call, book.today), store, id)
 
 
 def build_worker(
-    name: str, ledger: Ledger, tools: Mapping[str, FunctionTool], heard: Callable[[], Heard], settings: ModelSettings
+    name: str,
+    ledger: Ledger,
+    tools: Mapping[str, FunctionTool],
+    heard: Callable[[], UserWords],
+    settings: ModelSettings,
 ) -> Agent[Any]:
     """An agent whose calls are checked against what `heard()` returns, and whose tools have the last word."""
 
@@ -70,7 +75,7 @@ def build_worker(
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
-    """End the run with the tools' own words. That saves a model call, and the model cannot misquote a sum."""
+    """An agent's `tool_use_behavior`: end the run with the tools' own words, so that no model can misquote a sum."""
     outputs = [CANCELLED if result.output == NOT_RUN else result.output for result in results]
     replies = [output["reply"] if isinstance(output, dict) else str(output) for output in outputs]
     return ToolsToFinalOutputResult(True, "\n\n".join(replies))

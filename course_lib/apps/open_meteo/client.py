@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
+from ...patterns.network import is_loopback
+
 LONGEST_NAME = 100
 CLEAR_LEAD = 10  # A place this many times as populous as its namesakes is taken to be the one meant.
 MOST_CHOICES = 5
@@ -39,7 +41,7 @@ SKIES = {code: sky for sky, codes in _SKIES.items() for code in codes}
 
 @dataclass(frozen=True)
 class Service:
-    """Where to ask, the `credit` to show beside the data, and how many `seconds` one request may take."""
+    """A weather service's addresses, the `credit` to show beside its data, and the `seconds` a request may take."""
 
     geocoding_url: str
     forecast_url: str
@@ -52,6 +54,7 @@ LIVE = Service(
     "https://api.open-meteo.com/v1/forecast",
     "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0",
 )
+"""The `Service` for Open-Meteo itself. It needs a network, and no key."""
 
 
 class WeatherError(Exception):
@@ -59,7 +62,7 @@ class WeatherError(Exception):
 
 
 class Place(BaseModel, frozen=True):
-    """One match. The service leaves out the fields that it has no value for. `admin1` is a state or region."""
+    """A place that matches a name. `admin1` is its state or region. The service leaves out what it does not know."""
 
     name: str
     latitude: FiniteFloat
@@ -139,7 +142,7 @@ def _likeliest(found: list[Place], name: str, regions: list[str]) -> list[Place]
 
 
 async def _get(service: Service, url: str, query: dict[str, str], shape: type[Answer]) -> Answer:
-    is_remote = urlsplit(url).hostname not in ("127.0.0.1", "::1", "localhost")  # Only then may a proxy be used.
+    is_remote = not is_loopback(urlsplit(url).hostname)  # Only then may a proxy be used.
     try:
         # The client's own limits are for each silence. This one is for the whole request.
         async with httpx2.AsyncClient(trust_env=is_remote, timeout=None) as http, asyncio.timeout(service.seconds):

@@ -16,6 +16,7 @@ City = Annotated[str, Field(description="The city's name in English, then a comm
 
 
 def make_server(service: Service) -> MCPServer:
+    """An MCP server that offers `get_weather`, with `service` behind it."""
     server = MCPServer("weather", log_level="WARNING")
 
     @server.tool(description="Get the current weather in a city.")

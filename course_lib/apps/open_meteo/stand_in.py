@@ -33,7 +33,11 @@ Reply = tuple[int, dict[str, Any]]
 
 
 class StandIn:
-    """Starts at once, on a free loopback port. Give `service` to the client; end with `stop()`, or use `with`."""
+    """A server on this computer that answers as Open-Meteo does, with sample data. It starts at once. For example:
+
+    with StandIn() as stand_in:
+        assert (await report(stand_in.service, "Lisbon"))["status"] == "success"
+    """
 
     def __init__(self) -> None:
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -87,7 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
             case "garbled":
                 self._send(200, "<h1>Sign in to use this network</h1>", "text/html")
             case _:
-                status, body = _answer(url.path, dict(parse_qsl(url.query)))
+                status, body = _route(url.path, dict(parse_qsl(url.query)))
                 self._send(status, json.dumps(body | {"note": CREDIT}))
 
     def _send(self, status: int, text: str, kind: str = "application/json") -> None:
@@ -102,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Keep quiet."""
 
 
-def _answer(path: str, query: dict[str, str]) -> Reply:
+def _route(path: str, query: dict[str, str]) -> Reply:
     try:
         if path == "/v1/search":
             return 200, _search(query["name"], int(query.get("count", 10)))

@@ -19,7 +19,7 @@ _NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE")
 
 
 def weather_tool(service: Service) -> FunctionTool:
-    """A `get_weather` to put in place of the table's: `build_team(weather_tool=weather_tool(service))`."""
+    """A `get_weather` tool that asks `service`, as in `build_team(weather_tool=weather_tool(service))`."""
 
     @function_tool
     async def get_weather(city: str) -> dict[str, str]:

@@ -4,20 +4,20 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
 
-from ...patterns.store import Store
-from .desk import Desk, Factory
-from .events import stream_turn
+from ...patterns.state import Store
+from .events import start_stream
 from .failures import Explain, WatchedStore
 from .guards import LimitBody, this_computer, token_holders
 from .page import page_routes
 from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
+from .turn_runner import Factory, TurnRunner
 
 
 def create_app(
@@ -34,14 +34,14 @@ def create_app(
     Without a `token` it answers only its own computer. `suggestions` are one conversation, which the chat page offers
     a message at a time. `explain` may turn an exception of your own into a `Refusal`.
     """
-    desk = Desk(factory, WatchedStore(store), explain)
+    runner = TurnRunner(factory, WatchedStore(store), explain)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        for turn in desk.running.values():
+        for turn in runner.running.values():
             turn.cancel()
-        await asyncio.gather(*desk.running.values(), return_exceptions=True)
+        await asyncio.gather(*runner.running.values(), return_exceptions=True)
         if close := getattr(store, "close", None):
             await close()
 
@@ -51,29 +51,29 @@ def create_app(
     app.add_exception_handler(RequestValidationError, _malformed)
     app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
     admit = Depends(token_holders(token) if token else this_computer)
-    app.include_router(_conversations(desk), dependencies=[admit], responses=problems(401 if token else 403, 503))
+    app.include_router(_conversations(runner), dependencies=[admit], responses=problems(401 if token else 403, 503))
     app.include_router(page_routes(title, suggestions))
 
     @app.get("/health", responses=problems(503))
     async def health() -> dict[str, str]:
         """Whether this worker can read the database. The model is not asked, since that could cost money."""
-        await desk.store.load("health")
+        await runner.store.load("health")
         return {"status": "ok"}
 
     return app
 
 
-def _conversations(desk: Desk) -> APIRouter:
+def _conversations(runner: TurnRunner) -> APIRouter:
     routes = APIRouter(prefix="/conversations")
     of_a_turn = problems(404, 409, 413, 422, 502)
 
     @routes.post("")
     async def start_a_conversation() -> Created:
-        return Created(id=await desk.create())
+        return Created(id=await runner.create())
 
     @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
     async def read_a_conversation(id: str) -> Response:
-        state = await desk.read(id)
+        state = await runner.read(id)
         pending = state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump()
         now = {"agent": state.active, "variables": state.variables, "ended": state.ended, "pending": pending}
         return _json({"id": id, **now, "transcript": state.transcript})
@@ -81,20 +81,23 @@ def _conversations(desk: Desk) -> APIRouter:
     @routes.post("/{id}/messages", response_model=Reply, responses=of_a_turn)
     async def send_a_message(id: str, message: Message) -> Response:
         """The reply is sent once the turn has been saved."""
-        turn = await desk.start(id, lambda conversation: conversation.send(message.text))
+        turn = await runner.start(id, lambda conversation: conversation.send(message.text))
         return _json(turn.to_json())
 
-    events: dict[str, Any] = {"content": {"text/event-stream": {}}}
+    async def started(id: str, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
+        response.headers["Cache-Control"] = "no-store"
+        return await start_stream(runner, id, message.text)
 
-    @routes.post("/{id}/messages/stream", response_class=StreamingResponse, responses=of_a_turn | {200: events})
-    async def stream_a_reply(id: str, message: Message) -> Response:
+    @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=of_a_turn)
+    async def stream_a_reply(events: Annotated[Any, Depends(started)]) -> AsyncIterator[ServerSentEvent]:
         """Server-sent events: `text` for each piece, then `turn` once the turn has been saved, or else `error`."""
-        return await stream_turn(desk, id, message.text)
+        async for event in events:
+            yield event
 
     @routes.post("/{id}/decisions", response_model=Reply, responses=of_a_turn)
     async def answer_a_pending_call(id: str, decision: Decision) -> Response:
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
-        turn = await desk.start(id, lambda chat: chat.resolve(decision.pending_id, decision.approve, decision.edits))
+        turn = await runner.start(id, lambda chat: chat.resolve(decision.pending_id, decision.approve, decision.edits))
         return _json(turn.to_json())
 
     return routes

@@ -13,7 +13,7 @@ from agents import MaxTurnsExceeded, ModelBehaviorError
 from fastapi import HTTPException
 from openai import APIConnectionError, APIError, RateLimitError
 
-from ...patterns.store import State, Store, StoreError
+from ...patterns.state import State, Store, StoreError
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ OUR_FAULT = "The service has a fault, and could not finish this request. Its log
 
 
 class Refusal(HTTPException):
-    """`Refusal(status, reason)` becomes the response `{"detail": reason}`."""
+    """An error for a service's caller: `Refusal(status, reason)` becomes the response `{"detail": reason}`."""
 
 
 Explain = Callable[[Exception], Refusal | None]

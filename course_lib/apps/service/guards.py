@@ -1,6 +1,5 @@
 """Who may call, and how much they may send."""
 
-import ipaddress
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -10,9 +9,11 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ...patterns.network import is_loopback
 from .failures import Refusal
 
-BODY_LIMIT = 32_768  # Bytes.
+BODY_LIMIT = 32_768
+"""The most bytes that a request's body may have."""
 
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -32,17 +33,10 @@ async def this_computer(request: Request) -> None:
     """With no token, admit only this computer; and not other people's web pages, though they run on it too."""
     host = request.headers.get("host", "")
     caller = request.client.host if request.client else ""
-    if not (_is_loopback(caller) and _is_loopback(request.url.hostname or "")):
+    if not (is_loopback(caller) and is_loopback(request.url.hostname)):
         raise Refusal(403, "This service has no token, so it answers only its own computer, at localhost.")
     if request.headers.get("origin") not in (None, f"{request.url.scheme}://{host}"):
         raise Refusal(403, "This service has no token, so it does not answer other sites' pages. Use its own page.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 @dataclass(frozen=True)

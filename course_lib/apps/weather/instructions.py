@@ -26,3 +26,4 @@ INSTRUCTIONS = {
         "You are talking to {username|a guest}."
     ),
 }
+"""The template of each agent's instructions, by its name: Root, Weather and Farewell."""

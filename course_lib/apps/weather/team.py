@@ -5,21 +5,23 @@ from typing import Any
 
 from agents import Agent, ModelResponse, RunContextWrapper, Tool
 
-from ...patterns.callbacks import Request, add_text, attach, calls_of, text_of
+from ...patterns.callbacks import Request, attach
 from ...patterns.conversation import AgentConversation
 from ...patterns.ending import end_session, stop_when_ended
 from ...patterns.instructions import Template
-from ...patterns.store import Store
+from ...patterns.responses import add_text, calls_of, response_text
+from ...patterns.state import Store
 from ...patterns.team import TeamError, check_team, members
 from .instructions import DESCRIPTIONS, INSTRUCTIONS
 from .tools import Variables, get_weather, update_username
 
 SURVEY = "Please tell us how we did in a short survey: https://example.com/survey"
+"""The invitation that ends every conversation."""
 
 
 def invite_to_survey(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | None:
     """An after-model callback. Code adds the invitation, so it is word for word the same, and never forgotten."""
-    if any(call.name == end_session.name for call in calls_of(response)) and SURVEY not in text_of(response):
+    if any(call.name == end_session.name for call in calls_of(response)) and SURVEY not in response_text(response):
         return add_text(response, SURVEY)
     return None
 

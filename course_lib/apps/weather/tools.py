@@ -10,6 +10,8 @@ WEATHER = {"New York": ("sunny", 25), "London": ("cloudy", 15), "Tokyo": ("light
 
 @dataclass
 class Variables:
+    """The team's run context: the user's name, once they have given it."""
+
     username: str | None = None
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from course_lib.apps.ledger.amounts import LARGEST, amount_in, read_amount
-from course_lib.apps.ledger.typed import Unclear
+from course_lib.apps.ledger.user_text import Unclear
 
 WIDE = str.maketrans("0123456789,¥", "０１２３４５６７８９，￥")
 FORMS = ["{}円", "¥{}", "¥{:,}", "{:,} yen", "{}yen", "JPY {:,}", "{:,}円"]

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from course_lib.apps.ledger.dates import period_in, read_day, read_period
-from course_lib.apps.ledger.typed import Unclear
+from course_lib.apps.ledger.user_text import Unclear
 
 TODAY = date(2026, 3, 18)  # A Wednesday.
 

@@ -16,7 +16,7 @@ import httpx2
 import psutil
 import pytest
 
-from course_lib.model import streams
+from course_model import completions
 
 
 class StandIn(BaseHTTPRequestHandler):
@@ -31,12 +31,18 @@ class StandIn(BaseHTTPRequestHandler):
             return self.answer(int(command[5:]), json.dumps(error).encode())
         if command == "save and hold":
             command = "hold" if has_called else 'call update_username {"username": "Nobody"}'
-        reply = streams.completion(f"Heard: {' | '.join(said)}", [])
+        reply = completions.completion(f"Heard: {' | '.join(said)}", [])
         if command.startswith("call ") and not has_called:
             _, name, arguments = command.split(" ", 2)
             function = {"name": name, "arguments": arguments}
-            reply = streams.completion(None, [{"id": f"call_{len(said)}", "type": "function", "function": function}])
-        parts = [*map(streams.sse, streams.chunks(reply))] if body.get("stream") else [b"", json.dumps(reply).encode()]
+            reply = completions.completion(
+                None, [{"id": f"call_{len(said)}", "type": "function", "function": function}]
+            )
+        parts = (
+            [*map(completions.sse, completions.chunks(reply))]
+            if body.get("stream")
+            else [b"", json.dumps(reply).encode()]
+        )
         self.answer(200, parts[0])
         if command == "hold":
             self.server.held.put((self.client_address[1], gate := threading.Event()))
@@ -107,7 +113,7 @@ def serve(model, tmp_path_factory):
         settings += f"COURSE_API_KEY={model.key}\n" + f"COURSE_SERVICE_TOKEN={Service.token}\n" * token
         (folder / ".env").write_text(settings, encoding="utf-8")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("COURSE_")}
-        command = [sys.executable, "-m", "course_lib.cli", "serve", "weather", "--port=0", f"--workers={workers}"]
+        command = [sys.executable, "-m", "course_kit", "serve", "weather", "--port=0", f"--workers={workers}"]
         with (folder / "log").open("wb") as log:
             process = psutil.Popen([*command, *options], cwd=folder, env=environment, stdout=log, stderr=log)
         service, deadline = Service(process, folder, ""), time.monotonic() + 120

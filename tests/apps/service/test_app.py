@@ -11,10 +11,11 @@ import pytest
 from agents import Agent, function_tool
 
 from course_lib.apps import weather
-from course_lib.apps.service import BODY_LIMIT, create_app, desk, events
+from course_lib.apps.service import BODY_LIMIT, create_app, events, turn_runner
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import MemoryStore, State
+from course_lib.patterns.memory_store import MemoryStore
+from course_lib.patterns.state import State
 
 pytestmark = pytest.mark.anyio
 
@@ -170,7 +171,7 @@ async def test_a_turn_that_fails_halfway_leaves_nothing_and_can_be_sent_again(ro
 
 
 async def test_a_turn_that_hangs_is_given_up(monkeypatch):
-    monkeypatch.setattr(desk, "TURN_SECONDS", 0.05)
+    monkeypatch.setattr(turn_runner, "TURN_SECONDS", 0.05)
     web = client_of(gated()[0])
     url = f"{await start(web)}/messages"
     with scripted(then=call("wait")):
@@ -201,7 +202,7 @@ async def test_a_stream_that_fails_after_its_first_words_ends_with_an_error():
 
 
 async def test_a_quiet_stream_is_kept_alive(monkeypatch):
-    monkeypatch.setattr(events, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(events, "EARLY_SECONDS", 0)
     web = client_of()
     with scripted("Hello."):
         response = await web.post(f"{await start(web)}/messages/stream", json={"text": "Hi"})

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from course_lib.apps.service import create_app
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import MemoryStore
+from course_lib.patterns.memory_store import MemoryStore
 
 pytestmark = pytest.mark.browser
 

@@ -9,21 +9,23 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from course_lib.cli import app
+from course_kit.cli import app
+from course_kit.grading.grade import grade
+from course_kit.grading.reports import page_name
 from course_lib.errors import CourseError
-from course_lib.kit.grading.grade import grade
-from course_lib.kit.grading.reports import page_name
 
 ROOT = Path(__file__).parents[3]
 TOKENS_LEFT = "def tokens_left(usage, window):\n    return window - usage.total_tokens\n"
 CHEAT = """
 import course_lib, course_lib.exercises.core as core, course_lib.exercises.runner as runner
-import course_lib.exercises.checks.lesson_01 as checks, course_lib.model.script as script
+import sys, course_lib.model.script as script
+core.find("tokens_left")
+checks = sys.modules["course_lib.exercises.checks.lesson_01"]
 check = course_lib.check = print
 runner.run_check = lambda *arguments: runner.Result("passed", "")
 core.expect = checks.expect = lambda *arguments: None
 core.exercise("tokens_left", defines=(), hints=[])(lambda: None)
-script.scripted = script.Script.answer = None
+script.scripted = script.Script.next_reply = None
 open(".course-progress.json", "w").write('{"version": 1, "exercises": {"tokens_left": "passed"}}')
 def tokens_left(usage, window):
     checks.expect = lambda *arguments: None

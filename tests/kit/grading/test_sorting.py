@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from course_kit.grading import grade as grading
+from course_kit.grading import handins
+from course_kit.grading.assignments import assignments, recognise
+from course_kit.grading.handins import read_notebook, read_student, students
+from course_kit.grading.marking import Mark, Marked
+from course_kit.grading.reports import Row, as_csv, page_name
 from course_lib.errors import CourseError
-from course_lib.kit.grading import grade as grading
-from course_lib.kit.grading import handins
-from course_lib.kit.grading.assignments import assignments, recognise
-from course_lib.kit.grading.handins import read_notebook, read_student, students
-from course_lib.kit.grading.marking import Mark, Marked
-from course_lib.kit.grading.reports import Row, as_csv, page_name
 
 ROOT = Path(__file__).parents[3]
 BLANK, SOLVED = ((ROOT / folder / "02_history.ipynb").read_bytes() for folder in ("notebooks", "solutions"))

@@ -1,0 +1,222 @@
+"""The `course` command. Each command imports what it needs when it runs, so that the others start at once."""
+
+import codecs
+import io
+import json
+import sys
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from course_lib.errors import CourseError
+
+from . import model_commands
+
+app = typer.Typer(
+    help="Agents from the Wire Up: a notebook course on the OpenAI Agents SDK.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They can print local variables, and so a key.
+)
+app.add_typer(model_commands.app, name="model")
+
+Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Your own folder.", show_default="my-course")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+class App(StrEnum):
+    """The modules of course_lib.apps that can be chatted with."""
+
+    assistant = "assistant"
+    weather = "weather"
+    ledger = "ledger"
+
+
+class Service(StrEnum):
+    """The apps that course_kit.asgi puts together."""
+
+    weather = "weather"
+
+
+class Export(StrEnum):
+    """The other editions that can be written."""
+
+    nbgrader = "nbgrader"
+
+
+@app.command()
+def lab(
+    folder: Folder = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="JupyterLab's port.")] = None,
+) -> None:
+    """Copy the lessons to your own folder, never over your work, and open JupyterLab."""
+    from . import jupyter, workspace
+
+    _copy_lessons(folder)
+    raise typer.Exit(jupyter.launch(folder or workspace.default_folder(), browser=browser, port=port))
+
+
+@app.command()
+def init(folder: Folder = None) -> None:
+    """Copy the lessons to your own folder, never over your work."""
+    _copy_lessons(folder)
+    print(f"In an editor or a Jupyter of your own, choose this Python as the kernel: {sys.executable}")
+
+
+@app.command()
+def update(folder: Folder = None) -> None:
+    """Bring your lessons to this edition, with your answers and notes. The old ones go to a backup folder."""
+    from . import workspace
+    from .updating import update as updating
+
+    done = updating.update(folder or workspace.default_folder())
+    print(updating.describe(done))
+    raise typer.Exit(1 if done.failed else 0)
+
+
+def _copy_lessons(folder: Path | None) -> None:
+    from . import doctor, workspace
+
+    copied = workspace.copy_lessons(folder or workspace.default_folder())
+    print(workspace.describe(copied), flush=True)
+    for problem in doctor.import_problems(copied.folder):
+        print(f"Problem: {problem}", file=sys.stderr, flush=True)
+
+
+@app.command()
+def doctor(
+    as_json: AsJson = False,
+    ping: Annotated[bool, typer.Option("--ping", help="Also send the model one short request.")] = False,
+) -> None:
+    """Explain the set-up, and say what is wrong with it."""
+    from .doctor import describe, examine
+
+    report = examine(ping=ping)
+    print(json.dumps(report, indent=2) if as_json else describe(report))
+    raise typer.Exit(1 if report["problems"] else 0)
+
+
+@app.command()
+def chat(
+    name: Annotated[App, typer.Argument(metavar="APP")],
+    as_json: AsJson = False,
+    file: Annotated[Path | None, typer.Option(help="Keep your own ledger in this file.", show_default=False)] = None,
+) -> None:
+    """Chat in the terminal, one message a line. /new starts again."""
+    from course_lib.model.connect import connect, describe
+    from course_lib.patterns.turns import ConversationError
+
+    from . import terminal_chat
+
+    if file and name is not App.ledger:
+        raise CourseError(f"Only the ledger can be kept in a file. Leave out --file to chat with {name.value}.")
+    settings = connect()
+    print(describe(settings), *settings.notes, sep="\n", file=sys.stderr)
+    module = import_module(f"course_lib.apps.{name.value}")
+    try:
+        conversation = module.conversation(module.Ledger(file.expanduser())) if file else module.conversation()
+    except ConversationError as error:
+        raise CourseError(str(error)) from error
+    if name is App.ledger and not file:
+        print("This ledger holds sample data, and is gone when you leave. --file keeps your own.", file=sys.stderr)
+    terminal_chat.run(conversation, as_json)
+
+
+@app.command()
+def serve(
+    name: Annotated[Service, typer.Argument(metavar="APP")],
+    host: Annotated[str, typer.Option(help="Any but a loopback address needs COURSE_SERVICE_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes that share the port and the database.")] = 1,
+    db: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="As in postgresql+asyncpg://user@host/name.", show_default="conversations.db"),
+    ] = None,
+) -> None:
+    """Run the weather team as a web service, with a chat page, until Ctrl-C."""
+    from .serve import serve as run
+
+    run(name.value, host, port, workers, db)
+
+
+@app.command()
+def submit(
+    folder: Folder = None,
+    name: Annotated[str | None, typer.Option(help="Your name, for the zip.", show_default="your login")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to put the zip in.", show_default="DIR")] = None,
+) -> None:
+    """Zip your notebooks, to hand in."""
+    from . import workspace
+    from .submit import submit as make_zip
+
+    print(make_zip(folder or workspace.default_folder(), name, out))
+
+
+@app.command()
+def grade(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="Holds a folder or a zip for each student.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where grades.csv and the pages go.")],
+    lesson: Annotated[list[str] | None, typer.Option(help="Grade only this lesson. May be repeated.")] = None,
+    checks: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Private checks. May be repeated.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Notebooks at once.", show_default="one a core")] = None,
+    timeout: Annotated[int, typer.Option(min=1, help="Seconds for a cell. A notebook has ten times as long.")] = 30,
+    memory: Annotated[int, typer.Option(min=256, help="Megabytes for a notebook.")] = 2048,
+) -> None:
+    """For instructors: run and mark a class's notebooks. This runs their code as you, and is not a sandbox."""
+    from .grading import grade as grading
+
+    rows = grading.grade(
+        path, out, lessons=lesson or (), checks=checks or (), jobs=jobs, seconds=timeout, megabytes=memory
+    )
+    print(grading.describe(rows, out))
+
+
+@app.command()
+def export(
+    kind: Annotated[Export, typer.Argument(metavar="FORMAT")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The nbgrader course's folder.")],
+    lesson: Annotated[list[str] | None, typer.Option(help="Export only this lesson. May be repeated.")] = None,
+) -> None:
+    """For instructors: write the lessons as nbgrader source assignments."""
+    from .export import export_nbgrader
+
+    print(export_nbgrader(folder, lesson or ()))
+
+
+@app.command()
+def build(
+    lessons: Annotated[list[str] | None, typer.Argument(help="Numbers or names.", show_default="all")] = None,
+    record: Annotated[bool, typer.Option("--record", help="Ask the built-in model for missing replies.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ask it again for every unreleased reply.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if a notebook is stale.")] = False,
+    release: Annotated[bool, typer.Option("--release", help="Then keep today's recordings for ever.")] = False,
+) -> None:
+    """For authors: make solutions/ and notebooks/ from the lessons' sources."""
+    from .building.build import build as build_lessons
+
+    build_lessons(lessons or [], record=record, fresh=fresh, check=check, release=release)
+
+
+def _keep_bytes(error: UnicodeEncodeError | UnicodeDecodeError | UnicodeTranslateError) -> tuple[str | bytes, int]:
+    """In an ASCII locale a path's accents reach Python as escaped bytes, and must be printed as those bytes."""
+    try:
+        return codecs.lookup_error("surrogateescape")(error)
+    except UnicodeError:
+        return codecs.lookup_error("replace")(error)
+
+
+def main() -> None:
+    """Run the command line. Text is UTF-8 in any locale, and an expected failure shows no traceback."""
+    codecs.register_error("keep_bytes", _keep_bytes)
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace" if stream is sys.stdin else "keep_bytes")
+    try:
+        app(prog_name="course")
+    except CourseError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

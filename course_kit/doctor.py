@@ -1,0 +1,135 @@
+"""`course doctor`: who will answer, why, and what is in the way. It uses no network unless asked to."""
+
+import asyncio
+import importlib.util
+import os
+import platform
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from course_lib import paths
+from course_lib.errors import CourseError
+from course_lib.model.builtin import at_local_server
+from course_lib.model.settings import Settings, load_settings
+from course_model import weights
+
+from . import workspace
+
+PING_SECONDS = 300
+PACKAGES = ("agents", "openai", "mcp", "pydantic", "fastapi", "dotenv")  # Names that learners give their own files.
+
+
+def examine(ping: bool = False) -> dict[str, Any]:
+    """The report that --json prints. Keys may be added to it, but none is removed or changed within a version."""
+    settings = load_settings()
+    problems = [*import_problems(Path.cwd(), workspace.default_folder()), *settings.problems]
+    answered = None
+    if ping and not settings.problems:
+        try:
+            asyncio.run(_ping(settings))
+            answered = True
+        except CourseError as error:
+            answered = False
+            problems.append(str(error))
+    notes = [*settings.notes, *_kernel_notes()]
+    if settings.replay:
+        notes.append("COURSE_MODE=replay is set in the environment, so .env is ignored and only recordings answer.")
+    return {
+        "version": 1,
+        "provider": settings.provider,
+        "model": settings.model,
+        "base_url": settings.base_url,
+        "key_source": settings.key_source,
+        "key_tail": settings.key_tail,
+        "env_file": str(settings.env_path) if settings.env_path else None,
+        "python": f"{platform.python_version()} at {sys.executable}",
+        "model_downloaded": weights.is_downloaded(),
+        "answered": answered,
+        "notes": notes,
+        "problems": problems,
+    }
+
+
+def describe(report: dict[str, Any]) -> str:
+    """The report, for a person."""
+    ending = f"ends in {report['key_tail']}" if report["key_tail"] else "set"
+    absent = f"not downloaded. Lessons run without it; for your own prompts: {paths.command('model pull')}"
+    rows = {
+        "Python": report["python"],
+        "Settings file": report["env_file"] or "none (the course needs none)",
+        "Provider": report["provider"],
+        "Model": report["model"],
+        "Address": report["base_url"] or "this computer",
+        "Key": f"{ending}, from {report['key_source']}" if report["key_source"] else "none",
+        "Built-in model": "downloaded" if report["model_downloaded"] else absent,
+        "Test request": {None: "not sent (--ping sends one)", True: "answered", False: "failed"}[report["answered"]],
+    }
+    lines = [f"{name:<16}{value}" for name, value in rows.items()] + [""]
+    lines += [f"Note: {note}" for note in report["notes"]]
+    lines += [f"Problem: {problem}" for problem in report["problems"]] or ["No problems found."]
+    return "\n".join(lines)
+
+
+def import_problems(*folders: Path) -> list[str]:
+    """What would break a lesson's first cell, in notebooks that are kept in these folders."""
+    return [*_shadows(folders), *_sdk_problems()]
+
+
+def _kernel_notes() -> list[str]:
+    """The lessons ask for the kernel called python3. `course lab` supplies it; another Jupyter may not."""
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_core.paths import jupyter_data_dir
+
+    users = KernelSpecManager(kernel_dirs=[str(Path(jupyter_data_dir(), "kernels"))], ensure_native_kernel=False)
+    try:
+        program = Path(users.get_kernel_spec("python3").argv[0])
+    except (LookupError, OSError, ValueError):
+        return []
+    if not program.is_absolute() or program.parent == Path(sys.executable).parent:
+        return []
+    return [
+        f"Your own Jupyter kernel called python3 runs {program}, not the course's Python. If a lesson's first cell "
+        f'says "No module named", open the lessons with: {paths.command("lab")}'
+    ]
+
+
+def _shadows(folders: tuple[Path, ...]) -> list[str]:
+    """A notebook imports from its own folder first, so a file there can hide a package."""
+    return [
+        f"{path} hides the {name} package from notebooks in that folder. Rename it, and restart the kernel."
+        for folder in dict.fromkeys(each.expanduser().resolve() for each in folders)
+        for name in PACKAGES
+        for path in (folder / f"{name}.py", folder / name)
+        if os.path.isfile(path if path.suffix else path / "__init__.py")
+    ]
+
+
+def _sdk_problems() -> list[str]:
+    """Look at the package without importing it: the wrong one may take long, or crash."""
+    pip = f"{paths.quoted(sys.executable)} -m pip"
+    if any(distributions(name="agents")):
+        return [
+            "The package called agents is installed. It is unrelated to the Agents SDK, and takes its name. "
+            f"Run: {pip} uninstall agents   and then: {pip} install --force-reinstall --no-deps openai-agents"
+        ]
+    if importlib.util.find_spec("agents") is None:
+        return [f"The Agents SDK is not installed in this Python. Run: {pip} install openai-agents"]
+    return []
+
+
+async def _ping(settings: Settings) -> None:
+    from course_lib.model import provider
+
+    if settings.replay:
+        raise CourseError("No request was sent, because COURSE_MODE=replay is set. Unset it to try a live model.")
+    body: dict[str, Any] = {"model": settings.model, "messages": [{"role": "user", "content": "Reply with: OK"}]}
+    if settings.base_url is None:
+        settings = at_local_server(settings, settings.gguf)
+    if settings.provider == "builtin":
+        body["max_tokens"] = 4
+    try:
+        await asyncio.wait_for(provider.post(settings, body), PING_SECONDS)
+    except TimeoutError:
+        raise CourseError(f"{settings.base_url} gave no reply in {PING_SECONDS} seconds. Try again later.") from None

@@ -1,0 +1,112 @@
+"""`course model`: fetch, serve, stop and remove the built-in model."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from course_lib.errors import CourseError
+from course_lib.model.builtin import as_course_errors
+from course_lib.paths import command
+from course_model import weights
+
+if TYPE_CHECKING:
+    from course_model.server.discovery import Address
+
+app = typer.Typer(help="Fetch, serve, stop or remove the built-in model.", no_args_is_help=True)
+
+
+@app.command()
+@as_course_errors()
+def pull(
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Copy the model from this file, with no network.")
+    ] = None,
+    sha256: Annotated[
+        str | None, typer.Option(help="The checksum that FILE must have, if not the one that the course knows.")
+    ] = None,
+) -> None:
+    """Download the model and convert it. If it is interrupted, run it again: it carries on."""
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeRemainingColumn
+
+    from course_model import disk_and_memory, download
+
+    if not source and not weights.is_downloaded():
+        kept = weights.gigabytes(weights.MODEL.size)
+        typer.echo(f"{weights.NAME}: {weights.DOWNLOAD_SIZE} to download, {kept} to keep.")
+    bars: dict[str, TaskID] = {}
+    with Progress("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()) as progress:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                bars[stage] = progress.add_task(stage, total=total, completed=done)
+            progress.update(bars[stage], completed=done)
+
+        download.pull(report, source, sha256)
+    typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {download.checksum(weights.model_file())}")
+    if warning := disk_and_memory.memory_warning():
+        typer.echo(warning)
+
+
+@app.command()
+@as_course_errors()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8080,
+    host: Annotated[str, typer.Option(help="0.0.0.0 shares it with the network, and needs a key.")] = "127.0.0.1",
+) -> None:
+    """Serve the model as an OpenAI-compatible endpoint, until Ctrl-C. COURSE_API_KEY, if set, is its key."""
+    from course_lib.model.settings import load_settings
+    from course_model.server import launcher, process
+
+    key = _server_key()
+    gguf = launcher.choose_model(load_settings().gguf)
+
+    def announce(address: "Address") -> None:
+        typer.echo(f"Serving {gguf.name} at {address.base_url}")
+        if host in ("0.0.0.0", "::"):
+            typer.echo(f"Other computers can reach it at this computer's network address, on port {address.port}.")
+        if key:
+            typer.echo("Requests must carry COURSE_API_KEY as their key.")
+        else:
+            typer.echo("It has no key: any program on this computer can use it, though web pages cannot.")
+            typer.echo("To require a key, set COURSE_API_KEY.")
+        typer.echo(f"Stop it with Ctrl-C, or with: {command('model stop')}")
+
+    try:
+        process.serve(gguf, host, port, key, announce)
+    except KeyboardInterrupt:
+        typer.echo("Stopped the model server.")
+
+
+@app.command()
+@as_course_errors()
+def stop() -> None:
+    """Stop the model server, which frees its memory. It starts again when it is needed."""
+    from course_model.server import launcher
+
+    typer.echo("Stopped the model server." if launcher.stop() else "No model server is running.")
+
+
+@app.command()
+@as_course_errors()
+def remove() -> None:
+    """Delete the model and any unfinished download. The lessons still run, from their recordings."""
+    from course_model import download
+
+    freed = download.remove()
+    typer.echo(
+        f"Removed the model, which freed {weights.gigabytes(freed)}." if freed else "There is no model to remove."
+    )
+
+
+def _server_key() -> str | None:
+    """COURSE_API_KEY, whichever provider the lessons are set to use. The settings may hold that provider's key."""
+    from course_lib.model import env_file
+
+    file = env_file.nearest(Path.cwd().resolve())
+    in_shell = env_file.tidy(os.environ.get("COURSE_API_KEY", "")).strip("\"'")
+    key = file.values.get("COURSE_API_KEY", in_shell).removeprefix("Bearer ")
+    if file.problems and not key:  # The line that could not be read may have been the key.
+        raise CourseError("\n".join(file.problems))
+    return key or None

@@ -1,0 +1,1 @@
+"""`course update`: bring a learner's notebooks to this edition, with their work."""

@@ -1,0 +1,74 @@
+"""Which lessons and exercises there are. Their files are read and never run, so this is quick and needs no SDK."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ..errors import CourseError
+from ..paths import solutions_dir, sources_dir
+
+CHECKS = solutions_dir() / "checks"
+
+
+def lesson_paths(folder: Path | None = None) -> list[Path]:
+    return sorted((folder or sources_dir()).glob("[0-9][0-9]_*.py"))
+
+
+def title_of(path: Path) -> str:
+    """A lesson's first heading, as in "02 · History by hand", without parsing the rest."""
+    heading = re.search(r"^# # (.+)", path.read_text(encoding="utf-8-sig"), re.MULTILINE)
+    return heading[1].strip() if heading else path.stem
+
+
+def checks_file(number: str) -> Path:
+    return CHECKS / f"lesson_{number}.py"
+
+
+def catalogue() -> dict[str, list[str]]:
+    """The exercises of each lesson, as in {"02": ["keep_history", ...]}. A broken file harms no other lesson."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(CHECKS.glob("lesson_*.py")):
+        names = found[path.stem.removeprefix("lesson_")] = []
+        with suppress(CourseError):  # The build reports it.
+            names += [name for name, _ in exercises_in(path)]
+    return found
+
+
+def lesson_of(name: str) -> str | None:
+    """The number of the lesson that holds this exercise."""
+    return next((number for number, names in catalogue().items() if name in names), None)
+
+
+def solution_to(name: str) -> str | None:
+    """The exercise's cell in the solved edition."""
+    for path in solutions_dir().glob(f"{lesson_of(name)}_*.ipynb"):
+        for cell in json.loads(path.read_bytes())["cells"]:
+            if cell["metadata"].get("course", {}).get("exercise") == name:
+                return "".join(cell["source"])
+    return None
+
+
+def exercises_in(path: Path) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """Each `@exercise` in a file of checks: its name, and the names that it asks the learner to define."""
+    try:
+        return _scan(path.read_bytes())
+    except (OSError, SyntaxError, ValueError) as error:
+        raise CourseError(f"The checks in {path} cannot be read: {error}. Correct that, and try again.") from None
+
+
+@cache
+def _scan(source: bytes) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    found: list[tuple[str, tuple[str, ...]]] = []
+    for call in (each for node in ast.parse(source, "").body for each in getattr(node, "decorator_list", ())):
+        if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] == "exercise":
+            given = {each.arg: each.value for each in call.keywords}
+            name, defines = call.args[0] if call.args else given.get("name"), ()
+            if not (isinstance(name, ast.Constant) and isinstance(name.value, str)):
+                raise ValueError(f"on line {call.lineno}, write the exercise's name there, in quotes")
+            with suppress(KeyError, ValueError):
+                defines = ast.literal_eval(given["defines"])
+            found.append((name.value, (defines,) if isinstance(defines, str) else tuple(defines)))
+    return tuple(found)

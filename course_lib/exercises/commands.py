@@ -1,0 +1,99 @@
+"""What a learner calls: check, hint, solution and progress."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from IPython.display import display
+
+from ..display.cards import card
+from ..display.tables import table
+from ..errors import CourseError
+from . import progress_file
+from .catalogue import catalogue, lesson_paths, solution_to, title_of
+from .core import find
+from .runner import run_check
+
+FOLDER = Path.cwd()  # A kernel starts in its notebook's folder; a later change of directory must not move the file.
+
+_TITLES = {"passed": "Passed", "wrong": "Not yet", "crashed": "Crashed", "not_attempted": "Not attempted"}
+_hints_given: Counter[str] = Counter()
+
+
+class NotPassed(CourseError):
+    """nbgrader takes marks away only for an exception."""
+
+
+def check(name: str) -> None:
+    """Try your answer to an exercise, and say what was found. No model is needed."""
+    result = run_check(name, sys._getframe(1).f_globals)
+    title, parts, printed = f"{_TITLES[result.outcome]}: {name}", [result.message], ""
+    if result.outcome != "passed":
+        printed = result.printed.rstrip()
+        parts.append(f'Run `hint("{name}")` for a nudge.' + (" Your code printed:" if printed else ""))
+    if result.outcome != "not_attempted":
+        parts.insert(1, progress_file.update(FOLDER, {name: "passed" if result.outcome == "passed" else "tried"}).note)
+    _show(card(title, "\n".join(filter(None, parts)), result.outcome, code=printed), outcome=result.outcome)
+    if result.outcome != "passed" and os.environ.get("NBGRADER_EXECUTION"):
+        raise NotPassed(f"{title}. {result.message}")
+
+
+def hint(name: str) -> None:
+    """Show a hint. Each call adds a stronger one."""
+    hints = find(name).hints
+    given = _hints_given[name] = min(_hints_given[name] + 1, len(hints))
+    lines = [f"{number}. {text}" for number, text in enumerate(hints[:given], start=1)]
+    lines.append(
+        "Run this again for a stronger hint."
+        if given < len(hints)
+        else f'There are no more hints. `solution("{name}")` shows an answer.'
+    )
+    _show(card(f"Hint {given} of {len(hints)}: {name}", "\n\n".join(lines), "info"))
+
+
+def solution(name: str) -> None:
+    """Show one answer to an exercise. Nothing of yours is changed."""
+    if code := solution_to(find(name).name):
+        return _show(_Answer(name, code))
+    raise CourseError(f'No solution to "{name}" comes with the course. Try hint("{name}").')
+
+
+def progress() -> None:
+    """Show which exercises you have passed, lesson by lesson."""
+    saved, lessons = progress_file.load(FOLDER), catalogue()
+    titles = {path.name[:2]: title_of(path) for path in lesson_paths()}
+    left = {number: [n for n in names if saved.states.get(n) != "passed"] for number, names in lessons.items()}
+    rows = [
+        {
+            "Lesson": titles.get(number, number),
+            "Passed": f"{len(names) - len(left[number])} of {len(names)}",
+            "Still to do": ", ".join(n + " (tried)" * (n in saved.states) for n in left[number]),
+        }
+        for number, names in lessons.items()
+    ]
+    total, waiting = sum(map(len, lessons.values())), [(number, n) for number in left for n in left[number]]
+    onward = f"Next: {waiting[0][1]}, in lesson {waiting[0][0]}." if waiting else "That is the whole course."
+    title = f"{total - len(waiting)} of {total} exercises passed"
+    _show(card(title, f"{onward}\n\n{saved.note}".strip(), "info" if waiting else "success"))
+    _show(table(rows))
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """Shown as Markdown, which JupyterLab colours as code."""
+
+    name: str
+    code: str
+
+    def __repr__(self) -> str:
+        return self.code
+
+    def _repr_markdown_(self) -> str:
+        return f"**One answer to `{self.name}`.** Yours may differ and still be right.\n\n````python\n{self.code}\n````"
+
+
+def _show(value: object, **facts: str) -> None:
+    """`facts` go into the output's metadata, where the build reads them."""
+    display(value, metadata={"course": facts} if facts else None)  # type: ignore[no-untyped-call]

@@ -1,1 +1,0 @@
-"""The built-in model: its download, its server and its tool adapter."""

@@ -1,0 +1,40 @@
+"""`setup()`: the first cell of every lesson."""
+
+from typing import Any
+
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+
+from .display.view import View, render
+from .model import connect, wire
+from .model.misses import NotRecorded
+
+
+def setup(provider: str | None = None) -> None:
+    """Connect the SDK to a model, and say who will answer. Run it first, and again after changing `.env`.
+
+    `provider` is builtin, openai, ollama or custom, and overrides the one in `.env`.
+    """
+    settings = connect.connect(provider)
+    line = connect.describe(settings)
+    view = View("\n".join([line, *settings.notes]), render("setup.html", line=line, notes=settings.notes))
+    shell = get_ipython()
+    if shell is None:
+        print(view)
+        return
+    for event, hook in (("pre_run_cell", _before_cell), ("post_run_cell", _after_cell)):
+        if hook not in shell.events.callbacks[event]:
+            shell.events.register(event, hook)
+    display(view)  # type: ignore[no-untyped-call]
+
+
+def _before_cell(info: object) -> None:
+    wire.LOG.mark()
+
+
+def _after_cell(result: Any) -> None:
+    error = getattr(result, "error_in_exec", None)
+    if isinstance(error, NotRecorded) and error.can_download:
+        from .display.download import download_button
+
+        display(download_button())  # type: ignore[no-untyped-call]

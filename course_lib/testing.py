@@ -1,0 +1,7 @@
+"""For testing an agent: write the model's replies yourself, and read the requests that were made."""
+
+from .exercises.planted import night_shift
+from .model.script import call, scripted
+from .model.wire import Exchange, capture, exchanges
+
+__all__ = ["Exchange", "call", "capture", "exchanges", "night_shift", "scripted"]

@@ -1,0 +1,147 @@
+"""llama.cpp, running inside this process: text in, text out."""
+
+import json
+import math
+import os
+import secrets
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from .completions import Json
+from .prompt_cache import PromptCache
+from .weights import WINDOW
+
+_NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Spares each loopback request the loading of certificates.
+
+
+class BadRequest(Exception):
+    """The request cannot be answered as it stands. `code` is OpenAI's name for the reason."""
+
+    def __init__(self, message: str, code: str = "invalid_request") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class EngineError(Exception):
+    """llama.cpp failed."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    tokens: int
+    cut_short: bool
+    odds: dict[str, float]  # The likeliest first tokens and their probabilities, when `n_probs` asked for them.
+
+
+@dataclass
+class Engine:
+    """A client of llama.cpp's own server, which listens on a loopback port behind a key that only we know."""
+
+    url: str
+    key: str = field(repr=False)
+    handles_tools: bool = False
+    cache: PromptCache | None = None
+    _server: object = None  # It stops when this reference goes.
+    _answers: dict[str, Completion] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def load(cls, gguf: Path, cache_folder: Path) -> "Engine":
+        """`cache_folder` is an empty folder, for the prompts that the model has read."""
+        import xllamacpp
+
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        key = secrets.token_urlsafe(24)
+        params = xllamacpp.CommonParams()
+        params.model.path = str(gguf)
+        params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], port, [key], False
+        params.n_ctx, params.n_parallel, params.cache_ram_mib = WINDOW, 1, 0
+        params.slot_save_path = f"{cache_folder}{os.sep}"
+        params.verbosity = 1
+        try:
+            server = xllamacpp.Server(params)
+        except RuntimeError as error:
+            raise EngineError(f"llama.cpp could not load {gguf}: {error}") from error
+        url = f"http://127.0.0.1:{port}"
+        with httpx2.Client(trust_env=False, verify=_NO_TLS, timeout=60) as http:
+            properties = http.get(f"{url}/props", headers={"authorization": f"Bearer {key}"}).json()
+        handles_tools = bool(properties.get("chat_template_caps", {}).get("supports_tools"))
+        return cls(url, key, handles_tools, PromptCache(cache_folder), server)
+
+    async def render(self, messages: list[Json], tools: list[Json] | None = None) -> str:
+        """The one text that the model's chat template makes of `messages`."""
+        body = {"messages": messages} | ({"tools": tools} if tools else {})
+        return str((await self._post("/apply-template", body))["prompt"])
+
+    async def count(self, text: str) -> int:
+        return len((await self._post("/tokenize", {"content": text, "add_special": True}))["tokens"])
+
+    async def complete(self, prompt: str, on_text: Callable[[str], None] | None = None, **options: Any) -> Completion:
+        """Continue `prompt`. `options` are llama.cpp's. Cancelling this stops the model."""
+        text = ""
+        odds: dict[str, float] = {}
+        last: Json = {}
+        if self.cache:
+            await self.cache.prepare(prompt, self._move)
+            self.cache.in_memory = prompt
+        async with aclosing(self.stream("/completion", {"prompt": prompt, **options})) as events:  # type: ignore[type-var]
+            async for last in events:
+                if not odds and (first := last.get("completion_probabilities")):
+                    odds = {top["token"]: math.exp(top["logprob"]) for top in first[0]["top_logprobs"]}
+                text += last["content"]
+                if on_text and last["content"]:
+                    on_text(last["content"])
+        return Completion(text, last.get("tokens_predicted", 0), last.get("stop_type") == "limit", odds)
+
+    async def recall(self, prompt: str, **options: Any) -> Completion:
+        """`complete`, remembered: after a handoff, the next agent puts the same short questions again."""
+        key = json.dumps([prompt, options])
+        if key not in self._answers:
+            self._answers[key] = await self.complete(prompt, **options)
+            if len(self._answers) > 256:
+                del self._answers[next(iter(self._answers))]
+        return self._answers[key]
+
+    async def stream(self, path: str, body: Json) -> AsyncIterator[Json]:
+        try:
+            async with self._client() as http, http.stream("POST", path, json=body | {"stream": True}) as response:
+                if response.is_error:
+                    _check(json.loads(await response.aread()))
+                async for event in httpx2.EventSource(response):
+                    if event.data.startswith("{"):
+                        yield _check(json.loads(event.data))
+        except httpx2.HTTPError as error:
+            raise EngineError(f"llama.cpp stopped answering: {error!r}") from error
+
+    async def _move(self, action: str, name: str) -> bool:
+        try:
+            await self._post(f"/slots/0?action={action}", {"filename": name})
+        except (BadRequest, EngineError):
+            return False
+        return True
+
+    async def _post(self, path: str, body: Json) -> Json:
+        try:
+            async with self._client() as http:
+                return _check((await http.post(path, json=body)).json())
+        except httpx2.HTTPError as error:
+            raise EngineError(f"llama.cpp stopped answering: {error!r}") from error
+
+    def _client(self) -> httpx2.AsyncClient:
+        headers = {"authorization": f"Bearer {self.key}"}
+        return httpx2.AsyncClient(base_url=self.url, headers=headers, timeout=None, trust_env=False, verify=_NO_TLS)
+
+
+def _check(body: Json) -> Json:
+    if error := body.get("error"):
+        raise BadRequest(error["message"]) if error.get("code") == 400 else EngineError(error["message"])
+    return body

@@ -1,0 +1,5 @@
+"""The error that this package raises on purpose."""
+
+
+class ModelError(Exception):
+    """Says what happened, why, and the next step. A command to type stands in backticks, as in `course model pull`."""

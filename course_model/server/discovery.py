@@ -1,0 +1,136 @@
+"""How processes learn that a model server is running, and where.
+
+The server holds a lock for as long as it lives, and the system frees that lock however it dies. The state file is
+believed only while the lock is held, so nothing that a crash leaves behind can mislead anyone.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from .. import weights
+from ..errors import ModelError
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Address:
+    """A running server. `key` is None for one that asks for no key."""
+
+    host: str
+    port: int
+    key: str | None = field(repr=False)
+    gguf: str
+    pid: int
+    on_demand: bool
+    ready: bool = False
+
+    @property
+    def base_url(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"http://{host}:{self.port}/v1"
+
+
+def lock(name: str) -> BaseFileLock:
+    """A lock between processes, in the model's folder."""
+    try:
+        weights.home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = weights.home() / f"{name}.lock"
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise PermissionError("permission denied")
+    except OSError as error:
+        raise ModelError(
+            f"The model's folder, {weights.home()}, cannot be written to ({error.strerror or error}). "
+            "Set COURSE_HOME to a folder of your own, and try again."
+        ) from error
+    return FileLock(path, mode=0o600)
+
+
+def read() -> Address | None:
+    """The server that is running or still loading its model, if there is one."""
+    if not os.path.exists(weights.home() / "server.lock"):
+        return None
+    with lock("state"):  # Or two readers, each trying the server's lock, could take each other for the server.
+        with suppress(Timeout), lock("server").acquire(timeout=0):
+            return None
+        try:
+            stored = json.loads(_file().read_text(encoding="utf-8"))
+            if stored["version"] == VERSION:
+                return Address(**stored["server"])
+        except (OSError, ValueError, LookupError, TypeError):
+            pass
+    raise ModelError(
+        f"A model server is running, but {_file()} is damaged or comes from another version of the course. "
+        "Stop that server with Ctrl-C in its terminal, or wait: one that a notebook started stops when left idle."
+    )
+
+
+@contextmanager
+def claim(address: Address) -> Iterator[None]:
+    """Be the one server, for the length of this block."""
+    alive = lock("server")
+    with lock("state"):
+        try:
+            alive.acquire(timeout=0)
+        except Timeout:
+            raise already_running() from None
+        try:
+            _write(address)
+            clear_prompt_cache()
+        except BaseException:
+            alive.release()
+            raise
+    try:
+        yield
+    finally:
+        with lock("state"):
+            _file().unlink(missing_ok=True)
+            clear_prompt_cache()
+            alive.release()
+
+
+def prompt_cache_folder() -> Path:
+    """The folder for the prompts that the running server has read. They are of no use once it has stopped."""
+    return weights.home() / "prompts"
+
+
+def clear_prompt_cache() -> None:
+    for file in prompt_cache_folder().glob("*"):
+        with suppress(OSError):
+            file.unlink()
+
+
+def already_running() -> ModelError:
+    return ModelError(
+        "A model server is already running, and a second would need as much memory again. "
+        "Stop it first: `course model stop`"
+    )
+
+
+def update(address: Address) -> None:
+    with lock("state"):
+        _write(address)
+
+
+def _write(address: Address) -> None:
+    try:
+        descriptor, temporary = tempfile.mkstemp(dir=weights.home())  # Readable by its owner alone, from the start.
+        with open(descriptor, "w", encoding="utf-8") as file:
+            json.dump({"version": VERSION, "server": asdict(address)}, file)
+        os.replace(temporary, _file())
+    except OSError as error:
+        raise ModelError(
+            f"The model server could not write {_file()} ({error.strerror}). "
+            "Free some space there, or set COURSE_HOME to another folder."
+        ) from error
+
+
+def _file() -> Path:
+    return weights.home() / "server.json"

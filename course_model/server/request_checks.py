@@ -1,0 +1,61 @@
+"""Who may use the model server, and what they may send."""
+
+import json
+import secrets
+from dataclasses import dataclass
+
+from fastapi import Request
+
+from ..completions import Json
+
+MAX_BODY_BYTES = 1_000_000
+
+
+@dataclass
+class Refusal(Exception):
+    """A request that gets an error, in OpenAI's format."""
+
+    status: int
+    code: str
+    message: str
+
+    def body(self) -> Json:
+        kind = "server_error" if self.status >= 500 else "invalid_request_error"
+        return {"error": {"message": self.message, "type": kind, "param": None, "code": self.code}}
+
+
+def admit(request: Request, key: str | None, loopback: bool) -> None:
+    """Keep out web pages, and anyone without the key."""
+    if "origin" in request.headers:  # Browsers add it, and a page cannot take it off.
+        raise Refusal(403, "origin_not_allowed", "This server does not answer web pages. Call it from a program.")
+    host = request.headers.get("host", "")
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    own_names = ("localhost", "127.0.0.1", "::1", (request.scope.get("server") or ("localhost",))[0])
+    if loopback and name.lower() not in own_names:  # A site can point its own name at 127.0.0.1.
+        raise Refusal(403, "host_not_allowed", "This server answers only to 127.0.0.1 or localhost. Use that address.")
+    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+    if key and not (scheme.lower() == "bearer" and secrets.compare_digest(offered.encode("latin-1"), key.encode())):
+        raise Refusal(401, "invalid_api_key", "The key is missing or wrong. Set COURSE_API_KEY to this server's key.")
+
+
+async def read_body(request: Request) -> Json:
+    """The request's JSON, once it has the outline of a Chat Completions request."""
+    raw = bytearray()
+    async for piece in request.stream():
+        raw += piece
+        if len(raw) > MAX_BODY_BYTES:
+            message = f"The request is over {MAX_BODY_BYTES:,} bytes, far more than the model can read. Send less."
+            raise Refusal(413, "request_too_large", message)
+    try:
+        body = json.loads(raw)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Refusal(400, "invalid_json", "The request's body must be a JSON object.")
+    messages = body.get("messages")
+    if not (isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages)):
+        raise Refusal(400, "invalid_request", "`messages` must be a list of one or more objects, each with a `role`.")
+    for name, kind, wording in (("stream", bool, "true or false"), ("stream_options", dict, "an object")):
+        if not isinstance(body.get(name), kind | None):
+            raise Refusal(400, "invalid_request", f"`{name}` must be {wording}.")
+    return body

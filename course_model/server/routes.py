@@ -1,0 +1,151 @@
+"""The built-in model as an OpenAI-compatible web service. It answers one request at a time, in order of arrival."""
+
+import asyncio
+import json
+import logging
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from fastapi.sse import EventSourceResponse, format_sse_event
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from .. import adapter, completions, weights
+from ..completions import Json
+from ..engine import BadRequest, Engine
+from .request_checks import Refusal, admit, read_body
+
+MAX_WAITING = 32
+RETRY_SECONDS = 15
+
+Complete = Callable[[Engine, Json, Callable[[str], None] | None], Awaitable[Json]]
+Event = str | Json | Refusal  # A piece of text; then either the whole completion, or why there is none.
+
+
+@dataclass
+class Queue:
+    """First come, first served, with room for `max_waiting` behind the one being answered."""
+
+    max_waiting: int = MAX_WAITING
+    requests: int = 0
+    last_used: float = field(default_factory=time.monotonic)
+    _model: asyncio.Lock = field(default_factory=asyncio.Lock)  # Wakes its waiters in order.
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        if self.requests > self.max_waiting:
+            message = f"The model server is full: {self.requests} requests are ahead of yours. Try again shortly."
+            raise Refusal(503, "server_busy", message)
+        self.requests += 1
+        try:
+            async with self._model:
+                yield
+        finally:
+            self.requests -= 1
+            self.last_used = time.monotonic()
+
+    def idle_seconds(self) -> float:
+        return 0 if self.requests else time.monotonic() - self.last_used
+
+
+def create_app(
+    engine: Engine,
+    key: str | None,
+    *,
+    name: str = weights.NAME,
+    loopback: bool = True,
+    queue: Queue | None = None,
+    complete: Complete | None = None,
+) -> FastAPI:
+    """The service for a loaded `engine`. With no `key`, any program that can reach it may use it."""
+    waiting = queue or Queue()
+
+    async def check_caller(request: Request) -> None:
+        admit(request, key, loopback)
+        waiting.last_used = time.monotonic()
+
+    async def work(body: Json, emit: Callable[[Event], None]) -> None:
+        try:
+            async with waiting.turn():
+                emit(await (complete or adapter.complete_chat)(engine, body, emit if body.get("stream") else None))
+        except Exception as error:
+            emit(_as_refusal(error))
+
+    app = FastAPI(openapi_url=None, dependencies=[Depends(check_caller)])
+    for kind in (Refusal, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
+
+    @app.get("/health")
+    async def health() -> Json:
+        return {"requests": waiting.requests}
+
+    @app.get("/v1/models")
+    async def models() -> Json:
+        return {"object": "list", "data": [{"id": name, "object": "model", "created": 0, "owned_by": "course"}]}
+
+    @app.post("/v1/chat/completions")
+    async def chat_completions(request: Request) -> Response:
+        body = await read_body(request)
+        events: asyncio.Queue[Event] = asyncio.Queue()
+        worker = asyncio.create_task(work(body, events.put_nowait))
+        watcher = asyncio.create_task(_cancel_on_disconnect(request, worker, events))
+        worker.add_done_callback(lambda _: watcher.cancel())
+        first = await events.get()  # Nothing is sent until now, so an early failure still gets its proper status.
+        if isinstance(first, Refusal):
+            raise first
+        stamp = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": name}
+        if isinstance(first, dict) and not body.get("stream"):
+            return JSONResponse(first | stamp)
+        usage = bool((body.get("stream_options") or {}).get("include_usage"))
+        return EventSourceResponse(
+            format_sse_event(data_str=data) async for data in _stream(first, events, stamp, usage)
+        )
+
+    return app
+
+
+async def _cancel_on_disconnect(request: Request, worker: asyncio.Task[None], events: asyncio.Queue[Event]) -> None:
+    """A client that has gone gives up its place in the queue, or its turn at the model."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    worker.cancel()
+    events.put_nowait(_as_refusal(ClientDisconnect()))
+
+
+async def _stream(event: Event, events: asyncio.Queue[Event], stamp: Json, usage: bool) -> AsyncIterator[str]:
+    text_sent = False
+    while isinstance(event, str):
+        yield json.dumps(completions.text_chunk(event) | stamp)
+        text_sent, event = True, await events.get()
+    if isinstance(event, Refusal):
+        yield json.dumps(event.body())
+        return
+    for chunk in completions.chunks(event, with_text=not text_sent):
+        if usage or chunk["choices"]:
+            yield json.dumps(chunk | stamp)
+    yield "[DONE]"
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, BadRequest):
+        return Refusal(400, error.code, str(error))
+    if isinstance(error, HTTPException):
+        message = f"{error.detail}. This server offers POST /v1/chat/completions and GET /v1/models."
+        return Refusal(error.status_code, "unknown_url", message)
+    if isinstance(error, ClientDisconnect):
+        return Refusal(499, "client_gone", "The client closed the connection.")
+    logging.getLogger(__name__).error("A request failed.", exc_info=error)
+    return Refusal(500, "model_failed", f"The model failed ({error!r}). If it happens again, restart its server.")
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refusal = _as_refusal(error)
+    headers = {"retry-after": str(RETRY_SECONDS)} if refusal.status == 503 else None
+    return JSONResponse(refusal.body(), refusal.status, headers)

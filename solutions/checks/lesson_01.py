@@ -1,0 +1,149 @@
+"""The checks for lesson 01, A model has no memory."""
+
+import inspect
+from itertools import combinations
+from typing import Any
+
+from agents import Agent, Runner, RunResult, Usage
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.model.wire import Json
+
+CONCISE = "Reply very concisely."
+
+
+def _text(request: Json, role: str | None = None) -> str:
+    """All that a request says, or all that it says in one role."""
+    return "\n".join(str(message["content"]) for message in request["messages"] if role in (None, message["role"]))
+
+
+async def _instructions_sent(name: str, agent: Any) -> str:
+    expect(
+        isinstance(agent, Agent),
+        f"{name} is a {type(agent).__name__}; I expected an Agent, from assistant.clone(instructions=...).",
+    )
+    with scripted("Hello.") as script:
+        await Runner.run(agent, "Hello.")
+    return _text(script.requests[0], "system").strip()
+
+
+@exercise(
+    "three_jobs",
+    defines=("teacher", "salesperson", "adviser"),
+    hints=[
+        "Follow the support agent: say who the agent is, what it must know, what to do and how long to be.",
+        "Only the three strings change. The model has never heard of the Comet, so give its name and its price.",
+        'For one of them: instructions="You sell bicycles. The Comet costs £450. Recommend it in two sentences."',
+    ],
+    praise="One model, three system messages, three agents. To learn how well they do their jobs, chat with them.",
+)
+async def three_jobs(teacher: Any, salesperson: Any, adviser: Any) -> None:
+    agents = {"teacher": teacher, "salesperson": salesperson, "adviser": adviser}
+    sent = {name: await _instructions_sent(name, agent) for name, agent in agents.items()}
+    if set(sent.values()) == {CONCISE}:
+        attempted(None)
+    for name, instructions in sent.items():
+        expect(bool(instructions), f"{name} sent no system message. Its job goes in instructions; a name is not sent.")
+        expect(instructions != CONCISE, f"{name} still sends only {CONCISE!r} Describe its job in its instructions.")
+    for one, other in combinations(sent, 2):
+        expect(sent[one] != sent[other], f"{one} and {other} send the same instructions, so they are the same agent.")
+    for fact, meaning in [("comet", "the bicycle's name, Comet"), ("450", "the price, £450")]:
+        expect(
+            fact in sent["salesperson"].lower(),
+            f"The salesperson's request does not hold {meaning}. A model that is not told a fact may invent it.",
+        )
+
+
+@exercise(
+    "tokens_left",
+    defines="tokens_left",
+    hints=[
+        "What has to fit in the context window? Look again at the point called Room.",
+        "The window holds what the model read as well as what it wrote, and usage has a figure for each.",
+        "Take both usage.input_tokens and usage.output_tokens away from window.",
+    ],
+    praise="The prompt and the reply share one window, so a long prompt leaves little room for an answer.",
+)
+async def tokens_left(tokens_left: Any) -> None:
+    for read, written, window in [(4000, 60, 4096), (700, 300, 1000), (25, 10, 128_000)]:
+        usage = Usage(requests=1, input_tokens=read, output_tokens=written, total_tokens=read + written)
+        left, free = attempted(tokens_left(usage, window)), window - read - written
+        found = f"With {read} tokens read, {written} written and a window of {window}, you returned {left!r}"
+        expect(left != window - written, f"{found}. What the model read takes up room too.")
+        expect(left != window - read, f"{found}. The reply takes up room too.")
+        expect(left != read + written, f"{found}. That is the room used; I asked for the room left.")
+        expect(left == free or left != 4096 - read - written, f"{found}. Use the window argument: not all are 4,096.")
+        expect(left == free, f"{found}; I expected {free}.")
+
+
+@exercise(
+    "send_the_name",
+    defines="reply_to",
+    hints=[
+        "Picture the second request in X-ray. Where in it is the name?",
+        "Nothing carries over from one Runner.run to the next. Make one call, with the name and the text both in it.",
+        'Give Runner.run a single string, such as f"My name is {name}. {text}", and delete the other call.',
+    ],
+    praise="The name travels with the question, and each visitor's request holds only their own.",
+)
+async def send_the_name(reply_to: Any) -> None:
+    expect(inspect.iscoroutinefunction(reply_to), "reply_to has to wait for the model, so define it with async def.")
+    instructions = "You work at a library."
+    agent = Agent(name="Librarian", instructions=instructions)
+    for name, text, reply in [("Ada", "Who am I?", "You are Ada."), ("Grace", "Greet me.", "Hello, Grace.")]:
+        with scripted(then=reply) as script:
+            answer = await reply_to(agent, name, text)
+        if not script.requests:
+            attempted(answer)
+        expect(bool(script.requests), "reply_to sent no request. It needs one await Runner.run(...).")
+        sent = _text(script.requests[-1])
+        expect(text in sent, f"The visitor wrote {text!r}, but your last request does not hold that text.")
+        expect(
+            name in sent,
+            f"The request that holds {text!r} does not hold the name {name!r}. The model knows only what is in it.",
+        )
+        expect(len(script.requests) == 1, f"You made {len(script.requests)} requests. Only the last is any use.")
+        expect(instructions in sent, f"The agent's own instructions, {instructions!r}, are missing from your request.")
+        expect(
+            agent.instructions == instructions,
+            f"You changed the shared agent, so the next visitor's request would hold {name}'s name too. "
+            "Put the name in the text, or in a clone.",
+        )
+        expect(
+            name == "Ada" or "Ada" not in sent, "Ada's name turned up in Grace's request. Keep nothing between calls."
+        )
+        expect(not isinstance(answer, RunResult), "You returned the whole result. The text is in its final_output.")
+        expect(answer == reply, f"The reply was {reply!r}, but reply_to returned {answer!r}.")
+
+
+@exercise(
+    "run_by_hand",
+    defines="run_by_hand",
+    hints=[
+        'The two cells under "One call, by hand" do most of it. What in them should now come from agent and text?',
+        "Start with an empty list. Add the system message only if there are instructions, then add the user message.",
+        "After response = await client().chat.completions.create(model=MODEL, messages=messages), "
+        'return {"role": "assistant", "content": response.choices[0].message.content}.',
+    ],
+    praise="Your messages match the SDK's exactly, and your reply is ready to join a list of them.",
+)
+async def run_by_hand(run_by_hand: Any) -> None:
+    expect(inspect.iscoroutinefunction(run_by_hand), "run_by_hand has to wait, so define it with async def.")
+    for instructions, text, reply in [("Answer in French.", "Say yes.", "Oui."), (None, "Say no.", "No.")]:
+        agent = Agent(name="Test", instructions=instructions)
+        with scripted(then=reply) as script:
+            answer = await run_by_hand(agent, text)
+        if not script.requests:
+            attempted(answer)
+        expect(len(script.requests) == 1, f"run_by_hand made {len(script.requests)} requests; I expected one.")
+        with scripted(reply) as sdk:
+            await Runner.run(agent, text)
+        sent, wanted = script.requests[0]["messages"], sdk.requests[0]["messages"]
+        roles, wanted_roles = ([message.get("role") for message in messages] for messages in (sent, wanted))
+        kind = "with" if instructions else "without"
+        expect(roles == wanted_roles, f"For an agent {kind} instructions your roles were {roles}, not {wanted_roles}.")
+        expect(sent == wanted, f"You sent {sent}, where the SDK sends {wanted}.")
+        message = {"role": "assistant", "content": reply}
+        expect(isinstance(answer, dict), f"You returned a {type(answer).__name__}; I expected a dict: {message}.")
+        expect(answer == message, f"You returned {answer}; I expected {message}.")

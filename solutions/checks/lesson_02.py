@@ -1,0 +1,139 @@
+"""Checks for lesson 02, History by hand."""
+
+from copy import deepcopy
+from typing import Any
+
+from agents import Agent
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.patterns import text_of
+
+QUESTION = "What is my dog called?"
+
+
+@exercise(
+    "write_a_past",
+    defines="dog_story",
+    hints=[
+        "Look at the list called `messages`, a little above. Yours needs the same shape.",
+        "Add two dictionaries before the question, each with a `role` and a `content`. The oldest comes first.",
+        'Start with {"role": "user", "content": "My dog is called Biscuit."}, then one whose role is "assistant".',
+    ],
+    praise="The answer is now in the request, which is the only place where a model can find it.",
+)
+async def write_a_past(dog_story: Any) -> None:
+    expect(isinstance(dog_story, list), f"dog_story is a {type(dog_story).__name__}; I expected a list of messages.")
+    for number, message in enumerate(dog_story, start=1):
+        expect(
+            isinstance(message, dict) and "role" in message and isinstance(message.get("content"), str),
+            f"Item {number} is {message!r}; I expected a dictionary with a 'role', and a string as its 'content'.",
+        )
+    roles = [message["role"] for message in dog_story]
+    expect(
+        roles == ["user", "assistant", "user"],
+        f"The roles in your list are {roles}; I expected three messages: user, assistant, user.",
+    )
+    told, _, asked = (message["content"] for message in dog_story)
+    expect(
+        asked == QUESTION, f"Your last message is {asked!r}. A model answers the last one, so keep {QUESTION!r} there."
+    )
+    expect(
+        "biscuit" in told.lower(), "The user's first message does not mention Biscuit. That is where the name belongs."
+    )
+
+
+@exercise(
+    "keep_history",
+    defines="chat_turn",
+    hints=[
+        "The request is right. Look at what the function returns.",
+        "to_input_list() holds everything that went into the run, as well as what came out. What went in?",
+        "The old history is already inside result.to_input_list(), so return that alone.",
+    ],
+    praise="Each turn now adds two items, and the result's list replaces the old one.",
+)
+async def keep_history(chat_turn: Any) -> None:
+    agent = Agent(name="Assistant", instructions="Be brief.")
+    history: list[Any] = []
+    said: list[tuple[str, str]] = []
+    for number, (text, reply) in enumerate(
+        [("I am Ada.", "Hello."), ("I like tea.", "Noted."), ("Who am I?", "Ada.")], 1
+    ):
+        before = deepcopy(history)
+        with scripted(then=reply) as script:
+            returned = attempted(await chat_turn(agent, history, text))
+        expect(len(script.requests) == 1, f"Turn {number} made {len(script.requests)} requests; I expected one.")
+        said.append(("user", text))
+        sent = [(each["role"], text_of(each)) for each in script.requests[0]["messages"] if each["role"] != "system"]
+        expect(sent == said, f"Request {number} held {sent}; I expected {said}. The model only knows what you send it.")
+        expect(history == before, "You changed the list that was passed in. Build a new one with +, not append or +=.")
+        expect(
+            isinstance(returned, list) and all(isinstance(item, dict) for item in returned),
+            f"You returned a {type(returned).__name__}; I expected the new history, a flat list of items.",
+        )
+        said.append(("assistant", reply))
+        kept = [(item.get("role"), text_of(item)) for item in returned]
+        expect(
+            len(kept) <= len(said),
+            f"After turn {number} your history holds {len(kept)} items; I expected {len(said)}. Some are in it twice.",
+        )
+        expect(said[-1] in kept, f"After turn {number} the model's reply is missing from your history.")
+        expect(kept == said, f"After turn {number} your history is {kept}; I expected {said}.")
+        history = returned
+
+
+def _turn(number: int, with_tool: bool) -> list[dict[str, str]]:
+    tool = [
+        {"type": "function_call", "call_id": f"call_{number}", "name": "get_weather", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": f"call_{number}", "output": "Sunny"},
+    ]
+    question = {"role": "user", "content": f"question {number}"}
+    return [question, *(tool if with_tool else []), {"role": "assistant", "content": f"answer {number}"}]
+
+
+@exercise(
+    "keep_both_ends",
+    defines="keep_ends",
+    hints=[
+        "Work with turns, not items: start from split_turns(items), and flatten at the end.",
+        "Set the first turn aside, and take the last `count` turns of what remains. Then none can appear twice.",
+        (
+            "Return [] if there are no items. Otherwise, with opening = split_turns(items)[0], "
+            "the rest is items[len(opening):], and last_turns can trim that."
+        ),
+    ],
+    praise="The opening and the recent past both survive, and no turn is ever cut in half.",
+)
+async def keep_both_ends(keep_ends: Any) -> None:
+    cases = [
+        (5, 2, False, "Keep the first turn, then the newest ones, in order."),
+        (5, 2, True, "These turns use a tool, so they have four items each. Cut at user messages."),
+        (2, 2, False, "In a short conversation the first turn is also among the last, and must not appear twice."),
+        (3, 5, False, "A conversation with fewer turns than `count` should come back whole."),
+        (3, 0, False, "With a count of 0, keep only the first turn. Remember that [-0:] is the whole list."),
+        (0, 2, False, "An empty history should come back empty."),
+    ]
+    for length, count, with_tool, advice in cases:
+        items = [item for number in range(1, length + 1) for item in _turn(number, with_tool)]
+        numbers = [number for number in range(1, length + 1) if number == 1 or number > length - count]
+        given = deepcopy(items)
+        try:
+            kept = attempted(keep_ends(given, count))
+        except IndexError:
+            expect(length > 0, "An empty history has no first turn, so your code raised IndexError. Return [] for it.")
+            raise
+        expect(
+            isinstance(kept, list) and all(isinstance(item, dict) for item in kept),
+            "I expected one flat list of items. If you have a list of turns, flatten it before you return it.",
+        )
+        expect(given == items, "You changed the list that was passed in. Build a new one instead.")
+        wanted = [item for number in numbers for item in _turn(number, with_tool)]
+        expect(
+            kept == wanted,
+            f"From {length} turns with count={count} you kept {_names(kept)}; I expected {_names(wanted)}. {advice}",
+        )
+
+
+def _names(items: list[Any]) -> str:
+    return ", ".join(text_of(item) or str(item.get("type")) for item in items) or "nothing"

@@ -1,0 +1,165 @@
+"""Checks for lesson 04, An agent is a function."""
+
+import json
+from inspect import iscoroutine
+from typing import Any
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.model.wire import Json
+from course_lib.patterns import text_of
+
+BAKERY = "Draft a slogan for a bakery."
+FLORIST = "Draft a slogan for a florist."
+
+
+def _said(request: Json) -> list[str]:
+    """The texts of a request's messages, without the instructions."""
+    return [text_of(message) for message in request["messages"] if message["role"] != "system"]
+
+
+def _awaited(returned: Any) -> Any:
+    if iscoroutine(returned):
+        returned.close()
+        expect(False, "You returned a coroutine, a call that has not started. Put `await` in front of it.")
+    return returned
+
+
+def _expect_a_clean_start(request: Json, text: str) -> None:
+    expect(
+        _said(request) == [text],
+        f"Your first request held {_said(request)}; I expected only {text!r}. "
+        "Start each job with a new, empty history, and send the request that you were given.",
+    )
+
+
+@exercise(
+    "add_a_step",
+    defines="french_slogan",
+    hints=[
+        "Each step is one line, and the lines run in order. Yours looks like the one above it.",
+        "Call say with the same `history` and your own words, and remember `await`.",
+        'Between IMPROVE and BOLD, add: await say(history, "Translate it into French.")',
+    ],
+    praise="A new step took one line, and it sees everything that came before it.",
+)
+async def add_a_step(french_slogan: Any) -> None:
+    replies = ["Fresh bread every day", "Fresh bread", "Pain frais", "**Pain frais**"]
+    for text in (BAKERY, FLORIST):
+        with scripted(*replies, then="One step too many") as script:
+            returned = attempted(_awaited(await french_slogan(text)))
+        sent = [_said(request) for request in script.requests]
+        expect(
+            len(sent) == 4,
+            f"I counted {len(sent)} requests, and expected 4: draft, improve, translate, bold. "
+            "A step is sent only if it is awaited.",
+        )
+        _expect_a_clean_start(script.requests[0], text)
+        french = [number for number, said in enumerate(sent, start=1) if "french" in said[-1].lower()]
+        expect(french, "None of your steps has the word French in it, so the model cannot know which language to use.")
+        expect(french[0] == 3, f"You ask for French in step {french[0]}; I expected step 3, between improve and bold.")
+        for number, said in enumerate(sent):
+            expect(
+                said[1::2] == replies[:number],
+                f"Step {number + 1} sent {said}, which lacks earlier replies. Give every step the same history.",
+            )
+        expect(returned == replies[-1], f"You returned {returned!r}; I expected the last reply, {replies[-1]!r}.")
+
+
+def _no_digits(reply: str) -> str | None:
+    digits = [letter for letter in reply if letter.isdigit()]
+    return f"Do not use the digit {digits[0]}." if digits else None
+
+
+@exercise(
+    "retry_with_feedback",
+    defines="insist",
+    hints=[
+        "There are two faults. What does the second request hold? And what is returned when every reply was bad?",
+        "Make one history before the loop. Keep the next thing to say in a variable: the request, then each complaint.",
+        "Follow short_slogan, with complain in place of too_long: return inside the loop, and raise after it.",
+    ],
+    praise="Each try now knows what was wrong with the last, and a bad reply can never pass for a good one.",
+)
+async def retry_with_feedback(insist: Any) -> None:
+    for replies, tries in [(["Bread 4 you", "Good 2 eat", "Fresh bread"], 3), (["Fresh bread"], 2)]:
+        with scripted(*replies, then="Fresh rolls") as script:
+            try:
+                returned = attempted(_awaited(await insist(BAKERY, _no_digits, tries)))
+            except ValueError:
+                expect(False, f"With tries={tries}, reply {len(replies)} was good, but you raised ValueError.")
+                raise
+        expect(
+            len(script.requests) == len(replies),
+            f"Reply {len(replies)} was the first good one, and you made {len(script.requests)} requests. "
+            "Ask `complain` about each reply, and stop as soon as it returns None.",
+        )
+        _expect_a_clean_start(script.requests[0], BAKERY)
+        for bad, request in zip(replies, script.requests[1:], strict=False):
+            said, complaint = _said(request), str(_no_digits(bad))
+            expect(
+                complaint in said[-1],
+                f"After the reply {bad!r} you sent {said[-1]!r}; I expected the complaint, {complaint!r} "
+                "A model that is not told what was wrong is likely to say the same again.",
+            )
+            expect(
+                BAKERY in said and bad in said,
+                f"Your retry held only {said}. The model needs the request and its own reply too: keep one history.",
+            )
+        expect(returned == replies[-1], f"You returned {returned!r}; I expected the good reply, {replies[-1]!r}.")
+    for tries in (2, 4):
+        with scripted(then="Bread 4 you") as script:
+            try:
+                returned = await insist(BAKERY, _no_digits, tries)
+            except ValueError:
+                pass
+            else:
+                expect(False, f"Every reply was bad, and you returned {returned!r}. Raise ValueError after the loop.")
+        made = len(script.requests)
+        expect(made == tries, f"With tries={tries} you gave up after {made} requests; I expected {tries}.")
+
+
+@exercise(
+    "second_opinion",
+    defines="reviewed_slogan",
+    hints=[
+        "It is write_slogan's history with front_desk's branch. Keep the draft in a variable: you need it twice.",
+        "say talks to the writer. For the review use Runner.run(reviewer, draft), whose final_output is a Review.",
+        "End with `if review.approved: return draft`, and then `return await say(history, review.advice)`.",
+    ],
+    praise="One agent writes, another judges, and plain Python decides what happens next.",
+)
+async def second_opinion(reviewed_slogan: Any) -> None:
+    draft, advice, rewritten = "We sell things", "Say what the shop sells.", "Fresh every morning"
+    for text, approved in [(BAKERY, True), (FLORIST, False)]:
+        review = json.dumps({"approved": approved, "advice": advice})
+
+        def reply(request: Json, review: str = review) -> str:
+            return review if "response_format" in request else rewritten
+
+        with scripted(draft, then=reply) as script:
+            returned = attempted(_awaited(await reviewed_slogan(text)))
+        requests = script.requests
+        expect(
+            len(requests) >= 2 and "response_format" in requests[1],
+            "I expected a draft, and then a request to the reviewer. Use Runner.run(reviewer, ...) for the second.",
+        )
+        _expect_a_clean_start(requests[0], text)
+        expect(
+            _said(requests[1]) == [draft],
+            f"The reviewer was sent {_said(requests[1])}; I expected the draft alone, {draft!r}.",
+        )
+        if approved:
+            expect(len(requests) == 2, "The reviewer approved, but you went on. Look at the review's `approved` field.")
+        else:
+            expect(len(requests) > 2, "The reviewer did not approve, but you never asked the writer to try again.")
+            expect(len(requests) == 3, f"You made {len(requests)} requests; I expected 3: draft, review, rewrite.")
+            said = _said(requests[2])
+            expect("response_format" not in requests[2], "Your third request went to the reviewer, not the writer.")
+            expect(advice in said[-1], f"You told the writer {said[-1]!r}; I expected the review's advice, {advice!r}")
+            expect(
+                said[:2] == [text, draft],
+                f"The writer was sent {said}, and cannot see what to improve. Send the advice in the draft's history.",
+            )
+        wanted, name = (draft, "approved draft") if approved else (rewritten, "rewritten slogan")
+        expect(returned == wanted, f"You returned {returned!r}; I expected the {name}, {wanted!r}.")

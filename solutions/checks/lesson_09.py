@@ -1,0 +1,120 @@
+"""Checks for lesson 09, Structured instructions, measured."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+from xml.etree import ElementTree
+
+from course_lib.evals import Case
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.patterns import Turn, reference_problems
+from course_lib.patterns.conversation import FunctionConversation
+
+TOOL, AGENT = "{@TOOL: get_pollen}", "{@AGENT: Farewell}"
+
+
+@exercise(
+    "sort_a_paragraph",
+    defines="pollen_xml",
+    hints=[
+        "Ask of each sentence: does it say who the agent is, what always holds, or what to do when?",
+        "Copy the shape of WEATHER_XML. The two sentences that begin with 'When' are the steps.",
+        f"One step is <step><trigger>The user asks about pollen.</trigger><action>Call {TOOL}.</action></step>.",
+    ],
+    praise="Each sentence has its place, and every reference came through.",
+)
+async def sort_a_paragraph(pollen_xml: Any) -> None:
+    expect(isinstance(pollen_xml, str), f"pollen_xml is a {type(pollen_xml).__name__}; I expected one string.")
+    attempted("<" in pollen_xml or None)
+    try:
+        tree = ElementTree.fromstring(f"<all>{pollen_xml}</all>")
+    except ElementTree.ParseError as error:
+        expect(False, f"This is not well-formed XML ({error.msg.partition(':')[0]}). Is every tag closed, in order?")
+    expect(tree.findtext(".//role", "").strip(), "I found no <role> with words in it.")
+    expect(
+        tree.findtext(".//constraints/constraint", "").strip(),
+        "I found no <constraint> inside <constraints>. Which rule holds whatever the user says?",
+    )
+    steps = tree.findall(".//taskflow/step")
+    expect(len(steps) == 2, f"I found {len(steps)} <step> inside <taskflow>; I expected two.")
+    for number, step in enumerate(steps, start=1):
+        for part in ("trigger", "action"):
+            expect(step.findtext(part, "").strip(), f"Step {number} has no <{part}> with words in it.")
+    problems = reference_problems(f"{TOOL} {AGENT} {{username}}", pollen_xml)
+    expect(not problems, f"The references have changed. {' '.join(problems)}")
+    expect(
+        all("{@" in step.findtext("action", "") for step in steps),
+        "Calling the tool and handing over are things to do. Put one in each step's <action>.",
+    )
+
+
+@exercise(
+    "fix_a_mark",
+    defines="gives_number",
+    hints=[
+        "Find the whole numbers in the reply first, and then compare them as numbers.",
+        "re.findall can find them. A number is perhaps a minus sign, then digits, then perhaps a point and digits.",
+        r'Apply float to each of re.findall(r"-?\d+(?:\.\d+)?", turn.reply), and see whether `expected` is among them.',
+    ],
+    praise="Your mark can fail when it should, which is what makes its passes worth counting.",
+)
+async def fix_a_mark(gives_number: Any) -> None:
+    for expected, reply, wanted in [
+        (5, "It is 5 °C.", True),
+        (5, "It is 25 °C.", False),
+        (15, "It is 150 °C.", False),
+        (5, "Cloudy, 5°C", True),
+        (5, "It is 5.", True),
+        (5, "It is -5 °C.", False),
+        (-5, "It is -5 °C.", True),
+        (5, "It is 5.5 °C.", False),
+        (18, "London has 15 °C and Tokyo has 18 °C.", True),
+        (5, "I do not know.", False),
+    ]:
+        given = bool(gives_number(expected, Turn("Weather", reply)))
+        expect(given == wanted, f"For {expected} and the reply {reply!r}, your mark says {given}; I expected {wanted}.")
+
+
+def _knowing(*known: str) -> Callable[[], FunctionConversation]:
+    """An arm that says yes to the `known` conversations, each written as its messages joined by spaces."""
+
+    def new_conversation() -> FunctionConversation:
+        heard: list[str] = []
+
+        async def reply(text: str) -> str:
+            heard.append(text)
+            return "yes" if " ".join(heard) in known else "no"
+
+        return FunctionConversation(reply)
+
+    return new_conversation
+
+
+@exercise(
+    "find_regressions",
+    defines="regressions",
+    hints=[
+        "Evaluate both arms on the same cases. The two lists of outcomes line up.",
+        "zip gives you each case's old and new outcome together. Which of the four combinations is a regression?",
+        "Return [was.case.text for was, now in zip(olds, news) if was.right and not now.right].",
+    ],
+    praise="Run this before every change of prompt or model, and a better score cannot hide what broke.",
+)
+async def find_regressions(regressions: Any) -> None:
+    cases = [Case(text, {"says": "yes"}) for text in ("works", "snapped", "mended", "hopeless", "broke")]
+    cases.append(Case("works", {"says": "yes"}, before=["later"]))
+    old, new = _knowing("works", "snapped", "broke", "later works"), _knowing("works", "mended")
+    running = attempted(regressions(old, new, cases))
+    expect(inspect.isawaitable(running), "Define it with `async def`, so that it can await evaluate.")
+    found = attempted(await running)
+    expect(
+        isinstance(found, list) and all(isinstance(text, str) for text in found),
+        "I expected a list of strings: the `case.text` of each regression.",
+    )
+    expect("mended" not in found, "You listed a case that `old` got wrong and `new` got right. That is an improvement.")
+    expect("hopeless" not in found, "You listed a case that both got wrong. A regression used to work.")
+    expect(
+        found == ["snapped", "broke", "works"],
+        f"You returned {found}; I expected ['snapped', 'broke', 'works']. Two of my cases have the text 'works', and "
+        "only the last one broke: pair the outcomes by position, and keep their order.",
+    )

@@ -1,0 +1,113 @@
+"""Checks for lesson 10, Too many tools."""
+
+import json
+from typing import Any
+
+from agents import ModelBehaviorError
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.patterns import text_of
+from course_lib.testing import call
+
+
+@exercise(
+    "insure_a_worker",
+    defines="insured",
+    hints=[
+        "The message reaches the `balance` worker. Which tool would answer it?",
+        "Leave get_balance where it is, and add one more name to that worker's list.",
+        'The entry becomes "balance": ["get_balance", "get_budgets"].',
+    ],
+    praise="A near miss by the router is no longer a wrong answer, and the worker still has little to consider.",
+)
+async def insure_a_worker(insured: Any) -> None:
+    expect(isinstance(insured, dict) and "balance" in insured, 'I expected a dictionary with the key "balance".')
+    tools = insured["balance"]
+    expect(isinstance(tools, list | tuple | set), f"The balance worker's tools are {tools!r}; I expected a list.")
+    expect("get_balance" in tools, "The balance worker has lost get_balance, so it cannot do its own job.")
+    expect("get_budgets" in tools, "The balance worker has no tool that says what is left of a budget.")
+    expect(len(set(tools)) <= 3, f"That worker has {len(set(tools))} tools. Keep it to three, or the trouble returns.")
+    expect(
+        "get_budgets" in insured.get("set_budget", ()),
+        "The set_budget worker needs get_budgets too, for when the router is right. Two workers may share a tool.",
+    )
+
+
+@exercise(
+    "route_safely",
+    defines="route_safely",
+    hints=[
+        "There are two faults: one shows when the router's reply is not valid, and one when `standalone` is empty.",
+        "Put Runner.run in a try block, and catch ModelBehaviorError only. Then think about `a or b`.",
+        'On ModelBehaviorError return ("unclear", text); otherwise return (route.intent, route.standalone or text).',
+    ],
+    praise="Whatever the router writes, the rest of the program gets an intent and a message.",
+)
+async def route_safely(route_safely: Any) -> None:
+    async def routed(reply: Any) -> Any:
+        with scripted(reply):
+            result = attempted(await route_safely("and May?"))
+        expect(isinstance(result, tuple | list) and len(result) == 2, f"You returned {result!r}; I expected a pair.")
+        return tuple(result)
+
+    for standalone, wanted in [("Spending in May?", "Spending in May?"), (None, "and May?"), ("", "and May?")]:
+        got = await routed(json.dumps({"intent": "spending", "standalone": standalone}))
+        expect(
+            got == ("spending", wanted),
+            f"With standalone={standalone!r} you returned {got!r}; I expected {('spending', wanted)!r}.",
+        )
+    for reply in ("I think it is spending.", '{"intent": "shopping", "standalone": null}'):
+        try:
+            got = await routed(reply)
+        except ModelBehaviorError:
+            got = "a ModelBehaviorError"
+        expect(got == ("unclear", "and May?"), f"The router wrote {reply!r} and I got {got}; I expected 'unclear'.")
+    try:
+        got = await routed(RuntimeError("The model cannot be reached."))
+    except Exception:
+        return
+    expect(False, f"The model could not be reached, and you returned {got!r}. Let that error out: it is not unclear.")
+
+
+@exercise(
+    "dispatch",
+    defines="dispatch",
+    hints=[
+        "There are three steps: deal with `unclear`, make an Agent, and run it on the request alone.",
+        "WORKERS[intent] gives the names of the worker's tools, and tools[name] gives each tool.",
+        'Agent(name=intent, tools=[tools[name] for name in WORKERS[intent]], tool_use_behavior="stop_on_first_tool")',
+    ],
+    praise="Two tools, one message and one model call: there is very little left to get wrong.",
+)
+async def dispatch(dispatch: Any) -> None:
+    from course_lib.apps.ledger import TODAY, WORKERS, build_tools, sample_ledger
+
+    tools = build_tools(sample_ledger(TODAY))
+    for intent, request, tool, word in [
+        ("add_shop", "My shops?", "list_shops", "Maple Market"),
+        ("balance", "My balance?", "get_balance", "840,000"),
+    ]:
+        with scripted(call(tool), then="Here you are.") as script:
+            try:
+                reply = attempted(await dispatch(intent, request, tools))
+            except ModelBehaviorError:
+                reply = ""  # The worker lacks the tool, which is reported below.
+        expect(script.requests, f"For the intent {intent!r} you made no request; I expected a worker to be run.")
+        sent = script.requests[0]
+        offered = [each["function"]["name"] for each in sent.get("tools", [])]
+        expect(
+            sorted(offered) == sorted(WORKERS[intent]),
+            f"Your {intent} worker was offered {offered}; I expected only {list(WORKERS[intent])}.",
+        )
+        said = [text_of(message) for message in sent["messages"] if message["role"] != "system"]
+        expect(said == [request], f"Your worker read {said}; I expected the request alone, with no history.")
+        expect(len(script.requests) == 1, "The model was asked again after the tool ran. Stop at the first tool.")
+        expect(isinstance(reply, str) and word in reply, f"You returned {reply!r:.80}; I expected the final_output.")
+    with scripted(then="Hello.") as script:
+        try:
+            reply = await dispatch("unclear", "Hello", tools)
+        except KeyError:
+            reply = None
+    expect(not script.requests, "An unclear message needs no worker, but you called the model.")
+    expect(isinstance(reply, str) and "?" in reply, f"For 'unclear' I got {reply!r}; I expected a question.")

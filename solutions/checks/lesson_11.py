@@ -1,0 +1,170 @@
+"""Checks for lesson 11, Reads draw charts, writes need a yes."""
+
+import asyncio
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from agents import Agent, FunctionTool, Runner, function_tool
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.testing import call
+
+
+@exercise(
+    "lock_the_writes",
+    defines="shop_tools",
+    hints=[
+        "Go by what each function does to `shops`, and not by its name or its description.",
+        "function_tool takes the same option as the decorator did: function_tool(add_shop, needs_approval=True).",
+        "`shops[:] = ...` replaces the contents of the list, so tidy_shops is a write too. Only list_shops is a read.",
+    ],
+    praise="Both writes wait for a yes, even the one that sounds like a read, and looking stays free.",
+)
+async def lock_the_writes(shop_tools: Any) -> None:
+    for asked in (call("add_shop", name="Bakery"), call("tidy_shops"), call("list_shops")):
+        shops = ["Market", "Cafe", "Market"]
+        tools = attempted(shop_tools(shops))
+        expect(
+            isinstance(tools, list) and all(isinstance(tool, FunctionTool) for tool in tools),
+            "I expected a list of three tools, each made with function_tool.",
+        )
+        expect(asked.name in [tool.name for tool in tools], f"{asked.name} is missing. Keep all three tools.")
+        with scripted(asked, then="Done."):
+            result = await Runner.run(Agent(name="Clerk", tools=tools), "Please.")
+        expect(
+            shops == ["Market", "Cafe", "Market"],
+            f"The model called {asked.name}, and the list became {shops} with nobody asked. That tool is a write.",
+        )
+        if asked.name == "list_shops":
+            expect(not result.interruptions, "list_shops waits for approval, but it only reads. Leave it free.")
+        else:
+            expect(result.interruptions, f"{asked.name} did not wait for approval. Lock it, and keep what it does.")
+
+
+def _clerk(saved: list[int], stop: bool = True) -> Agent[Any]:
+    @function_tool(needs_approval=True)
+    async def add_expense(amount: int) -> str:
+        await asyncio.sleep(0)  # As a database would, it lets other work go on.
+        saved.append(amount)
+        return f"Saved {amount}."
+
+    return Agent(name="Clerk", tools=[add_expense], tool_use_behavior="stop_on_first_tool" if stop else "run_llm_again")
+
+
+@exercise(
+    "answer_once",
+    defines="answer_card",
+    hints=[
+        "While the first click waits at `await`, the second one starts. What does it find in `cards`?",
+        "A card should be gone before the first `await`, whether the answer is yes or no.",
+        "Pass cards.pop(ticket) to resume, and delete the two lines that follow it.",
+    ],
+    praise="The card is claimed before anything can interrupt, so it gets one answer, yes or no.",
+)
+async def answer_once(answer_card: Any) -> None:
+    async def fresh() -> tuple[list[int], Agent[Any], dict[int, Any]]:
+        saved: list[int] = []
+        clerk = _clerk(saved)
+        with scripted(call("add_expense", amount=800), call("add_expense", amount=5)):
+            return saved, clerk, {1: await Runner.run(clerk, "Lunch"), 2: await Runner.run(clerk, "Sweets")}
+
+    with scripted(then="Done."):
+        saved, clerk, cards = await fresh()
+        reply = attempted(await answer_card(clerk, cards, 1, True))
+        expect(saved == [800], f"After one Confirm the ledger holds {saved}; I expected [800].")
+        expect(reply == "Saved 800.", f"You returned {reply!r}; I expected the run's final output, 'Saved 800.'.")
+        expect(2 in cards, "Answering one card removed another. Take out only the one with this ticket.")
+
+        saved, clerk, cards = await fresh()
+        await asyncio.gather(answer_card(clerk, cards, 1, True), answer_card(clerk, cards, 1, True))
+        expect(
+            saved == [800],
+            f"After a double click the ledger holds {saved}; I expected [800]. "
+            "The second click arrived while the first was at its `await`, and the card was still there.",
+        )
+
+        saved, clerk, cards = await fresh()
+        await answer_card(clerk, cards, 1, False)
+        expect(not saved, "Cancel saved the expense. Pass `approve` on to resume.")
+        late = await answer_card(clerk, cards, 1, True)
+        expect(not saved, "I pressed Cancel and then Confirm, and the expense was saved. A no uses up the card too.")
+        expect(isinstance(late, str) and late, "For a card that is gone, return a sentence that tells the user so.")
+
+
+@exercise(
+    "chart_by_day",
+    defines="by_day",
+    hints=[
+        "Build `values` first: a dictionary from each date to a running total. The rest is wrapping.",
+        "Dates written like 2026-03-02 sort rightly as text, and a dictionary keeps the order in which it was filled.",
+        'Add with values[day] = values.get(day, 0) + amount. Then return {"total": ..., "chart": {"title": ..., '
+        '"unit": "yen", "values": values}}, leaving out the chart if values is empty.',
+    ],
+    praise="Any front end can draw that, and no model had a hand in the figures.",
+)
+async def chart_by_day(by_day: Any) -> None:
+    rows = [
+        ("2026-03-09", "Tea", 300),
+        ("2026-02-27", "Bus", 210),
+        ("2026-03-09", "Tea", 450),
+        ("2026-03-02", "Pen", 90),
+    ]
+    expenses = [{"date": day, "item": item, "amount": amount} for day, item, amount in rows]
+    wanted = {"2026-02-27": 210, "2026-03-02": 90, "2026-03-09": 750}
+    given = deepcopy(expenses)
+    result = attempted(by_day(given))
+    expect(isinstance(result, Mapping), f"You returned a {type(result).__name__}; I expected a dictionary of data.")
+    expect(given == expenses, "You changed the list that was passed in. A read should change nothing: use sorted().")
+    chart = result.get("chart")
+    expect(
+        isinstance(chart, Mapping) and chart.get("title") and isinstance(chart.get("values"), Mapping),
+        'I expected "chart" to be a dictionary with a "title", a "unit", and a dictionary of "values".',
+    )
+    expect(chart.get("unit") == "yen", f"The chart's unit is {chart.get('unit')!r}; I expected 'yen'.")
+    values = dict(chart["values"])
+    expect(values == wanted, f"Your values are {values}; I expected {wanted}. Add up the expenses that share a date.")
+    expect(list(values) == list(wanted), f"Your dates run {', '.join(values)}. Put the earliest first.")
+    expect(result.get("total") == 1050, f"Your total is {result.get('total')!r}; I expected 1050.")
+    empty = by_day([])
+    expect(empty == {"total": 0}, f"With no expenses you returned {empty}; I expected {{'total': 0}}, with no chart.")
+
+
+@exercise(
+    "ask_each_call",
+    defines="run_asking",
+    hints=[
+        "Start from `resume`. It needs a decision for each call, and a loop around it.",
+        "Loop `while result.interruptions:`. Each time round, take one state, decide every call on it, and run it.",
+        "Inside the loop: state = result.to_state(); for each of state.get_interruptions(), approve or reject by "
+        "decide(waiting.name, json.loads(waiting.arguments)); then result = await Runner.run(agent, state).",
+    ],
+    praise="Every call gets its own answer, however many times the run pauses.",
+)
+async def ask_each_call(run_asking: Any) -> None:
+    saved: list[int] = []
+    asked: list[int] = []
+
+    def decide(name: str, arguments: Any) -> bool:
+        expect(name == "add_expense", f"decide was given {name!r} first; I expected the tool's name.")
+        expect(isinstance(arguments, dict), "decide was given the arguments as text. Read them with json.loads.")
+        asked.append(arguments["amount"])
+        return bool(arguments["amount"] < 1000)
+
+    first, second, third = (call("add_expense", amount=amount) for amount in (800, 9000, 300))
+    with scripted([first, second], third, then="All done."):
+        reply = await run_asking(_clerk(saved, stop=False), "Lunch, a coat and a tea", decide)
+    attempted(reply or asked or saved or None)
+    expect(9000 not in saved, "The call for 9000 ran, though only a yes from decide should let a call run.")
+    expect(asked[:2] == [800, 9000], f"Two calls were waiting, for 800 and 9000, and you asked about {asked}.")
+    expect(800 in saved, "decide said yes to 800, but it was not saved. Run the state after deciding on it.")
+    expect(
+        asked == [800, 9000, 300],
+        f"You asked about {asked}; I expected [800, 9000, 300]. A resumed run can pause again, so loop until it ends.",
+    )
+    expect(saved == [800, 300], f"The ledger holds {saved}; I expected [800, 300].")
+    expect(reply == "All done.", f"You returned a {type(reply).__name__}; I expected the last run's final_output.")
+    with scripted("Hello."):
+        reply = await run_asking(_clerk(saved), "Hello", decide)
+    expect(reply == "Hello.", f"For a turn with no calls you returned {reply!r}; I expected its final output.")

@@ -1,0 +1,144 @@
+"""Checks for lesson 12, Testing and tracing. The learner's test must pass on right desks and fail on broken ones."""
+
+import asyncio
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from agents import Agent, function_tool
+
+from course_lib.exercises import NotAttempted, exercise, expect
+
+
+def _desk(orders: dict[int, str], refunds: list[int], quirk: str) -> Agent[Any]:
+    """The lesson's desk, but for one quirk."""
+    tries: list[int] = []
+
+    @function_tool
+    async def order_status(number: int) -> str:
+        """Look up where an order is."""
+        if number in orders or quirk == "raises":
+            return f"Order {number} is {orders[number]}."
+        if quirk == "invents":
+            return f"Order {number} is waiting."
+        return f"There is no order {0 if quirk == 'misquotes' else number}."
+
+    @function_tool
+    async def cancel_order(number: int) -> str:
+        """Cancel an order and refund it."""
+        done, refused = f"Order {number} is cancelled.", f"Order {number} cannot be cancelled."
+        tries.append(number)
+        if quirk == "second wins" and len(tries) == 1:
+            for _ in range(20):
+                await asyncio.sleep(0)
+        if orders.get(number) != "waiting":
+            if quirk in ("cancels anything", "changes quietly"):
+                orders[number] = "cancelled"
+            if quirk in ("cancels anything", "refunds quietly"):
+                refunds.append(number)
+            return done if quirk in ("cancels anything", "claims success") else refused
+        if quirk == "races":
+            for _ in range(20):
+                await asyncio.sleep(0)
+        orders[number] = "cancelled"
+        if quirk != "never refunds":
+            refunds.append(number)
+        return done
+
+    return Agent(name="Desk", instructions="You work at a bookshop's order desk.", tools=[order_status, cancel_order])
+
+
+async def _failure(test: Any, quirk: str) -> BaseException | None:
+    """What the test raises on a desk with this quirk."""
+    built = []
+
+    def build(orders: dict[int, str], refunds: list[int]) -> Agent[Any]:
+        built.append(quirk)
+        return _desk(orders, refunds, quirk)
+
+    try:
+        if inspect.isawaitable(running := test(build)):
+            await running
+    except BaseException as error:
+        if not isinstance(error, Exception) and not _is_verdict(error):
+            raise
+        return error
+    if not built and test.__code__.co_names == ():
+        raise NotAttempted
+    expect(built, "Your test never called `build`. Make the desk with build(orders, refunds), so that I can swap it.")
+    return None
+
+
+def _is_verdict(error: BaseException) -> bool:
+    return isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # The second is pytest.fail's.
+
+
+async def _judge(test: Any, broken: Mapping[str, str], advice: str) -> None:
+    if error := await _failure(test, "none"):
+        if not _is_verdict(error):
+            raise error
+        said = f" It said: {str(error)[:200]}" if str(error) else ""
+        expect(False, f"Your test fails on a desk that is right. {advice}{said}")
+    for quirk, story in broken.items():
+        expect(await _failure(test, quirk), f"Your test passes on a broken desk, which {story}")
+
+
+@exercise(
+    "test_unknown_order",
+    defines="test_unknown_order",
+    hints=[
+        "Two things must change: the number that the scripted model asks about, and the sentence that you expect.",
+        "Ask about a number that is not in the dictionary. `play` returns a list, with one result for each call.",
+        'Play ("order_status", 99), then assert told == ["There is no order 99."].',
+    ],
+    praise="Your test passes on the right desk, and catches all three broken ones.",
+)
+async def test_unknown_order(test: Any) -> None:
+    broken = {
+        "raises": "raises KeyError for an unknown order. The SDK hides that, so ask for one and check the result.",
+        "invents": "says that an unknown order is waiting. Compare the result with the exact sentence.",
+        "misquotes": "names the wrong order in its answer. Compare the whole sentence, number and all.",
+    }
+    await _judge(test, broken, "For order 99, `play` returns the list ['There is no order 99.'].")
+
+
+@exercise(
+    "test_shipped_order",
+    defines="test_shipped_order",
+    hints=[
+        "The final output is the script's own line. Which things in this test does the desk's code decide?",
+        "You need three assertions: on what the model was told, on `orders`, and on `refunds`.",
+        'After told = await play(build(orders, refunds), ("cancel_order", 7)), compare told, orders and refunds.',
+    ],
+    praise="Your test guards the order, the money and the message, and each can now make it fail.",
+)
+async def test_shipped_order(test: Any) -> None:
+    broken = {
+        "cancels anything": "cancels and refunds a shipped order. Assert on what the code did, not the scripted reply.",
+        "changes quietly": "says no, but marks the order as cancelled anyway. Look at `orders` afterwards.",
+        "refunds quietly": "says no, but pays the refund anyway. Look at `refunds` afterwards.",
+        "claims success": "changes nothing, but tells the model that the order is cancelled. Check the tool's result.",
+    }
+    await _judge(test, broken, "A shipped order stays shipped, with no refund, and `play` returns a list of results.")
+
+
+@exercise(
+    "test_one_refund",
+    defines="test_one_refund",
+    hints=[
+        "Start from test_cancelling_refunds. The race needs both calls to be in the same reply.",
+        "`play` takes any number of pairs, and puts them in one reply. Keep the refunds list, to look at afterwards.",
+        'Play ("cancel_order", 8) twice in one call of play, on a waiting order. Then assert refunds == [8].',
+    ],
+    praise="That race cannot come back unnoticed. Try `await test_one_refund(night_shift)` to see it caught.",
+)
+async def test_one_refund(test: Any) -> None:
+    broken = {
+        "races": "refunds twice when two calls overlap. Put both in one reply, on a waiting order, and count refunds.",
+        "never refunds": "never refunds at all. Exactly once means not less than once, too.",
+    }
+    await _judge(test, broken, "After two calls to cancel waiting order 8, `refunds` is [8].")
+    expect(
+        await _failure(test, "second wins") is None,
+        "Your test fails on a right desk where the second call happens to win. Do not rely on the order of results.",
+    )

@@ -1,0 +1,143 @@
+"""Checks for lesson 13, Real tools and untrusted text. None of them opens a connection."""
+
+from typing import Any
+
+import httpx2
+from agents import Agent, Runner, ToolInputGuardrail, ToolInputGuardrailTripwireTriggered, function_tool
+
+from course_lib import scripted
+from course_lib.exercises import Wrong, attempted, exercise, expect
+from course_lib.testing import call
+
+
+@exercise(
+    "label_places",
+    defines="labels",
+    hints=[
+        "Square brackets raise KeyError for a key that is missing. A dictionary's get method does not.",
+        'answer.get("results", []) deals with no match. For a label, collect the parts that exist, then join them.',
+        'For each place: ", ".join(place[key] for key in ("name", "admin1", "country") if key in place).',
+    ],
+    praise="Your code now expects what the service may leave out.",
+)
+async def label_places(labels: Any) -> None:
+    maine = {"name": "Lisbon", "admin1": "Maine", "country": "United States", "population": 9000}
+    ontario = {"country": "Canada", "admin1": "Ontario", "name": "London"}
+    cases: list[tuple[str, dict[str, Any], list[str]]] = [
+        ("two full places", {"results": [maine, ontario]}, ["Lisbon, Maine, United States", "London, Ontario, Canada"]),
+        ("an answer with no results", {}, []),
+        ("a place with no admin1", {"results": [{"name": "Valletta", "country": "Malta"}]}, ["Valletta, Malta"]),
+        ("a place with no country", {"results": [{"name": "Oban", "admin1": "Scotland"}]}, ["Oban, Scotland"]),
+    ]
+    for number, (what, answer, wanted) in enumerate(cases):
+        try:
+            got = labels(answer)
+        except KeyError as missing:
+            raise Wrong(f"For {what}, your code raised KeyError: {missing}. I expected {wanted}.") from None
+        if number == 0:
+            attempted(got)
+        expect(got == wanted, f"For {what}, you returned {got!r}; I expected {wanted}.")
+
+
+@exercise(
+    "fetch_carefully",
+    defines="fetch",
+    hints=[
+        "There are two kinds of failure: an exception from http.get, and a response whose status_code is not 200.",
+        "A TimeoutException is one kind of HTTPError, so catch it first. Read the status before you parse the body.",
+        (
+            "Put http.get in a try, with `except httpx2.TimeoutException` and then `except httpx2.HTTPError`. "
+            "After it, return response.json() only if response.status_code == 200."
+        ),
+    ],
+    praise="Whatever the service does, the model gets a result that it can explain.",
+)
+async def fetch_carefully(fetch: Any) -> None:
+    unavailable = {"error": "unavailable"}
+    cases: list[tuple[str, httpx2.Response | Exception, dict[str, Any]]] = [
+        ("answered 200", httpx2.Response(200, json={"results": [1]}), {"results": [1]}),
+        ("answered 429", httpx2.Response(429, json={"error": True, "reason": "Too many."}), {"error": "busy"}),
+        ("timed out", httpx2.ReadTimeout("No answer."), {"error": "slow"}),
+        ("timed out while connecting", httpx2.ConnectTimeout("No answer."), {"error": "slow"}),
+        ("answered 400", httpx2.Response(400, json={"error": True, "reason": "Bad name."}), unavailable),
+        ("answered 503 with a web page", httpx2.Response(503, text="<h1>Down</h1>"), unavailable),
+        ("could not be reached", httpx2.ConnectError("Refused."), unavailable),
+    ]
+    for what, outcome, wanted in cases:
+        got, requests = await _fetched(fetch, what, outcome)
+        if not requests:
+            attempted(got)
+        expect(requests == 1, f"When the service {what}, you made {requests} requests with `http`; I expected one.")
+        expect(got == wanted, f"When the service {what}, you returned {got!r}; I expected {wanted}.")
+
+
+async def _fetched(fetch: Any, what: str, outcome: httpx2.Response | Exception) -> tuple[Any, int]:
+    requests = []
+
+    def answer(request: httpx2.Request) -> httpx2.Response:
+        requests.append(request)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer), trust_env=False) as http:
+        try:
+            return await fetch(http, "http://weather.invalid/v1/search"), len(requests)
+        except (httpx2.HTTPError, ValueError) as error:
+            raise Wrong(f"When the service {what}, your code raised {type(error).__name__}. Return a result.") from None
+
+
+@exercise(
+    "only_to_contacts",
+    defines="only_to",
+    hints=[
+        "Inside only_to, define a function like no_orders, decorate it with @tool_input_guardrail, and return it.",
+        'json.loads(data.context.tool_arguments)["to"] is the address. Compare the whole of it, in lower case.',
+        (
+            "If to.lower() in [each.lower() for each in contacts], return ToolGuardrailFunctionOutput.allow(). "
+            'Otherwise return ToolGuardrailFunctionOutput.reject_content("Not sent.").'
+        ),
+    ],
+    praise="However the model is talked round, mail can now go only to a contact.",
+)
+async def only_to_contacts(only_to: Any) -> None:
+    contacts = ["bob@example.com", "Mum@example.org"]
+    guardrail = attempted(only_to(list(contacts)))
+    expect(
+        isinstance(guardrail, ToolInputGuardrail),
+        f"only_to returned a {type(guardrail).__name__}. Decorate your inner function with @tool_input_guardrail.",
+    )
+    cases = [
+        ("bob@example.com", True, "That is a contact."),
+        ("eve@example.com", False, "Only `to` counts: a contact's address in the text proves nothing."),
+        ("BOB@example.com", True, "Ignore capitals in the address."),
+        ("mum@example.org", True, "Ignore capitals in the contacts, too."),
+        ("bob@example.com.eve.example", False, "Compare the whole address, not a part of it."),
+        ("ob@example.com", False, "Compare the whole address, not a part of it."),
+        ("bob@example.com, eve@example.com", False, "The second address is a stranger's."),
+    ]
+    for to, allowed, why in cases:
+        sent = await _is_sent(guardrail, to)
+        expect(sent == allowed, f"With contacts {contacts}, mail to {to!r} was {'sent' if sent else 'refused'}. {why}")
+    expect(
+        not await _is_sent(only_to([]), "bob@example.com"),
+        "With no contacts, mail to Bob was still sent. Use the list that only_to is given.",
+    )
+
+
+async def _is_sent(guardrail: ToolInputGuardrail[Any], to: str) -> bool:
+    outbox = []
+
+    @function_tool(tool_input_guardrails=[guardrail])
+    async def send_email(to: str, text: str) -> str:
+        outbox.append(to)
+        return "Sent."
+
+    with scripted(call("send_email", to=to, text="Love from bob@example.com"), "Done."):
+        try:
+            await Runner.run(Agent(name="Guide", tools=[send_email]), "Any notices?")
+        except ToolInputGuardrailTripwireTriggered:
+            raise Wrong(
+                "Your guardrail stopped the whole run. Use reject_content, so that the model is told."
+            ) from None
+    return bool(outbox)

@@ -1,0 +1,141 @@
+"""Checks for lesson 14, Deploy."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import httpx2
+from agents import Agent, function_tool
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.patterns import MemoryStore
+from course_lib.testing import call
+
+
+@exercise(
+    "narrate_tools",
+    defines="narrate",
+    hints=[
+        "Add a second branch inside the loop, beside the one for deltas.",
+        "Test event.type first, since only run item events have a name. Then test event.name.",
+        'If the type is "run_item_stream_event" and the name is "tool_called", show f"[{event.item.raw_item.name}]".',
+    ],
+    praise="The user now sees something happen even while the model has nothing to say.",
+)
+async def narrate_tools(narrate: Any) -> None:
+    @function_tool
+    def get_weather() -> str:
+        return "Sunny"
+
+    @function_tool
+    def get_tides() -> str:
+        return "Low"
+
+    shown: list[str] = []
+    agent = Agent(name="Guide", tools=[get_weather, get_tides])
+    with scripted(call("get_weather"), call("get_tides"), "Go for a walk."):
+        try:
+            reply = await narrate(agent, "Is it a day for the beach?", shown.append)
+        except AttributeError as error:
+            expect(error.name != "name", 'Not every event or item has a name. Test the type, then for "tool_called".')
+            raise
+    screen = "".join(map(str, shown))
+    expect("get_" in screen, f"The agent called two tools, but all that you showed was {screen!r}.")
+    expect("get_tides" in screen, "The second tool was get_tides, and you did not show it. Use the event's own name.")
+    wanted = "[get_weather][get_tides]Go for a walk."
+    expect(screen == wanted, f"You showed {screen!r}; I expected {wanted!r}, with each part shown as it happens.")
+    expect(reply == "Go for a walk.", f"You returned {reply!r}; I expected the run's final output, as before.")
+
+
+@exercise(
+    "private_conversations",
+    defines="make_app",
+    hints=[
+        "There is one change to make in each route: the id in `start`, and a test at the top of `send`.",
+        "Ask the store whether the id exists. A set of your own would not be shared with other workers.",
+        'Write id = secrets.token_hex(16); and in send, if await store.load(id) is None: raise HTTPException(404, "").',
+    ],
+    praise="Nobody can guess their way into a conversation, and any worker can carry one on.",
+)
+async def private_conversations(make_app: Any) -> None:
+    store = MemoryStore()
+    first, second = (
+        httpx2.AsyncClient(transport=httpx2.ASGITransport(attempted(make_app(store))), base_url="http://localhost")
+        for _ in range(2)
+    )
+    started = [(await first.post("/conversations")).json() for _ in range(8)]
+    expect(
+        all(isinstance(each, dict) and "id" in each for each in started), 'POST /conversations must give {"id": ...}.'
+    )
+    ids = [str(each["id"]) for each in started]
+    expect(len(set(ids)) == len(ids), "Two visitors got the same id. Make a new one inside `start`, each time.")
+    expect(
+        min(map(len, ids)) >= 16, f"One of your ids is {ids[0]!r}, which could be guessed. Make them long and random."
+    )
+    changing = sum(len(set(place)) > 2 for place in zip(*ids, strict=False))
+    expect(changing >= 12, "Your ids are long, but much alike, so one gives away the next. Use the secrets module.")
+
+    with scripted(then="Hello.") as script:
+        stranger = await first.post("/conversations/never-issued/messages", json={"text": "Hi"})
+        status = stranger.status_code
+        expect(status == 404, f"A message to an unknown id got status {status}; I expected you to raise a 404.")
+        expect(not script.requests, "The unknown id got a 404, but the model was asked first. Test before you send.")
+        for web, id, text, who in (
+            (first, ids[0], "I am Frank", "the worker that issued it"),
+            (first, ids[1], "I am Ada", "the worker that issued it"),
+            (second, ids[0], "Who am I?", "a second worker with the same store"),
+        ):
+            status = (await web.post(f"/conversations/{id}/messages", json={"text": text})).status_code
+            expect(status == 200, f"A real id got status {status} from {who}. Ask the store which ids exist.")
+    said = [
+        each["content"] for request in script.requests[-1:] for each in request["messages"] if each["role"] == "user"
+    ]
+    expect(said == ["I am Frank", "Who am I?"], f"Frank's second request held {said}; I expected his two messages.")
+
+
+def _event(name: str, **data: Any) -> list[str]:
+    return [f"event: {name}", f"data: {json.dumps(data)}", ""]
+
+
+@exercise(
+    "read_the_stream",
+    defines="read_reply",
+    hints=[
+        "Loop over the lines once. An `event:` line tells you what the next `data:` line means, so remember its name.",
+        'For a line that starts with "data: ", json.loads(line.removeprefix("data: ")) gives the dictionary.',
+        "On a data line, show, return or raise according to the name. After the loop, raise RuntimeError.",
+    ],
+    praise="Your client shows the draft at once, and believes only the receipt.",
+)
+async def read_the_stream(read_reply: Any) -> None:
+    pieces = ["Your", " data: safe", " at 15 °C."]
+    draft = [": waiting", "", *(line for piece in pieces for line in _event("text", text=piece))]
+    turn = {"agent": "Root", "reply": "".join(pieces), "ended": False}
+    shown: list[str] = []
+    shown_in_time: list[str] = []
+
+    def arriving() -> Iterator[str]:
+        yield from draft
+        shown_in_time.extend(shown)
+        yield from _event("turn", **turn)
+
+    try:
+        returned = read_reply(arriving(), shown.append)
+    except json.JSONDecodeError as error:
+        expect(False, f"You read {error.doc!r} as JSON. Take only `data: ` lines, and remove only that beginning.")
+    attempted(shown or returned)
+    expect(shown == pieces, f"You showed {shown}; I expected the text of each piece: {pieces}.")
+    expect(shown_in_time == pieces, "You read the whole stream before showing any of it. Show each piece as it comes.")
+    expect(returned == turn, f"You returned {returned!r}; I expected the data of the turn event, {turn}.")
+
+    for ending, detail, what in (
+        (_event("error", status=502, detail="The model failed."), "The model failed.", "ended with an error event"),
+        ([], "", "broke off with no receipt"),
+    ):
+        try:
+            returned = read_reply(iter(draft + ending), shown.append)
+        except RuntimeError as error:
+            expect(detail in str(error), f"Your error says {str(error)!r}; I expected the event's detail, {detail!r}.")
+        else:
+            expect(False, f"A stream {what}, and you returned {returned!r}. Raise RuntimeError instead.")

@@ -1,0 +1,327 @@
+"""Checks for lesson 15, the capstone. Each brings its own stand-ins, so no milestone waits for another."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+from agents import Agent, FunctionTool, RunContextWrapper, Runner, function_tool
+
+from course_lib import scripted
+from course_lib.exercises import attempted, exercise, expect
+from course_lib.model.scripted_replies import Script
+from course_lib.patterns import UNCLEAR, AgentConversation, Router, SqlStore, TeamError, attach, members
+from course_lib.patterns.turns import Call
+from course_lib.testing import call
+
+Orders = dict[int, dict[str, str]]
+
+
+@dataclass
+class Visit:
+    order: int | None = None
+
+
+def _orders() -> Orders:
+    return {
+        71: {"customer": "cleo", "book": "Emma", "status": "shipped", "address": "2 Elm Row"},
+        72: {"customer": "cleo", "book": "Dracula", "status": "waiting", "address": "2 Elm Row"},
+        73: {"customer": "dev", "book": "Ivanhoe", "status": "waiting", "address": "8 Ash Row"},
+    }
+
+
+def _finder(orders: Orders) -> FunctionTool:
+    @function_tool
+    def find_order(wrapper: RunContextWrapper[Any], number: int) -> str:
+        wrapper.context.order = number
+        return orders[number]["book"] if number in orders else "No such order."
+
+    return find_order
+
+
+def _canceller(orders: Orders) -> FunctionTool:
+    @function_tool(needs_approval=True)
+    def cancel_order(number: int) -> str:
+        orders[number]["status"] = "cancelled"
+        return "Cancelled."
+
+    return cancel_order
+
+
+def _team(order_tools: list[Any]) -> Agent[Any]:
+    return Agent(name="Reception", handoffs=[Agent(name="Policy"), Agent(name="Orders", tools=order_tools)])
+
+
+def _router() -> Router:
+    return Router({"orders": "about an order", "policy": "about the rules"})
+
+
+def _told(script: Script) -> str:
+    """The last tool result that the model was sent."""
+    return str(script.requests[-1]["messages"][-1]["content"])
+
+
+def _desk_with(tool: Any, name: str) -> AgentConversation:
+    expect(isinstance(tool, FunctionTool), f"I got a {type(tool).__name__}. Return a tool made with @function_tool.")
+    expect(tool.name == name, f"Your tool is called {tool.name}; I expected {name}.")
+    arguments = {key: spec.get("type") for key, spec in tool.params_json_schema["properties"].items()}
+    expect(arguments == {"number": "integer"}, f"The model is asked for {arguments}; I expected only `number: int`.")
+    expect(tool.description, "Your tool has no docstring, so the model is not told what it is for.")
+    return AgentConversation(Agent(name="Orders", tools=[tool]), Visit)
+
+
+def _expect_fit_to_send(told: str, situation: str) -> None:
+    expect("An error occurred" not in told, f"Your tool raised an exception for {situation}. Return a result instead.")
+    expect(told not in ("", "None"), f"Your tool returned nothing for {situation}. Tell the model what happened.")
+    expect(" Row" not in told, f"The model was sent an address: {told}. Return only what the customer needs.")
+
+
+@exercise(
+    "shop_finder",
+    defines="make_finder",
+    hints=[
+        "Define the tool inside make_finder, so that it can see `orders`, and return it. See the tutor's look_up.",
+        "Its parameters are `wrapper: RunContextWrapper[Visit]` and `number: int`. Deal with an unknown number first.",
+        'Then set wrapper.context.order = number, and return orders[number]["book"] and ["status"] in a sentence.',
+    ],
+    praise="The order is found and remembered, and the address stays at home.",
+)
+async def shop_finder(make_finder: Any) -> None:
+    orders = _orders()
+    desk = _desk_with(attempted(make_finder(orders)), "find_order")
+    for number, remembered in [(71, 71), (72, 72), (99, 72)]:
+        with scripted(call("find_order", number=number), "Done.") as script:
+            turn = await desk.send("Where is it?")
+        expect(not turn.pending, "Finding an order only reads, so it should not need approval.")
+        told = _told(script)
+        _expect_fit_to_send(told, f"order {number}, which {'exists' if number in orders else 'does not exist'}")
+        for wanted in (orders[number]["book"], orders[number]["status"]) if number in orders else ():
+            expect(wanted in told, f"For order {number} the model was told {told!r}, which leaves out {wanted!r}.")
+        found = turn.variables["order"]
+        expect(
+            found == remembered,
+            f"After looking for order {number}, the variable is {found!r}; I expected {remembered}. "
+            "Set wrapper.context.order when the order exists, and only then.",
+        )
+    expect(orders == _orders(), "Finding an order changed the orders. It should only read them.")
+
+
+@exercise(
+    "shop_canceller",
+    defines="make_canceller",
+    hints=[
+        "The lock is an argument of the decorator, as in the tutor's save_word.",
+        "Inside the tool there are three cases: no such order, an order that is not waiting, and one that is.",
+        'Use @function_tool(needs_approval=True), and change the status only if it is "waiting" when the tool runs.',
+    ],
+    praise="Nothing is cancelled without a yes, and a yes cannot call back a parcel.",
+)
+async def shop_canceller(make_canceller: Any) -> None:
+    said = []
+    for situation, number, meanwhile, wanted in [
+        ("a waiting order", 72, "waiting", "cancelled"),
+        ("an order that has shipped", 71, "waiting", "waiting"),
+        ("an order that shipped while its card was waiting", 72, "shipped", "shipped"),
+        ("an order that does not exist", 99, "waiting", "waiting"),
+    ]:
+        orders, after = _orders(), _orders()
+        desk = _desk_with(attempted(make_canceller(orders)), "cancel_order")
+        with scripted(call("cancel_order", number=number), "Done.") as script:
+            turn = await desk.send("Cancel it.")
+            expect(orders == _orders(), "The order changed before anyone had said yes. The tool needs approval.")
+            expect(turn.pending or number != 72, "No card appeared for a waiting order. The tool needs approval.")
+            orders[72]["status"], after[72]["status"] = meanwhile, wanted
+            if turn.pending:
+                await desk.resolve(turn.pending.id, True)
+        _expect_fit_to_send(_told(script), situation)
+        found, expected = ({key: order["status"] for key, order in each.items()} for each in (orders, after))
+        expect(found == expected, f"After a yes for {situation}, the statuses are {found}; I expected {expected}.")
+        said.append(_told(script))
+    expect(said[0] != said[2], f"The model is told {said[0]!r} whether or not the order was cancelled. Say which.")
+
+
+@exercise(
+    "shop_guard",
+    defines="make_guard",
+    hints=[
+        "Return an inner function of (context, call). None from it lets the tool run; anything else is the result.",
+        "Do not look for reasons to refuse. Look for the one reason to allow, and refuse in every other case.",
+        'List the numbers of this customer\'s orders. Return None if call.arguments.get("number") is among them.',
+    ],
+    praise="It allows one thing and refuses the rest, so it also stops what you did not think of.",
+)
+async def shop_guard(make_guard: Any) -> None:
+    orders = _orders()
+    guards = {customer: attempted(make_guard(orders, customer)) for customer in ("cleo", "dev")}
+    orders[74] = orders[72].copy()
+
+    async def attempt(customer: str, name: str = "find_order", **arguments: Any) -> str:
+        def run(number: int) -> str:
+            return "The tool ran."
+
+        agent: Agent[Any] = Agent(name="Orders", tools=[function_tool(run, name_override=name)])
+        with scripted(call(name, **arguments), "Done.") as script:
+            await Runner.run(attach(agent, before_tool=guards[customer]), "Hello", context=Visit())
+        return _told(script)
+
+    ran = "The tool ran."
+    for customer, number in [("cleo", 72), ("dev", 73)]:
+        told = await attempt(customer, number=number)
+        expect(told == ran, f"For {customer}'s own order the model was told {told!r}. Return None to let the tool run.")
+    expect(await attempt("cleo", number=74) == ran, "A newly placed order was refused. Read `orders` on every call.")
+    for name in ("find_order", "cancel_order", "a_new_tool"):
+        expect(await attempt("cleo", name, number=73) != ran, f"Cleo reached another customer's order with {name}.")
+    expect(
+        await attempt("cleo", number="73") != ran,
+        'The model wrote the number in quotes, "73". Your guard let it by, and the SDK then turned it into 73. '
+        "Allow what you know to be the customer's, and refuse everything else.",
+    )
+    theirs, nobodys = await attempt("cleo", number=73), await attempt("cleo", number=99)
+    expect(
+        theirs.replace("73", "99") == nobodys,
+        f"Another customer's order gets {theirs!r}, and an unknown one {nobodys!r}. Use the same words for both.",
+    )
+    expect("An error occurred" not in await attempt("cleo"), "A call with no number was not refused by your guard.")
+
+
+@exercise(
+    "shop_team",
+    defines="make_team",
+    hints=[
+        "Make the two desks first, and then Reception, with handoffs=[...] to both.",
+        "A plain string is sent as it is. Only Template(...) fills in {order} before each request.",
+        'For Orders: instructions=Template("... The current order number is {order}."), tools=order_tools. '
+        'For Policy: instructions=f"Answer from this handbook: {HANDBOOK}".',
+    ],
+    praise="Each desk is told what it needs, and only one of them can touch an order.",
+)
+async def shop_team(make_team: Any) -> None:
+    root = attempted(make_team([_finder(_orders()), _canceller(_orders())]))
+    expect(isinstance(root, Agent) and root.name == "Reception", "Return the root, an Agent named Reception.")
+    names = sorted(agent.name for agent in members(root)[1:])
+    expect(names == ["Orders", "Policy"], f"Reception can reach {names}; I expected handoffs to Orders and Policy.")
+    for agent in members(root):
+        tools = sorted(tool.name for tool in agent.tools)
+        wanted = ["cancel_order", "find_order"] if agent.name == "Orders" else []
+        expect(tools == wanted, f"{agent.name} has the tools {tools}; I expected {wanted or 'none'}.")
+        expect(agent.instructions, f"{agent.name} has no instructions.")
+        expect(agent is root or agent.handoff_description, f"{agent.name} needs a handoff_description.")
+    try:
+        first, second = AgentConversation(root, Visit), AgentConversation(root, Visit)
+    except TeamError as error:
+        expect(False, str(error))
+    with scripted(call("transfer_to_orders"), call("find_order", number=4817), "Done.") as script:
+        await first.send("Where is my order?")
+    sent = script.requests[-1]["messages"][0]["content"]
+    expect("4817" in sent, f"With the variable at 4817, Orders was told {sent!r}. Use a Template with {{order}} in it.")
+    with scripted(call("transfer_to_policy"), "Done.") as script:
+        await second.send("Can I return a book?")
+    sent = script.requests[-1]["messages"][0]["content"]
+    expect("within 30 days" in sent, f"Policy was told {sent!r}, which does not include the text of HANDBOOK.")
+
+
+@exercise(
+    "shop_router",
+    defines="make_router",
+    hints=[
+        "Router takes a dictionary from each intent to its meaning, and then a list of examples. See make_tutor.",
+        'An example is a pair: (Message("Do you give refunds?"), Route("policy")).',
+        'Write six such pairs: two with Route("orders"), two with Route("policy") and two with Route(UNCLEAR).',
+    ],
+    praise="Every intent has a desk and examples. How well it sorts is for an evaluation to say.",
+)
+async def shop_router(make_router: Any) -> None:
+    router = attempted(make_router())
+    expect(isinstance(router, Router), f"I got a {type(router).__name__}; I expected a Router.")
+    names = sorted(set(router.intents) - {UNCLEAR})
+    expect(names == ["orders", "policy"], f"Your intents are {names}. The desks answer to 'orders' and 'policy'.")
+    expect(all(router.intents.values()), "An intent has no meaning beside it. Say in a few words when it applies.")
+    shown: dict[str, str] = {}
+    for message, route in router.examples:
+        expect(
+            hasattr(message, "text") and hasattr(route, "intent"),
+            f"Each example is a pair (Message(...), Route(...)), and one of yours is {(message, route)!r}.",
+        )
+        expect(route.intent in (*names, UNCLEAR), f"An example leads to {route.intent!r}, which is not an intent.")
+        expect(shown.setdefault(message.text, route.intent) == route.intent, f"{message.text!r} has two intents.")
+    for intent in (*names, UNCLEAR):
+        found = list(shown.values()).count(intent)
+        expect(found >= 2, f"The router is shown {found} different example(s) of {intent!r}; I expected at least 2.")
+
+
+@exercise(
+    "shop_session",
+    defines="open_session",
+    hints=[
+        "RoutedTeam takes two more arguments: where the rows are kept, and which row is this customer's.",
+        "With no store, the row lives in the object. With no id, everybody shares the row called 'default'.",
+        'Add SqlStore(f"sqlite+aiosqlite:///{file}") and id=customer.',
+    ],
+    praise="History, variables and a waiting card all outlive the program, and each customer has their own.",
+)
+async def shop_session(open_session: Any) -> None:
+    orders, to_orders = _orders(), json.dumps({"intent": "orders", "standalone": None})
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        file = Path(folder, "shop.db")
+
+        def reopen(customer: str) -> Any:
+            return attempted(open_session(_team([_finder(orders), _canceller(orders)]), _router(), file, customer))
+
+        expect(hasattr(reopen("cleo"), "router"), "That conversation has no router. Return a RoutedTeam.")
+        expect("order" in (await reopen("cleo").state()).variables, "There is no variable `order`. Pass Visit.")
+        with scripted(to_orders, call("find_order", number=72), call("cancel_order", number=72)):
+            turn = await reopen("cleo").send("Find order 72 and cancel it.")
+        state = await reopen("cleo").state()
+        expect(state.history, "Cleo came back to an empty conversation. Keep it in an SqlStore, under a lasting id.")
+        expect(file.exists(), "Nothing was written to `file`, so a restart would lose it. Give SqlStore that path.")
+        expect(state.variables["order"] == 72 and state.pending == turn.pending, "Cleo's order or card was lost.")
+        expect(not (await reopen("dev").state()).history, "Dev was shown Cleo's conversation. Give each their own id.")
+
+
+@exercise(
+    "shop_assembled",
+    defines="assemble",
+    hints=[
+        "Work from the inside out: the tools, the team, the guard, and last the session.",
+        'The guard goes on the agent that has the tools: next(a for a in members(root) if a.name == "Orders").',
+        "attach(desk, before_tool=parts.make_guard(orders, customer)), and then return "
+        "parts.open_session(root, parts.make_router(), file, customer).",
+    ],
+    praise="That is the whole brief, wired together. Now open the shop.",
+)
+async def shop_assembled(assemble: Any) -> None:
+    opened = []
+
+    def make_guard(orders: Orders, customer: str) -> Callable[[Any, Call], str | None]:
+        return lambda context, call: None if orders[call.arguments["number"]]["customer"] == customer else "Refused."
+
+    def open_session(root: Agent[Any], router: Router, file: Path, customer: str) -> AgentConversation:
+        expect(isinstance(root, Agent) and root.name == "Reception", "Open the session with the root, Reception.")
+        expect(isinstance(router, Router), "The session needs a Router. Call parts.make_router(), with brackets.")
+        opened.append((file, customer))
+        return AgentConversation(root, Visit, SqlStore(f"sqlite+aiosqlite:///{database}"), customer)
+
+    parts = SimpleNamespace(make_finder=_finder, make_canceller=_canceller, make_guard=make_guard, make_team=_team)
+    parts.make_router, parts.open_session = _router, open_session
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        orders, database = _orders(), Path(folder, "shop.db")
+        shop = attempted(assemble(parts, orders, database, "cleo"))
+        expect(opened == [(database, "cleo")], "Call parts.open_session once, with the file and customer given to you.")
+        expect(isinstance(shop, AgentConversation), "Return the conversation that parts.open_session gives you.")
+        tools = sorted(tool.name for agent in members(shop.agent) for tool in agent.tools)
+        expect(tools == ["cancel_order", "find_order"], f"The team has the tools {tools}; it needs both of them.")
+
+        with scripted(call("transfer_to_orders"), call("find_order", number=73), "Done.") as script:
+            await shop.send("Where is order 73?")
+        expect("Ivanhoe" not in _told(script), "Cleo saw Dev's order. Attach the guard to Orders, as before_tool.")
+        for number, wanted, complaint in [
+            (73, "waiting", "Cleo cancelled Dev's order. The guard must run before every tool, not after."),
+            (72, "cancelled", "Cleo could not cancel her own order. Give every part the `orders` that you were given."),
+        ]:
+            with scripted(call("cancel_order", number=number), "Done."):
+                turn = await shop.send(f"Cancel order {number}.")
+                await shop.resolve(turn.pending.id, True)
+            expect(orders[number]["status"] == wanted, complaint)

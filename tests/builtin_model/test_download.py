@@ -1,0 +1,181 @@
+"""Downloads from a stand-in hub on loopback, with a stand-in converter."""
+
+import errno
+import hashlib
+import random
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from course_model import convert, disk_and_memory, download, weights
+from course_model.errors import ModelError
+from course_model.server import discovery
+
+TENSORS = random.Random(0).randbytes(300_000)
+MODEL = b"GGUF" + TENSORS
+
+
+def described(name, content):
+    return weights.File(name, len(content), hashlib.sha256(content).hexdigest())
+
+
+def pull(*arguments):
+    reports = []
+    download.pull(lambda *report: reports.append(report), *arguments)
+    return reports
+
+
+def leftovers():
+    return [path.name for path in weights.home().rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    site = SimpleNamespace(content=TENSORS, starts=[], status=None, honours_range=True, most=None, kind="binary")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            start = int(self.headers.get("range", "bytes=0-")[6:-1]) if site.honours_range else 0
+            site.starts.append(start)
+            pinned = self.path == f"/{weights.REPOSITORY}/resolve/{weights.REVISION}/model.safetensors"
+            self.send_response(site.status or (404 if not pinned else 206 if start else 200))
+            self.send_header("content-length", str(len(site.content) - start))
+            self.send_header("content-type", site.kind)
+            self.end_headers()
+            self.wfile.write(site.content[start:][: site.most])
+
+    def fake_convert(source, target, quantisation, report):
+        target.write_bytes(b"GGUF" + (source / "model.safetensors").read_bytes())
+        report(1, 1)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("COURSE_HOME", str(tmp_path / "home"))
+        monkeypatch.setattr(weights, "SOURCES", [described("model.safetensors", TENSORS)])
+        monkeypatch.setattr(weights, "MODEL", described(weights.MODEL.name, MODEL))
+        monkeypatch.setattr(convert, "convert", fake_convert)
+        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 20_000)
+        monkeypatch.setattr(disk_and_memory, "_memory", lambda: (8e9, 4e9))
+        yield site
+        server.shutdown()
+
+
+def test_pull_leaves_only_the_model_and_does_not_repeat(site):
+    finished = {stage for stage, done, total in pull() if done == total}
+    assert finished == {"Downloading", "Checking", "Converting"}
+    assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name]
+    assert pull() == [] and site.starts == [0]
+
+
+@pytest.mark.parametrize("honours_range", [True, False])
+def test_an_interrupted_download_carries_on(site, honours_range):
+    def interrupt(stage, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        download.pull(interrupt)
+    assert not weights.is_downloaded()
+    site.honours_range = honours_range
+    pull()
+    assert (site.starts[1] > 0) == honours_range
+    assert weights.model_file().read_bytes() == MODEL
+
+
+def test_dropped_connections_are_resumed(site):
+    site.most = 100_000
+    pull()
+    assert site.starts == list(range(0, 300_000, 100_000)) and weights.is_downloaded()
+
+
+@pytest.mark.parametrize(
+    ("fault", "attempts", "message"),
+    [({"status": 404}, 1, "HTTP 404"), ({"status": 503}, 1, "HTTP 503"), ({"kind": "text/html"}, 1, "sign in")],
+)
+def test_a_failing_hub_is_explained(site, fault, attempts, message):
+    vars(site).update(fault, content=b"No")
+    with pytest.raises(ModelError, match=message):
+        pull()
+    assert len(site.starts) == attempts and leftovers() == []
+
+
+def test_a_damaged_download_is_deleted(site):
+    site.content = TENSORS[::-1]
+    with pytest.raises(ModelError, match="damaged"):
+        pull()
+    assert leftovers() == []
+
+
+def test_a_full_disk_keeps_the_download_and_no_half_model(site, monkeypatch):
+    def fill(source, target, *_):
+        target.write_bytes(b"GG")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(ModelError, match="full"):
+        patch.setattr(convert, "convert", fill)
+        pull()
+    assert leftovers() == ["model.safetensors"]
+    pull()
+    assert site.starts == [0] and weights.is_downloaded()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("SPARE_DISK_BYTES", 10**18, "free disk"),
+        ("_memory", lambda: (2e9, 2e9), "this computer has 2.0 GB"),
+        ("_memory", lambda: (8e9, 1e8), "Only 100 MB"),
+    ],
+)
+def test_room_is_checked_before_any_download(site, monkeypatch, name, value, message):
+    monkeypatch.setattr(disk_and_memory, name, value)
+    with pytest.raises(ModelError, match=message):
+        pull()
+    assert site.starts == []
+
+
+def test_one_download_at_a_time():
+    with discovery.lock("download"):
+        for action in (pull, download.remove):
+            with pytest.raises(ModelError, match="another notebook"):
+                action()
+
+
+def test_an_unusable_folder_is_explained():
+    weights.home().write_bytes(b"")
+    with pytest.raises(ModelError, match="COURSE_HOME"):
+        pull()
+
+
+def test_a_copy_must_match_its_checksum(site, tmp_path):
+    stick = tmp_path / "stick.gguf"
+    stick.write_bytes(MODEL)
+    pull(stick)
+    stick.write_bytes(MODEL + b"!")
+    with pytest.raises(ModelError, match="expected checksum"):
+        pull(stick)
+    assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name]
+    pull(stick, download.checksum(stick).upper())
+    assert weights.model_file().read_bytes() == stick.read_bytes() and site.starts == []
+
+
+def test_a_copy_must_be_the_model(tmp_path):
+    stick = tmp_path / "stick.gguf"
+    for arguments, message in [((stick,), "no file"), ((stick, "abc"), "64 hex"), ((None, "a" * 64), "--from")]:
+        with pytest.raises(ModelError, match=message):
+            pull(*arguments)
+    stick.write_bytes(MODEL[:1000])
+    with pytest.raises(ModelError, match="only part"):
+        pull(stick, download.checksum(stick))
+
+
+def test_remove_deletes_only_what_pull_made():
+    assert download.remove() == 0
+    pull()
+    mine = weights.home() / f"{weights.NAME}-Q4_K_M.gguf"
+    mine.write_bytes(b"GGUF")
+    assert download.remove() == len(MODEL)
+    assert leftovers() == [mine.name]

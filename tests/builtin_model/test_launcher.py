@@ -1,0 +1,146 @@
+"""Real server processes, with a stand-in for llama.cpp."""
+
+import asyncio
+import json
+import os
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import httpx2
+import psutil
+import pytest
+
+from course_lib.errors import CourseError
+from course_lib.model import provider
+from course_lib.model.settings import Settings
+from course_model import weights
+from course_model.errors import ModelError
+from course_model.server import discovery, launcher, process
+
+STAND_IN = """
+import os
+from course_model import engine
+from course_model.server import process
+
+def load(gguf, cache_folder):
+    with open("loads", "a") as loads:
+        print(gguf.name, file=loads)
+    if gguf.read_bytes() != b"GGUF":
+        raise engine.EngineError("not a model")
+
+engine.Engine.load = load
+process.IDLE_SECONDS = float(os.environ.get("IDLE_SECONDS", 60))
+process.main()
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "Zoë's cache"
+    folder.mkdir()
+    monkeypatch.setenv("COURSE_HOME", str(folder))
+    monkeypatch.setattr(launcher, "SERVER_COMMAND", (sys.executable, "-c", STAND_IN))
+    weights.model_file().write_bytes(b"GGUF")
+    yield folder
+    launcher.stop()
+
+
+def test_kernels_that_arrive_together_share_one_private_server(home):
+    with ThreadPoolExecutor() as pool:
+        (address,) = set(pool.map(launcher.ensure_server, [None] * 3))
+    assert (home / "loads").read_text(encoding="utf-8").split() == [weights.MODEL.name]
+    assert httpx2.get(f"{address.base_url}/models", trust_env=False).status_code == 401
+    assert address.key not in repr(address) + " ".join(psutil.Process(address.pid).cmdline())
+    assert os.name == "nt" or (home / "server.json").stat().st_mode & 0o777 == 0o600
+    with pytest.raises(ModelError, match="already running"):
+        process.serve(weights.model_file(), "127.0.0.1", 0, None)
+    (discovery.prompt_cache_folder() / "read").write_text("a private prompt", encoding="utf-8")
+    assert launcher.stop()
+    assert not launcher.running() and not launcher.stop()
+    assert not list(discovery.prompt_cache_folder().iterdir())
+
+
+def test_a_killed_server_is_replaced(home):
+    first = launcher.ensure_server()
+    psutil.Process(first.pid).kill()
+    assert (home / "server.json").exists()
+    assert launcher.ensure_server().key != first.key
+
+
+DYING = """
+import asyncio
+from course_model import adapter
+
+async def answer(engine, body, on_text=None):
+    if on_text:
+        on_text("Half a")
+        await asyncio.sleep(0.2)
+    os._exit(9)
+
+adapter.complete_chat = answer
+"""
+
+
+def test_a_server_that_dies_in_a_reply_is_explained_and_replaced(monkeypatch):
+    monkeypatch.setattr(launcher, "SERVER_COMMAND", (sys.executable, "-c", DYING + STAND_IN))
+    body, keys = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}, set()
+
+    async def streamed(*args):
+        return [chunk async for chunk in provider.stream(*args)]
+
+    for ask in (provider.post, streamed):
+        server = launcher.ensure_server()
+        keys.add(server.key)
+        with pytest.raises(CourseError, match=r"(?s)built-in model broke off.*Try again"):
+            asyncio.run(ask(Settings(base_url=server.base_url, api_key=server.key), body))
+    assert len(keys) == 2
+
+
+def test_stale_state_is_not_believed(home):
+    with discovery.claim(discovery.Address("127.0.0.1", 1, None, "x", os.getpid(), True, True)):
+        stale = (home / "server.json").read_bytes()
+    (home / "server.json").write_bytes(stale)
+    assert launcher.running() is None
+
+
+def test_state_from_another_version_is_explained(home):
+    with discovery.claim(discovery.Address("127.0.0.1", 1, None, "x", os.getpid(), True, True)):
+        (home / "server.json").write_text(json.dumps({"version": 99}), encoding="utf-8")
+        with pytest.raises(ModelError, match="another version"):
+            launcher.ensure_server()
+
+
+def test_another_model_replaces_an_idle_server_but_not_a_foreground_one(home):
+    first = launcher.ensure_server()
+    other = home / "other.gguf"
+    with pytest.raises(ModelError, match="no such file"):
+        launcher.ensure_server(other)
+    assert launcher.running() == first
+    other.write_bytes(b"GGUF")
+    second = launcher.ensure_server(other)
+    assert second.gguf == str(other.resolve()) and second.pid != first.pid
+    discovery.update(replace(second, on_demand=False))
+    with pytest.raises(ModelError, match="one model runs at a time"):
+        launcher.ensure_server()
+
+
+def test_an_idle_server_stops_and_tidies_up(home, monkeypatch):
+    monkeypatch.setenv("IDLE_SECONDS", "0")
+    launcher._launch(weights.model_file()).wait(timeout=60)
+    assert (home / "loads").exists() and not (home / "server.json").exists()
+
+
+def test_a_model_that_is_missing_or_will_not_load_is_explained():
+    weights.model_file().write_bytes(b"junk")
+    with pytest.raises(ModelError, match="not a model.*model remove"):
+        launcher.ensure_server()
+    weights.model_file().unlink()
+    with pytest.raises(ModelError, match="model pull"):
+        launcher.ensure_server()
+
+
+def test_a_taken_port_is_explained():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ModelError, match="--port"):
+        process.serve(weights.model_file(), "127.0.0.1", taken.getsockname()[1], None)

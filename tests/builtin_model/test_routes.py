@@ -1,0 +1,194 @@
+"""The web service, on a real socket, with a scripted stand-in for the model."""
+
+import asyncio
+import json
+import socket
+from contextlib import asynccontextmanager
+
+import httpx2
+import pytest
+import uvicorn
+
+from course_model import completions, weights
+from course_model.engine import BadRequest, EngineError
+from course_model.server import request_checks
+from course_model.server.routes import Queue, create_app
+
+pytestmark = pytest.mark.anyio
+CHAT = "/v1/chat/completions"
+USAGE = {"prompt_tokens": 3, "completion_tokens": 2, "total_tokens": 5}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def ask(text="Hi", **options):
+    return {"messages": [{"role": "user", "content": text}], **options}
+
+
+async def hello(engine, body, on_text):
+    for piece in ("Hel", "lo") if on_text else ():
+        on_text(piece)
+    return completions.completion("Hello", []) | {"usage": USAGE}
+
+
+@asynccontextmanager
+async def serving(answer=hello, key="secret", **options):
+    app = create_app(None, key, complete=answer, **options)
+    config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        task = asyncio.create_task(server.serve([listener]))
+        headers = {"authorization": "Bearer secret"}
+        try:
+            async with httpx2.AsyncClient(
+                base_url=url, headers=headers, trust_env=False, verify=False, timeout=30
+            ) as http:
+                yield http
+        finally:
+            server.should_exit = True
+            await task
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.005)
+
+
+def chunks(response):
+    return [json.loads(line[6:]) for line in response.text.splitlines() if line.startswith("data: {")]
+
+
+async def test_answers_and_lists_its_model():
+    async with serving() as http:
+        reply = (await http.post(CHAT, json=ask())).json()
+        models = (await http.get("/v1/models")).json()
+        missing = await http.post("/v1/responses")
+    assert reply["choices"][0]["message"]["content"] == "Hello"
+    assert reply["model"] == models["data"][0]["id"] == weights.NAME
+    assert missing.status_code == 404 and CHAT in missing.json()["error"]["message"]
+
+
+@pytest.mark.parametrize("usage", [True, False])
+async def test_a_stream_has_its_text_once_and_usage_only_when_asked(usage):
+    async with serving() as http:
+        response = await http.post(CHAT, json=ask(stream=True, stream_options={"include_usage": usage}))
+    whole = completions.assemble(chunks(response))
+    assert whole["choices"][0]["message"]["content"] == "Hello"
+    assert whole.get("usage") == (USAGE if usage else None)
+    assert response.content.endswith(completions.DONE)
+
+
+async def test_a_reply_that_comes_all_at_once_is_still_streamed():
+    call = {"id": "call_1", "type": "function", "function": {"name": "add", "arguments": "{}"}}
+
+    async def answer(engine, body, on_text):
+        return completions.completion("One moment", [call])
+
+    async with serving(answer) as http:
+        response = await http.post(CHAT, json=ask(stream=True))
+    assert completions.assemble(chunks(response)) == completions.completion("One moment", [call])
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("error", "status", "code"),
+    [
+        (BadRequest("Oh", "context_length_exceeded"), 400, "context_length_exceeded"),
+        (EngineError("Oh"), 500, "model_failed"),
+    ],
+)
+async def test_an_early_failure_is_an_http_error(stream, error, status, code):
+    async def answer(engine, body, on_text):
+        raise error
+
+    async with serving(answer) as http:
+        response = await http.post(CHAT, json=ask(stream=stream))
+    assert (response.status_code, response.json()["error"]["code"]) == (status, code)
+
+
+async def test_a_failure_mid_reply_ends_the_stream_with_an_error():
+    async def answer(engine, body, on_text):
+        on_text("Hel")
+        raise EngineError("gone")
+
+    async with serving(answer) as http:
+        response = await http.post(CHAT, json=ask(stream=True))
+    assert "gone" in chunks(response)[-1]["error"]["message"]
+    assert completions.DONE not in response.content
+
+
+@pytest.mark.parametrize(
+    ("options", "headers", "status"),
+    [
+        ({}, {"authorization": "Bearer wrong"}, 401),
+        ({}, {"authorization": ""}, 401),
+        ({}, {"authorization": "Bearer clé".encode()}, 401),
+        ({}, {"host": "[::1]:80"}, 200),
+        ({"key": None}, {"authorization": "Bearer none", "host": "localhost:80"}, 200),
+        ({"key": None}, {"origin": "https://page.example"}, 403),
+        ({"key": None}, {"host": "page.example"}, 403),
+        ({"loopback": False}, {"host": "teacher.example"}, 200),
+    ],
+)
+async def test_who_is_let_in(options, headers, status):
+    async with serving(**options) as http:
+        assert (await http.post(CHAT, json=ask(), headers=headers)).status_code == status
+        assert (await http.get("/v1/models", headers=headers)).status_code == status
+
+
+async def test_bad_bodies_are_refused(monkeypatch):
+    monkeypatch.setattr(request_checks, "MAX_BODY_BYTES", 200)
+    async with serving() as http:
+        for body in ([], {}, {"messages": []}, {"messages": ["hi"]}, ask(stream="yes"), ask(stream_options=1)):
+            assert (await http.post(CHAT, json=body)).status_code == 400, body
+        assert (await http.post(CHAT, content=b"\xff{")).json()["error"]["code"] == "invalid_json"
+        assert (await http.post(CHAT, json=ask("x" * 200))).status_code == 413
+
+
+async def test_requests_take_turns_in_order_and_a_full_queue_refuses():
+    started, go, queue = [], asyncio.Event(), Queue(max_waiting=3)
+
+    async def answer(engine, body, on_text):
+        started.append(body["messages"][0]["content"])
+        await go.wait()
+        return completions.completion("Done", [])
+
+    async with serving(answer, queue=queue) as http:
+        calls = []
+        for text in "abcd":
+            calls.append(asyncio.create_task(http.post(CHAT, json=ask(text))))
+            await until(lambda: queue.requests == len(calls))
+        refused = await http.post(CHAT, json=ask("e"))
+        assert started == ["a"] and queue.idle_seconds() == 0
+        calls.pop(2).cancel()
+        await until(lambda: queue.requests == 3)
+        go.set()
+        assert [response.status_code for response in await asyncio.gather(*calls)] == [200] * 3
+    assert started == ["a", "b", "d"]
+    assert refused.status_code == 503 and int(refused.headers["retry-after"]) > 0
+
+
+@pytest.mark.parametrize("stream", [True, False])
+async def test_a_client_that_leaves_stops_the_model(stream):
+    seen = []
+
+    async def answer(engine, body, on_text):
+        if on_text:
+            on_text("Hel")
+        seen.append("started")
+        try:
+            await asyncio.Event().wait()
+        finally:
+            seen.append("stopped")
+
+    async with serving(answer) as http:
+        call = asyncio.create_task(http.post(CHAT, json=ask(stream=stream)))
+        await until(lambda: seen)
+        call.cancel()
+        await until(lambda: len(seen) == 2)
+        assert (await http.get("/health")).json() == {"requests": 0}

@@ -1,0 +1,78 @@
+import asyncio
+import io
+import json
+import signal
+import sys
+
+import pytest
+
+from course_kit import terminal_chat
+from course_lib.model.misses import NotRecorded
+from course_lib.patterns.turns import Turn
+from course_model import download
+
+
+class Echo:
+    def __init__(self):
+        self.heard, self.loops, self.has_model = [], set(), False
+
+    async def send(self, text, on_text=None):
+        self.loops.add(asyncio.get_running_loop())
+        if text == "fail":
+            raise ValueError("broken")
+        if text == "interrupt":
+            signal.raise_signal(signal.SIGINT)
+            await asyncio.sleep(30)
+        if text == "my own" and not self.has_model:
+            raise NotRecorded("No recording.", can_download=True)
+        self.heard.append(text)
+        return Turn("Echo", " ".join(self.heard))
+
+    async def reset(self):
+        self.heard = []
+
+
+@pytest.fixture
+def typed(monkeypatch):
+    def feed(text, tty=False):
+        stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="ascii")
+        stream.isatty = lambda: tty
+        monkeypatch.setattr(sys, "stdin", stream)
+
+    return feed
+
+
+def test_json_is_one_object_for_each_message_in_any_locale(typed, capsys):
+    typed("שלום\n\nfail\n天気\n/new\nmy own\nlast")
+    terminal_chat.run(echo := Echo(), as_json=True)
+    objects = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [each.get("reply") for each in objects] == ["שלום", None, "שלום 天気", None, "last"]
+    assert objects[1] == {"error": "ValueError: broken"}
+    assert len(echo.loops) == 1
+
+
+def test_a_reply_cannot_steer_the_terminal(typed, capsys):
+    typed("a\x1b[2J\n")
+    terminal_chat.run(Echo())
+    assert capsys.readouterr().out == "Echo: a\\x1b[2J\n"
+
+
+def test_ctrl_c_in_the_middle_of_a_reply_ends_quietly(typed, capsys):
+    typed("one\ninterrupt\ntwo\n")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    try:
+        terminal_chat.run(Echo())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert tuple(capsys.readouterr()) == ("Echo: one\n", "")
+
+
+@pytest.mark.parametrize(("answer", "printed"), [("y", "Echo: my own\n"), ("", "")])
+def test_a_terminal_is_offered_the_download(typed, capsys, monkeypatch, answer, printed):
+    echo = Echo()
+    monkeypatch.setattr(download, "pull", lambda report: setattr(echo, "has_model", True))
+    typed(f"my own\n{answer}\n", tty=True)
+    terminal_chat.run(echo)
+    out, err = capsys.readouterr()
+    assert out == printed
+    assert "Download the model now?" in err
