@@ -29,6 +29,7 @@ class Carried:
     added: int = 0
     changed: int = 0
     marked: int = 0
+    still_needed: int = 0
     reworded: list[str] = field(default_factory=list)
 
 
@@ -76,6 +77,7 @@ def merge(mine: Any, new: Any, lesson: str) -> tuple[Any, Carried]:
 
     whole = following[-1] + [each for place, line in enumerate(lines) for each in (line, *following[place])]
     cells = _with_unique_ids(_without_old_cells(whole), {"kept", *before} - now.keys())
+    carried.still_needed = _rescues(cells) - _rescues(mine.cells)
     metadata = {**new.metadata, **mine.metadata, "course": new.metadata.course}  # Their choice of kernel stays.
     return nbformat.from_dict({**new, "metadata": metadata, "cells": cells}), carried
 
@@ -113,6 +115,10 @@ def _without_old_cells(lines: list[_Line]) -> list[Cell]:
             missing |= read_by(cell) - known - (defined_by(cell) if line.owner == "old" else set())
         cells.append(cell)
     return cells[::-1]
+
+
+def _rescues(cells: list[Cell]) -> int:
+    return sum(cell.source.startswith(STILL_NEEDED) for cell in cells)
 
 
 def _with_unique_ids(cells: list[Cell], retired: set[str]) -> list[Cell]:

@@ -16,7 +16,7 @@ from course_lib.display.view import count, printable
 from course_lib.errors import CourseError
 
 from .. import stamp, workspace
-from .merge import MARK, Carried, merge
+from .merge import Carried, merge
 
 
 @dataclass
@@ -69,17 +69,20 @@ def update(folder: Path) -> Updated:
 def describe(done: Updated) -> str:
     """What happened, for the learner."""
     lines = []
+    worked_in = {name: carried for name, carried in done.lessons.items() if carried != Carried()}
     if done.lessons:
         lines.append(f"Updated {count(len(done.lessons), 'lesson')} in {done.folder}.")
-        lines += [f"  {name}: {_in_words(carried)}" for name, carried in done.lessons.items()]
+        lines += [f"  {name}: {_in_words(carried)}" for name, carried in worked_in.items()]
+        if untouched := len(done.lessons) - len(worked_in):
+            lines.append(f"  {count(untouched, 'lesson')} held no work of yours.")
     elif not done.failed:
         lines.append(f"Your lessons in {done.folder} are up to date.")
     if done.new:
         lines.append(f"Added: {', '.join(done.new)}.")
     if done.lessons:
         lines.append(f"Your notebooks as they were are in {done.backup}. Your progress is unchanged.")
-        if any(carried.marked for carried in done.lessons.values()):
-            lines.append(f'To find the marked cells, search a notebook for "{MARK.partition(" `")[0]}".')
+        if any(carried.marked or carried.still_needed for carried in done.lessons.values()):
+            lines.append('To find the marked cells, search a notebook for "Kept by".')
         if done.others:
             lines.append(f"Left alone, since no lesson has their names: {', '.join(done.others)}.")
         lines.append("If a lesson is open in JupyterLab, close it without saving, and open it again.")
@@ -95,9 +98,11 @@ def _in_words(carried: Carried) -> str:
     parts = [f"carried over {kept}"] if kept else []
     if carried.marked:
         parts.append(f"kept and marked {count(carried.marked, 'changed cell')} that the course has changed too")
+    if carried.still_needed:
+        parts.append(f"kept and marked {count(carried.still_needed, 'old cell')} that your code still needs")
     if carried.reworded:
         parts.append(f"the starter of {' and '.join(carried.reworded)} has changed, so check your answer again")
-    return ("; ".join(parts) or "no work of yours to carry over") + "."
+    return "; ".join(parts) + "."
 
 
 def _merged(old: bytes, lesson: Path) -> tuple[bytes, Carried]:

@@ -42,6 +42,7 @@ def test_the_command_is_offered_then_does_its_work_once(folder):
     assert " update " in course("init", folder)
     said = course("update", folder)
     assert "02_history.ipynb: carried over 1 answer, 2 added cells; kept and marked 1 changed cell" in said
+    assert "kept and marked 1 old cell that your code still needs" in said and "13 lessons held no work" in said
     (backup,) = (folder / "course-backup").iterdir()
     assert str(backup) in said
     assert contents(backup) == {name: data for name, data in before.items() if name.endswith(".ipynb")}
