@@ -40,31 +40,35 @@ async def post(settings: Settings, body: Json) -> Json:
 
 async def stream(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
     """The reply's chunks, as they arrive. Raises ProviderError, also when the stream stops early."""
-    started = False
     async with _sent(settings, body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
-        is_stream = "event-stream" in chunks.response.headers.get("content-type", "")
-        instead = b"" if is_stream else await chunks.response.aread()
         async for each in chunks:
-            started, chunk = True, _parse(json.dumps(each), settings, body, otherwise="broken_stream")
+            chunk = _parse(json.dumps(each), settings, body, otherwise="broken_stream")
+            chunks.started = True
             chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
             yield chunk
-    if instead and not started:
-        _parse(chunks.response.text, settings, body, otherwise="broken_stream")  # It may be an error, or a web page.
+    if not chunks.started:  # It may be an error, or a web page.
+        _parse(chunks.opening.decode(errors="replace"), settings, body, otherwise="broken_stream")
         raise _error(Failure("bad_reply", "a whole reply, when a stream was asked for"), settings, body)
-    if not (started and chunks.finished):
+    if not chunks.finished:
         raise _error(Failure("broken_stream"), settings, body)
 
 
 class _Chunks(openai.AsyncStream[object]):
-    """The client ends a stream in the same way whether it was finished or cut off. This notes its closing mark."""
+    """The client ends a stream in the same way whether it was whole, cut off, or no stream at all. This notes which."""
 
-    finished = False
+    started = finished = False
+    opening = b""  # What came before the first chunk.
 
     async def _iter_events(self) -> AsyncIterator[Any]:
-        async for event in super()._iter_events():
+        async for event in self._decoder.aiter_bytes(self._pieces()):
             self.finished |= event.data.startswith("[DONE]")
             if event.data.strip():
                 yield event
+
+    async def _pieces(self) -> AsyncIterator[bytes]:
+        async for piece in self.response.aiter_bytes():
+            self.opening += b"" if self.started else piece
+            yield piece
 
 
 class _Http(httpx2.AsyncClient):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import threading
+from contextlib import aclosing
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -30,7 +31,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append((self.path, self.headers["Authorization"], body))
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
-        if reply == "hang":
+        if reply == "hang after a chunk":
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(CHUNK.encode())
+        if isinstance(reply, str):
             self.rfile.read(1)  # Until the client gives up.
             return
         status, text, headers = reply
@@ -166,6 +171,15 @@ def test_a_stream_must_reach_its_end(mock, headers):
     for ending in ("", 'data: {"choi'):
         assert failure(stream, mock, (200, CHUNK + ending, headers)).code == "broken_stream"
     assert "Overloaded" in str(failure(stream, mock, (200, CHUNK + 'data: {"error": "Overloaded"}\n\n', headers)))
+
+
+def test_a_chunk_is_passed_on_before_the_rest_has_come_whatever_its_content_type(mock):
+    async def first():
+        async with aclosing(provider.stream(mock.settings, BODY)) as chunks, asyncio.timeout(30):
+            return await anext(chunks)
+
+    mock.replies = ["hang after a chunk"]
+    assert asyncio.run(first())["choices"][0]["delta"]["content"] == "H\u2028i"
 
 
 def test_a_key_echoed_in_a_reply_is_hidden(mock):
