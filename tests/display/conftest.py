@@ -6,3 +6,9 @@ from course_lib.model import wire
 @pytest.fixture(autouse=True)
 def empty_log(monkeypatch):
     monkeypatch.setattr(wire, "LOG", wire.Log())
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_chats(monkeypatch):
+    """`play_suggestions` plays every chat since it last ran, which could be another test's."""
+    monkeypatch.setattr("course_lib.display.chat._unplayed", [])
