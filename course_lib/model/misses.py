@@ -40,7 +40,7 @@ def _difference(request: Json) -> str:
         shared = sum(len(os.path.commonprefix([str(mine.get(n)), str(theirs.get(n))])) for n in different)
         return len(mine | theirs) - 2 * len(different), shared
 
-    nearest = max((_parts(each.request) for each in recordings.index().values()), key=likeness, default={})
+    nearest = max((_parts(each.request) for each in recordings.loaded().values()), key=likeness, default={})
     name = next((name for name in mine | nearest if mine.get(name) != nearest.get(name)), None)
     if not nearest or name is None:
         return ""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,14 +60,19 @@ def read_file(path: Path) -> list[Recording]:
     return recordings
 
 
+def loaded() -> Mapping[str, Recording]:
+    """Every recording, by key. The files are read once."""
+    return _read(FOLDER)
+
+
 def find(key: str) -> Recording | None:
-    return _read(FOLDER).get(key)
+    return loaded().get(key)
 
 
 def index() -> dict[str, Recording]:
     """Every recording, by key, as the files stand now."""
     _read.cache_clear()
-    return dict(_read(FOLDER))
+    return dict(loaded())
 
 
 def released() -> dict[str, str]:
