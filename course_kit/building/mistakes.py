@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from course_lib.exercises.catalogue import checks_file, exercises_in, lesson_of
+from course_lib.exercises.catalogue import exercises_of, lesson_of
 from course_lib.exercises.core import find
 
 from ..cell_code import compiled, globals_read, globals_written, parse
@@ -42,8 +42,7 @@ def _cells(lesson: Lesson) -> Iterator[str]:
 
 def _exercises(lesson: Lesson) -> Iterator[str]:
     checks = f"solutions/checks/lesson_{lesson.number}.py"
-    file = checks_file(lesson.number)
-    names = [name for name, _ in exercises_in(file)] if file.exists() else []
+    names = [name for name, _ in exercises_of(lesson.number)]
     for name in names:
         if name not in lesson.exercises:
             yield f'{checks}: the check "{name}" has no exercise. Add # %% exercise="{name}" to {lesson.name}.py.'

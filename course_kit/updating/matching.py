@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from course_lib.exercises.catalogue import checks_file, exercises_in
+from course_lib.exercises.catalogue import exercises_of
 
 from ..stamp import fingerprint
 from .names import defined_by
@@ -36,7 +36,7 @@ def origins(
         given = [id if id in taken else stamp[id] for id in ids]
         for block in SequenceMatcher(None, have, given, autojunk=False).get_matching_blocks():
             found |= {block.a + step: ids[block.b + step] for step in range(block.size)}
-    asked_for = dict(exercises_in(checks_file(number))) if checks_file(number).exists() else {}
+    asked_for = dict(exercises_of(number))
     for cell, following in zip(new, new[1:], strict=False):
         if (name := exercise_of(cell)) and cell.id not in found.values():
             check = next((place for place, id in found.items() if id == following.id), len(mine))

@@ -51,6 +51,11 @@ def solution_to(name: str) -> str | None:
     return None
 
 
+def exercises_of(number: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The `exercises_in` a lesson's file of checks, if it has one."""
+    return exercises_in(checks_file(number)) if checks_file(number).exists() else ()
+
+
 def exercises_in(path: Path) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """Each `@exercise` in a file of checks: its name, and the names that it asks the learner to define."""
     try:
