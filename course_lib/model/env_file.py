@@ -97,9 +97,8 @@ def _is_garbled(reading: CharsetMatch, lines: list[str]) -> bool:
     """Whether a setting was lost in decoding, or holds characters whose meaning is only a guess."""
     text = str(reading)
     lost = any(name.encode() in reading.raw and name not in text for name in NAMES)
-    wide = re.search(
-        r"[^\0]{2}", text.partition("\0")[2]
-    )  # In unmarked UTF-16, only a Latin letter is a byte and a zero.
+    # In unmarked UTF-16, only a Latin letter is a byte and a zero.
+    wide = re.search(r"[^\0]{2}", text.partition("\0")[2])
     settings = [re.split(r"(?:^|\s)#", line)[0] for line in lines if any(name in line.upper() for name in NAMES)]
     return bool(lost or wide or (not reading.encoding.startswith("utf") and not "".join(settings).isascii()))
 

@@ -49,13 +49,13 @@ def ensure_server(gguf: Path | None = None) -> Address:
                 if requests or not address.on_demand:
                     raise ModelError(
                         f"The model server is in use with {Path(address.gguf).name}, and you asked for {wanted.name}. "
-                        f"Only one model runs at a time. To change over, run: `course model stop`"
+                        "Only one model runs at a time. To change over, run: `course model stop`"
                     )
                 stop()
             time.sleep(POLL_SECONDS)
     raise ModelError(
         f"The model server has not answered for {START_SECONDS} seconds; the computer may be short of memory. "
-        f"Close other programs, run `course model stop`, and try again."
+        "Close other programs, run `course model stop`, and try again."
     )
 
 
