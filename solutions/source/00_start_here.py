@@ -214,8 +214,10 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # read the text only where you get stuck. Then take 03 for sessions, 05 for the tool loop, 06 for teams and 10 for
 # routing.
 #
-# **New editions.** These notebooks are your own copies, so write in them freely. When the course itself changes,
-# `python3 start.py update` brings them up to date, and carries over your answers and the cells that you added.
+# **New editions.** These notebooks are your own copies, so write in them freely. When you have fetched a newer
+# copy of the course, close JupyterLab, open a terminal in the folder that holds `start.py`, and run
+# `python3 start.py update` (on Windows, begin with `py`). It brings your notebooks up to date, and carries over your
+# answers and the cells that you added.
 #
 # ## Recap
 #
