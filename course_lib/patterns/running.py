@@ -136,7 +136,8 @@ def conclude(
         steps=steps,
         pending=paused.pending if paused else None,
     )
-    said = [{"role": "assistant", "agent": turn.agent, "text": turn.reply}] if turn.reply else []
+    note = {"note": "\n".join(turn.notes)} if turn.notes else {}
+    said = [{"role": "assistant", "agent": turn.agent, "text": turn.reply} | note] if turn.reply or note else []
     after = replace(
         state,
         history=[*state.history, *_closed([item.to_input_item() for item in items])],

@@ -31,7 +31,7 @@ class State:
     """All that there is to know about a conversation. `revision` counts its saves.
 
     `history` is for the model, and is valid at all times: a call that waits for approval has a result saying that it
-    did not run. `transcript` is what the user saw: `role` and `text`, and for a reply its `agent`.
+    did not run. `transcript` is what the user saw: `role` and `text`, and for a reply its `agent` and any `note`.
     """
 
     history: list[Any] = field(default_factory=list)

@@ -53,7 +53,11 @@ class Pending:
 
 @dataclass(frozen=True)
 class Turn:
-    """Everything that came of one message. `intent` and `standalone` are a router's, where there is one."""
+    """Everything that came of one message. `intent` and `standalone` are a router's, where there is one.
+
+    `left_out` counts the earlier turns that the model was not sent. `notes` are sentences to show beside the reply:
+    that turns were left out, or that the reply was cut off, refused, filtered or empty.
+    """
 
     agent: str
     reply: str
@@ -64,6 +68,8 @@ class Turn:
     intent: str | None = None
     standalone: str | None = None
     pending: Pending | None = None
+    left_out: int = 0
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """The object that `course chat --json` prints and the web service returns."""
@@ -74,6 +80,8 @@ class Turn:
             "variables": dict(self.variables),
             "ended": self.ended,
         }
+        if self.notes:
+            data |= {"left_out": self.left_out, "notes": list(self.notes)}
         if self.intent is not None:
             data |= {"intent": self.intent, "standalone": self.standalone}
         if self.intent is not None or self.pending:
