@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import httpx2
 
 from course_lib.errors import CourseError
-from course_lib.model.address import completions_url
+from course_lib.model.address import url_of
 from course_model.server import launcher
 
 GAP = 0.02  # Seconds between laptops, so that the order of arrival is known.
@@ -110,7 +110,7 @@ async def main() -> int:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)  # A connection for each laptop.
     timeout = httpx2.Timeout(3600, connect=15)
     async with httpx2.AsyncClient(headers=headers, limits=limits, timeout=timeout, trust_env=False) as client:
-        text, fair = await measure(client, completions_url(base_url), args.laptops)
+        text, fair = await measure(client, url_of(base_url, "/chat/completions"), args.laptops)
     print(text)
     return 0 if fair else 1
 

@@ -90,7 +90,7 @@ def _copy_lessons(folder: Path | None) -> None:
 @app.command()
 def doctor(
     as_json: AsJson = False,
-    ping: Annotated[bool, typer.Option("--ping", help="Also send the model one short request.")] = False,
+    ping: Annotated[bool, typer.Option("--ping", help="Also try a reply, a tool call, a schema and a stream.")] = False,
 ) -> None:
     """Explain the set-up, and say what is wrong with it."""
     from .doctor import describe, examine

@@ -1,6 +1,5 @@
 """`course doctor`: who will answer, why, and what is in the way. It uses no network unless asked to."""
 
-import asyncio
 import importlib.util
 import os
 import platform
@@ -10,14 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from course_lib import paths
-from course_lib.errors import CourseError
-from course_lib.model.builtin import at_local_server
-from course_lib.model.settings import Settings, load_settings
+from course_lib.model.settings import load_settings
 from course_model import weights
 
 from . import workspace
 
-PING_SECONDS = 300
 PACKAGES = ("agents", "openai", "mcp", "pydantic", "fastapi", "dotenv")  # Names that learners give their own files.
 
 
@@ -25,15 +21,15 @@ def examine(ping: bool = False) -> dict[str, Any]:
     """The report that --json prints. Keys may be added to it, but none is removed or changed within a version."""
     settings = load_settings()
     problems = [*import_problems(Path.cwd(), workspace.default_folder()), *settings.problems]
-    answered = None
-    if ping and not settings.problems:
-        try:
-            asyncio.run(_ping(settings))
-            answered = True
-        except CourseError as error:
-            answered = False
-            problems.append(str(error))
     notes = [*settings.notes, *_kernel_notes()]
+    probes: dict[str, bool] = {}
+    if ping and not settings.problems:
+        from .probes import probe  # It imports the SDK, which may be the very thing that is broken.
+
+        for found in probe(settings):
+            probes[found.name] = found.problem is None
+            problems += [found.problem] if found.problem else []
+            notes += [note for note in found.notes if note not in notes]
     if settings.replay:
         notes.append("COURSE_MODE=replay is set in the environment, so .env is ignored and only recordings answer.")
     return {
@@ -46,7 +42,10 @@ def examine(ping: bool = False) -> dict[str, Any]:
         "env_file": str(settings.env_path) if settings.env_path else None,
         "python": f"{platform.python_version()} at {sys.executable}",
         "model_downloaded": weights.is_downloaded(),
-        "answered": answered,
+        "api": settings.api,
+        "window": settings.window_in_use,
+        "answered": probes.get("reply"),
+        "probes": probes,
         "notes": notes,
         "problems": problems,
     }
@@ -62,10 +61,14 @@ def describe(report: dict[str, Any]) -> str:
         "Provider": report["provider"],
         "Model": report["model"],
         "Address": report["base_url"] or "this computer",
+        "API": "Responses" if report["api"] == "responses" else "Chat Completions",
+        "Window": f"{report['window']:,} tokens" if report["window"] else "not known (COURSE_WINDOW can give it)",
         "Key": f"{ending}, from {report['key_source']}" if report["key_source"] else "none",
         "Built-in model": "downloaded" if report["model_downloaded"] else absent,
-        "Test request": {None: "not sent (--ping sends one)", True: "answered", False: "failed"}[report["answered"]],
+        "Test request": {None: "not sent (--ping sends a few)", True: "answered", False: "failed"}[report["answered"]],
     }
+    if report["answered"]:
+        rows |= {f"  {name}": "works" if works else "failed" for name, works in report["probes"].items()}
     lines = [f"{name:<16}{value}" for name, value in rows.items()] + [""]
     lines += [f"Note: {note}" for note in report["notes"]]
     lines += [f"Problem: {problem}" for problem in report["problems"]] or ["No problems found."]
@@ -117,19 +120,3 @@ def _sdk_problems() -> list[str]:
     if importlib.util.find_spec("agents") is None:
         return [f"The Agents SDK is not installed in this Python. Run: {pip} install openai-agents"]
     return []
-
-
-async def _ping(settings: Settings) -> None:
-    from course_lib.model import provider
-
-    if settings.replay:
-        raise CourseError("No request was sent, because COURSE_MODE=replay is set. Unset it to try a live model.")
-    body: dict[str, Any] = {"model": settings.model, "messages": [{"role": "user", "content": "Reply with: OK"}]}
-    if settings.base_url is None:
-        settings = at_local_server(settings, settings.gguf)
-    if settings.provider == "builtin":
-        body["max_tokens"] = 4
-    try:
-        await asyncio.wait_for(provider.post(settings, body), PING_SECONDS)
-    except TimeoutError:
-        raise CourseError(f"{settings.base_url} gave no reply in {PING_SECONDS} seconds. Try again later.") from None

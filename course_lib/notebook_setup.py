@@ -10,12 +10,12 @@ from .model import connect, wire
 from .model.misses import NotRecorded
 
 
-def setup(provider: str | None = None) -> None:
+def setup(provider: str | None = None, api: str | None = None) -> None:
     """Connect the SDK to a model, and say who will answer. Run it first, and again after changing `.env`.
 
-    `provider` is builtin, openai, ollama or custom, and overrides the one in `.env`.
+    `provider` is builtin, openai, ollama or custom, and `api` is chat or responses. Each overrides the one in `.env`.
     """
-    settings = connect.connect(provider)
+    settings = connect.connect(provider, api)
     line = connect.describe(settings)
     view = View("\n".join([line, *settings.notes]), render("setup.html", line=line, notes=settings.notes))
     shell = get_ipython()

@@ -1,8 +1,7 @@
-"""A chat completion as a stream of chunks, and back again."""
+"""A chat completion, whole and as a stream of chunks."""
 
 import json
 import re
-from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -16,8 +15,8 @@ def sse(chunk: Json) -> bytes:
     return f"data: {json.dumps(chunk)}\n\n".encode()
 
 
-def text_chunk(text: str) -> Json:
-    return _chunk({"role": "assistant", "content": text})
+def text_chunk(text: str, field: str = "content") -> Json:
+    return _chunk({"role": "assistant", field: text})
 
 
 def chunks(completion: Json, with_text: bool = True) -> list[Json]:
@@ -34,27 +33,6 @@ def chunks(completion: Json, with_text: bool = True) -> list[Json]:
     if completion.get("usage"):
         stream.append(_chunk({}) | {"choices": [], "usage": completion["usage"]})
     return stream
-
-
-def assemble(stream: Iterable[Json]) -> Json:
-    """The completion that a stream adds up to. Fields of a tool call that we do not know are kept."""
-    text, finish = "", None
-    extras: Json = {}
-    calls: dict[object, Json] = {}
-    for chunk in stream:
-        extras |= {name: chunk[name] for name in ("usage", "prompts") if chunk.get(name)}
-        for choice in (chunk.get("choices") or [])[:1]:
-            delta = choice.get("delta") or {}
-            text += delta.get("content") or ""
-            finish = choice.get("finish_reason") or finish
-            for piece in delta.get("tool_calls") or []:
-                call = calls.setdefault(
-                    piece.get("index", piece.get("id")), {"function": {"name": "", "arguments": ""}}
-                )
-                call |= {name: value for name, value in piece.items() if value and name not in ("index", "function")}
-                for name in ("name", "arguments"):
-                    call["function"][name] += (piece.get("function") or {}).get(name) or ""
-    return completion(text or None, list(calls.values()), finish) | extras
 
 
 def completion(text: str | None, calls: list[Json], finish: str | None = None) -> Json:

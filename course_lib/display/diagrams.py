@@ -67,7 +67,7 @@ def sequence(exchanges: Sequence[Exchange] | None = None) -> View:
     arrows: list[tuple[str, str, str, str]] = []
     asked: tuple[str, ...] = ()
     for exchange in exchanges:
-        messages = read_messages(exchange.request.get("messages") or [])
+        messages = read_messages(exchange.messages)
         results = [message for message in messages[-len(asked) :] if message.role == "tool"] if asked else []
         for call, result in zip(asked, results, strict=False):
             arrows += [("C", "->>", "T", call), ("T", "-->>", "C", result.text)]

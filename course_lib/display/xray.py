@@ -8,15 +8,19 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
 
+from course_model import responses
+
 from ..errors import CourseError
 from ..model import wire
 from ..model.wire import Exchange, Json
+from ..patterns.window import notice
 from .cards import card
 from .messages import Message, read_messages, signature
 from .view import View, as_json, clip, count, render
 
 LONGEST_BURST = 6  # Beyond this, only the first two requests and the last two are shown.
 _SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "stream_options")
+_SHOWN_AS_ITEMS = ("instructions", "input", "text", "include")
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,11 @@ class RequestView:
     tools_are_old: bool
     format: str
     settings: str
+    remarks: list[tuple[str, str]]  # How the request differs from the one that was written, each with its label.
+    thinking: str
+    work: list[Message]  # What the provider did on its side, such as a search.
     reply: Message | None
-    cut_short: bool
+    ending: str  # What is wrong with the reply, if anything.
     tokens: str
     filled: float | None  # The share of the window that the request and its reply take.
     raw: str
@@ -76,15 +83,18 @@ def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridg
 
 
 def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> RequestView:
-    request = exchange.request
-    messages = read_messages(request.get("messages") or [])
-    groups = _groups(messages, read_messages(previous.request.get("messages") or []) if previous else [], first)
+    is_chat, message = "messages" in exchange.request, exchange.message or {}
+    request = exchange.request if is_chat else exchange.request | responses.chat_fields(exchange.request)
+    messages = read_messages(exchange.messages)
+    groups = _groups(messages, read_messages(previous.messages) if previous else [], first)
     new = sum(len(group.messages) for group in groups if group.age == "new")
     summary = count(len(messages), "message")
     if any(group.age == "old" for group in groups):
         summary += f", {new or 'none'} new"
+    if not is_chat:
+        summary = f"{summary} · Responses API" if exchange.request else "your own client"
     functions = [tool.get("function") or {"name": tool.get("type")} for tool in request.get("tools") or []]
-    settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE}
+    settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE + _SHOWN_AS_ITEMS}
     if settings.get("temperature") == 0:  # The course's default.
         del settings["temperature"]
     used = (exchange.prompt_tokens or 0) + (exchange.completion_tokens or 0)
@@ -96,11 +106,17 @@ def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap
         tools=[
             (signature(str(f.get("name")), f.get("parameters") or {}), f.get("description") or "") for f in functions
         ],
-        tools_are_old=not first and previous is not None and previous.request.get("tools") == request.get("tools"),
+        tools_are_old=not first
+        and previous is not None
+        and previous.request.get("tools") == exchange.request.get("tools"),
         format=_format(request.get("response_format")),
         settings=", ".join(f"{name}={as_json(value)}" for name, value in settings.items()),
         reply=read_messages([exchange.message])[0] if exchange.message else None,
-        cut_short=bool(exchange.response and exchange.response["choices"][0].get("finish_reason") == "length"),
+        remarks=[("left out", notice(exchange.left_out))] * bool(exchange.left_out)
+        + [("changed", change) for change in exchange.changes],
+        thinking=exchange.thinking or message.get("reasoning_content") or message.get("reasoning") or "",
+        work=read_messages(exchange.completion.get("items", [])),
+        ending=_ending(exchange),
         tokens=_tokens(exchange, used),
         filled=min(used / exchange.window, 1) if exchange.window and used else None,
         raw=_raw(exchange),
@@ -126,6 +142,14 @@ def _groups(messages: list[Message], earlier: list[Message], first: bool) -> lis
             else [group]
         )
     ]
+
+
+def _ending(exchange: Exchange) -> str:
+    choice = exchange.completion.get("choices", [{}])[0]
+    if choice.get("message", {}).get("refusal"):
+        return "a refusal"
+    endings = {"length": "cut off at the token limit", "content_filter": "stopped by the provider's content filter"}
+    return endings.get(choice.get("finish_reason"), exchange.warning)
 
 
 def _format(response_format: Json | None) -> str:
@@ -159,8 +183,19 @@ def _raw(exchange: Exchange) -> str:
         ]
         return "{\n" + ",\n".join(fields) + "\n}"
 
-    response = {name: value for name, value in (exchange.response or {}).items() if name in ("choices", "usage")}
-    return f"// request\n{lay_out(exchange.request)}" + (f"\n// response\n{lay_out(response)}" if response else "")
+    def steady(reply: Json) -> Json:
+        return {name: reply[name] for name in reply if name in ("choices", "output", "usage")} or reply
+
+    parts = [f"// request\n{lay_out(exchange.request)}"]
+    if exchange.repairs:
+        arrived = [steady(part) for part in exchange.arrived]
+        parts += ["// response, as it arrived", *map(as_json if len(arrived) > 1 else lay_out, arrived)]
+        parts += [f"// repaired: {repair}" for repair in exchange.repairs]
+    if exchange.response:
+        parts.append(
+            f"// response{', as the SDK got it' * bool(exchange.repairs)}\n{lay_out(steady(exchange.response))}"
+        )
+    return "\n".join(parts)
 
 
 def _text(shown: RequestView) -> str:
@@ -175,6 +210,7 @@ def _text(shown: RequestView) -> str:
     lines = [f"… {shown.gap}\n"] if shown.gap else []
     source = exchange.source if exchange.source == "scripted" else f"{exchange.source} · {exchange.model}"
     lines.append(f"{shown.title} · {shown.summary} · {source}")
+    lines += [row(label, text, "!") for label, text in shown.remarks]
     for group in shown.groups:
         if group.folded:
             lines.append(
@@ -188,10 +224,14 @@ def _text(shown: RequestView) -> str:
         listed = "\n".join(f"{name}  {clip(about, 100)}".rstrip() for name, about in shown.tools)
         lines.append(row("tools", f"{count(len(shown.tools), 'tool')}, as before" if shown.tools_are_old else listed))
     lines += [row(name, text) for name, text in (("format", shown.format), ("settings", shown.settings)) if text]
+    if shown.thinking:
+        lines.append(row("thinking", clip(shown.thinking, 100), "←"))
+    lines += [row(item.role, clip(item.text, 200), "←") for item in shown.work]
     if shown.reply:
-        lines.append(row("reply", words(shown.reply) + (" (cut off at the token limit)" * shown.cut_short), "←"))
+        lines.append(row("reply", words(shown.reply) + (f" ({shown.ending})" if shown.ending else ""), "←"))
+    lines += [row("repaired", repair, "!") for repair in exchange.repairs]
     if exchange.error:
-        lines.append(row("error", exchange.error, "!"))
+        lines.append(row("error" if exchange.request else "not seen", exchange.error, "!"))
     if shown.tokens:
         lines.append(f"  {shown.tokens}")
     return "\n".join(lines)

@@ -27,7 +27,7 @@ def normalise(url: str) -> str:
         raise ValueError("it is not an http:// or https:// address")
     if parts.username is not None:
         raise ValueError("it holds a user name or password, and a key belongs in COURSE_API_KEY")
-    path = parts.path.rstrip("/").removesuffix("/chat/completions").rstrip("/")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses").rstrip("/")
     usual = next((api for name, api in _API_PATHS.items() if f".{host}".endswith(f".{name}")), "/v1")
     if f"{usual}/".startswith(f"{path}/") or path in ("/api/chat", "/api/generate"):  # The last two are Ollama's own.
         path = usual
@@ -35,10 +35,10 @@ def normalise(url: str) -> str:
     return urlunsplit((parts.scheme, parts.netloc, path, query, ""))
 
 
-def completions_url(base_url: str) -> str:
-    """Where a Chat Completions request goes."""
+def url_of(base_url: str, path: str) -> str:
+    """Where a request for this path of the API goes."""
     parts = urlsplit(base_url)
-    return urlunsplit(parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions"))
+    return urlunsplit(parts._replace(path=f"{parts.path.rstrip('/')}{path}"))
 
 
 def is_on_this_computer(url: str) -> bool:

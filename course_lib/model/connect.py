@@ -10,12 +10,16 @@ from openai import AsyncOpenAI
 from course_model import weights
 
 from ..errors import CourseError
+from ..patterns import window
+from . import blind_spots
 from .settings import Settings, load_settings
-from .sources import PLACEHOLDER
+from .sources import PLACEHOLDER, window_of
 from .tap import Tap
 
 MODEL = PLACEHOLDER
 """The model's name, for a request that you write yourself. The tap puts the real name in its place."""
+
+SILENT_CUT = "Ollama may cut a long request in silence: set COURSE_WINDOW to the context length that `ollama ps` shows."
 
 _TAP = Tap()
 
@@ -31,26 +35,28 @@ def client() -> AsyncOpenAI:
 
 
 def install() -> None:
-    """Make the tap the SDK's way out, on the Chat Completions API."""
-    _stop_trace_uploads()
-    # Only for a model with that word in its name does the SDK return the signatures in a stored history to Gemini.
-    gemini = _TAP.settings and "gemini" in _TAP.settings.model.lower()
-    os.environ["OPENAI_DEFAULT_MODEL"] = f"{MODEL}-gemini" if gemini else MODEL
+    """Make the tap the SDK's way out."""
+    _install_once()
+    settings = _TAP.settings or Settings()
+    # The SDK gives the signatures and thinking in a stored history back only to a model with such a word in its name.
+    families = [word for word in ("gemini", "deepseek") if word in settings.model.lower()]
+    os.environ["OPENAI_DEFAULT_MODEL"] = "-".join([MODEL, *families])
     agents.set_default_openai_client(client(), use_for_tracing=False)
-    agents.set_default_openai_api("chat_completions")
+    agents.set_default_openai_api("responses" if settings.api == "responses" else "chat_completions")
 
 
 @cache
-def _stop_trace_uploads() -> None:
-    """Once only, so that a local trace processor added afterwards stays."""
-    agents.set_trace_processors([])
+def _install_once() -> None:
+    agents.set_trace_processors([])  # No upload to OpenAI. A local processor that is added afterwards stays.
+    window.in_use = lambda: window_of(_TAP.settings)
+    blind_spots.watch(client())
 
 
-def connect(provider: str | None = None) -> Settings:
+def connect(provider: str | None = None, api: str | None = None) -> Settings:
     """`setup()` for a script or a service: send the SDK's requests to the model in `.env`, and show nothing."""
     install()
     _TAP.settings = None
-    settings = load_settings(provider)
+    settings = load_settings(provider, api=api)
     if settings.problems:
         raise CourseError("\n".join(settings.problems))
     _TAP.settings = settings
@@ -61,7 +67,9 @@ def connect(provider: str | None = None) -> Settings:
 def describe(settings: Settings) -> str:
     """One line that says who will answer."""
     if settings.provider != "builtin":
-        return f"Every reply comes live from {settings.model}, at {settings.base_url} ({settings.provider})."
+        api = ", on the Responses API" if settings.api == "responses" else ""
+        line = f"Every reply comes live from {settings.model}, at {settings.base_url} ({settings.provider}){api}."
+        return f"{line} {SILENT_CUT}" if settings.provider == "ollama" and not settings.window else line
     if settings.gguf:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
     recordings = f"The lessons' replies come from recordings of {weights.NAME}"

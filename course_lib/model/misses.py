@@ -20,7 +20,7 @@ class NotRecorded(CourseError):
 
 
 def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
-    """The error for a miss: what differs from the nearest recording, and how to go on."""
+    """The error for a miss: how to go on, and then what differs from the nearest recording."""
     if replay_only:
         way_on = f"COURSE_MODE=replay allows recordings only. Unset it, or record with: {command('build --record')}"
     else:
@@ -29,7 +29,9 @@ def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
             f"    {command('model pull')}\n"
             "or name another in .env (see docs/models-and-settings.md). The lessons and exercises work without one."
         )
-    return NotRecorded(f"There is no recording of this request. {_difference(request)}\n{way_on}", not replay_only)
+    return NotRecorded(
+        f"{way_on}\n\nThere is no recording of this request. {_difference(request)}".strip(), not replay_only
+    )
 
 
 def _difference(request: Json) -> str:

@@ -1,4 +1,4 @@
-"""Send one Chat Completions request to an OpenAI-compatible endpoint. The `openai` client streams it, and retries it.
+"""Send one request, on either API, to an OpenAI-compatible endpoint. The `openai` client streams it, and retries it.
 
 Each request has a connection of its own, because a pooled one belongs to the event loop that opened it.
 """
@@ -14,8 +14,12 @@ from typing import Any
 import httpx2
 import openai
 
-from .address import completions_url, is_on_this_computer
-from .advice import Failure, ProviderError, diagnose, explain
+from course_model.dialects.diagnosis import Failure, diagnose
+from course_model.dialects.repairs import ENDINGS
+
+from ..patterns.network import proxy_for
+from .address import is_on_this_computer, url_of
+from .advice import explain
 from .settings import Settings
 from .wire import Json
 
@@ -26,31 +30,31 @@ HOSTED_SECONDS = 180.0
 LOCAL_SECONDS = 3600.0  # A slow laptop, or a classroom's queue, can take many minutes.
 
 _HEADERS = ("host", "accept-encoding", "content-type", "content-length", "user-agent")
-_NO_TEMPERATURE: set[tuple[str | None, str]] = set()  # Models that have rejected it, so that we ask only once.
 
 
 async def post(settings: Settings, body: Json) -> Json:
     """The whole reply. Raises ProviderError."""
     async with _sent(settings, body, cast_to=httpx2.Response) as response:
-        reply = _parse(response.text, settings, body)
-    if not reply.get("choices"):
-        raise _error(Failure("bad_reply"), settings, body)
-    return reply
+        return _whole(response.text, settings, body)
 
 
-async def stream(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
-    """The reply's chunks, as they arrive. Raises ProviderError, also when the stream stops early."""
-    async with _sent(settings, body | {"stream": True}, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
+async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
+    """The reply's chunks or events as they arrive, or the whole if `body` asks for no stream. Raises ProviderError."""
+    if not body.get("stream"):
+        yield await post(settings, body)
+        return
+    async with _sent(settings, body, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
         async for each in chunks:
             chunk = _parse(json.dumps(each), settings, body, otherwise="broken_stream")
             chunks.started = True
             chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
             yield chunk
-    if not chunks.started:  # It may be an error, or a web page.
-        _parse(chunks.opening.decode(errors="replace"), settings, body, otherwise="broken_stream")
-        raise _error(Failure("bad_reply", "a whole reply, when a stream was asked for"), settings, body)
-    if not chunks.finished:
-        raise _error(Failure("broken_stream"), settings, body)
+            if chunk.get("type") in ENDINGS:
+                return
+    if not chunks.started:  # It may be an error, a web page, or the whole reply.
+        yield _whole(chunks.opening.decode(errors="replace"), settings, body)
+    elif not chunks.finished or "messages" not in body:
+        raise explain(Failure("broken_stream"), settings, body)
 
 
 class _Chunks(openai.AsyncStream[object]):
@@ -84,7 +88,10 @@ class _Http(httpx2.AsyncClient):
             response = await super().send(request, **options)
             if not response.is_success:
                 await response.aread()
-                response.headers["x-should-retry"] = "true" if _may_pass(_failure_in(response)) else "false"
+                failure = _failure_in(response)
+                response.headers["x-should-retry"] = "true" if _may_pass(failure) else "false"
+                if failure.retry_after:  # It may have been given in the body, where the client does not look.
+                    response.headers["retry-after"] = str(failure.retry_after)
             return response
         except httpx2.RequestError as error:  # It may have been carried out, and charged for.
             raise openai.APIConnectionError(request=request) from error
@@ -93,26 +100,17 @@ class _Http(httpx2.AsyncClient):
 @asynccontextmanager
 async def _sent(settings: Settings, body: Json, **options: Any) -> AsyncIterator[Any]:
     """What the client returns for the request. Its failures, then or inside the block, become advice."""
-    url, identity = completions_url(settings.base_url or ""), (settings.base_url, str(body.get("model")))
+    url = url_of(settings.base_url or "", "/chat/completions" if "messages" in body else "/responses")
     try:
         async with _client(settings, body) as client:
-            while True:
-                if identity in _NO_TEMPERATURE:
-                    body = {name: value for name, value in body.items() if name != "temperature"}
-                try:
-                    reply = await client.post(url, body=body, **options)
-                    break
-                except openai.APIStatusError as error:
-                    failure = _failure_in(error.response)
-                if failure.kind != "temperature" or "temperature" not in body or settings.provider == "builtin":
-                    raise _error(failure, settings, body)
-                _NO_TEMPERATURE.add(identity)
-            yield reply
+            yield await client.post(url, body=body, **options)
+    except openai.APIStatusError as error:
+        raise explain(_failure_in(error.response), settings, body) from None
     except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:
         cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-        raise _error(Failure(_network_fault(cause)), settings, body) from None
+        raise explain(Failure(_network_fault(cause)), settings, body) from None
     except openai.APIError as error:  # An error in the middle of a stream.
-        raise _error(diagnose(200, json.dumps({"error": error.body})), settings, body) from None
+        raise explain(diagnose(200, json.dumps({"error": error.body})), settings, body) from None
 
 
 def _client(settings: Settings, body: Json) -> openai.AsyncOpenAI:
@@ -120,11 +118,13 @@ def _client(settings: Settings, body: Json) -> openai.AsyncOpenAI:
     seconds = LOCAL_SECONDS if local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
     try:
         verify = _certificates(not local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        http = _Http(trust_env=not local, timeout=httpx2.Timeout(seconds, connect=CONNECT_SECONDS), verify=verify)
-    except (ImportError, ValueError):  # A SOCKS proxy, or one whose address makes no sense.
-        raise _error(Failure("proxy"), settings, body) from None
-    except OSError:  # SSL_CERT_FILE names no certificate.
-        raise _error(Failure("certificate"), settings, body) from None
+        proxy = None if local else proxy_for(settings.base_url or "")
+        timeout = httpx2.Timeout(seconds, connect=CONNECT_SECONDS)
+        http = _Http(trust_env=False, proxy=proxy, timeout=timeout, verify=verify)
+    except (ValueError, httpx2.InvalidURL):  # The proxy's address makes no sense.
+        raise explain(Failure("proxy"), settings, body) from None
+    except OSError:
+        raise explain(Failure("certificate_file"), settings, body) from None
     http.key = settings.api_key
     return openai.AsyncOpenAI(base_url=settings.base_url, api_key="unused", http_client=http, max_retries=RETRIES)
 
@@ -135,22 +135,31 @@ def _certificates(trust_env: bool, *places: str | None) -> ssl.SSLContext:
     return httpx2.create_ssl_context(trust_env=trust_env)
 
 
-def _parse(text: str, settings: Settings, body: Json, otherwise: str = "bad_reply") -> Json:
+def _whole(text: str, settings: Settings, body: Json) -> Json:
+    reply = _parse(text, settings, body, otherwise="broken_stream" if body.get("stream") else "bad_reply")
+    choices = reply.get("choices")
+    if not (choices and isinstance(choices[0], dict) if "messages" in body else isinstance(reply.get("output"), list)):
+        raise explain(Failure("bad_reply"), settings, body)
+    return reply
+
+
+def _parse(text: str, settings: Settings, body: Json, otherwise: str) -> Json:
     """A reply or a chunk. Some providers report an error, or send a web page, under status 200."""
     try:
         value = json.loads(settings.redact(text))
     except ValueError:
         value = None
-    if text.lstrip().startswith("<") or (isinstance(value, dict) and value.get("error")):
-        raise _error(diagnose(200, text), settings, body)
     if not isinstance(value, dict):
-        raise _error(Failure(otherwise), settings, body)
+        raise explain(diagnose(200, text) if text.lstrip().startswith("<") else Failure(otherwise), settings, body)
+    for place in (value, value.get("response"), *(value.get("choices") or [])):
+        if isinstance(place, dict) and (place.get("error") or place.get("type") == "error"):
+            raise explain(diagnose(200, json.dumps(place.get("error") or place)), settings, body)
     return value
 
 
 def _failure_in(response: httpx2.Response) -> Failure:
     wait = response.headers.get("retry-after", "")
-    return diagnose(response.status_code, response.text, float(wait) if wait.isdecimal() else None)
+    return diagnose(response.status_code, response.text, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
 
 
 def _may_pass(failure: Failure) -> bool:
@@ -168,7 +177,3 @@ def _network_fault(error: BaseException | None) -> str:
     if isinstance(error, httpx2.TimeoutException):
         return "timeout"
     return "not_found" if isinstance(error, httpx2.InvalidURL | httpx2.UnsupportedProtocol) else "broken_stream"
-
-
-def _error(failure: Failure, settings: Settings, body: Json) -> ProviderError:
-    return explain(failure, settings, str(body.get("model", settings.model)))

@@ -15,9 +15,10 @@ from course_model import weights
 from . import address, env_file
 
 PROVIDERS = ("builtin", "openai", "ollama", "custom")
+APIS = {"chat": "chat", "chat_completions": "chat", "responses": "responses"}
 OPENAI_URL = "https://api.openai.com/v1"
 OLLAMA_URL = "http://localhost:11434/v1"
-OLLAMA_MODEL = "llama3.2"
+OLLAMA_MODEL = "qwen3:4b-instruct"  # It is trained to call tools, and does not think at length first.
 
 _SHELL = "the environment"
 _PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk-)?x{3,}$|^change.?me$", re.IGNORECASE)
@@ -34,6 +35,8 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     key_source: str | None = None
     gguf: Path | None = None
+    api: str = "chat"  # Or "responses".
+    window: int | None = None  # From COURSE_WINDOW.
     mode: str = "live"  # Or, from COURSE_MODE, "replay", "record" or "fresh".
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -43,6 +46,10 @@ class Settings:
     @property
     def replay(self) -> bool:
         return self.mode == "replay"
+
+    @property
+    def window_in_use(self) -> int | None:
+        return min(self.window or weights.WINDOW, weights.WINDOW) if self.provider == "builtin" else self.window
 
     @property
     def key_tail(self) -> str | None:
@@ -57,10 +64,10 @@ class Settings:
         return text
 
 
-def load_settings(provider: str | None = None, folder: Path | None = None) -> Settings:
-    """The settings that hold in `folder` (by default the current one). `provider` overrides the configured one."""
+def load_settings(provider: str | None = None, folder: Path | None = None, api: str | None = None) -> Settings:
+    """The settings that hold in `folder` (by default the current one). `provider` and `api` override them."""
     if (mode := os.environ.get("COURSE_MODE", "")) in ("replay", "record", "fresh"):  # A test or a build: no .env.
-        return Settings(mode=mode)
+        return _with_options(Settings(mode=mode), {}, api)
     file = env_file.nearest((folder or Path.cwd()).resolve())
     shell = {name: env_file.tidy(os.environ.get(name, "")).strip("\"'") for name in env_file.NAMES}
     shell = {name: value for name, value in shell.items() if value}
@@ -71,7 +78,7 @@ def load_settings(provider: str | None = None, folder: Path | None = None) -> Se
     chosen = provider.strip().lower() if provider else configured
     if chosen not in (configured, "custom"):
         values = _without_another_providers(values, configured)
-    settings = _for_provider(chosen, values, sources, file.path)
+    settings = _with_options(_for_provider(chosen, values, sources, file.path), values, api)
 
     notes = [
         f"{name} differs between the environment and {file.path}; the file won."
@@ -92,6 +99,16 @@ def load_settings(provider: str | None = None, folder: Path | None = None) -> Se
         problems=tuple(map(settings.redact, (*problems, *settings.problems))),
         notes=tuple(map(settings.redact, (*notes, *settings.notes))),
     )
+
+
+def _with_options(settings: Settings, values: dict[str, str], api: str | None) -> Settings:
+    named = APIS.get(re.sub(r"\W", "_", (api or values.get("COURSE_API", "chat")).strip().lower()))
+    problems = [] if named else [f"{'api' if api else 'COURSE_API'} must be chat or responses."]
+    size = re.fullmatch(r"(\d+|\d{1,3}(?:[,._ ]\d{3})+) ?(k?)(?: tokens)?", values.get("COURSE_WINDOW", "").lower())
+    window = int(re.sub(r"\D", "", size[1])) * (1000 if size[2] else 1) if size else None
+    if values.get("COURSE_WINDOW", "none").lower() != "none" and (window or 0) < 256:
+        problems.append("COURSE_WINDOW must be a number of tokens, 256 or more, such as 8192 or 32k; or none.")
+    return replace(settings, api=named or "chat", window=window, problems=(*settings.problems, *problems))
 
 
 def _configured_provider(values: dict[str, str], file: env_file.EnvFile) -> str:

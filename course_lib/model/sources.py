@@ -5,54 +5,55 @@ import os
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, replace
-from typing import Any
 
 from agents.models.default_models import get_default_model_settings
 
-from course_model import completions, weights
+from course_model import completions, responses, weights
+from course_model.dialects import quirks
 
-from ..errors import CourseError
-from . import builtin, misses, provider, recordings, scripted_replies, wire, wire_log
+from . import builtin, live, misses, provider, recordings, scripted_replies, wire, wire_log
 from .advice import ProviderError
-from .call_fields import CallFields
 from .settings import Settings
-from .wire import Exchange, Json
+from .trip import Trip
+from .wire import Json
 
 PLACEHOLDER = "course-default"  # The SDK lower-cases and splits model names, so the real one is put in here.
 
-Chunks = AsyncGenerator[Json, None]
 
-
-@dataclass
-class Trip:
-    """One request on its way. `body` is as the SDK wrote it, and `exchange` is what X-ray will be told."""
-
-    body: Json
-    configured: Settings | None
-    call_fields: CallFields
-    exchange: Exchange
-
-    @property
-    def settings(self) -> Settings:
-        if self.configured is None:
-            raise CourseError("No model is set up yet. Run setup() first.")
-        return self.configured
-
-    @property
-    def is_for_builtin(self) -> bool:
-        """Whether it is for the model that the recordings were made with."""
-        return wire.wants_recordings.get() or (self.settings.provider == "builtin" and not self.settings.gguf)
-
-    def note(self, **facts: Any) -> None:
-        self.exchange = replace(self.exchange, **facts)
-
-
-async def first_reply(trip: Trip) -> Json | Chunks:
+async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
+    """The whole reply, if a step has one. Otherwise a live model's: whole, or in parts if `body` asks for a stream."""
     for step in STEPS:
         if (reply := await step(trip)) is not None:
-            return reply
-    return await forward(trip)
+            trip.note(response=reply)
+            for part in completions.chunks(reply) if trip.body.get("stream") else [reply]:
+                yield part
+            return
+    started, endpoint = time.monotonic(), await _endpoint(trip)
+    wire.before_live_request.get()()
+    async with aclosing(live.ask(trip, endpoint)) as parts:
+        async for part in parts:
+            trip.note(seconds=time.monotonic() - started)
+            yield part
+
+
+async def prepare(trip: Trip) -> None:
+    """Fit the request to its model's window, and to its API. This step never answers."""
+    body, is_ours = dict(trip.body), scripted_replies.active.get() is not None or trip.on_our_server
+    if is_ours and "messages" not in body:
+        with builtin.as_course_errors():
+            body = responses.as_chat(body)
+        trip.changed("it was put as Chat Completions, which is all that scripts and the built-in model speak")
+    if (most := body.pop("builtin_max_tokens", None)) and is_ours:
+        body.setdefault("max_tokens", most)
+    if not is_ours:
+        body.pop("tool_mode", None)  # The tool adapter's setting means nothing elsewhere.
+    trip.body = trip.fitted(body, window_of(trip.configured))
+    trip.note(request=trip.body)
+
+
+def window_of(settings: Settings | None) -> int | None:
+    """The tokens that the model can hold, where that is known. Before `setup()`, it is the default model's."""
+    return weights.WINDOW if wire.wants_recordings.get() or settings is None else settings.window_in_use
 
 
 async def play_script(trip: Trip) -> Json | None:
@@ -64,20 +65,22 @@ async def play_script(trip: Trip) -> Json | None:
 
 async def address(trip: Trip) -> None:
     """Word the request as its model should get it. This step never answers."""
-    settings, named = trip.settings, trip.body["model"]
+    settings, named = trip.settings, trip.body.get("model", PLACEHOLDER)
     model = weights.NAME if trip.is_for_builtin else settings.model if named.startswith(PLACEHOLDER) else named
-    request = trip.call_fields.restore(trip.body | {"model": model})
-    on_our_server = trip.is_for_builtin or settings.provider == "builtin"
-    if not on_our_server:
-        request.pop("tool_mode", None)  # The tool adapter's setting means nothing elsewhere.
-    if not on_our_server and settings.provider == "openai":
+    if model != named and not named.startswith(PLACEHOLDER):
+        trip.changed(f'model="{named}" was not used, since the built-in model answers')
+    request = trip.memory.restore(trip.body | {"model": model})
+    if not trip.is_for_builtin and (joined := quirks.one_system_message(request)) != request:
+        request = joined
+        trip.changed("the system messages were joined, since some models heed or allow only one")
+    if not trip.on_our_server and settings.provider == "openai":
         # What the SDK would have done, had it seen the model's real name and address.
-        reasoning = get_default_model_settings(model).reasoning
-        if reasoning and reasoning.effort:
-            request.setdefault("reasoning_effort", reasoning.effort)
+        if effort := getattr(get_default_model_settings(model).reasoning, "effort", None):
+            default = {"reasoning_effort": effort} if "messages" in request else {"reasoning": {"effort": effort}}
+            request |= default | request
         if "max_tokens" in request:
             request["max_completion_tokens"] = request.pop("max_tokens")
-    trip.exchange = Exchange(request, None, "live", model, weights.WINDOW if on_our_server else None)
+    trip.note(request=request, source="live", model=model, window=window_of(settings))
 
 
 async def replay(trip: Trip) -> Json | None:
@@ -111,36 +114,14 @@ async def record(trip: Trip) -> Json | None:
     return _played(recording, trip)
 
 
-STEPS: tuple[Callable[[Trip], Awaitable[Json | None]], ...] = (play_script, address, replay, record)
-
-
-async def forward(trip: Trip) -> Json | Chunks:
-    """Ask a live model."""
-    started, request = time.monotonic(), trip.exchange.request
-    endpoint = await _endpoint(trip)
-    wire.before_live_request.get()()
-
-    def finished(whole: Json) -> Json:
-        trip.call_fields.note(request["model"], whole)
-        trip.note(response=whole, seconds=time.monotonic() - started)
-        return whole
-
-    async def relay() -> Chunks:
-        usage = {} if endpoint.provider == "custom" else {"stream_options": {"include_usage": True}}
-        chunks = []
-        async with aclosing(provider.stream(endpoint, usage | request)) as stream:
-            async for chunk in stream:
-                chunks.append(chunk)
-                yield chunk
-        finished(completions.assemble(chunks))
-
-    return relay() if request.get("stream") else finished(await provider.post(endpoint, request))
+STEPS: tuple[Callable[[Trip], Awaitable[Json | None]], ...] = (prepare, play_script, address, replay, record)
 
 
 def _played(recording: recordings.Recording, trip: Trip) -> Json:
     trip.note(source="recorded", seconds=recording.provenance["seconds"])
     if "error" in recording.response:
         raise ProviderError(recording.response["error"])
+    trip.ticket.notes += [live.NOTES["length"]] if recording.response["choices"][0]["finish_reason"] == "length" else []
     return recording.response
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import httpx2
 
-from course_model import completions
+from course_model import completions, responses
 
 from ..errors import CourseError
+from ..patterns import window
 from . import sources, wire
-from .call_fields import CallFields
+from .model_memory import ModelMemory
 from .settings import Settings
-from .sources import Trip
+from .trip import Trip
 from .wire import Exchange, Json
 
 
@@ -22,37 +23,40 @@ class Tap(httpx2.AsyncBaseTransport):
     """Holds no connection, so it works on any event loop. With no settings, only a script can answer."""
 
     settings: Settings | None = None
-    call_fields: CallFields = field(default_factory=CallFields)
+    memory: ModelMemory = field(default_factory=ModelMemory)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        if not request.url.path.endswith("/chat/completions"):
+        if not request.url.path.endswith(wire.PATHS):
             raise CourseError(
-                f"After setup(), only Chat Completions requests are answered, and this one is for {request.url.path}.\n"
+                f"After setup(), only Chat Completions and Responses are answered, and this is {request.url.path}.\n"
                 "For another API, make an AsyncOpenAI client of your own."
             )
         body = json.loads(await request.aread())
         body.setdefault("temperature", 0)
         wire.before_request.get()()
-        parts = _logged(Trip(body, self.settings, self.call_fields, Exchange(body, None, "scripted", "a script")))
+        trip = Trip(body, self.settings, self.memory, Exchange(body, None, "scripted", "a script"))
+        if (ticket := window.ticket.get()) and not ticket.is_spent:
+            trip.ticket = ticket
+        parts = _logged(trip)
         first = await anext(parts)  # Fail here, not in the middle of a 200 response.
         if body.get("stream"):
             return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=_Events(first, parts))
         await parts.aclose()
-        return httpx2.Response(200, json=first)
+        return httpx2.Response(200, text=json.dumps(first), headers={"content-type": "application/json"})
 
 
 async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
-    """The completion, or its chunks if the request asks for a stream. However it ends, X-ray is told."""
+    """The reply, or its parts if the request asks for a stream. However it ends, X-ray is told."""
+    asked = trip.body
     try:
-        reply = await sources.first_reply(trip)
-        if isinstance(reply, dict):
-            trip.note(response=reply)
-            for part in completions.chunks(reply) if trip.body.get("stream") else [reply]:
-                yield part
-        else:
-            async with aclosing(reply):
-                async for part in reply:
+        async with aclosing(sources.replies(trip)) as parts:
+            async for part in parts:
+                if "messages" in asked or "messages" not in trip.body:
                     yield part
+                else:  # It was asked on the Responses API, and answered on the other.
+                    response = responses.as_response(part)
+                    for event in responses.events(response) if asked.get("stream") else [response]:
+                        yield event
     except BaseException as error:
         if trip.exchange.response is None:
             trip.note(error=str(error) or "Stopped before the reply was complete.")
@@ -64,8 +68,8 @@ async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
 def _redacted(seen: Exchange, settings: Settings | None) -> Exchange:
     if settings is None or not settings.api_key:
         return seen
-    request, response, error = json.loads(settings.redact(json.dumps([seen.request, seen.response, seen.error])))
-    return replace(seen, request=request, response=response, error=error)
+    texts = {name: getattr(seen, name) for name in ("request", "response", "error", "thinking")}
+    return replace(seen, **json.loads(settings.redact(json.dumps(texts))))
 
 
 @dataclass

@@ -38,6 +38,7 @@ from agents.tool_context import ToolContext
 from .responses import add_text as add_text
 from .responses import as_events, calls_of, read_arguments, response_text, saying
 from .turns import Call, Step
+from .window import ticket
 
 text_of = response_text  # Its released name. With `add_text` and `calls_of`, it is still imported from here.
 
@@ -125,9 +126,11 @@ async def _first_value(chains: Chains, when: str, agent: str, context: Context, 
     for callback in chains.get(when, ()):
         name = getattr(callback, "__name__", when)
         before = copy.deepcopy(arguments) if when.startswith("before") else None
+        token = ticket.set(None)  # A request that a callback makes is no part of the conversation.
         value = callback(context, *arguments)
         if inspect.isawaitable(value):
             value = await value
+        ticket.reset(token)
         if not when.endswith("tool") and not isinstance(value, str | ModelResponse | None):
             raise UserError(f"The {when} callback {name} returned {value!r}. Return text, or None to carry on.")
         if value is not None or (before is not None and before != arguments):

@@ -10,19 +10,23 @@ from agents import Agent
 from . import approvals
 from .memory_store import MemoryStore
 from .running import Options, run_turn
+from .sending import Window
 from .state import State, Store
 from .team import check_team, members
 from .turns import ConversationBusy, ConversationError, OnText, Turn
-from .window import RESERVE, WINDOW
+from .window import RESERVE
 
 
 class AgentConversation:
     """A conversation with `agent` and its team, kept as one row of `store` under `id`.
 
     A turn loads the row, runs on that copy and saves once, so a turn that fails changes nothing, and another object
-    with the same store and id carries on where this one stopped. `variables` is a dataclass whose fields all have
-    defaults; each turn's run context is one of those. Old turns are left out of a request to fit `window` tokens.
-    For example:
+    with the same store and id carries on where this one stopped. `variables` is a dataclass or a pydantic model
+    whose fields all have defaults; each turn's run context is one of those.
+
+    The oldest turns are left out of a request that would not fit the model's window, and the `Turn` says so. That
+    window is the built-in model's, or `COURSE_WINDOW`, or else unknown until the provider refuses a request. `window`
+    sets a number of tokens instead, and None sends everything. For example:
 
         conversation = AgentConversation(agent, store=MemoryStore(), id="ada")
         turn = await conversation.send("Hello")
@@ -35,11 +39,11 @@ class AgentConversation:
         variables: type[Any] | None = None,
         store: Store | None = None,
         id: str = "default",
-        window: int | None = WINDOW,
+        window: Window = "model",
     ) -> None:
         if variables is not None and not isinstance(variables, type):
             raise TypeError(f"Pass the class itself, variables={type(variables).__name__}: each turn makes its own.")
-        if window is not None and window <= RESERVE:
+        if window not in (None, "model") and int(window) <= RESERVE:
             raise ValueError(f"A window of {window} tokens leaves no room for a history. Pass more than {RESERVE}.")
         check_team(agent, variables)
         self.agent, self.id = agent, id

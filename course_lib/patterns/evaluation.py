@@ -112,9 +112,10 @@ async def evaluate(
 
     A case gets a new conversation, or carries on the last one if its `before` is just what was said there. `marks` adds
     things that a case may expect, each a function of the expected value and the turn. An exception in `failures` is the
-    agent's fault and counts as a miss; any other, such as a lost connection, stops the run. `observe` is entered around
-    each marked turn, and what it yields is kept in the outcome. `progress` is given each outcome as it comes.
-    For example:
+    agent's fault and counts as a miss. So does a provider's failure with one request, such as a rate limit that
+    outlasts its retries: look at each outcome's `error`. Any other, such as a wrong key, stops the run. `observe` is
+    entered around each marked turn, and what it yields is kept in the outcome. `progress` is given each outcome as it
+    comes. For example:
 
         outcomes = await evaluate(lambda: AgentConversation(agent), [Case("Hello", {"tool": None})])
         assert score(outcomes).total == 1
@@ -146,7 +147,9 @@ async def each_outcome(
                     await conversation.send(text)
             with observe() as observed:
                 turn = await conversation.send(case.text)
-        except failures as error:
+        except Exception as error:
+            if not isinstance(error, failures) and not getattr(error, "is_of_one_request", False):
+                raise
             said, why = None, f"{type(error).__name__}: {error}"
             yield Outcome(case, None, dict.fromkeys(case.expect, False), why, observed)
         else:

@@ -19,6 +19,11 @@ def text_of(item: Mapping[str, Any]) -> str:
     return "".join(part.get("text") or part.get("refusal") or "" for part in content)
 
 
+def whole_characters(text: str) -> str:
+    """The text with the two halves of a character joined, and a lone half replaced, since UTF-8 cannot hold one."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def split_turns(items: Sequence[Item]) -> list[list[Item]]:
     """The history as a list of turns, oldest first. Whatever precedes the first user message is a turn of its own.
 

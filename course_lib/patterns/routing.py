@@ -6,14 +6,15 @@ No request grows with the conversation: the router reads one earlier message, an
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError, Runner
 from pydantic import BaseModel, create_model
 
-from . import approvals
+from . import approvals, window
+from .history import whole_characters
 from .memory_store import MemoryStore
 from .running import Options, check_message, run_turn
 from .state import State, Store
@@ -22,15 +23,21 @@ from .window import estimate_tokens
 
 UNCLEAR = "unclear"
 """The intent of a message that fits no other."""
-LONGEST_MESSAGE = 800  # Tokens. Two such messages and a router's examples still fit a window of 4,096.
+NO_DECISION = (
+    "The router's model did not reply in the schema that was asked for (response_format), so it chose nothing."
+)
 
 
 @dataclass(frozen=True)
 class Route:
-    """A router's decision: the `intent`, and in `standalone` the message rewritten to need no history, or None."""
+    """A router's decision: the `intent`, and in `standalone` the message rewritten to need no history, or None.
+
+    `fault` says why there was no decision, when the intent is `unclear` for that reason.
+    """
 
     intent: str
     standalone: str | None = None
+    fault: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -74,17 +81,20 @@ class Router:
         """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
         items: list[Any] = []
         for example, route in self.examples:
-            reply = json.dumps(vars(route), ensure_ascii=False)
+            reply = json.dumps({"intent": route.intent, "standalone": route.standalone}, ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
+        text = whole_characters(str(message))
         try:
-            result = await Runner.run(self.agent, [*items, {"role": "user", "content": str(message)}], max_turns=1)
-        except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
-            return Route(UNCLEAR)
+            result = await Runner.run(self.agent, [*items, {"role": "user", "content": text}], max_turns=1)
+        except ModelRefusalError as error:
+            return Route(UNCLEAR, fault=f"The router's model refused this message. It said: {error.refusal}")
+        except (MaxTurnsExceeded, ModelBehaviorError):
+            return Route(UNCLEAR, fault=NO_DECISION)
         if not isinstance(result.final_output, BaseModel):
-            return Route(UNCLEAR)
+            return Route(UNCLEAR, fault=NO_DECISION)
         filled = result.final_output.model_dump()
         standalone = (filled["standalone"] or "").strip()
-        return Route(filled["intent"], standalone if 0 < estimate_tokens(standalone) <= LONGEST_MESSAGE else None)
+        return Route(filled["intent"], standalone if standalone and not _is_too_long(standalone) else None)
 
 
 class RoutedConversation:
@@ -113,13 +123,13 @@ class RoutedConversation:
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
         state = await self.state()
         check_message(state, text)
-        if estimate_tokens(text) > LONGEST_MESSAGE:
+        if _is_too_long(text):
             raise ConversationError("That message is too long to fit the model's window. Send one short request.")
         requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
         message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
         route = await self.router.route(message)
         if route.intent == UNCLEAR:
-            after, turn = self._asked(state, text)
+            after, turn = self._asked(state, text, (route.fault,) if route.fault else ())
         else:
             after, turn = await run_turn(
                 state, self.worker(route, message), text, Options(), on_text, route.standalone or text
@@ -148,9 +158,16 @@ class RoutedConversation:
                 await self.store.save(self.id, State(revision=(await self.state()).revision))
                 return
 
-    def _asked(self, state: State, text: str) -> tuple[State, Turn]:
+    def _asked(self, state: State, text: str, notes: tuple[str, ...]) -> tuple[State, Turn]:
         name = self.router.agent.name
         history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
         said = [{"role": "user", "text": text}, {"role": "assistant", "agent": name, "text": self.ask}]
+        said[1] |= {"note": notes[0]} if notes else {}
         after = replace(state, history=state.history + history, transcript=state.transcript + said, paused=None)
-        return after, Turn(name, self.ask, steps=(Step("message", name, result=self.ask),))
+        return after, Turn(name, self.ask, steps=(Step("message", name, result=self.ask),), notes=notes)
+
+
+def _is_too_long(message: str) -> bool:
+    """A router reads two messages and its examples, so a message may have a fifth of the window."""
+    tokens = window.in_use()
+    return tokens is not None and estimate_tokens(message) > tokens // 5

@@ -8,26 +8,29 @@ from functools import cached_property
 from typing import Any
 
 from agents import Agent, FunctionTool, RunConfig, Runner, RunResult, RunResultStreaming, RunState, ToolApprovalItem
+from agents.exceptions import ModelBehaviorError, ModelRefusalError
 from pydantic import TypeAdapter, ValidationError
 
 from .callbacks import watch
 from .ending import is_ending
+from .sending import Sending, Window
 from .state import Paused, State, StoreError
 from .steps import Observer, calls_in, steps_in
 from .turns import ConversationEnded, ConversationError, OnText, Pending, Step, Turn
-from .window import WINDOW, fit_to
+from .window import ticket
 
 NOT_RUN = "Cancelled: the user did not confirm this call, so it did not run."
+EMPTY = "The model sent an empty reply."
 
 Result = RunResult | RunResultStreaming
 
 
 @dataclass(frozen=True)
 class Options:
-    """`variables` is the run context's dataclass. `window` is in tokens; with None, the whole history is sent."""
+    """`variables` is the run context's class. `window` is a number of tokens, the model's own, or None for no limit."""
 
     variables: type[Any] | None = None
-    window: int | None = WINDOW
+    window: Window = "model"
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -94,13 +97,24 @@ async def run(
     on_text: OnText | None = None,
 ) -> Result:
     """Call the SDK's Runner. It streams only if someone is listening."""
-    config = RunConfig(call_model_input_filter=fit_to(options.window) if options.window else None)
-    with watch(observer.callbacks.append):
-        if on_text is None:
-            return await Runner.run(agent, given, context=context, hooks=observer, run_config=config)
-        result = Runner.run_streamed(agent, given, context=context, hooks=observer, run_config=config)
-        await _relay(result, on_text)
-        return result
+    observer.sending = Sending(options.window)
+    config, outer = RunConfig(call_model_input_filter=observer.sending), ticket.get()
+    try:
+        with watch(observer.callbacks.append):
+            if on_text is None:
+                return await Runner.run(agent, given, context=context, hooks=observer, run_config=config)
+            result = Runner.run_streamed(agent, given, context=context, hooks=observer, run_config=config)
+            await _relay(result, on_text)
+            return result
+    except (ModelBehaviorError, ModelRefusalError) as error:
+        raise observer.sending.explained(error) from error.__cause__
+    except AttributeError as error:
+        if options.variables or not str(error).startswith("'NoneType'"):
+            raise
+        error.args = (f"{error}. If that is the run context, give the conversation its class: variables=YourClass.",)
+        raise
+    finally:
+        ticket.set(outer)
 
 
 def conclude(
@@ -127,14 +141,18 @@ def conclude(
         pending = Pending(id, call.name, call.arguments, tools[0].params_json_schema if tools else {})
         paused = Paused(pending, call_id, starter.name, len(state.history), len(items), run_state)
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
+    reply = _reply(steps, result)
+    is_empty = not (reply or paused or ended or str(result.final_output or "").strip())
     turn = Turn(
         agent=result.last_agent.name,
-        reply=_reply(steps, result),
+        reply=reply,
         calls=tuple(calls_in(items[reported:]).values()),
         variables=options.values(result.context_wrapper.context),
         ended=ended and not paused,
         steps=steps,
         pending=paused.pending if paused else None,
+        left_out=observer.sending.left_out,
+        notes=(*observer.sending.notes, EMPTY) if is_empty else observer.sending.notes,
     )
     note = {"note": "\n".join(turn.notes)} if turn.notes else {}
     said = [{"role": "assistant", "agent": turn.agent, "text": turn.reply} | note] if turn.reply or note else []

@@ -20,7 +20,9 @@ from pydantic_core import to_jsonable_python
 
 from .history import text_of
 from .responses import read_arguments
+from .sending import Sending
 from .turns import Call, Step
+from .window import ticket
 
 
 class Observer(RunHooks[Any]):
@@ -32,8 +34,11 @@ class Observer(RunHooks[Any]):
         self.before_result: dict[str, int] = {}  # The same for each call, by its id.
         self.tool_started = False
         self.results: dict[str, object] = {}
+        self.sending = Sending(None)
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
+        if current := ticket.get():
+            current.is_spent = True  # A request that a tool makes is no part of the conversation.
         for output in response.output:
             if output.type == "message":
                 self.before_message.append(len(self.callbacks))

@@ -45,10 +45,12 @@ def target_of(entry: object) -> object:
 
 
 def check_team(root: Agent[Any], variables: object = None) -> None:
-    """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's dataclass."""
-    if variables is not None and not is_dataclass(variables):
+    """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's class."""
+    if variables is not None and not is_dataclass(variables) and not hasattr(variables, "model_fields"):
         raise TeamError(f"The variables must be a dataclass, and {variables!r} is not one. Put @dataclass above it.")
-    declared = [field.name for field in fields(variables)] if is_dataclass(variables) else []
+    declared = (
+        [f.name for f in fields(variables)] if is_dataclass(variables) else [*getattr(variables, "model_fields", ())]
+    )
     team = members(root)
     problems = [*_clashes(team), *(problem for agent in team for problem in _wrong_references(agent, declared))]
     if problems:

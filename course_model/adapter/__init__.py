@@ -7,6 +7,7 @@ import hashlib
 import time
 
 from .. import completions
+from ..assembly import assemble
 from ..completions import Json
 from ..engine import Engine
 from . import guided, unguided, words
@@ -60,7 +61,7 @@ async def _pass_through(asker: Asker, body: Json, on_text: OnText | None) -> Jso
         chunks.append(chunk)
         if on_text and chunk["choices"] and (text := chunk["choices"][0]["delta"].get("content")):
             on_text(text)
-    completion = completions.assemble(chunks)
+    completion = assemble(chunks)
     asker.written = completion.get("usage", {}).get("completion_tokens", 0)
     output = completion["choices"][0]["message"]["content"] or ""
     asker.prompts.append({"step": "reply", "prompt": prompt, "output": output, "tokens": tokens})

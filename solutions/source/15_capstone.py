@@ -575,7 +575,7 @@ copied
 # `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`.)
 #
 # ```sh
-# pip install openai-agents jsonschema "sqlalchemy[asyncio]" aiosqlite
+# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]" aiosqlite
 # ```
 #
 # Save this as `main.py` in the project folder, and run `python main.py` twice. Its model is scripted, so it needs no key.

@@ -87,8 +87,8 @@ def test_a_server_that_dies_in_a_reply_is_explained_and_replaced(monkeypatch):
     monkeypatch.setattr(launcher, "SERVER_COMMAND", (sys.executable, "-c", DYING + STAND_IN))
     body, keys = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}, set()
 
-    async def streamed(*args):
-        return [chunk async for chunk in provider.stream(*args)]
+    async def streamed(settings, body):
+        return [chunk async for chunk in provider.parts(settings, body | {"stream": True})]
 
     for ask in (provider.post, streamed):
         server = launcher.ensure_server()

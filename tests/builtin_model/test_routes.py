@@ -10,6 +10,7 @@ import pytest
 import uvicorn
 
 from course_model import completions, weights
+from course_model.assembly import assemble
 from course_model.engine import BadRequest, EngineError
 from course_model.server import request_checks
 from course_model.server.routes import Queue, create_app
@@ -77,7 +78,7 @@ async def test_answers_and_lists_its_model():
 async def test_a_stream_has_its_text_once_and_usage_only_when_asked(usage):
     async with serving() as http:
         response = await http.post(CHAT, json=ask(stream=True, stream_options={"include_usage": usage}))
-    whole = completions.assemble(chunks(response))
+    whole = assemble(chunks(response))
     assert whole["choices"][0]["message"]["content"] == "Hello"
     assert whole.get("usage") == (USAGE if usage else None)
     assert response.content.endswith(completions.DONE)
@@ -91,7 +92,7 @@ async def test_a_reply_that_comes_all_at_once_is_still_streamed():
 
     async with serving(answer) as http:
         response = await http.post(CHAT, json=ask(stream=True))
-    assert completions.assemble(chunks(response)) == completions.completion("One moment", [call])
+    assert assemble(chunks(response)) == completions.completion("One moment", [call])
 
 
 @pytest.mark.parametrize("stream", [True, False])

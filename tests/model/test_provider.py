@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from course_lib.model import provider
+from course_lib.model.advice import ProviderError
 from course_lib.model.settings import Settings
 
 KEY = "secret-key-5678"
@@ -59,7 +60,6 @@ def mock(monkeypatch):
         server.waits.append(seconds)
 
     monkeypatch.setattr("anyio.sleep", sleep)
-    monkeypatch.setattr(provider, "_NO_TEMPERATURE", set())
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
     server.shutdown()
@@ -73,14 +73,14 @@ def post(mock, *replies, **changes):
 
 def stream(mock, *replies):
     async def collect():
-        return [chunk async for chunk in provider.stream(mock.settings, BODY)]
+        return [chunk async for chunk in provider.parts(mock.settings, BODY | {"stream": True})]
 
     mock.replies = list(replies)
     return asyncio.run(collect())
 
 
 def failure(send, *args, **changes):
-    with pytest.raises(provider.ProviderError) as caught:
+    with pytest.raises(ProviderError) as caught:
         send(*args, **changes)
     assert KEY not in str(caught.value)
     return caught.value
@@ -127,11 +127,6 @@ def test_a_rate_limit_is_retried_when_the_provider_says_and_only_so_often(mock):
     assert len(mock.seen) == 2 + 1 + provider.RETRIES and mock.waits[1:] == sorted(mock.waits[1:])
 
 
-def test_a_rejected_temperature_is_dropped_and_remembered(mock):
-    assert post(mock, error(400, "Unsupported value: 'temperature'"), OK) == post(mock, OK)
-    assert ["temperature" in body for _, _, body in mock.seen] == [True, False, False]
-
-
 def test_the_built_in_servers_own_words_are_kept(mock):
     raised = failure(post, mock, error(400, "5,000 tokens is too many.", "context_length_exceeded"), provider="builtin")
     assert (str(raised), raised.code) == ("5,000 tokens is too many.", "context_length_exceeded")
@@ -175,7 +170,7 @@ def test_a_stream_must_reach_its_end(mock, headers):
 
 def test_a_chunk_is_passed_on_before_the_rest_has_come_whatever_its_content_type(mock):
     async def first():
-        async with aclosing(provider.stream(mock.settings, BODY)) as chunks, asyncio.timeout(30):
+        async with aclosing(provider.parts(mock.settings, BODY | {"stream": True})) as chunks, asyncio.timeout(30):
             return await anext(chunks)
 
     mock.replies = ["hang after a chunk"]
@@ -183,13 +178,32 @@ def test_a_chunk_is_passed_on_before_the_rest_has_come_whatever_its_content_type
 
 
 def test_a_key_echoed_in_a_reply_is_hidden(mock):
-    assert post(mock, (200, json.dumps({"choices": [KEY]}), {})) == {"choices": ["[key hidden]"]}
+    assert post(mock, (200, json.dumps({"choices": [{"x": KEY}]}), {})) == {"choices": [{"x": "[key hidden]"}]}
 
 
-def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch):
-    for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY", "HTTP_PROXY"):
-        monkeypatch.delenv(name, raising=False)
+def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch, no_proxies):
     monkeypatch.setenv("http_proxy", mock.url)
     post(mock, OK)
     post(mock, OK, base_url="http://models.invalid/v1")
     assert [path for path, _, _ in mock.seen] == ["/v1/chat/completions", "http://models.invalid/v1/chat/completions"]
+
+
+@pytest.fixture
+def no_proxies(monkeypatch):
+    for name in ("no_proxy", "all_proxy", "http_proxy", "https_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5", "socks4"])
+def test_a_socks_proxy_is_no_obstacle_to_a_host_that_is_exempt(mock, monkeypatch, no_proxies, scheme):
+    monkeypatch.setattr(provider, "is_on_this_computer", lambda url: False)
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:1/")
+    monkeypatch.setenv("NO_PROXY", "example.org, 127.0.0.1")
+    assert post(mock, OK) == REPLY
+
+
+def test_a_certificate_file_that_is_not_there_is_named(mock, monkeypatch, tmp_path):
+    monkeypatch.setattr(provider, "is_on_this_computer", lambda url: False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    assert f"SSL_CERT_FILE names {tmp_path / 'gone.pem'}" in str(failure(post, mock, OK))

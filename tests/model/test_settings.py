@@ -116,7 +116,7 @@ def test_a_key_in_the_shell_alone_spends_nothing(load, monkeypatch):
 def test_keys_and_addresses_stay_with_their_provider(load):
     assert load(f"{LINE}\nCOURSE_BASE_URL=localhost:1\nCOURSE_MODEL=m").api_key is None
     found = load("COURSE_BASE_URL=localhost:1\nCOURSE_MODEL=m\nCOURSE_API_KEY=another-key", provider="ollama")
-    assert (found.model, found.base_url, found.api_key) == ("llama3.2", "http://localhost:11434/v1", None)
+    assert (found.model, found.base_url, found.api_key) == ("qwen3:4b-instruct", "http://localhost:11434/v1", None)
 
 
 def test_openai_defaults_to_the_sdks_model_not_our_placeholder(load, monkeypatch):

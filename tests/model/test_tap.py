@@ -13,14 +13,15 @@ from course_kit.building import keeping
 from course_lib.errors import CourseError
 from course_lib.model import connect as connecting
 from course_lib.model import recordings, wire, wire_log
-from course_lib.model.call_fields import CallFields
 from course_lib.model.connect import client, connect, describe
 from course_lib.model.misses import NotRecorded
+from course_lib.model.model_memory import ModelMemory
 from course_lib.model.script import call, scripted
 from course_lib.model.scripted_replies import OutOfReplies
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.sql_store import SqlStore
 from course_model import completions
+from course_model.assembly import assemble
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="Test", instructions="Be brief.")
@@ -93,7 +94,7 @@ async def test_a_recording_answers_plain_and_streamed_requests(use):
 @pytest.mark.misses
 async def test_a_miss_says_what_differs_and_how_to_go_on(use):
     use()
-    with pytest.raises(NotRecorded, match=r"(?s)message 2.*'Hi!'.*'Hi'.*model pull") as caught:
+    with pytest.raises(NotRecorded, match=r"(?s)^Your own words.*model pull.*message 2.*'Hi!'.*'Hi'") as caught:
         await Runner.run(AGENT, "Hi!")
     assert caught.value.can_download
     assert "no recording" in wire.exchanges(1)[0].error
@@ -149,8 +150,8 @@ async def test_an_echoed_key_never_reaches_xray(use, server):
 async def test_no_trace_is_uploaded_and_other_apis_are_refused(use):
     use()
     assert not [p for p in get_trace_provider()._multi_processor._processors if "Batch" in type(p).__name__]
-    with pytest.raises(CourseError, match="only Chat Completions"):
-        await client().responses.create(model="x", input="Hi")
+    with pytest.raises(CourseError, match="only Chat Completions and Responses"):
+        await client().moderations.create(input="Hi")
 
 
 async def test_a_script_gives_unique_call_ids_and_runs_out():
@@ -169,7 +170,7 @@ async def test_a_script_gives_unique_call_ids_and_runs_out():
 def test_chunks_add_up_to_their_completion_with_unknown_fields():
     made = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}, "extra_content": {"x": 1}}
     completion = completions.completion(" two  words\n", [made]) | {"usage": {"prompt_tokens": 3}}
-    assert completions.assemble(completions.chunks(completion)) == completion
+    assert assemble(completions.chunks(completion)) == completion
 
 
 def test_saving_replaces_by_key_and_pruning_drops_the_unused(use, tmp_path):
@@ -240,7 +241,7 @@ async def test_geminis_signature_survives_a_restart(use, server, tmp_path, on_te
     use(base_url=server.url, model="gemini-x")
     server.calls = [SIGNED]
     for text in ("Look it up", "Thanks"):
-        use.patch.setattr(connecting._TAP, "call_fields", CallFields())
+        use.patch.setattr(connecting._TAP, "memory", ModelMemory())
         store = SqlStore(f"sqlite+aiosqlite:///{tmp_path / 'chats.db'}")
         await AgentConversation(looker(), store=store).send(text, on_text)
         assert (server.seen[-1]["model"], calls_sent(server)) == ("gemini-x", [SIGNED])

@@ -29,8 +29,9 @@ TODAY = date(2026, 3, 18)
 """The date on which the lessons stop the ledger's clock."""
 CASES = load_cases(Path(__file__).with_name("cases.json"))
 """The labelled messages of lesson 10's experiment."""
-GUIDED = ModelSettings(max_tokens=100)  # Room for two calls. A small model can repeat itself for ever.
-UNGUIDED = GUIDED.resolve(ModelSettings(extra_body={"tool_mode": "unguided"}))
+# The built-in model can repeat itself for ever, so it gets room for two calls. Others may need far more, to think.
+GUIDED = ModelSettings(extra_body={"builtin_max_tokens": 100})
+UNGUIDED = ModelSettings(extra_body={"builtin_max_tokens": 100, "tool_mode": "unguided"})
 """Model settings under which the built-in model calls tools with no help from its adapter."""
 TOOLS = {tool for tools in WORKERS.values() for tool in tools}
 

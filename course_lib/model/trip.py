@@ -1,0 +1,60 @@
+"""One request on its way through the tap."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..errors import CourseError
+from ..patterns.history import split_turns
+from ..patterns.window import Ticket, newest_turns, room_in, size_of
+from . import wire
+from .model_memory import ModelMemory
+from .settings import Settings
+from .wire import Exchange, Json
+
+
+@dataclass
+class Trip:
+    """`body` is as the SDK wrote it, and `exchange` is what X-ray will be told. A conversation sends a `ticket`."""
+
+    body: Json
+    configured: Settings | None
+    memory: ModelMemory
+    exchange: Exchange
+    ticket: Ticket = field(default_factory=lambda: Ticket(may_trim=False))
+
+    @property
+    def settings(self) -> Settings:
+        if self.configured is None:
+            raise CourseError("No model is set up yet. Run setup() first.")
+        return self.configured
+
+    @property
+    def is_for_builtin(self) -> bool:
+        """Whether it is for the model that the recordings were made with."""
+        return wire.wants_recordings.get() or (self.settings.provider == "builtin" and not self.settings.gguf)
+
+    @property
+    def on_our_server(self) -> bool:
+        return self.is_for_builtin or self.settings.provider == "builtin"
+
+    def note(self, **facts: Any) -> None:
+        self.exchange = replace(self.exchange, **facts)
+
+    def changed(self, *changes: str) -> None:
+        """Tell X-ray how the request that is sent differs from the one that was written."""
+        self.note(changes=(*self.exchange.changes, *changes))
+
+    def fitted(self, request: Json, window: int | None, share: float = 1) -> Json:
+        """The request without the turns that do not fit `window`, or that are beyond this `share` of its history."""
+        name = "messages" if "messages" in request else "input"
+        if window and self.ticket.may_trim and isinstance(items := request.get(name), list):
+            system = [item for item in items if item.get("role") in ("system", "developer")]
+            history = [item for item in items if item not in system]
+            fixed = [{"content": request.get("instructions")}, *system, *request.get("tools", [])]
+            kept = newest_turns(history, min(room_in(window, fixed), int(size_of(history) * share)))
+            old = history[: len(history) - len(kept)]
+            self.ticket.left_out += old
+            gone = set(map(id, old))
+            request = request | {name: [item for item in items if id(item) not in gone]}
+        self.note(left_out=len(split_turns(self.ticket.left_out)))
+        return request

@@ -1,0 +1,66 @@
+"""What a conversation sends to the model for one run, and what it has to tell the user about that."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from agents import FunctionTool, ModelBehaviorError, ModelRefusalError
+from agents.run_config import CallModelData, ModelInputData
+
+from .history import split_turns, whole_characters
+from .team import handoffs_of
+from .turns import ConversationError
+from .window import Ticket, newest_turns, notice, room_in, ticket
+
+Window = int | Literal["model"] | None
+
+
+class Refused(ConversationError, ModelRefusalError):
+    """The model, or its provider's filter, refused to answer."""
+
+
+class Unfinished(ConversationError, ModelBehaviorError):
+    """The model gave no usable reply, for a reason that is known."""
+
+
+@dataclass
+class Sending:
+    """A `call_model_input_filter`. It runs before each request, so a tool's long result is allowed for too."""
+
+    window: Window
+    tickets: list[Ticket] = field(default_factory=list)
+
+    def __call__(self, data: CallModelData[Any]) -> ModelInputData:
+        instructions, items = data.model_data.instructions, data.model_data.input
+        kept = items
+        if isinstance(self.window, int):
+            tools = [tool for tool in data.agent.tools if isinstance(tool, FunctionTool)]
+            fixed: list[Any] = [{"content": instructions}]
+            fixed += [{"name": t.name, "description": t.description, "parameters": t.params_json_schema} for t in tools]
+            fixed += [{"name": name, "description": to.handoff_description} for name, to in handoffs_of(data.agent)]
+            kept = newest_turns(items, room_in(self.window, fixed))
+        self.tickets.append(Ticket(self.window is not None, list(items[: len(items) - len(kept)])))
+        ticket.set(self.tickets[-1])
+        # One half of a character, in a message or a tool's result, would stop this request and every later one.
+        if (text := json.dumps([instructions, kept], ensure_ascii=False, default=str)) != whole_characters(text):
+            instructions, kept = json.loads(whole_characters(text))
+        return ModelInputData(input=kept, instructions=instructions)
+
+    @property
+    def left_out(self) -> int:
+        """The most turns that any request went without."""
+        return max((len(split_turns(each.left_out)) for each in self.tickets), default=0)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        carried = dict.fromkeys(note for each in self.tickets for note in each.notes)
+        return (notice(self.left_out), *carried) if self.left_out else tuple(carried)
+
+    def explained(self, error: ModelBehaviorError | ModelRefusalError) -> Exception:
+        """The SDK's error, as one that is also fit to show to the user, where its cause is known."""
+        notes = self.tickets[-1].notes if self.tickets else []
+        told = Refused(error.refusal) if isinstance(error, ModelRefusalError) else Unfinished(error.message)
+        if isinstance(error, ModelRefusalError):
+            notes = notes or [f"The model refused: {error.refusal}"]
+        told.args, told.run_data = ("\n".join([*notes, "Your message was not kept."]),), error.run_data
+        return told if notes else error

@@ -1,0 +1,91 @@
+"""`provider` is a stand-in on loopback, on both APIs, that the course is connected to. Its replies are scripted."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from course_lib.model import connect as connecting
+from course_lib.model.env_file import NAMES
+from course_lib.model.model_memory import ModelMemory
+
+
+class Handler(BaseHTTPRequestHandler):
+    """`answer(body)` gives a message, a response, a list of chunks or events, or a status with its body."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append(body)
+        self.server.paths.append(self.path)
+        status, reply = given if isinstance(given := self.server.answer(body), tuple) else (200, given)
+        if status == 200 and isinstance(reply, dict) and not reply.keys() & {"output", "choices"}:
+            reply = _from_message(dict(reply), body)
+        is_stream = status == 200 and isinstance(reply, list)
+        text = "".join(f"data: {json.dumps(part)}\n\n" for part in reply) if is_stream else json.dumps(reply)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *args):
+        pass
+
+
+def _from_message(message, body):
+    finish = message.pop("finish", "stop")
+    usage = {"usage": {"prompt_tokens": 11, "completion_tokens": 3, "total_tokens": 14}}
+    if not body.get("stream"):
+        return {"choices": [{"index": 0, "message": message, "finish_reason": finish}]} | usage
+    deltas = []
+    for name, value in message.items():
+        if name == "tool_calls":
+            deltas += [{name: [{"index": 0} | call]} for call in value]
+        else:
+            deltas += [{name: piece} for piece in (value if isinstance(value, str) else [value])]
+    choices = [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": finish}]
+    counted = [{"choices": []} | usage] if body.get("stream_options") else []
+    return [*({"choices": [choice]} for choice in choices), *counted]
+
+
+@pytest.fixture
+def provider(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        server.seen, server.paths, server.waits, server.url = [], [], [], f"http://127.0.0.1:{server.server_port}/v1"
+
+        def use(**settings):
+            settings = {"base_url": server.url, "model": "big"} | settings
+            (tmp_path / ".env").write_text("".join(f"COURSE_{k.upper()}={v}\n" for k, v in settings.items()))
+            return connecting.connect()
+
+        def replies(*given):
+            waiting = list(given)
+            server.answer = lambda body: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+        def restart():
+            patch.setattr(connecting._TAP, "memory", ModelMemory())
+
+        async def sleep(seconds):
+            server.waits.append(seconds)
+
+        for name in (*NAMES, "COURSE_MODE"):
+            patch.delenv(name, raising=False)
+        patch.chdir(tmp_path)
+        patch.setattr("anyio.sleep", sleep)
+        server.use, server.replies, server.restart = use, replies, restart
+        restart()
+        replies({"content": "Fine."})
+        use()
+        yield server
+        server.shutdown()
+    connecting.connect()
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def pieces(request):
+    """A list whose `on_text` collects a streamed reply, or is None for one that comes whole."""
+
+    class Pieces(list):
+        on_text = property(lambda self: self.append if request.param == "streamed" else None)
+
+    return Pieces()
