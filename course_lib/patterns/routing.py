@@ -6,7 +6,7 @@ No request grows with the conversation: the router reads one earlier message, an
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -23,21 +23,24 @@ from .window import estimate_tokens
 
 UNCLEAR = "unclear"
 """The intent of a message that fits no other."""
-NO_DECISION = (
-    "The router's model did not reply in the schema that was asked for (response_format), so it chose nothing."
-)
 
 
 @dataclass(frozen=True)
 class Route:
-    """A router's decision: the `intent`, and in `standalone` the message rewritten to need no history, or None.
-
-    `fault` says why there was no decision, when the intent is `unclear` for that reason.
-    """
+    """A router's decision: the `intent`, and in `standalone` the message rewritten to need no history, or None."""
 
     intent: str
     standalone: str | None = None
-    fault: str | None = field(default=None, repr=False, compare=False)
+
+
+# These are `unclear` too, but through no fault of the message. They are told apart by identity.
+_REFUSED, _UNFIT = Route(UNCLEAR), Route(UNCLEAR)
+_FAULTS = {
+    id(_REFUSED): "The router's model, or its provider's filter, refused this message.",
+    id(
+        _UNFIT
+    ): "The router's model was cut off, or did not keep to the schema in response_format, so it chose nothing.",
+}
 
 
 @dataclass(frozen=True)
@@ -81,17 +84,15 @@ class Router:
         """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
         items: list[Any] = []
         for example, route in self.examples:
-            reply = json.dumps({"intent": route.intent, "standalone": route.standalone}, ensure_ascii=False)
+            reply = json.dumps(vars(route), ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
-        text = whole_characters(str(message))
+        items.append({"role": "user", "content": whole_characters(str(message))})
         try:
-            result = await Runner.run(self.agent, [*items, {"role": "user", "content": text}], max_turns=1)
-        except ModelRefusalError as error:
-            return Route(UNCLEAR, fault=f"The router's model refused this message. It said: {error.refusal}")
-        except (MaxTurnsExceeded, ModelBehaviorError):
-            return Route(UNCLEAR, fault=NO_DECISION)
+            result = await Runner.run(self.agent, items, max_turns=1)
+        except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError) as error:
+            return _REFUSED if isinstance(error, ModelRefusalError) else _UNFIT
         if not isinstance(result.final_output, BaseModel):
-            return Route(UNCLEAR, fault=NO_DECISION)
+            return _UNFIT
         filled = result.final_output.model_dump()
         standalone = (filled["standalone"] or "").strip()
         return Route(filled["intent"], standalone if standalone and not _is_too_long(standalone) else None)
@@ -129,7 +130,7 @@ class RoutedConversation:
         message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
         route = await self.router.route(message)
         if route.intent == UNCLEAR:
-            after, turn = self._asked(state, text, (route.fault,) if route.fault else ())
+            after, turn = self._asked(state, text, _FAULTS.get(id(route)))
         else:
             after, turn = await run_turn(
                 state, self.worker(route, message), text, Options(), on_text, route.standalone or text
@@ -158,13 +159,15 @@ class RoutedConversation:
                 await self.store.save(self.id, State(revision=(await self.state()).revision))
                 return
 
-    def _asked(self, state: State, text: str, notes: tuple[str, ...]) -> tuple[State, Turn]:
+    def _asked(self, state: State, text: str, fault: str | None) -> tuple[State, Turn]:
         name = self.router.agent.name
         history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
         said = [{"role": "user", "text": text}, {"role": "assistant", "agent": name, "text": self.ask}]
-        said[1] |= {"note": notes[0]} if notes else {}
+        said[1] |= {"note": fault} if fault else {}
         after = replace(state, history=state.history + history, transcript=state.transcript + said, paused=None)
-        return after, Turn(name, self.ask, steps=(Step("message", name, result=self.ask),), notes=notes)
+        return after, Turn(
+            name, self.ask, steps=(Step("message", name, result=self.ask),), notes=(fault,) if fault else ()
+        )
 
 
 def _is_too_long(message: str) -> bool:

@@ -116,7 +116,8 @@ xray()
 #
 # `.env` is a plain text file of settings, one to a line. To make yours, copy `.env.example`, which is beside `start.py`
 # in the course's folder, and name the copy `.env`. Put your lines in it, then run `setup()` again. With Ollama or a
-# key, every reply outside `with recorded()` is live, so its wording will differ from what these pages describe.
+# key, every reply outside `with recorded()` is live, so its wording will differ from what these pages describe. In a
+# terminal, `python3 start.py doctor --ping` tries everything that the lessons will ask of your model.
 #
 # The next cell only shows a button, unless you have the model already. If you press it, the built-in model is fetched
 # in the background while you read on.

@@ -158,10 +158,10 @@ xray()
 # %%
 from course_lib.testing import exchanges
 
-exchanges()[-1].request["messages"] == messages
+exchanges()[-1].messages == messages
 
 # %% tags=["claim"]
-assert exchanges()[-1].request["messages"] == messages
+assert exchanges()[-1].messages == messages
 assert sky.final_output == answer.content
 
 # %% [markdown]

@@ -505,6 +505,49 @@ assert within(history, 100) == [] and within(history, 10_000) == history
 # The tightest limit leaves nothing, since half a turn is never kept. So trim first and add the user's new message
 # afterwards, and the question itself can never be lost.
 #
+# ## When a chat trims for you
+#
+# Give `chat` an agent, as in `chat(assistant)`, and it keeps the history itself, in an `AgentConversation`. That is
+# this lesson's loop as an object. Its `send` method takes a message and returns a `Turn`: the reply, and what else came
+# of that message. It stores every turn, but sends only the newest ones that fit the window.
+#
+# To see that without a long wait, we pretend that the window is small. Ada gives her name, then pastes in a page from a
+# rather dull guidebook, with her usual question at the end.
+
+# %%
+from course_lib.patterns import AgentConversation
+
+cramped = AgentConversation(assistant, window=1100)
+await cramped.send("Hi, my name is Ada.")
+turn = await cramped.send("Lisbon is built on seven hills. " * 100 + "What is my name?")
+xray(last=1)
+
+# %% [markdown]
+# The first row says that a turn was left out, and Ada's greeting is nowhere below it, so the model cannot give her
+# name. Ada can still see that greeting on her screen, and would think that the model had stopped paying attention.
+# Whatever forgets should say so. The turn carries the count and a sentence, which a chat shows beside the reply.
+
+# %%
+turn.left_out, turn.notes
+
+# %% tags=["claim"]
+from course_lib.testing import exchanges
+
+assert turn.left_out == exchanges()[-1].left_out == 1 and "Ada" not in str(exchanges()[-1].request)
+assert "Ada" not in turn.reply and len(split_turns(cramped.history)) == 2
+
+# %% [markdown]
+# Without `window=`, the window is that of the model in use. A provider's replies do not say how big that is, so there
+# are three cases.
+#
+# | The model | What is sent |
+# |---|---|
+# | The built-in one | The turns that fit its 4,096 tokens, with room for a reply |
+# | Another, with a line such as `COURSE_WINDOW=8192` in `.env` | The turns that fit that many tokens |
+# | Another, with no such line | Everything. If the provider says that is too long, the request goes once more, without its oldest turns. |
+#
+# A plain `Runner.run` never trims. It sends the list that you give it, as the next section shows.
+#
 # ## When it goes wrong
 #
 # **You add the text instead of a message.** To Python a string is a sequence, so `+=` cheerfully adds it to a list one
@@ -522,7 +565,7 @@ except Exception as error:
 # The `H` at the end of the error is the first letter of "Hi". Wrap the text in a dictionary, and the dictionary in a
 # list, as `ask` does.
 #
-# **The history outgrows the window.** Suppose that Ada pastes in a long and rather dull guidebook. Inside a
+# **The history outgrows the window.** Suppose that Ada pastes in the whole guidebook. Inside a
 # `with recorded():` block the built-in model's recordings answer, whichever model you have connected, so this costs
 # nothing.
 
@@ -542,7 +585,7 @@ assert "4096" in exchanges()[-1].error.replace(",", "")
 # %% [markdown]
 # The whole request is refused. Trying again cannot help, since it will be just as long: trim or summarise first. Some
 # servers, Ollama among them, may instead cut the request short without telling you. If a long chat turns forgetful for
-# no visible reason, compare its size with the window.
+# no visible reason, compare its size with the window, and set `COURSE_WINDOW` so that the trimming happens in view.
 #
 # **It still forgets.** Do not start by rewriting the instructions. Run `xray()` and look for the fact in the request.
 # If it is missing, the bug is in your list; most often, the result of `to_input_list()` was never stored. If it is
@@ -554,7 +597,7 @@ assert "4096" in exchanges()[-1].error.replace(",", "")
 # - `Runner.run` takes a string or a list of **items**. `to_input_list()` returns the input and the output together, so
 #   it replaces the old history.
 # - Each request is longer than the last, and all of it must fit in the **context window**.
-# - Trim by whole **turns**, so that a tool's call and its result stay together.
+# - Trim by whole **turns**, so that a tool's call and its result stay together. Say so when you leave any out.
 # - A summary keeps old facts in fewer tokens, but it costs a request and it can be wrong.
 #
 # Our list works, but there is only one of it, and it vanishes when Python stops. Next we give every user a history of

@@ -552,8 +552,8 @@ assert [message["role"] for message in exchanges()[-1].request["messages"]] == [
 # Everything so far has gone over **Chat Completions**, the request format that nearly every provider and local server
 # understands, in which the client (your program) sends the history. OpenAI also has a newer format, the **Responses
 # API**, in which its servers can keep the history for you. Each response has an id, and you send only the new message
-# and the id of the response that it follows. This needs a service that offers that API, so it is here to read, not to
-# run:
+# and the id of the response that it follows. If your provider offers that API, `setup(api="responses")` switches to it,
+# and X-ray shows those requests too. The built-in model keeps no history, so this is here to read, not to run:
 #
 # ```python
 # first = await Runner.run(assistant, "Hi, my name is Ada.")

@@ -517,9 +517,9 @@ assert json.loads(row) == state
 # row? If the history and the variables were saved separately, a crash between the two could leave a history that says
 # "I have saved your name" beside an empty variable. One write happens either whole or not at all.
 #
-# The library's `AgentConversation` is `take_turn` with the loading and saving added. It takes the root, the class of the
-# variables, a **store** to keep rows in, and an id that says whose row this is. Ours will be an SQLite file in a
-# temporary folder.
+# `AgentConversation`, which you met in lesson 02, is `take_turn` with the loading and saving added. It takes the root,
+# the class of the variables, a **store** to keep rows in, and an id that says whose row this is. Ours will be an SQLite
+# file in a temporary folder.
 
 # %%
 from pathlib import Path

@@ -610,6 +610,8 @@ assert exchanges()[-1].request["messages"][-2] == {
 
 # %% [markdown]
 # The reminder is the second `system` message. It was added to this one request, and never enters the stored history.
+# Some models heed only one system message, or refuse a second. So for any model but the built-in one, the course joins
+# the two, and X-ray says that it has.
 #
 # Now try the whole team. Send the suggested messages, and unfold the steps of the last one to find the survey's
 # callback. Then see what becomes of the message box.

@@ -64,7 +64,7 @@ table([{"tool": name, "description": tool.description} for name, tool in tools.i
 # through small steps (what is the user doing? which tool? which arguments?) and holds each answer to a fixed form. That
 # is the **guided** mode. Most small models are served **unguided**: they get one prompt that lists the tools, and must
 # write the whole call by themselves. An agent's `model_settings` are options that go with each of its requests. Ours,
-# `UNGUIDED`, ask for that mode, and stop a reply at 100 tokens.
+# `UNGUIDED`, ask for that mode, and stop the built-in model's reply at 100 tokens.
 #
 # We give the flat agent every chance. Its instructions say when to use each tool, with examples. Here is how they
 # begin.

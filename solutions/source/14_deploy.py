@@ -122,8 +122,9 @@ assert "".join(pieces) == streamed.final_output == whole.final_output
 assert [name for name, value in exchanges()[-1].request.items() if plain.request.get(name) != value] == ["stream"]
 
 # %% [markdown]
-# The reply is the same, and the request differs by one flag. The model does the same work for the same price, and its
-# last word comes no sooner. But the first word does, and that is the one a person is waiting for.
+# The reply is the same, and the request differs by one flag. (A live one also has `stream_options`, which asks for the
+# count of tokens.) The model does the same work for the same price, and its last word comes no sooner. But the first
+# word does, and that is the one a person is waiting for.
 #
 # ### Exercise 1: say what is happening
 #
