@@ -1,6 +1,6 @@
 """Run the lessons against stand-ins for a hosted model, and list every cell that crashes.
 
-    python benchmarks/other_models.py [--solved] [--env FILE] [LESSON ...]
+    python benchmarks/other_models.py [--solved] [--responses] [--env FILE] [LESSON ...]
 
 A stand-in is a scripted server on loopback, reached through a `.env` as any provider is. Its replies are valid, and
 never the ones that were recorded. It says nothing of how well a real model does: only that no cell relies on its luck.
@@ -27,7 +27,7 @@ from course_kit.building.sources import read_lesson
 from course_lib.exercises.catalogue import lesson_paths
 from course_lib.model.env_file import NAMES
 from course_lib.model.wire import Json
-from course_model import completions
+from course_model import completions, responses
 
 WORDS = "Certainly! Here’s **one** way to put it.\n\nIs there anything else?"
 
@@ -92,11 +92,13 @@ def reply_to(request: Json) -> Json:
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = reply_to(request)
+        is_chat = "messages" in request
+        reply = reply_to(request) if is_chat else responses.as_response(reply_to(responses.as_chat(request)))
         self.send_response(200)
         self.end_headers()
         if request.get("stream"):
-            self.wfile.write(b"".join(map(completions.sse, completions.chunks(reply))) + completions.DONE)
+            parts = completions.chunks(reply) if is_chat else responses.events(reply)
+            self.wfile.write(b"".join(map(completions.sse, parts)) + completions.DONE)
         else:
             self.wfile.write(json.dumps(reply).encode())
 
@@ -115,8 +117,8 @@ def stand_in() -> Iterator[str]:
             server.shutdown()
 
 
-def habits_at(url: str) -> dict[str, bytes]:
-    return {habit: f"COURSE_BASE_URL={url}\nCOURSE_MODEL={habit}\n".encode() for habit in HABITS}
+def habits_at(url: str, api: str = "chat") -> dict[str, bytes]:
+    return {habit: f"COURSE_BASE_URL={url}\nCOURSE_MODEL={habit}\nCOURSE_API={api}\n".encode() for habit in HABITS}
 
 
 def crashes(path: Path, env_files: dict[str, bytes], solved: bool = False, show: bool = False) -> Iterator[str]:
@@ -147,6 +149,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lessons", nargs="*", metavar="LESSON", help="a number, such as 05; by default, all")
     parser.add_argument("--solved", action="store_true", help="run the solutions, not the learner's edition")
+    parser.add_argument("--responses", action="store_true", help="reach the stand-ins on the Responses API")
     parser.add_argument("--env", type=Path, metavar="FILE", help="a settings file that names a real model")
     options = parser.parse_args()
     if options.env and not options.env.is_file():
@@ -156,7 +159,8 @@ def main() -> int:
         parser.error("no lesson has such a number. Write it with two digits, as in 05.")
     failed = False
     with stand_in() as url:
-        env_files = {options.env.name: options.env.read_bytes()} if options.env else habits_at(url)
+        habits = habits_at(url, "responses" if options.responses else "chat")
+        env_files = {options.env.name: options.env.read_bytes()} if options.env else habits
         for path in paths:
             found = list(crashes(path, env_files, options.solved, show=bool(options.env)))
             print(f"{path.stem}: {len(found)} crashes", *found, sep="\n  ", flush=True)

@@ -23,7 +23,9 @@ def score_table(results: Results) -> View:
         | {arm: str(score(outcomes, mark)).replace(" (", "\n(") for arm, outcomes in results.items()}
         for mark in (None, *marks)
     ]
-    return table(rows, "Right answers, with 95% intervals")
+    lost = sum(str(each.error).startswith("ProviderError") for outcomes in results.values() for each in outcomes)
+    caution = f". The provider failed on {count(lost, 'turn')}, counted as wrong" if lost else ""
+    return table(rows, f"Right answers, with 95% intervals{caution}")
 
 
 def interval_chart(scores: Mapping[str, Score], title: str = "Right turns, with 95% intervals") -> View:

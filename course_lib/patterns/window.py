@@ -33,8 +33,8 @@ ticket: ContextVar[Ticket | None] = ContextVar("ticket", default=None)
 
 
 def estimate_tokens(text: str) -> int:
-    """A guess on the high side, with no tokeniser. English words are cheap; anything else may cost a token a byte."""
-    rest, words = re.subn(r" [a-z]{1,7}| ?[A-Za-z][a-z]{0,3}", "", text)
+    """A guess, with no tokeniser, and for English a high one. Most other scripts may cost a token a byte."""
+    rest, words = re.subn(r" [a-z]{1,5}| ?[A-Za-z][a-z]{0,3}", "", text)
     rest, characters = re.subn("[\u3000-\u9fff]", "", rest)  # Chinese and Japanese.
     return words + 2 * characters + len(rest.encode("utf-8", "replace"))
 

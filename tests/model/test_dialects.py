@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from course_lib import xray
 from course_lib.apps import ledger, weather
-from course_lib.evals import Case, evaluate
+from course_lib.evals import Case, evaluate, score_table
 from course_lib.model import wire
 from course_lib.model.advice import ProviderError
 from course_lib.patterns import AgentConversation, ConversationError
@@ -247,6 +247,7 @@ async def test_a_wait_in_the_body_is_kept_to_and_a_failed_case_is_one_row(provid
     provider.replies(busy, DONE, *[busy] * 4, DONE)
     outcomes = await evaluate(lambda: AgentConversation(AGENT), [Case(text, {"says": "done"}) for text in "abc"])
     assert [each.right for each in outcomes] == [True, False, True] and "34 seconds" in outcomes[1].error
+    assert "provider failed on 1 turn" in score_table({"one": outcomes}).text
     assert provider.waits == [pytest.approx(34, abs=1)] * 4
     provider.replies(error(401, "No"))
     with pytest.raises(ProviderError):

@@ -53,7 +53,8 @@ async def test_the_built_in_window_follows_the_built_in_model(provider):
 
 
 @pytest.mark.parametrize(
-    ("instructions", "reply"), [("Hi.", "天気は晴れ" * 208), ("You answer questions politely. " * 425, "Ok")]
+    ("instructions", "reply"),
+    [("Hi.", "天気は晴れ" * 208), ("Greet each guest kindly, and help with what they need. " * 170, "Ok")],
 )
 async def test_what_fits_the_built_in_window_is_sent(instructions, reply):
     conversation = AgentConversation(AGENT.clone(instructions=instructions))
