@@ -1,6 +1,7 @@
 """Which lessons and exercises there are. Their files are read and never run, so this is quick and needs no SDK."""
 
 import ast
+import hashlib
 import json
 import re
 from contextlib import suppress
@@ -49,6 +50,14 @@ def solution_to(name: str) -> str | None:
             if cell["metadata"].get("course", {}).get("exercise") == name:
                 return "".join(cell["source"])
     return None
+
+
+def is_as_given(name: str, code: str) -> bool:
+    """Whether `code` is a cell of this exercise's lesson as a learner gets it, by the notebook's stamp."""
+    text = "\n".join(line.rstrip() for line in code.strip().splitlines())
+    fingerprint = hashlib.sha256(ascii(("code", text)).encode()).hexdigest()[:8]
+    paths = solutions_dir().glob(f"{lesson_of(name)}_*.ipynb")
+    return any(f":{fingerprint}" in json.loads(path.read_bytes())["metadata"]["course"]["cells"] for path in paths)
 
 
 def exercises_of(number: str) -> tuple[tuple[str, tuple[str, ...]], ...]:

@@ -1,0 +1,56 @@
+"""What the learner's edition of each lesson gives before anything in it is changed."""
+
+import ast
+
+import nbformat
+import pytest
+
+from course_kit.building.kernel import kernel, outcome_of, output_text
+from course_lib.exercises import commands
+from course_lib.exercises.catalogue import is_as_given
+from course_lib.paths import notebooks_dir
+
+each_lesson = pytest.mark.parametrize("path", sorted(notebooks_dir().glob("*.ipynb")), ids=lambda path: path.stem)
+
+
+def code_cells(path):
+    return [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+
+
+def exercises_in(cells):
+    return {name: cell.source for cell in cells if (name := cell.metadata.get("course", {}).get("exercise"))}
+
+
+@each_lesson
+def test_its_first_cell_imports_progress(path, capsys):
+    imports = [node for node in ast.parse(code_cells(path)[0].source).body if isinstance(node, ast.ImportFrom)]
+    exec("\n".join([*map(ast.unparse, imports), "progress()"]), {})
+    assert "Still to do" in capsys.readouterr().out
+
+
+@each_lesson
+def test_after_run_all_each_starter_is_known_and_an_edit_is_not(path):
+    cells = code_cells(path)
+    history = [cell.source for cell in cells]
+    for name, starter in exercises_in(cells).items():
+        assert is_as_given(name, commands._answer_cell(name, {"_ih": history})), name
+        edited = [f"{source}\npass" if source == starter else source for source in history]
+        assert not is_as_given(name, commands._answer_cell(name, {"_ih": edited})), name
+
+
+def test_a_bug_to_fix_is_tried_only_once_its_code_is_changed():
+    (path,) = notebooks_dir().glob("01_*.ipynb")
+    cells = code_cells(path)
+    starter, check = exercises_in(cells)["tokens_left"], 'check("tokens_left")'
+    with kernel({"COURSE_MODE": "replay"}) as run:
+        for source in (cells[0].source, starter, check, 'hint("tokens_left")'):
+            run(source)
+        untouched = run(check)
+        assert outcome_of(untouched) == "not_attempted"
+        assert "(tried)" not in output_text(run("progress()"))
+
+        run(starter.replace("window - ", "0 + window - "))
+        changed = run(check)
+        assert outcome_of(changed) == "wrong"
+        assert output_text(changed).splitlines()[1] in output_text(untouched)  # Both say what is wrong.
+        assert "tokens_left (tried)" in output_text(run("progress()"))
