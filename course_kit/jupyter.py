@@ -15,7 +15,7 @@ def arguments(folder: Path, browser: bool, port: int | None) -> list[str]:
     args += [f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", "--LabApp.news_url=None"]
     args.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     args.append("--ServerApp.use_redirect_file=False")  # Browsers in a snap, or outside WSL, cannot open that file.
-    args.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}")  # Long lines wrap.
+    args.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}")  # Wrapped lines, no pop-up.
     if not browser:
         args.append("--no-browser")
     if port:
