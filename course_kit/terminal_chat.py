@@ -56,6 +56,7 @@ def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: 
     except Exception as error:
         if streamed:
             print(flush=True)
+            _note("That reply is unfinished. Neither it nor your message was kept in the conversation.")
         offer = interactive and isinstance(error, NotRecorded) and error.can_download
         if offer or not as_json:
             _note(explain(error))
@@ -86,12 +87,14 @@ def _show(turn: Turn, streamed: str) -> None:
         _note(f"  [intent: {turn.intent}]")
     for call in turn.calls:
         _note(f"  [{call_text(call.name, call.arguments)}]")
-    already_said = bool(streamed or turn.pending) and "".join(streamed.split()) == "".join(turn.reply.split())
-    if not already_said:
+    already_said = "".join(streamed.split()) == "".join(turn.reply.split())
+    if not (already_said and (streamed or turn.pending or turn.notes)):
         print(printable(f"{turn.agent}: {turn.reply}"), flush=True)
     for chart in charts_in(turn):
         with_ascii_bars = (sys.stdout.encoding or "").lower() not in ("utf-8", "utf8")
         print(repr(chart).replace("█", "#") if with_ascii_bars else repr(chart), flush=True)
+    for note in turn.notes:
+        _note(f"Note: {note}")
 
 
 def _confirms(pending: Pending, interactive: bool) -> bool:

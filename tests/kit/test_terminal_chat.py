@@ -76,3 +76,27 @@ def test_a_terminal_is_offered_the_download(typed, capsys, monkeypatch, answer, 
     out, err = capsys.readouterr()
     assert out == printed
     assert "Download the model now?" in err
+
+
+@pytest.mark.parametrize(("reply", "printed"), [("Half a sen", "A: Half a sen\n"), ("", "")])
+def test_notes_follow_the_reply_on_standard_error(typed, capsys, reply, printed):
+    class Noted:
+        async def send(self, text, on_text=None):
+            return Turn("A", reply, left_out=2, notes=("2 turns were left out.", "The reply was cut off."))
+
+    typed("Hello\n")
+    terminal_chat.run(Noted())
+    assert tuple(capsys.readouterr()) == (printed, "Note: 2 turns were left out.\nNote: The reply was cut off.\n")
+
+
+def test_the_words_of_a_broken_stream_are_marked_as_not_kept(typed, capsys):
+    class Broken:
+        async def send(self, text, on_text=None):
+            on_text("Half a sen")
+            raise ConnectionError("cut")
+
+    typed("Hello\n", tty=True)
+    terminal_chat.run(Broken())
+    out, err = capsys.readouterr()
+    assert out == "Half a sen\n"
+    assert "Neither it nor your message was kept" in err and "ConnectionError: cut" in err
