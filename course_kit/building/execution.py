@@ -10,6 +10,7 @@ from typing import Any
 
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
+from course_lib.display.panel import WIDGET
 from course_lib.errors import CourseError
 from course_lib.model.wire_log import read_log
 from course_lib.paths import command
@@ -20,7 +21,6 @@ from .mistakes import calls_chat
 from .sources import Cell, Lesson
 
 PLAY_SUGGESTIONS = 'await __import__("importlib").import_module("course_lib.display.chat").play_suggestions()'
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,8 @@ def _stable(outputs: list[Node], count: int) -> list[Node]:
     """Outputs without what changes from run to run: widget ids, paths in tracebacks, and how a stream was cut up."""
     kept: list[Node] = []
     for output in outputs:
-        output.get("data", {}).pop(WIDGET, None)
+        if output.get("data", {}).pop(WIDGET, None) and not output.data:
+            continue
         if output.output_type == "execute_result":
             output.execution_count = count
         elif output.output_type == "error":

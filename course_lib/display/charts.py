@@ -6,9 +6,8 @@ from itertools import accumulate
 
 from ..errors import CourseError
 from .tables import table
-from .view import View, clip, render
+from .view import SVG, View, clip, render
 
-SVG = "image/svg+xml"
 COLOURS = ("#3b82f6", "#e08a1e", "#12a37f", "#a163e8", "#e5547a", "#8a94a3")
 
 

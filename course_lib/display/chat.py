@@ -20,18 +20,18 @@ Target = Agent[Any] | Conversation | Callable[[str], Awaitable[Any]]
 _unplayed: list[tuple[Conversation, tuple[str, ...]]] = []
 
 
-def chat(target: Target, suggestions: Sequence[str] = ()) -> Panel | View:
+def chat(target: Target, suggestions: Sequence[str] = (), *, variables: type[Any] | None = None) -> Panel | View:
     """Open a chat with an agent, a `Conversation`, or your own `async def reply(text) -> str`.
 
-    `suggestions` are one conversation, offered a message at a time. For variables or a store, pass
-    `AgentConversation(root, variables=...)`. For example:
+    `suggestions` are one conversation, offered a message at a time. `variables` is the class of the context that an
+    agent's tools read. For a store, pass `AgentConversation(root, store=...)`. For example:
 
         chat(agent, suggestions=["My name is Ada.", "What is my name?"])
     """
     given: object = target
     if given is None or given is ...:
         return card("There is nothing to chat with yet.", "Finish the exercise, then run this cell again.", "neutral")
-    conversation = _conversation(target)
+    conversation = _conversation(target, variables)
     script = (suggestions,) if isinstance(suggestions, str) else tuple(suggestions)
     if script:
         _unplayed.append((conversation, script))
@@ -52,12 +52,14 @@ async def play_suggestions() -> None:
             await conversation.reset()
 
 
-def _conversation(target: Any) -> Conversation:
+def _conversation(target: Any, variables: type[Any] | None) -> Conversation:
     if isinstance(target, Agent):
-        return AgentConversation(target)
+        return AgentConversation(target, variables)
     if inspect.iscoroutine(target):
         target.close()
         raise CourseError("chat() needs the function itself, not a call of it. Write chat(reply), without brackets.")
+    if variables is not None:
+        raise CourseError("variables= goes only with an Agent. A conversation or a function keeps its own variables.")
     if hasattr(target, "send") and hasattr(target, "reset"):
         conversation: Conversation = target
         return conversation

@@ -17,8 +17,10 @@ from ..patterns.turns import Conversation, ConversationEnded, ConversationError,
 from .confirm import ConfirmCard
 from .download import download_button
 from .team_strip import TeamStrip
-from .transcript import Entry, explain, restored, transcript
+from .transcript import Entry, explain, restored
 from .view import clip, printable, render
+
+DOUBLE_CLICK = 0.5  # Seconds.
 
 
 class ChatBox:
@@ -34,6 +36,7 @@ class ChatBox:
         root = getattr(conversation, "agent", None)
         self.team = TeamStrip(root, root.name) if isinstance(root, Agent) else TeamStrip()
         self.task: asyncio.Task[None] | None = None
+        self.pause: asyncio.TimerHandle | None = None
         self.loop: asyncio.AbstractEventLoop | None = None
         self.loading: asyncio.Task[None] | None = None
         with suppress(RuntimeError):
@@ -41,10 +44,10 @@ class ChatBox:
             self.loading = self.loop.create_task(self._load())
 
         self.strip = widgets.HTML().add_class("wu-strip")
-        self.log = widgets.HTML()
+        self.log = widgets.VBox().add_class("wu-log")
         self.status = widgets.Label()
         self.help, self.form = widgets.VBox(), widgets.VBox()
-        self.box = widgets.Text(layout={"flex": "1 1 auto", "width": "auto"})
+        self.box = widgets.Text(layout={"flex": "1 1 auto", "width": "auto"}).add_class("wu-draft")
         self.box.on_msg(self._on_box_event)
         self.send_button = self._button("Send", lambda: self.start(self._send_box_text), button_style="primary")
         self.stop_button = self._button("Stop", self.stop)
@@ -62,14 +65,14 @@ class ChatBox:
         if self.task is None:
             self.task = asyncio.create_task(action())
             self.task.add_done_callback(self._finished)
-            self.draw()
+            self._pause_buttons()
 
     def stop(self) -> None:
         if self.task:
             self.task.cancel()
 
     async def send(self, text: str) -> None:
-        """One turn. If it fails or is stopped, the text can be sent again."""
+        """One turn. If it fails or is stopped, its words stay in sight and the text can be sent again."""
         if self.loading:
             await asyncio.shield(self.loading)
         wire.LOG.mark()
@@ -80,6 +83,9 @@ class ChatBox:
         try:
             turn = await self.conversation.send(text, self._on_text)
         except BaseException:
+            self.entries[place] = Entry("user", text, kept=False)
+            if self.draft.strip():
+                self.entries.append(Entry("reply", self.draft, kept=False))
             if self.remaining[:1] != (text,) and not self.box.value:
                 self.box.value = text
             raise
@@ -127,17 +133,18 @@ class ChatBox:
             self.entries.append(Entry("notice", "Cleared. If your function keeps a history, it still has it."))
 
     def draw(self) -> None:
-        busy = self.task is not None
-        draft = [Entry("reply", self.draft)] if self.draft else []
+        busy, paused = self.task is not None, self.pause is not None
+        draft = [Entry("reply", self.draft)] if self.draft.strip() else []
         end = [Entry("notice", "This conversation has ended.")] if self.ended else []
-        self.log.value = transcript([*self.entries, *draft, *end])
+        self._draw_log([*self.entries, *draft, *end] or [Entry("notice", "No messages yet.")])
         self.strip.value = self.team.html(self.ended)
         self.box.placeholder = "Press New conversation to start again" if self.ended else "Write a message"
-        self.box.disabled = self.send_button.disabled = self.ended
-        self.new_button.disabled = self.suggestion.disabled = busy
+        self.box.disabled, self.send_button.disabled = self.ended, self.ended or paused
+        self.new_button.disabled = self.suggestion.disabled = busy or paused
+        self.stop_button.disabled = paused
         self.form.children = (self.card.widget,) if self.card else ()
         if self.card:
-            self.card.lock(busy)
+            self.card.lock(busy or paused)
         if self.remaining:
             self.suggestion.description = printable(f"Try: {clip(self.remaining[0], 200)}")
         for control, visible in (
@@ -148,6 +155,20 @@ class ChatBox:
             (self.suggestion, self.remaining and not busy and not self.ended),
         ):
             control.layout.display = None if visible else "none"
+
+    def _draw_log(self, entries: Sequence[Entry]) -> None:
+        """A widget for each entry. The browser redraws only those whose text has changed."""
+        rows = self.log.children
+        for row, entry in zip(rows, entries, strict=False):
+            row.value = entry.html
+        self.log.children = (*rows[: len(entries)], *(widgets.HTML(entry.html) for entry in entries[len(rows) :]))
+
+    def _pause_buttons(self, paused: bool = True) -> None:
+        """When an action starts or ends, any button may move under the second half of a double click."""
+        if self.pause:
+            self.pause.cancel()
+        self.pause = asyncio.get_running_loop().call_later(DOUBLE_CLICK, self._pause_buttons, False) if paused else None
+        self.draw()
 
     def _show(self, turn: Turn) -> None:
         self.entries.append(Entry("reply", turn.reply, turn))
@@ -186,7 +207,7 @@ class ChatBox:
     async def _send_box_text(self) -> None:
         # Enter can overtake the last keystrokes on their way from the browser, so let the text settle.
         text = None
-        while text != self.box.value:
+        while text != self.box.value or (self.loading and not self.loading.done()):
             text = self.box.value
             await asyncio.sleep(0.12)
         if self.box.value.strip() and not self.ended:
@@ -207,7 +228,7 @@ class ChatBox:
             if isinstance(error, NotRecorded) and error.can_download:
                 self.help.children = (download_button().widget,)
         self.task, self.draft, self.status.value = None, "", ""
-        self.draw()
+        self._pause_buttons()
 
     def _on_text(self, piece: str) -> None:
         self.draft += piece
@@ -227,7 +248,7 @@ class ChatBox:
 
     def _button(self, text: str, handler: Callable[[], None], **options: str) -> Any:
         button = widgets.Button(description=text, layout={"width": "auto", "flex": "none"}, **options)
-        button.on_click(lambda _: self._on_loop(handler))
+        button.on_click(lambda _: None if button.disabled else self._on_loop(handler))
         return button
 
     def _on_loop(self, handler: Callable[[], None]) -> None:

@@ -10,7 +10,7 @@ from ..patterns.turns import ConversationError, Pending
 from .fields import Field, fields_of, in_words, shown
 from .view import render
 
-SETTLE = 0.3  # Seconds. Long enough for an edit to arrive, and for the second half of a double click.
+SETTLE = 0.3  # Seconds. Long enough for an edit to arrive.
 
 
 class ConfirmCard:
@@ -22,8 +22,8 @@ class ConfirmCard:
         self.reason = widgets.HTML()
         self.confirm = widgets.Button(description="Confirm", button_style="primary", layout={"width": "auto"})
         self.cancel = widgets.Button(description="Cancel", layout={"width": "auto"})
-        self.confirm.on_click(lambda _: on_answer(self, True))
-        self.cancel.on_click(lambda _: on_answer(self, False))
+        self.confirm.on_click(lambda button: None if button.disabled else on_answer(self, True))
+        self.cancel.on_click(lambda button: None if button.disabled else on_answer(self, False))
         title = widgets.HTML(render("confirm_title.html", title=in_words(pending.name)))
         buttons = widgets.HBox([self.confirm, self.cancel])
         self.widget = widgets.VBox([title, *self.controls.values(), self.reason, buttons]).add_class("wu-form")

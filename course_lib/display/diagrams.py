@@ -13,7 +13,7 @@ from ..model.wire import Exchange
 from .cards import card
 from .messages import read_messages
 from .team_layout import describe_team, layout
-from .view import View, clip, count, printable, render
+from .view import SVG, View, clip, count, printable, render
 
 MERMAID = "text/vnd.mermaid"
 _PARTIES = {"C": "Your code", "M": "Model", "T": "Tools"}
@@ -56,7 +56,7 @@ def team(root: Agent[Any], active: Agent[Any] | str | None = None) -> View:
     boxes, arrows, width, height = layout(members)
     words, dashed = "\n".join(lines), any(arrow.dashed for arrow in arrows)
     values = {"boxes": boxes, "arrows": arrows, "width": width, "height": height}
-    return View(words, render("team.svg", active=lit, words=words, dashed=dashed, **values), "image/svg+xml")
+    return View(words, render("team.svg", active=lit, words=words, dashed=dashed, **values), SVG)
 
 
 def sequence(exchanges: Sequence[Exchange] | None = None) -> View:

@@ -57,6 +57,6 @@ def download_button() -> Panel:
     button.on_click(start)
     if weights.is_downloaded():
         ready()
-    still = card("Download the model", "In a running notebook, a button here fetches the built-in model.", "neutral")
+    still = card("Download the model", "Run this cell to get a button that fetches the built-in model.", "neutral")
     button.tooltip = f"The same as: {command('model pull')}"
     return Panel(widgets.VBox([widgets.HBox([button]), bar, status]), still)

@@ -27,7 +27,7 @@ class ExperimentProgress:
         self.bar = widgets.IntProgress(max=arms * len(chosen))
         self.label = widgets.Label(f"0 of {self.bar.max}")
         if get_ipython():
-            still = card("Progress", "A running notebook shows a bar here.", "neutral")
+            still = card("Progress", "Run this cell to start the experiment again and see its bar.", "neutral")
             _show(Panel(widgets.HBox([self.bar, self.label]), still))
 
     def advance_to(self, done: int) -> None:

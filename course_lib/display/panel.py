@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .view import View
+import ipywidgets as widgets
+from IPython.display import display
+
+from .view import View, render
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True, repr=False)
 class Panel:
-    """A widget's own text form is long and changes from run to run, so `still` takes its place."""
+    """Two outputs, the widget and then `still`. Their styles show the widget while its kernel lives, else `still`."""
 
     widget: Any
     still: View
@@ -16,5 +21,7 @@ class Panel:
     def __repr__(self) -> str:
         return repr(self.still)
 
-    def _repr_mimebundle_(self, **options: object) -> dict[str, Any]:
-        return {**self.widget._repr_mimebundle_(**options), **self.still._repr_mimebundle_()}
+    def _ipython_display_(self) -> None:
+        live = widgets.VBox([self.widget, widgets.HTML(render("live.html"))]).add_class("wu-live")
+        still = View(self.still.text, render("still.html", still=self.still))
+        display({WIDGET: live._repr_mimebundle_()[WIDGET]}, still._repr_mimebundle_(), raw=True)  # type: ignore[no-untyped-call]

@@ -8,9 +8,9 @@ from ..errors import CourseError
 from ..patterns.evaluation import Outcome, compare, misses, score, tool_calls
 from ..patterns.scores import Score
 from .cards import card
-from .charts import COLOURS, SVG
+from .charts import COLOURS
 from .tables import table
-from .view import View, as_json, clip, count, render
+from .view import SVG, View, as_json, clip, count, render
 
 Results = Mapping[str, Sequence[Outcome]]
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
-
-from markupsafe import Markup
 
 from ..errors import CourseError
 from ..patterns.turns import ConversationError, Pending, Step, Turn
@@ -30,14 +29,19 @@ class Entry:
     text: str
     turn: Turn | None = None
     pending: Pending | None = None
+    kept: bool = True  # False for the words of a turn that failed or was stopped.
+
+    @cached_property
+    def html(self) -> str:
+        return render("entry.html", entry=self)
 
     @property
-    def card(self) -> Markup:
-        return Markup(confirm_card(self.pending, self.text).rich)
+    def card(self) -> View:
+        return confirm_card(self.pending, self.text)
 
     @property
-    def charts(self) -> list[Markup]:
-        return [Markup(chart.rich) for chart in charts_in(self.turn)] if self.turn else []
+    def charts(self) -> list[View]:
+        return charts_in(self.turn) if self.turn else []
 
     @property
     def calls(self) -> list[str]:
@@ -77,18 +81,13 @@ def _in_words(step: Step) -> dict[str, str]:
     return {"kind": step.kind, "agent": step.agent, "verb": _VERBS[step.kind], "what": what, "result": result}
 
 
-def transcript(entries: Sequence[Entry]) -> str:
-    return render("transcript.html", entries=entries)
-
-
 def restored(lines: Sequence[Mapping[str, str]]) -> list[Entry]:
-    """The bubbles of a stored transcript, which keeps the words but not the steps."""
-    return [
-        Entry("user", line["text"])
-        if line["role"] == "user"
-        else Entry("reply", line["text"], Turn(line.get("agent", ""), line["text"]))
-        for line in lines
-    ]
+    """The bubbles of a stored transcript, which keeps the words and notes but not the steps."""
+    entries = []
+    for line in lines:
+        turn = Turn(line.get("agent", ""), line["text"], notes=(line["note"],) if line.get("note") else ())
+        entries.append(Entry("user", line["text"]) if line["role"] == "user" else Entry("reply", line["text"], turn))
+    return entries
 
 
 def placeholder(title: str, suggestions: Sequence[str]) -> View:

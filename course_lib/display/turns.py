@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from markupsafe import Markup
-
 from ..errors import CourseError
 from ..patterns.turns import Pending, Turn
 from .cards import card
@@ -40,10 +38,11 @@ def turn_view(turn: Turn) -> View:
     calls = [call_text(call.name, call.arguments) for call in turn.calls]
     route = " → ".join([turn.intent, *calls] if turn.intent else calls)
     parts = [*charts_in(turn), *([confirm_card(turn.pending)] if turn.pending else [])]
-    reply = turn.reply or ("" if parts else "(no reply)")
+    reply = turn.reply or ("" if parts or turn.notes else "(no reply)")
     lines = [f"[{route}]" if route else "", f"{turn.agent}: {reply}" if reply else "", *(part.text for part in parts)]
+    lines += [f"Note: {note}" for note in turn.notes]
     agent = "" if turn.agent == turn.intent else turn.agent  # A worker is named after its intent.
-    html = render("turn.html", agent=agent, route=route, reply=reply, parts=[Markup(part.rich) for part in parts])
+    html = render("turn.html", turn=turn, agent=agent, route=route, reply=reply, parts=parts)
     return View("\n".join(filter(None, lines)), html)
 
 

@@ -1,5 +1,6 @@
 """A displayable value, and the templates that make one. Whatever a template is given is escaped."""
 
+import base64
 import html
 import json
 import re
@@ -11,6 +12,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ..patterns.safe_markdown import to_html
+
+SVG = "image/svg+xml"
 TEMPLATES = Path(__file__).parent / "templates"
 # Terminal control codes, overrides of the writing direction, and what UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -28,7 +32,10 @@ class View:
         return printable(self.text)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        return {"text/plain": repr(self), self.mime: self.rich}
+        forms = {"text/plain": repr(self), self.mime: self.rich}
+        if self.mime == SVG:  # JupyterLab shrinks a picture to fit only when it comes as HTML.
+            forms["text/html"] = render("picture.html", data=base64.b64encode(self.rich.encode()).decode(), view=self)
+        return forms
 
 
 def printable(text: str) -> str:
@@ -85,5 +92,6 @@ class _Loader(FileSystemLoader):
 def _environment() -> Environment:
     environment = Environment(loader=_Loader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count}
+    environment.filters["markdown"] = lambda text: Markup(to_html(printable(text)).strip())
     environment.globals["style"] = _style
     return environment

@@ -12,3 +12,8 @@ def empty_log(monkeypatch):
 def no_earlier_chats(monkeypatch):
     """`play_suggestions` plays every chat since it last ran, which could be another test's."""
     monkeypatch.setattr("course_lib.display.chat._unplayed", [])
+
+
+@pytest.fixture(autouse=True)
+def no_pause_after_a_click(monkeypatch):
+    monkeypatch.setattr("course_lib.display.chat_box.DOUBLE_CLICK", 0)

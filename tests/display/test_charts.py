@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from course_lib.display.charts import bar_chart, line_chart, stacked_chart
@@ -28,3 +30,9 @@ def test_what_cannot_be_drawn_is_refused(values):
 def test_a_table_takes_uneven_rows():
     assert repr(table([{"a": "x"}, {"n": 10}])).splitlines() == ["a   n", "-  --", "x", "   10"]
     assert repr(table([])) == "(no rows)"
+
+
+def test_a_long_figure_has_room_beside_its_bar():
+    figure = "12,345,678.5 Japanese yen"
+    (start,) = re.findall(rf'<text x="([\d.]+)"[^>]*>{figure}', bar_chart({"a": 12345678.5}, unit="Japanese yen").rich)
+    assert float(start) + 7 * len(figure) <= 660

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
@@ -8,23 +9,30 @@ from IPython.core.events import EventManager, available_events
 
 from course_lib import notebook_setup
 from course_lib.display import chat as chat_module
+from course_lib.display import chat_box
 from course_lib.display.chat import ChatBox, chat, play_suggestions
 from course_lib.display.download import download_button
+from course_lib.display.turns import turn_view
 from course_lib.errors import CourseError
 from course_lib.model import wire
 from course_lib.model.misses import NotRecorded
 from course_lib.model.script import scripted
 from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.state import State
 from course_lib.patterns.turns import Turn
 from course_model import download, weights
 
 AGENT = Agent(name="Tutor")
 
 
+def log_of(box):
+    return "".join(row.value for row in box.log.children)
+
+
 async def press(box, button):
     button.click()
     await asyncio.sleep(0)
-    while box.task:
+    while box.task or box.pause:
         await asyncio.sleep(0.005)
 
 
@@ -51,7 +59,7 @@ def test_a_miss_offers_the_download_and_keeps_the_message():
         box = ChatBox(AgentConversation(AGENT), ["one"])
         box.box.value = "my own"
         await press(box, box.send_button)
-        assert "No recording." in box.log.value
+        assert "No recording." in log_of(box)
         assert (len(box.help.children), box.box.value, box.remaining) == (1, "my own", ("one",))
 
     with scripted(NotRecorded("No recording.", can_download=True)):
@@ -62,7 +70,7 @@ def test_a_reply_streams_and_can_end_the_conversation():
     class Farewell:
         async def send(self, text, on_text=None):
             on_text("Good")
-            while "Good" not in self.box.log.value:
+            while "Good" not in log_of(self.box):
                 await asyncio.sleep(0.01)
             return Turn("A", "Goodbye", ended=True)
 
@@ -71,7 +79,7 @@ def test_a_reply_streams_and_can_end_the_conversation():
         await asyncio.wait_for(press(box, box.suggestion), 30)
         assert box.box.disabled
         assert box.suggestion.layout.display == "none"
-        assert "has ended" in box.log.value
+        assert "has ended" in log_of(box)
 
     asyncio.run(story())
 
@@ -137,9 +145,104 @@ def test_stop_leaves_an_agents_history_as_it_was():
         box = ChatBox(AgentConversation(Agent(name="Slow", instructions=never)), ["one"])
         box.suggestion.click()
         await waiting.wait()
+        while box.stop_button.disabled:
+            await asyncio.sleep(0.005)
         await press(box, box.stop_button)
         assert [entry.text for entry in box.entries] == ["one", "Stopped."]
         assert (box.conversation.history, box.remaining) == ([], ("one",))
 
     with scripted():
         asyncio.run(asyncio.wait_for(story(), 30))
+
+
+class Instant:
+    """Answers with `turn`. Given an error in its place, it writes some words and then raises that."""
+
+    def __init__(self, turn):
+        self.turn, self.heard = turn, []
+
+    async def send(self, text, on_text=None):
+        self.heard.append(text)
+        if isinstance(self.turn, BaseException):
+            on_text("Half a **reply**")
+            raise self.turn
+        return self.turn
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("error", [ConnectionError("cut"), asyncio.CancelledError()])
+async def test_the_words_of_a_broken_turn_stay_and_are_marked(error):
+    box = ChatBox(Instant(error))
+    box.box.value = "**Why?**"
+    await press(box, box.send_button)
+    assert box.box.value == "**Why?**"
+    box.conversation.turn = Turn("A", "Whole.")
+    await press(box, box.send_button)
+    question, words, _, again, reply = (row.value for row in box.log.children)
+    assert "**Why?**" in question and "Half a <strong>reply</strong>" in words
+    assert ["not kept" in html for html in (question, words, again, reply)] == [True, True, False, False]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("outcome", [Turn("A", "At once."), ConnectionError("At once.")])
+async def test_no_button_takes_a_click_just_after_an_instant_turn(monkeypatch, outcome):
+    monkeypatch.setattr(chat_box, "DOUBLE_CLICK", 600)
+    box = ChatBox(Instant(outcome), ["one", "two"])
+    box.box.value = "typed"
+    for button in (box.suggestion, box.suggestion, box.send_button, box.new_button):
+        button.click()
+        await asyncio.sleep(0)
+        while box.task:
+            await asyncio.sleep(0.005)
+    assert (box.conversation.heard, box.entries[0].text, box.box.value) == (["one"], "one", "typed")
+    assert "At once." in box.log.children[-1].value
+
+
+@pytest.mark.anyio
+async def test_stop_keeps_a_message_that_waits_for_a_slow_store():
+    class Slow(Instant):
+        async def state(self):
+            await asyncio.Event().wait()
+
+    box = ChatBox(Slow(Turn("A", "Hello.")))
+    box.box.value = "typed"
+    box.send_button.click()
+    await asyncio.sleep(0.3)
+    await press(box, box.stop_button)
+    box.loading.cancel()
+    assert (box.box.value, box.conversation.heard) == ("typed", [])
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("reply", ["Half a sen", ""])
+async def test_notes_are_shown_live_restored_and_in_a_picture(reply):
+    turn = Turn("A", reply, left_out=2, notes=("2 turns were left out.", "The reply was cut off."))
+
+    class Stored(Instant):
+        async def state(self):
+            return State(transcript=[{"role": "assistant", "agent": "A", "text": reply, "note": " ".join(turn.notes)}])
+
+    live, stored = ChatBox(Instant(turn), ["one"]), ChatBox(Stored(turn))
+    await press(live, live.suggestion)
+    await stored.loading
+    for shown in (log_of(live), log_of(stored), turn_view(turn).rich, turn_view(turn).text):
+        assert all(part in shown for part in (reply, *turn.notes)) and "(no reply)" not in shown
+
+
+@dataclass
+class Visitor:
+    name: str = "Ada"
+
+
+@pytest.mark.anyio
+async def test_variables_become_the_context_of_an_agent():
+    chat(Agent(name="Host", instructions=lambda run, _: f"Greet {run.context.name}."), ["Hi"], variables=Visitor)
+    with scripted("Hello.") as script:
+        await play_suggestions()
+    assert script.requests[0]["messages"][0]["content"] == "Greet Ada."
+
+
+@pytest.mark.parametrize("target", [AgentConversation(AGENT), str.upper])
+def test_variables_with_any_other_target_are_refused(target):
+    with pytest.raises(CourseError, match="only with an Agent"):
+        chat(target, variables=Visitor)

@@ -12,7 +12,7 @@ from course_lib.display import confirm
 from course_lib.display.chat import chat, play_suggestions
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
-from course_lib.display.transcript import Entry, transcript
+from course_lib.display.transcript import Entry
 from course_lib.display.turns import charts_in, confirm_card, turn_view
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
@@ -41,6 +41,10 @@ def desk(booked):
     return AgentConversation(Agent(name="Desk", tools=[book]))
 
 
+def log_of(box):
+    return "".join(row.value for row in box.log.children)
+
+
 async def opened(conversation, text=None):
     box = ChatBox(conversation)
     await box.loading
@@ -55,7 +59,7 @@ async def press(box, *buttons):
     for button in buttons:
         button.click()
     await asyncio.sleep(0)
-    while box.task:
+    while box.task or box.pause:
         await asyncio.sleep(0.005)
 
 
@@ -91,7 +95,7 @@ def test_text_of_another_type_is_refused(value, text):
 async def test_a_refused_edit_leaves_the_card_open_and_a_double_click_books_once(desk, booked):
     box = await opened(desk, "Book")
     card = box.card
-    assert "(no reply)" not in box.log.value and card.controls["room"].options == (
+    assert "(no reply)" not in log_of(box) and card.controls["room"].options == (
         ("small", "small"),
         ("large", "large"),
     )
@@ -106,8 +110,8 @@ async def test_a_refused_edit_leaves_the_card_open_and_a_double_click_books_once
         await press(box, card.confirm, card.confirm)
         await press(box, card.confirm)
     assert (booked, box.form.children) == ([(12, "large", "12")], ())
-    assert all(part in box.log.value for part in ("Confirmed", "large", "Booked.", "<svg"))
-    assert "wu-error" not in box.log.value
+    assert all(part in log_of(box) for part in ("Confirmed", "large", "Booked.", "<svg"))
+    assert "wu-error" not in log_of(box)
 
 
 @pytest.mark.anyio
@@ -116,7 +120,7 @@ async def test_cancel_ignores_a_bad_edit_and_books_nothing(desk, booked):
     box.card.controls["seats"].value = "lots"
     with scripted("Very well."):
         await press(box, box.card.cancel)
-    assert (booked, box.card) == ([], None) and "Cancelled" in box.log.value
+    assert (booked, box.card) == ([], None) and "Cancelled" in log_of(box)
 
 
 @pytest.mark.anyio
@@ -129,7 +133,7 @@ async def test_a_new_message_replaces_the_card_but_a_failed_one_does_not(desk, b
     with scripted(BOOK):
         await box.send("Yes, I confirm")
     await press(box, old.confirm)
-    assert booked == [] and box.card not in (old, None) and "Replaced by a new message" in box.log.value
+    assert booked == [] and box.card not in (old, None) and "Replaced by a new message" in log_of(box)
     await box.reset()
     assert box.card is None
 
@@ -141,7 +145,7 @@ async def test_a_rerun_cell_shows_the_same_card_and_only_one_of_them_books(desk,
     with scripted("Booked."):
         await press(second, second.card.confirm)
         await press(first, first.card.confirm)
-    assert (len(booked), first.card) == (1, None) and "no longer waiting" in first.log.value
+    assert (len(booked), first.card) == (1, None) and "no longer waiting" in log_of(first)
 
 
 @pytest.mark.anyio
@@ -149,7 +153,7 @@ async def test_a_reply_lost_after_the_call_closes_the_card_and_says_so(desk, boo
     box = await opened(desk, "Book")
     with scripted(KeyError("down")):
         await press(box, box.card.confirm)
-    assert (len(booked), box.card) == (1, None) and "was carried out" in box.log.value
+    assert (len(booked), box.card) == (1, None) and "was carried out" in log_of(box)
 
 
 @pytest.mark.anyio
@@ -182,7 +186,7 @@ def test_still_forms_hold_the_figures_and_escape_everything():
     turn = Turn(attack, attack, steps=steps, intent=attack, pending=pending)
     view = turn_view(turn)
     assert "1,200" in view.text and "Seats" in view.text and "secret-id" not in view.text + view.rich
-    log = transcript([Entry("reply", turn.reply, turn), Entry("answered", "Confirmed", pending=pending)])
+    log = Entry("reply", turn.reply, turn).html + Entry("answered", "Confirmed", pending=pending).html
     assert "routes to" in log and "asks for" in log
     assert "<img" not in view.rich + log
     assert "Nothing is waiting" in confirm_card(None).text

@@ -14,7 +14,7 @@ from course_lib.display.cards import card
 from course_lib.display.tables import table
 from course_lib.display.team_strip import TeamStrip
 from course_lib.display.timeline import timeline
-from course_lib.display.transcript import Entry, placeholder, transcript
+from course_lib.display.transcript import Entry, placeholder
 from course_lib.display.turns import confirm_card, turn_view
 from course_lib.display.view import View
 from course_lib.display.xray import xray_of
@@ -57,7 +57,7 @@ def exchanges(text):
 
 
 def displays(text):
-    turn = Turn(text, text, (Call(text, {text: text}),))
+    turn = Turn(text, text, (Call(text, {text: text}),), notes=(text,))
     steps = tuple(Step(kind, text, text, {text: text}, text) for kind in ("tool", "handoff", "callback", "message"))
     root = Agent(name=text, handoffs=[Agent(name=f"{text}2")])
     pending = Pending(text, text, {text: text})
@@ -67,7 +67,7 @@ def displays(text):
     data = {"input": text, "output": text}
     return [
         confirm_card(pending, text),
-        turn_view(Turn(text, text, turn.calls, steps=(chart,), pending=pending, intent=text)),
+        turn_view(Turn(text, "Done", turn.calls, steps=(chart,), pending=pending, intent=text, notes=(text,))),
         timeline([Span("tool", text, 0, 0, 0, data, 1), Span(text, text, 1, 2, 0, {}, 3, error=text)]),
         results.score_table(arms),
         results.miss_table(arms),
@@ -77,12 +77,12 @@ def displays(text):
         results.interval_chart({text: Score(1, 2)}, text),
         diagrams.team(root, text),
         View("", TeamStrip(root, text, {text: text}).html()),
-        View("", transcript([Entry("reply", text, Turn(text, text, steps=steps))])),
+        View("", Entry("reply", "Done", Turn(text, text, steps=steps)).html),
         xray_of(exchanges(text)),
         card(text, text, code=text),
         table([{text: text}], text),
         placeholder(text, [text]),
-        View("", transcript([Entry("user", text), Entry("reply", text, turn), Entry("error", text)])),
+        View("", Entry("user", text).html + Entry("reply", "Done", turn).html + Entry("error", text).html),
         charts.bar_chart({text: 1}, text, text, limit=2),
         charts.stacked_chart({text: {text: 1}}, text, text),
         charts.line_chart({text: [1, 2]}, text, text, text),
@@ -118,3 +118,25 @@ def test_foreign_text_stays_text(text):
     for line in diagram.rich.splitlines()[2:]:
         assert re.fullmatch(r"  (participant . as [\w ]+|[CMT]--?(>>|x)[CMT]: ([\w ,.?!'=…]|#\d+;|<br/>)+)", line)
         assert line.count("<br/>") <= 1
+
+
+MARKDOWN = ["**", "`", "```\n", "[a](", "![a](", "javascript:x", "https://a.b/", ")", "\n\n", "> ", "&#x202e;", "&#27;"]
+MARKDOWN_TAGS = {"p", "strong", "em", "code", "pre", "a", "blockquote", "ul", "ol", "li", "hr", "h1", "h2"}
+
+
+@seed(3)
+@settings(max_examples=200, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES + MARKDOWN), max_size=10).map("".join))
+@example("[a](https://a.b/\ud800) ![a](https://a.b/) [a](javascript:x) <img src=x> &#x202e;")
+def test_a_reply_becomes_markdown_and_nothing_more(text):
+    for html in (Entry("reply", text).html, turn_view(Turn("A", text)).rich):
+        for tag, attributes in structure(html):
+            assert tag in MARKDOWN_TAGS | {"style", "div", "small"}
+            assert set(attributes) <= {"class", "dir", "href", "target", "rel", "start"}
+        assert all(address.startswith("https://") for address in re.findall(r'<a [^>]*href="([^"]+)', html))
+        assert not re.search("[\x1b\x9b\u202e\ud800]", html)
+
+
+def test_a_picture_s_words_cannot_leave_its_alt_text():
+    html = charts.bar_chart({'"><script>': 1})._repr_mimebundle_()["text/html"]
+    assert structure(html) == [("img", ["src", "alt", "style"])]

@@ -8,7 +8,7 @@ from agents import Agent, RunContextWrapper, function_tool, handoff
 from course_lib.display.chat import ChatBox
 from course_lib.display.diagrams import team
 from course_lib.display.team_layout import describe_team, layout
-from course_lib.display.transcript import Entry, transcript
+from course_lib.display.transcript import Entry
 from course_lib.errors import CourseError
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
@@ -35,6 +35,10 @@ def make_team():
     root = Agent(name="Root", tools=[update_username], handoffs=[weather, handoff(farewell)])
     weather.handoffs = [root, farewell]
     return root
+
+
+def log_of(box):
+    return "".join(row.value for row in box.log.children)
 
 
 async def opened(conversation, suggestions=()):
@@ -96,7 +100,7 @@ async def test_a_plain_agent_has_no_strip_and_no_steps():
         await box.send("Hi")
     box.draw()
     assert box.strip.layout.display == "none"
-    assert "Hello." in box.log.value and "Steps" not in box.log.value
+    assert "Hello." in log_of(box) and "Steps" not in log_of(box)
 
 
 @pytest.mark.anyio
@@ -120,12 +124,12 @@ async def test_a_store_that_cannot_be_read_is_reported():
             raise StoreError("The row is damaged.")
 
     box = await opened(AgentConversation(make_team(), Variables, Damaged()))
-    assert "The row is damaged." in box.log.value
+    assert "The row is damaged." in log_of(box)
 
 
 def test_steps_tell_of_callbacks_and_shorten_a_huge_result():
     steps = (Step("tool", "A", "read", {"page": 1}, "x" * 9000), Step("callback", "A", "redact", result="[hidden]"))
-    html = transcript([Entry("reply", "Done", Turn("A", "Done", steps=steps))])
+    html = Entry("reply", "Done", Turn("A", "Done", steps=steps)).html
     for part in ("Steps (2): read, redact", "read(page=1)", "9,000 characters", "runs the callback", "[hidden]"):
         assert part in html
     assert len(html) < 4000
