@@ -11,10 +11,13 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
+
+from course_kit import jupyter
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -79,14 +82,21 @@ class Lab:
         self.page.evaluate(f"async () => {{ await {kernel}.info }}")
         self.command("notebook:run-all-cells")
 
+    def session(self, script):
+        """Run JavaScript in which `session` is the open notebook's session context."""
+        self.page.evaluate(f"async () => {{ const session = jupyterapp.shell.currentWidget.sessionContext; {script} }}")
+
     def errors(self):
         """The text of every traceback, and of everything written to standard error."""
         return self.page.locator(".jp-OutputArea [data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
 
 
 @contextmanager
-def jupyter_lab(page, folder, home):
-    """A server on loopback that keeps its settings and state in `home`."""
+def jupyter_lab(page, folder, home, launcher=False):
+    """A server on loopback that keeps its settings and state in `home`.
+
+    With `launcher`, it has the command line and the settings of `course lab`. Otherwise it is a plain `jupyter lab`.
+    """
     home.mkdir(parents=True, exist_ok=True)
     token = secrets.token_hex(16)
     places = {
@@ -98,15 +108,15 @@ def jupyter_lab(page, folder, home):
         "IPYTHONDIR": "ipython",
     }
     environment = os.environ | {name: str(home / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    plain = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    program = jupyter.arguments(folder, browser=False, port=None) if launcher else plain
+    options = ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
     options += ["--LabApp.extension_manager=readonly", "--ServerApp.jpserver_extensions=jupyter_lsp=False"]
     with (home / "log").open("wb") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment, stdout=log, stderr=log
-        )
+        server = subprocess.Popen([*program, *options], cwd=folder, env=environment, stdout=log, stderr=log)
     try:
         lab = Lab(page, folder, home, f"http://127.0.0.1:{_port(server, home)}/", token)
-        for plugin, values in SETTINGS.items():
+        for plugin, values in () if launcher else SETTINGS.items():
             lab.configure(plugin, values)
         yield lab
     finally:
@@ -134,13 +144,18 @@ def page():
 
 
 @pytest.fixture
-def lab(page, tmp_path):
-    """JupyterLab on a temporary copy of the learner's notebooks."""
+def start_lab(page, tmp_path):
+    """`with start_lab() as lab` is JupyterLab on a temporary copy of the learner's notebooks, the same each time."""
     folder = tmp_path / "course"
     folder.mkdir()
     for notebook in (ROOT / "notebooks").glob("*.ipynb"):
         shutil.copy(notebook, folder)
-    with jupyter_lab(page, folder, tmp_path / "jupyter") as lab:
+    return partial(jupyter_lab, page, folder, tmp_path / "jupyter")
+
+
+@pytest.fixture
+def lab(start_lab):
+    with start_lab() as lab:
         yield lab
 
 

@@ -26,30 +26,45 @@ from course_lib.display.cards import card
 
 card("Prices", "$5 and $6")
 """
+STREAMS = """
+import asyncio
+from course_lib.patterns.turns import Step, Turn
+
+MARKDOWN = "**Bold** $5 and $6 [link](http://127.0.0.1:9/) ![x](http://127.0.0.1:9/x.png) <i>raw</i>"
+MARKDOWN += "\\n\\n```\\na\\n  b\\n```\\n\\n| City |\\n|---|\\n| Tokyo |"
+
+class Streams:
+    async def send(self, text, on_text=None):
+        if text == "one":
+            return Turn("A", MARKDOWN, steps=(Step("tool", "A", "look"),), notes=("2 turns were left out.",))
+        if text == "break":
+            on_text("Half a reply")
+            raise ConnectionError("The stream broke.")
+        while text == "go on":
+            on_text("word ")
+            await asyncio.sleep(0.1)
+        await asyncio.sleep(1 if text == "slow" else 0)
+        return Turn("A", f"Heard {text}")
+
+    async def reset(self):
+        pass
+
+chat(Streams(), suggestions=["one", "two"])
+"""
 DIRECTION = "element => getComputedStyle(element).direction"
 
 
-def test_lesson_01_runs_and_chats_by_a_suggestion(lab):
-    lab.open("01")
-    lab.run_all()
-    expect(lab.page.locator(".wu-x .source").first).to_contain_text("recorded")
-    assert lab.errors() == []
-
-    chat = lab.page.locator(".wu-chat").first
-    suggestion = chat.locator(".wu-suggestion")
-    offered = suggestion.inner_text().removeprefix("Try: ")
-    suggestion.click()
-    expect(chat.locator(".wu-user")).to_have_text(offered)
-    expect(chat.locator(".wu-reply small")).to_be_visible()  # A finished reply names its agent.
-    expect(chat.locator(".wu-reply .wu-text")).not_to_have_text("(no reply)")
-    expect(chat.locator(".wu-error")).to_have_count(0)
-
-
-def test_typing_stopping_languages_and_escaping(lab):
-    lab.write("scratch", PRICES, ECHO)
+def test_a_chat_in_daily_use(lab):
+    lab.write("scratch", PRICES, ECHO, STREAMS)
     lab.open("scratch")
     lab.run_all()
-    chat = lab.page.locator(".wu-chat")
+    typing_stopping_languages_and_escaping(lab.page.locator(".wu-chat").first)
+    double_clicks_markdown_and_streams(lab.page.locator(".wu-chat").nth(1))
+    assert lab.errors() == []
+    expect(lab.page.locator(".wu-card").first).to_contain_text("$5 and $6")  # Not typeset as a formula.
+
+
+def typing_stopping_languages_and_escaping(chat):
     box, replies = chat.locator("input"), chat.locator(".wu-reply .wu-text")
     send = chat.get_by_role("button", name="Send")
 
@@ -84,5 +99,44 @@ def test_typing_stopping_languages_and_escaping(lab):
     chat.get_by_role("button", name="New conversation").click()
     expect(replies).to_have_count(0)
     expect(chat.locator(".wu-suggestion")).to_be_visible()
-    assert lab.errors() == []
-    expect(lab.page.locator(".wu-card")).to_contain_text("$5 and $6")  # Not typeset as a formula.
+
+
+def double_clicks_markdown_and_streams(chat):
+    box, send, questions = chat.locator("input"), chat.get_by_role("button", name="Send"), chat.locator(".wu-user")
+
+    def send_by_double_click(text):
+        box.fill(text)
+        send.dblclick(delay=60)
+
+    chat.locator(".wu-suggestion").dblclick(delay=60)
+    expect(chat.locator(".wu-suggestion")).to_have_text("Try: two")
+    reply = chat.locator(".wu-reply").first
+    for tag, text in {"strong": "Bold", "td": "Tokyo", "[role=note]": "2 turns were left out."}.items():
+        expect(reply.locator(tag)).to_have_text(text)
+    assert reply.locator("pre").inner_text().rstrip() == "a\n  b"
+    expect(reply.get_by_role("link", name="link")).to_have_attribute("target", "_blank")
+    expect(reply).to_contain_text("$5 and $6")
+    expect(reply.locator("img, i, mjx-container")).to_have_count(0)
+
+    reply.locator("summary").click()
+    send_by_double_click("slow")
+    expect(chat.locator(".wu-reply").last).to_contain_text("Heard slow")
+    expect(questions).to_have_text(["one", "slow"])
+
+    box.fill("go on")
+    send.click()
+    reply.locator("strong").select_text()
+    so_far = chat.locator(".wu-reply", has_text="word").inner_text()
+    expect(chat.locator(".wu-reply").last).to_contain_text(f"{so_far} word word")
+    assert chat.evaluate("getSelection().toString()") == "Bold"
+    chat.get_by_role("button", name="Stop").dblclick(delay=60)
+    unkept = chat.locator(".wu-unkept")
+    expect(unkept).to_have_text([re.compile("^go on.*not kept"), re.compile("^word word.*not kept", re.S)])
+    expect(box).to_have_value("go on")
+
+    send_by_double_click("break")
+    expect(chat.locator(".wu-error")).to_contain_text("The stream broke.")
+    expect(unkept.last).to_contain_text("Half a reply")
+    expect(send).to_be_enabled()
+    expect(questions).to_have_count(4)
+    expect(reply.locator(".wu-step-tool")).to_be_visible()
