@@ -51,6 +51,11 @@ class Streams:
 
 chat(Streams(), suggestions=["one", "two"])
 """
+SELECT_FOUR_LETTERS = """row => {
+    const text = document.createTreeWalker(row.querySelector(".wu-md"), NodeFilter.SHOW_TEXT).nextNode();
+    getSelection().setBaseAndExtent(text, 0, text, 4);
+    document.dispatchEvent(new Event("selectionchange"));  // The browser's own could come after the next redraw.
+}"""
 DIRECTION = "element => getComputedStyle(element).direction"
 
 
@@ -111,7 +116,7 @@ def double_clicks_markdown_and_streams(chat):
     chat.locator(".wu-suggestion").dblclick(delay=60)
     expect(chat.locator(".wu-suggestion")).to_have_text("Try: two")
     reply = chat.locator(".wu-reply").first
-    for tag, text in {"strong": "Bold", "td": "Tokyo", "[role=note]": "2 turns were left out."}.items():
+    for tag, text in {"strong": "Bold", "td": "Tokyo", "[role=note]": "Note: 2 turns were left out."}.items():
         expect(reply.locator(tag)).to_have_text(text)
     assert reply.locator("pre").inner_text().rstrip() == "a\n  b"
     expect(reply.get_by_role("link", name="link")).to_have_attribute("target", "_blank")
@@ -125,10 +130,12 @@ def double_clicks_markdown_and_streams(chat):
 
     box.fill("go on")
     send.click()
-    reply.locator("strong").select_text()
-    so_far = chat.locator(".wu-reply", has_text="word").inner_text()
-    expect(chat.locator(".wu-reply").last).to_contain_text(f"{so_far} word word")
-    assert chat.evaluate("getSelection().toString()") == "Bold"
+    streaming = chat.locator(".wu-reply", has_text="word")
+    expect(streaming).to_be_visible()
+    for row, selected in ((1, "Bold"), (5, "word")):
+        chat.locator(".wu-log > *").nth(row).evaluate(SELECT_FOUR_LETTERS)
+        expect(streaming).to_contain_text(f"{streaming.inner_text()} word word word")
+        assert chat.evaluate("getSelection().toString()") == selected
     chat.get_by_role("button", name="Stop").dblclick(delay=60)
     unkept = chat.locator(".wu-unkept")
     expect(unkept).to_have_text([re.compile("^go on.*not kept"), re.compile("^word word.*not kept", re.S)])

@@ -1,4 +1,4 @@
-/* Line ends are dropped when this is loaded, so it needs every semicolon, and comments of this form. */
+/* Notices that the kernel of a widget has gone. */
 const live = this.closest(".wu-live");
 const notebook = this.closest(".jp-NotebookPanel");
 const GONE = "jupyter-widgets-disconnected";
