@@ -9,6 +9,7 @@ from agents import Agent
 from ..errors import CourseError
 from ..model import wire
 from ..patterns.conversation import AgentConversation, FunctionConversation
+from ..patterns.team import context_class
 from ..patterns.turns import Conversation
 from .cards import card
 from .chat_box import ChatBox
@@ -24,7 +25,8 @@ def chat(target: Target, suggestions: Sequence[str] = (), *, variables: type[Any
     """Open a chat with an agent, a `Conversation`, or your own `async def reply(text) -> str`.
 
     `suggestions` are one conversation, offered a message at a time. `variables` is the class of the context that an
-    agent's tools read. For a store, pass `AgentConversation(root, store=...)`. For example:
+    agent's tools read, if their type hints do not name it. For a store, pass `AgentConversation(root, store=...)`.
+    For example:
 
         chat(agent, suggestions=["My name is Ada.", "What is my name?"])
     """
@@ -54,7 +56,7 @@ async def play_suggestions() -> None:
 
 def _conversation(target: Any, variables: type[Any] | None) -> Conversation:
     if isinstance(target, Agent):
-        return AgentConversation(target, variables)
+        return AgentConversation(target, variables or context_class(target))
     if inspect.iscoroutine(target):
         target.close()
         raise CourseError("chat() needs the function itself, not a call of it. Write chat(reply), without brackets.")

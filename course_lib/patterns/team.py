@@ -1,11 +1,13 @@
 """A team is a root agent and everyone it can reach by handoffs. This finds them, and checks that they fit together."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, cast, get_args, get_origin, get_type_hints
 
-from agents import Agent, Handoff
+from agents import Agent, Handoff, RunContextWrapper
+from agents.tool_context import ToolContext
 
 from .instructions import Template
 
@@ -44,14 +46,25 @@ def target_of(entry: object) -> object:
     return (reference() if reference else None) or entry
 
 
+def context_class(root: Agent[Any]) -> type[Any] | None:
+    """The class of variables that the team's tools or instructions name, as in `RunContextWrapper[Variables]`."""
+    for part in (part for agent in members(root) for part in (*agent.tools, agent.instructions)):
+        with suppress(NameError, TypeError):  # It is no function, or its hints cannot be read.
+            for hint in get_type_hints(getattr(part, "__wrapped__", part)).values():
+                if get_origin(hint) in (RunContextWrapper, ToolContext) and _names_in(get_args(hint)[0]):
+                    return cast(type, get_args(hint)[0])
+    return None
+
+
+def _names_in(variables: object) -> list[str]:
+    return [f.name for f in fields(variables)] if is_dataclass(variables) else [*getattr(variables, "model_fields", ())]
+
+
 def check_team(root: Agent[Any], variables: object = None) -> None:
     """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's class."""
     if variables is not None and not is_dataclass(variables) and not hasattr(variables, "model_fields"):
         raise TeamError(f"The variables must be a dataclass, and {variables!r} is not one. Put @dataclass above it.")
-    declared = (
-        [f.name for f in fields(variables)] if is_dataclass(variables) else [*getattr(variables, "model_fields", ())]
-    )
-    team = members(root)
+    declared, team = _names_in(variables), members(root)
     problems = [*_clashes(team), *(problem for agent in team for problem in _wrong_references(agent, declared))]
     if problems:
         raise TeamError("\n".join(dict.fromkeys(problems)))

@@ -8,10 +8,11 @@ from pydantic import BaseModel
 
 from course_lib import xray
 from course_lib.apps import ledger, weather
-from course_lib.evals import Case, evaluate, score_table
+from course_lib.evals import Case, evaluate
 from course_lib.model import wire
 from course_lib.model.advice import ProviderError
 from course_lib.patterns import AgentConversation, ConversationError
+from course_lib.show import score_table
 
 pytestmark = pytest.mark.anyio
 

@@ -112,7 +112,8 @@ def test_every_module_imports_and_the_apps_hold_a_conversation(project):
 def test_the_lesson_names_every_package_that_the_copy_needs(cells, project):
     told = cell_with(cells, "pip install")
     come_with_the_sdk = {"agents", "openai", "pydantic", "pydantic_core", "mcp", "httpx2", "starlette"}
-    installed = set(re.findall(r"[\w-]+", re.search(r"pip install (.*)", told)[1]))
+    named = re.findall(r"[\w-]+", re.search(r"pip install (.*)", told)[1])
+    installed = {name.removesuffix("-py").replace("-", "_") for name in named}
     assert packages_imported(project / "assistant" / "patterns") - come_with_the_sdk <= installed
     mentioned = {name.replace("-", "_") for name in re.findall(r"`([\w-]+)`", told)}
     assert packages_imported(project / "assistant" / "apps") - come_with_the_sdk <= installed | mentioned
