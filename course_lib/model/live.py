@@ -38,7 +38,7 @@ async def ask(trip: Trip, endpoint: Settings) -> AsyncGenerator[Json, None]:
     while True:
         sent, changes = quirks.reworded(request, known)
         trip.note(request=sent, changes=(*earlier_changes, *changes))
-        repairs = Repairs(set(used_ids), wants_json, hold or not request.get("stream"))
+        repairs = Repairs(set(used_ids), wants_json, hold or not request.get("stream"), "messages" in request)
         try:
             async with aclosing(provider.parts(endpoint, sent)) as parts:
                 async for part in parts:
@@ -58,7 +58,7 @@ async def ask(trip: Trip, endpoint: Settings) -> AsyncGenerator[Json, None]:
             known.add(str(quirk))
             continue
         reply = repairs.standard()
-        completion = responses.as_completion(reply) if "output" in reply else reply
+        completion = reply if repairs.is_chat else responses.as_completion(reply)
         ignored = None if trip.on_our_server else quirks.ignored(request, completion)
         if not ignored or known & {f"ignores {ignored}", f"refuses {ignored}"}:
             break

@@ -46,7 +46,8 @@ class Exchange:
     @property
     def completion(self) -> Json:
         """The response as a chat completion, whichever API it came on. It is empty if there was none."""
-        return responses.as_completion(reply) if "output" in (reply := self.response or {}) else reply
+        reply = self.response or {}
+        return reply if not reply or "choices" in reply else responses.as_completion(reply)
 
     @property
     def message(self) -> Json | None:

@@ -60,7 +60,7 @@ def reworded(request: Json, quirks: set[str]) -> tuple[Json, list[str]]:
     for name in [name for name in sent if f"refuses {name}" in quirks]:
         value = sent.pop(name)
         sent |= {_RENAMED[name]: value} if name in _RENAMED else {}
-        done = f"sent as {_RENAMED[name]}" if name in _RENAMED else "left out"
+        done = f"sent as {_RENAMED[name]}" if name in _RENAMED else "not sent"
         changes.append(f"{name} was {done}, since this model refuses it")
     if quirks & {"refuses response_format", "ignores response_format"} and (schema := schema_of(request)) is not None:
         sent = one_system_message(sent, f"Reply with only a JSON object that fits this schema: {json.dumps(schema)}")

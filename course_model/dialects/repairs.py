@@ -27,6 +27,7 @@ class Repairs:
     used_ids: set[str]
     wants_json: bool = False
     hold: bool = False
+    is_chat: bool = True  # Or else it is on the Responses API.
     arrived: list[Json] = field(default_factory=list)
     made: list[str] = field(default_factory=list)  # Each fault that was repaired, in words.
     thinking: str = ""  # What was taken out of the text.
@@ -37,8 +38,8 @@ class Repairs:
     def passing(self, part: Json) -> list[Json]:
         """Take in a chunk, or an event of the Responses API, and return what can be passed on now."""
         self.arrived.append(part)
-        if "type" in part and "choices" not in part:
-            if self.hold or part["type"] in ENDINGS:
+        if not self.is_chat:
+            if self.hold or part.get("type") in (None, *ENDINGS):
                 return []
             if part["type"] != "response.output_text.delta":
                 return [part]
@@ -54,12 +55,11 @@ class Repairs:
 
     def standard(self) -> Json:
         """The whole reply, repaired: a chat completion, or a response."""
-        last = self.arrived[-1]
-        return self._completion() if "output" not in last.get("response", last) else self._response(last)
+        return self._completion() if self.is_chat else self._response(self.arrived[-1])
 
     def rest(self, reply: Json) -> list[Json]:
         """The end of a stream: what the standard `reply` has beyond what was passed on."""
-        if "output" in reply:
+        if not self.is_chat:
             is_begun = "type" in self.arrived[-1] and not self.hold
             return [self.arrived[-1] | {"response": reply}] if is_begun else responses.events(reply)
         message = reply["choices"][0]["message"]
@@ -99,7 +99,7 @@ class Repairs:
 
     def _response(self, last: Json) -> Json:
         reply: Json = copy.deepcopy(last.get("response", last))
-        if not reply["output"]:  # Some servers list the items only as they finish.
+        if not reply.get("output"):  # Some servers list the items only as they finish.
             reply["output"] = copy.deepcopy(
                 [e["item"] for e in self.arrived if e.get("type", "").endswith("item.done")]
             )
@@ -129,7 +129,8 @@ class Repairs:
     def _call_id(self, given: object) -> str:
         """The SDK pairs calls with results by id, over the whole conversation. Ours has nine letters and digits."""
         if not given or not isinstance(given, str) or given in self.used_ids:
-            self.made.append(f"a call's id ({json.dumps(given)}) was missing or used before, so it got a new one")
+            fault = f"the call id {given} had been used" if given and isinstance(given, str) else "a call had no id"
+            self.made.append(f"{fault}, so it got a new one")
             given = next(new for number in count(1) if (new := f"call{number:05}") not in self.used_ids)
         self.used_ids.add(given)
         return given

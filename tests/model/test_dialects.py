@@ -203,7 +203,7 @@ async def test_each_refused_setting_is_adapted_once_and_shown(provider, pieces):
     assert await output(agent, pieces) == "Done."
     [sent] = provider.seen
     assert (sent["max_completion_tokens"], sent["reasoning_effort"]) == (50, "none")
-    assert "top_p was left out" in xray(last=1).text
+    assert "top_p was not sent" in xray(last=1).text
     await output(Agent(name="Plain"), pieces)
     assert "reasoning_effort" not in provider.seen[-1]
 
