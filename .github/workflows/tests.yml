@@ -18,10 +18,12 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
         include:
           - os: ubuntu-latest
             python: "3.12"
+          - os: ubuntu-latest
+            python: "3.13"
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -30,6 +32,17 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python start.py test
+
+  wheels:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14"
+      - run: python -m pip install "$(grep '^uv==' requirements.txt)"
+      - run: .ci/wheels
 
   # The newest versions that pyproject.toml allows: an early warning that the SDK has moved.
   unpinned:
@@ -40,6 +53,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: "3.14"
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest -n auto --dist loadfile
