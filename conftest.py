@@ -1,9 +1,13 @@
 """Rules for every test: recordings only, loopback only, no miss, and nbval on solutions/."""
 
 import os
+import socket
 import sys
+import threading
 from pathlib import Path
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,3 +97,40 @@ def require(pytestconfig):
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def any_engine(monkeypatch):
+    """For tests with a stand-in for llama.cpp, which must pass on a computer that cannot run the real one."""
+    monkeypatch.setattr("course_model.engine_check._has_run", True)
+
+
+@pytest.fixture
+def no_proxy(monkeypatch):
+    """An environment with no proxy and no certificates of its own."""
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY") or name.startswith("SSL_CERT_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def socks_proxy(no_proxy):
+    """A SOCKS5 proxy on loopback, which notes the `hosts` asked for, and takes each of them to be 127.0.0.1."""
+    hosts = []
+
+    class Handler(BaseRequestHandler):
+        def handle(self):
+            client = self.request
+            client.recv(3)
+            client.sendall(b"\x05\x00")
+            asked = client.recv(300)
+            hosts.append(socket.inet_ntoa(asked[4:8]) if asked[3] == 1 else asked[5:-2].decode())
+            with socket.create_connection(("127.0.0.1", int.from_bytes(asked[-2:]))) as target:
+                client.sendall(b"\x05\x00\x00\x01" + bytes(6))
+                target.sendall(client.recv(65536))
+                while data := target.recv(65536):
+                    client.sendall(data)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(address=f"127.0.0.1:{server.server_address[1]}", hosts=hosts)
+        server.shutdown()

@@ -30,8 +30,9 @@ def pull(
     """Download the model and convert it. If it is interrupted, run it again: it carries on."""
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeRemainingColumn
 
-    from course_model import disk_and_memory, download
+    from course_model import disk_and_memory, download, engine_check
 
+    engine_check.check_engine()
     if not source and not weights.is_downloaded():
         kept = weights.gigabytes(weights.MODEL.size)
         typer.echo(f"{weights.NAME}: {weights.DOWNLOAD_SIZE} to download, {kept} to keep.")

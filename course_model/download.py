@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from . import disk_and_memory, hub, weights
+from . import disk_and_memory, engine_check, hub, weights
 from .errors import ModelError
 from .server import discovery, launcher
 
@@ -30,6 +30,7 @@ def pull(report: Report, source: Path | None = None, sha256: str | None = None) 
             raise ModelError("--sha256 is the checksum of a file to copy. Name that file too, with --from FILE.")
         if not re.fullmatch("[0-9a-f]{64}", sha256):
             raise ModelError("--sha256 takes 64 hexadecimal digits. Copy them again from where the file came from.")
+    engine_check.check_engine()
     if source is None and weights.is_downloaded():
         return
     with _sole_writer():

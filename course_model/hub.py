@@ -9,10 +9,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
-from huggingface_hub import hf_hub_url
+from huggingface_hub import hf_hub_url, set_client_factory
 from huggingface_hub.file_download import http_get
+from socksio import SOCKSError
 
-from . import weights
+from . import network, weights
 from .errors import ModelError
 
 
@@ -23,17 +24,20 @@ def fetch(file: weights.File, target: Path, report: Callable[[int], None]) -> No
     """
     endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     url = hf_hub_url(weights.REPOSITORY, file.name, revision=weights.REVISION, endpoint=endpoint)
+    set_client_factory(network.client)
     try:
         with target.open("ab") as output:
             bar = SimpleNamespace(update=lambda _: report(min(output.tell(), file.size)))
             options: dict[str, Any] = {"headers": {"accept-encoding": "identity"}, "expected_size": file.size}
             options["tqdm_class"] = lambda **_: nullcontext(bar)
             http_get(url, output, resume_size=min(output.tell(), file.size), **options)
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, SOCKSError) as error:
         if not size_of(target):
             target.unlink()
         response = getattr(error, "response", None)
         problem = f"the answer was HTTP {response.status_code}" if response else str(error) or type(error).__name__
+        if network.proxy_for(url):
+            problem += "; it went through the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
         raise _gave_up(file, url, problem) from error
     except OSError as error:
         if error.errno:  # The disk's fault. Without a number, it is the hub's word for a file of the wrong size.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from .. import weights
+from .. import engine_check, weights
 from ..errors import ModelError
 from . import discovery
 from .discovery import Address
@@ -60,7 +60,8 @@ def ensure_server(gguf: Path | None = None) -> Address:
 
 
 def choose_model(gguf: Path | None) -> Path:
-    """The file to load, once it is known to be there."""
+    """The file to load, once it is known to be there, with an engine that can run it."""
+    engine_check.check_engine()
     if gguf is None and not weights.is_downloaded():
         raise ModelError("The built-in model has not been downloaded. Fetch it with: `course model pull`")
     if gguf is not None and not gguf.is_file():

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import os
 import random
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -32,7 +33,7 @@ def leftovers():
 
 
 @pytest.fixture(autouse=True)
-def site(tmp_path, monkeypatch):
+def site(tmp_path, monkeypatch, any_engine):
     site = SimpleNamespace(content=TENSORS, starts=[], status=None, honours_range=True, most=None, kind="binary")
 
     class Handler(BaseHTTPRequestHandler):
@@ -179,3 +180,37 @@ def test_remove_deletes_only_what_pull_made():
     mine.write_bytes(b"GGUF")
     assert download.remove() == len(MODEL)
     assert leftovers() == [mine.name]
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5", "socks5h"])
+@pytest.mark.parametrize("exempt", ["", "127.0.0.1", "localhost, 127.0.0.1", "*"])
+def test_a_socks_proxy_is_used_unless_the_host_is_exempt(socks_proxy, monkeypatch, scheme, exempt):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://{socks_proxy.address}/")
+    monkeypatch.setenv("NO_PROXY", exempt)
+    pull()
+    assert weights.model_file().read_bytes() == MODEL
+    assert socks_proxy.hosts == ([] if exempt else ["127.0.0.1"])
+
+
+@pytest.mark.parametrize("proxy", ["socks4://ada:hunter2@127.0.0.1:1", "http://ada:hunter2@127.0.0.1:port"])
+def test_an_unusable_proxy_is_explained_without_its_password(no_proxy, monkeypatch, proxy):
+    monkeypatch.setenv("ALL_PROXY", proxy)
+    with pytest.raises(ModelError, match="socks5://HOST:PORT") as raised:
+        pull()
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_proxy_that_fails_is_blamed(site, no_proxy, monkeypatch):
+    site.content = b"No"
+    monkeypatch.setenv("HTTP_PROXY", os.environ["HF_ENDPOINT"].removeprefix("http://"))  # It answers 404.
+    with pytest.raises(ModelError, match="HTTP 404.*through the proxy"):
+        pull()
+
+
+@pytest.mark.parametrize("content", [None, "not a certificate"])
+def test_a_bad_certificate_file_is_named(no_proxy, monkeypatch, tmp_path, content):
+    if content:
+        (tmp_path / "school.pem").write_text(content, encoding="utf-8")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "school.pem"))
+    with pytest.raises(ModelError, match=r"SSL_CERT_FILE names .*school\.pem"):
+        pull()

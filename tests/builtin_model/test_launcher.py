@@ -37,7 +37,7 @@ process.main()
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, any_engine):
     folder = tmp_path / "Zoë's cache"
     folder.mkdir()
     monkeypatch.setenv("COURSE_HOME", str(folder))

@@ -10,7 +10,7 @@ from course_model.server import discovery, process
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, any_engine):
     for name in [name for name in os.environ if name.startswith(("COURSE_", "OPENAI_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("COURSE_HOME", str(tmp_path))
