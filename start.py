@@ -10,13 +10,14 @@ This file uses the standard library only, and syntax that an old Python can read
 
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
-OLDEST, NEWEST_LOCKED = (3, 11), (3, 13)
+OLDEST, NEWEST_LOCKED = (3, 11), (3, 14)
 WINDOWS = os.name == "nt"
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
@@ -24,6 +25,9 @@ PYTHON = str(VENV / ("Scripts/python.exe" if WINDOWS else "bin/python"))
 STATE = VENV / "course-state.txt"  # CREATING, then INSTALLING, and only at the very end the fingerprint.
 WHEELS = ROOT / "wheels"
 CREATING, INSTALLING = "1 creating", "1 installing"
+SPARE = ("xllamacpp", "playwright")  # The built-in model's engine, and the browser tests' driver. No lesson needs them.
+SHORTER_LOCK = VENV / "requirements-here.txt"  # The lock without those of them that have no wheel for this computer.
+ENGINE_CHECK = "from course_model.engine_check import engine_problem; print(engine_problem() or '')"
 
 
 def say(message: str) -> None:
@@ -33,6 +37,15 @@ def say(message: str) -> None:
 def run(*args: str, env: "dict[str, str] | None" = None) -> bool:
     """Run a step of the installation. Its output goes to standard error, and it leaves our input unread."""
     return subprocess.call(args, cwd=str(ROOT), env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
+
+
+def ask(*args: str) -> str:
+    """What a command prints, errors included."""
+    try:
+        done = subprocess.run(args, cwd=str(ROOT), stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    except OSError:
+        return ""
+    return (done.stdout + done.stderr).decode(errors="replace").strip()
 
 
 def fingerprint() -> str:
@@ -63,7 +76,7 @@ def create_venv() -> None:
             "(on Debian or Ubuntu: sudo apt install python" + version + "-venv) and run start.py again."
         )
     if sys.version_info[:2] > NEWEST_LOCKED:
-        say("The course's packages were chosen for Python 3.11 to 3.13. If they fail to install, use one of those.")
+        say("The course's packages were chosen for Python 3.11 to 3.14. If they fail to install, use one of those.")
     if VENV.exists():
         if any(VENV.iterdir()) and not (STATE.exists() or (VENV / "pyvenv.cfg").exists()):
             sys.exit(str(VENV) + " is not a virtual environment, so it was left alone. Move it, and try again.")
@@ -86,6 +99,50 @@ def uv_environment() -> "dict[str, str]":
     return env
 
 
+def without_wheel(pip: "list[str]", pins: "list[str]") -> "str | None":
+    """The first of these packages that has no wheel for this computer. None too, if the index cannot be asked."""
+    trial = [*pip, "--dry-run", "--ignore-installed", "--no-deps", "--only-binary", ":all:", "--retries", "1"]
+    found = re.search(r"No matching distribution found for ([\w.-]+)", ask(*trial, *pins))
+    # pip says the same when the network is down, so ask for a package that fits every computer.
+    return found.group(1) if found and "Would install" in ask(*trial, "packaging") else None
+
+
+def lock_arguments() -> "list[str]":
+    """A lock is complete, so --no-deps loses nothing. It keeps the course itself from asking for what was left out."""
+    return ["--no-deps", "-r", str(SHORTER_LOCK)] if SHORTER_LOCK.exists() else ["-r", "requirements.txt"]
+
+
+def leave_out_spares(pip: "list[str]", lock: "list[str]") -> bool:
+    """Shorten the lock, if a package that no lesson needs has no wheel here. Returns whether one had none."""
+    lacking = [line for line in lock if line.split("==")[0] in SPARE and without_wheel(pip, [line])]
+    if lacking:
+        names = " or ".join(line.split("==")[0] for line in lacking)
+        say("There is no wheel of " + names + " for this computer. No lesson needs that, so going on without it.")
+        SHORTER_LOCK.write_text("".join(line + "\n" for line in lock if line not in lacking), encoding="utf-8")
+    return bool(lacking)
+
+
+def why_not_installed(pip: "list[str]", lock: "list[str]") -> str:
+    if WHEELS.is_dir():
+        return (
+            "The packages could not be installed from " + str(WHEELS) + "; the reason is above. Wheels fit only the "
+            "kind of computer, the version of Python and the edition of the course that they were saved for. "
+            "Get the right ones, or move that folder away to use the internet, then run start.py again."
+        )
+    say("The installation failed. Finding out why.")
+    package = without_wheel(pip, [line for line in lock if "==" in line and line.split("==")[0] not in SPARE])
+    if package:
+        return (
+            "The package index has no wheel of " + package + " for this computer and this Python, and the lessons "
+            "need it. docs/installing.md lists the systems and Pythons that fit. To change Python, delete .venv, "
+            "and run start.py with a 64-bit Python 3.12, 3.13 or 3.14."
+        )
+    return (
+        "The packages could not be installed; the reason is above. "
+        "Check your internet connection and free disk space, then run start.py again."
+    )
+
+
 def install(repair: bool) -> None:
     """With `repair`, every package is put in again, since an interrupted run may have left half of one."""
     offline = ["--no-index", "--find-links", WHEELS.name] if WHEELS.is_dir() else []
@@ -101,24 +158,22 @@ def install(repair: bool) -> None:
         uv = uv[:-1] + [
             "--reinstall-package=" + line.split("==")[0] for line in lock if "==" in line and line != uv_pin
         ]
-    done = run(*pip, "--quiet", uv_pin)
-    if done and not run(*uv, "-r", "requirements.txt", env=uv_environment()):
+    if SHORTER_LOCK.exists():
+        SHORTER_LOCK.unlink()
+    no_compiling = ["--only-binary=" + name for name in ("uv", *SPARE)]
+
+    def with_uv() -> bool:
+        return run(*uv, *no_compiling, *lock_arguments(), env=uv_environment())
+
+    done = run(*pip, *no_compiling, "--quiet", uv_pin)
+    if done and not with_uv() and not (leave_out_spares(pip, lock) and with_uv()):
         say("The fast installer, uv, failed. Trying pip, which is slower.")
-        done = run(*pip, "-r", "requirements.txt")
-    if not done and offline:
-        sys.exit(
-            "The packages could not be installed from " + str(WHEELS) + "; the reason is above. Wheels fit only the "
-            "kind of computer, the version of Python and the edition of the course that they were saved for. "
-            "Get the right ones, or move that folder away to use the internet, then run start.py again."
-        )
+        done = run(*pip, *no_compiling, *lock_arguments())
     if not done:
-        sys.exit(
-            "The packages could not be installed; the reason is above. "
-            "Check your internet connection and free disk space, then run start.py again."
-        )
+        sys.exit(why_not_installed(pip, lock))
     link_course()
     STATE.write_text(fingerprint(), encoding="utf-8")
-    say("The course is installed.")
+    say(("The course is installed. " + ask(PYTHON, "-c", ENGINE_CHECK)).strip())
 
 
 def link_course() -> None:
@@ -144,7 +199,7 @@ def save_wheels() -> int:
         sys.exit(str(WHEELS) + " already exists, and was left alone. Move or delete it, and try again.")
     draft = ROOT / "wheels.partial"
     pip = [PYTHON, "-m", "pip", "wheel", "--disable-pip-version-check", "--wheel-dir", draft.name]
-    if not run(*pip, "-r", "requirements.txt", "hatchling", "editables"):  # The last two install the course itself.
+    if not (run(*pip, *lock_arguments()) and run(*pip, "hatchling", "editables")):  # Those two install the course.
         sys.exit("The packages could not be saved; the reason is above. Mend that, and run start.py wheels again.")
     draft.rename(WHEELS)
     say("Saved the packages in " + str(WHEELS) + ". Copy the course's folder, without .venv, .env and my-course.")

@@ -85,7 +85,8 @@ def test_the_lock_fits_pyproject_and_names_no_index():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
         pins = re.findall(rf"^{wanted.name}==(\S+)", lock, re.MULTILINE)
-        assert pins and all(pin in wanted.specifier for pin in pins), f"{wanted}: run .ci/lock"
+        fits = any if wanted.marker else all  # With a marker, another of the pins may be for other systems.
+        assert pins and fits(pin in wanted.specifier for pin in pins), f"{wanted}: run .ci/lock"
 
 
 def test_a_folder_of_wheels_takes_the_place_of_the_index(start):
@@ -118,3 +119,76 @@ def test_compiled_modules_are_kept_whatever_the_shell_says(start, monkeypatch):
     start.prepare, start.save_wheels = lambda: None, lambda: seen.append(dict(start.os.environ))
     start.main(["wheels"])
     assert "PYTHONDONTWRITEBYTECODE" not in seen[0]
+
+
+def index_without(start, *packages):
+    """Answer as pip does, when the index has no wheel of these, and fail every installation that wants one."""
+
+    def ask(*args):
+        lacking = [arg for arg in args if arg.split("==")[0] in packages]
+        return f"ERROR: No matching distribution found for {lacking[0]}" if lacking else "Would install it"
+
+    def run(*args, env=None):
+        start.steps.append(" ".join(args[1:]))
+        wanted = (start.ROOT / args[-1]).read_text(encoding="utf-8").splitlines() if "-r" in args else args
+        return "ERROR" not in ask(*wanted)
+
+    start.ask, start.run = ask, run
+
+
+@pytest.mark.parametrize("spares", [["xllamacpp"], ["xllamacpp", "playwright"]])
+def test_it_goes_on_without_what_no_lesson_needs(start, capsys, spares):
+    index_without(start, *spares)
+    start.prepare()
+    assert start.STATE.read_text(encoding="utf-8") == start.fingerprint()
+    assert "xllamacpp for this computer" in capsys.readouterr().err
+    whole, short = (
+        (start.ROOT / name).read_text(encoding="utf-8") for name in ("requirements.txt", start.SHORTER_LOCK)
+    )
+    assert {line.split("==")[0] for line in set(whole.splitlines()) - set(short.splitlines())} == set(spares)
+    assert "--no-deps" in start.steps[-1]
+    (start.ROOT / "wheels.partial").mkdir()
+    assert start.save_wheels() == 0
+
+
+def test_the_engine_is_tried_again_at_the_next_installation(start):
+    index_without(start, "xllamacpp")
+    start.prepare()
+    index_without(start)
+    start.install(repair=False)
+    assert start.steps[-1].endswith("-r requirements.txt")
+
+
+@pytest.mark.parametrize("package", ["numpy", "uv"])
+def test_a_missing_wheel_is_named_and_the_internet_is_not_blamed(start, package):
+    index_without(start, package, "xllamacpp")
+    with pytest.raises(SystemExit, match=f"no wheel of {package} ") as raised:
+        start.prepare()
+    assert "internet" not in str(raised.value)
+
+
+def test_a_network_that_is_down_does_not_cost_the_engine(start):
+    index_without(start, "xllamacpp", "numpy", "packaging")
+    with pytest.raises(SystemExit, match="internet connection"):
+        start.prepare()
+    assert not start.SHORTER_LOCK.exists()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "has_engine"),
+    [
+        ("linux", "x86_64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1", True),
+        ("win32", "AMD64", "10.0.22631", True),
+        ("win32", "ARM64", "10.0.22631", False),
+        *(
+            ("darwin", machine, f"Darwin Kernel Version {kernel}.1.0: root:xnu/RELEASE", kernel >= 22)
+            for machine in ("arm64", "x86_64")
+            for kernel in (19, 20, 21, 22, 25)
+        ),
+    ],
+)
+def test_the_lock_asks_for_the_engine_where_it_has_a_wheel(system, machine, version, has_engine):
+    """A dry run cannot show this for macOS: it has no kernel version."""
+    (pin,) = re.findall(r"(?m)^xllamacpp==.*", (ROOT / "requirements.txt").read_text(encoding="utf-8"))
+    environment = {"sys_platform": system, "platform_machine": machine, "platform_version": version}
+    assert Requirement(pin).marker.evaluate(environment) == has_engine
