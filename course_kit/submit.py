@@ -12,6 +12,7 @@ from course_lib.paths import command
 
 from .grading.assignments import Assignment, assignments, recognise
 from .grading.handins import is_clutter, read_notebook
+from .leaked_keys import find_key, own_keys
 
 
 def submit(folder: Path, name: str | None = None, out: Path | None = None) -> str:
@@ -25,6 +26,7 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in _notebooks(folder)}
         if not files:
             raise CourseError(f"There is no notebook in {folder}. Name your own folder: {command('submit FOLDER')}")
+        _refuse_keys(folder, files)
         known = assignments()
         lines = [f"  {file}: {_describe(file, data, known)}" for file, data in files.items()]
         packed = io.BytesIO()
@@ -51,12 +53,19 @@ def _notebooks(folder: Path) -> list[Path]:
     return [path for path in found if path.is_file() and not any(map(is_clutter, path.relative_to(folder).parts))]
 
 
+def _refuse_keys(folder: Path, files: dict[str, bytes]) -> None:
+    own = own_keys([Path.cwd(), *((folder / file).parent for file in files)])
+    found = {file: find_key(data, own) for file, data in files.items()}
+    if lines := [f"{file} seems to hold an API key: {where}." for file, where in found.items() if where]:
+        raise CourseError(
+            "\n".join([*lines, "No zip was made. Remove the key, clear the output, save, and try again."])
+        )
+
+
 def _describe(file: str, data: bytes, known: dict[str, Assignment]) -> str:
     handin = read_notebook(file, io.BytesIO(data))
     if handin.problem:
         return f"CANNOT BE GRADED. It {handin.problem}."
-    if re.search(rb"\bsk-[\w-]{20,}", data):
-        raise CourseError(f"{file} seems to hold an API key, so no zip was made. Remove the key, save, and try again.")
     lesson = recognise(handin, known)
     return f"lesson {lesson[:2]}" if lesson else "not one of the lessons"
 
