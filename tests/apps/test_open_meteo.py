@@ -197,3 +197,81 @@ async def test_a_server_that_cannot_start_says_why(monkeypatch):
     with pytest.raises(WeatherError, match="No module named no_such_server"):
         async with weather_over_mcp():
             pass
+
+
+@pytest.mark.parametrize(
+    ("start", "cities"),
+    [
+        ("London, England", ["London, UK", "london,u.k.", "London UK", "London, GBR", "London, Great Britain"]),
+        ("London, England", ["London, the UK", "London, England, UK", "London (UK)", "London United Kingdom"]),
+        ("London, Ontario", ["London, ON", "London Ontario", "London, Ont., Canada", "London ON, Canada"]),
+        ("Austin, Texas", ["Austin, TX", "Austin TX", "Austin, TX, USA", "Austin Texas United States of America"]),
+        ("Springfield, Illinois", ["Springfield, IL", "Springfield Ill.", "Springfield, IL U.S.A."]),
+        ("Lisbon, Maine", ["Lisbon, ME", "Lisbon, USA"]),
+        ("New York, United", ["New York, NY", "New York NY", "New York New York"]),
+    ],
+)
+async def test_a_region_as_people_write_it(server, start, cities):
+    found = {city: (await report(server.service, city)).get("report", "")[: len(start)] for city in cities}
+    assert found == dict.fromkeys(cities, start)
+
+
+@pytest.mark.parametrize("city", ["London, TX", "London KY", "Austin, MN", "Austin, TX, UK", "London, ON, USA"])
+async def test_a_namesake_elsewhere_is_never_the_answer(server, city):
+    assert (await report(server.service, city))["status"] == "ambiguous"
+
+
+@pytest.mark.parametrize("city", ["New Atlantis", "New USA"])
+async def test_the_first_word_of_a_name_is_not_a_place(server, city):
+    assert f"No place called {city} " in (await report(server.service, city))["error_message"]
+
+
+@pytest.mark.parametrize(
+    ("city", "start"),
+    [
+        ("Salem MA", "Salem, Massachusetts"),
+        ("Salem, India", "Salem, Tamil Nadu"),
+        ("Salem, IN", "Which Salem do you mean: Salem, Tamil Nadu; Salem, Indiana?"),
+        ("Sao Paulo SP", "São Paulo:"),
+        ("Port of Spain", "Port of Spain:"),
+    ],
+)
+async def test_codes_that_mislead(server, monkeypatch, city, start):
+    rows = [
+        ("Salem Manor", "Ohio", "", "US", 1, 1, 10**6, 0, 0),
+        ("Salem", "Massachusetts", "", "US", 2, 2, 40_000, 0, 0),
+        ("Salem", "Indiana", "", "US", 3, 3, 6_000, 0, 0),
+        ("Salem", "Tamil Nadu", "", "IN", 4, 4, 900_000, 0, 0),
+        ("São Paulo", "São Paulo", "", "BR", 5, 5, 10**7, 0, 0),
+        ("Port of Spain", "", "", "TT", 6, 6, 50_000, 0, 0),
+    ]
+    search = stand_in._search
+    monkeypatch.setattr(stand_in, "_PLACES", rows)
+    monkeypatch.setattr(stand_in, "_search", lambda name, count: search(name.replace("Sao", "São"), count))
+    result = await report(server.service, city)
+    assert (result.get("report") or result["question"]).startswith(start)
+
+
+@pytest.fixture
+def as_if_remote(no_proxy, monkeypatch):
+    monkeypatch.setattr("course_lib.apps.open_meteo.client.is_loopback", lambda host: False)
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5"])
+@pytest.mark.parametrize(("exempt", "proxied"), [("", 2), ("127.0.0.1", 0)])
+async def test_a_socks_proxy_is_used_unless_exempt(
+    server, as_if_remote, socks_proxy, monkeypatch, scheme, exempt, proxied
+):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://{socks_proxy.address}/")
+    monkeypatch.setenv("NO_PROXY", exempt)
+    assert await report(server.service, "Lisbon") == LISBON
+    assert len(socks_proxy.hosts) == proxied
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [("SSL_CERT_FILE", "absent.pem", "SSL_CERT_FILE names absent.pem"), ("ALL_PROXY", "socks4://127.0.0.1", "socks5")],
+)
+async def test_a_bad_network_setting_is_named(server, as_if_remote, monkeypatch, name, value, said):
+    monkeypatch.setenv(name, value)
+    assert said in (await report(server.service, "Lisbon"))["error_message"]

@@ -4,39 +4,27 @@ It is written from the service's documentation and tested against the stand-in. 
 """
 
 import asyncio
+import json
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from ...patterns.network import is_loopback
+from .regions import describes, ends_in_region, plain
 
 LONGEST_NAME = 100
 CLEAR_LEAD = 10  # A place this many times as populous as its namesakes is taken to be the one meant.
 MOST_CHOICES = 5
+MOST_SEARCHES = 6
 
 # The World Meteorological Organization's codes, as far as Open-Meteo uses them.
-_SKIES = {
-    "clear": (0,),
-    "mainly clear": (1,),
-    "partly cloudy": (2,),
-    "overcast": (3,),
-    "fog": (45, 48),
-    "drizzle": (51, 53, 55),
-    "freezing drizzle": (56, 57),
-    "light rain": (61,),
-    "rain": (63,),
-    "heavy rain": (65,),
-    "freezing rain": (66, 67),
-    "snow": (71, 73, 75, 77),
-    "rain showers": (80, 81, 82),
-    "snow showers": (85, 86),
-    "thunderstorm": (95,),
-    "thunderstorm with hail": (96, 99),
-}
-SKIES = {code: sky for sky, codes in _SKIES.items() for code in codes}
+SKIES = json.loads(Path(__file__).with_name("skies.json").read_bytes())
 
 
 @dataclass(frozen=True)
@@ -105,15 +93,14 @@ async def report(service: Service, city: str, language: str = "en") -> dict[str,
 
     `status` is "success" (with `report` and `source`), "ambiguous" (with `question`) or "error" (with `error_message`).
     """
-    name, *regions = (" ".join(part.split()) for part in city.split(","))
+    name, _, region = (" ".join(part.split()) for part in city.partition(","))
     if len(name) < 2 or len(city) > LONGEST_NAME:
         return _error(f"A city's name has 2 to {LONGEST_NAME} characters. Ask for it again.")
-    regions = [region for region in regions if region]
     try:
-        found = await find_places(service, name, language, count=100 if regions else 10)
+        name, region, found = await _search(service, name, region, language)
         if not found:
             return _error(f"No place called {name} was found.")
-        places = _likeliest(found, name, regions)
+        places = _likeliest(found, name, region)
         if len(places) != 1:
             choices = "; ".join(place.label for place in (places or found)[:MOST_CHOICES])
             return {"status": "ambiguous", "question": f"Which {name} do you mean: {choices}?"}
@@ -123,33 +110,59 @@ async def report(service: Service, city: str, language: str = "en") -> dict[str,
         now = (await _get(service, service.forecast_url, query, _Forecast)).current
     except WeatherError as error:
         return _error(str(error))
-    weather = ", ".join(filter(None, [SKIES.get(now.weather_code), f"{round(now.temperature_2m)} °C"]))
+    weather = ", ".join(filter(None, [SKIES.get(str(now.weather_code)), f"{round(now.temperature_2m)} °C"]))
     return {"status": "success", "report": f"{place.label}: {weather}.", "source": service.credit}
 
 
-def _likeliest(found: list[Place], name: str, regions: list[str]) -> list[Place]:
-    """One place if it is clear which is meant, several if it is not, and none if none lies in those regions."""
-    wanted = {region.casefold() for region in regions}
-    inside = [p for p in found if wanted <= {p.admin1.casefold(), p.country.casefold(), p.country_code.casefold()}]
-    named = [place for place in inside if place.name.casefold() == name.casefold()] or inside
+async def _search(service: Service, name: str, region: str, language: str) -> tuple[str, str, list[Place]]:
+    """The name, its region and its matches. "Salem MA" has no comma, and must not be taken for Salem Manor."""
+    words = name.split()
+    for length in range(len(words), 0, -1)[:MOST_SEARCHES]:
+        start, rest = " ".join(words[:length]), " ".join([*words[length:], region]).strip()
+        found = await find_places(service, start, language, count=100 if rest else 10)
+        if plain(start) in (plain(p.name) for p in found) or (found and start == name and not ends_in_region(name)):
+            return start, rest, found
+    return name, region, []
+
+
+def _likeliest(found: list[Place], name: str, region: str) -> list[Place]:
+    """One place if it is clear which is meant, several if it is not, and none if none lies in that region."""
+    inside = [place for place in found if describes(region, place.admin1, place.country, place.country_code)]
+    named = [place for place in inside if plain(place.name) == plain(name)] or inside
     distinct: dict[str, Place] = {}
     for place in sorted(named, key=lambda place: -place.population):
         distinct.setdefault(place.label, place)  # Nobody could choose between two with one label.
     places = list(distinct.values())
+    if plain(region) and len({place.country_code for place in places}) > 1:
+        return places  # "CA" is both Canada and California, and size does not say which was meant.
     if len(places) > 1 and places[0].population >= CLEAR_LEAD * max(places[1].population, 1):
         return places[:1]
     return places
 
 
+def _transport(url: str) -> httpx2.AsyncHTTPTransport:
+    """httpx2's own reading of the environment fails on `socks://`, even for a host that needs no proxy."""
+    parts, proxies = urlsplit(url), getproxies()
+    is_remote = not is_loopback(parts.hostname)
+    proxy = is_remote and not proxy_bypass(parts.netloc) and (proxies.get(parts.scheme) or proxies.get("all"))
+    address = (proxy if "://" in proxy else f"http://{proxy}").replace("socks://", "socks5://") if proxy else None
+    try:
+        return httpx2.AsyncHTTPTransport(proxy=address, trust_env=is_remote)
+    except OSError as error:
+        raise WeatherError(f"SSL_CERT_FILE names {os.getenv('SSL_CERT_FILE')}: no certificates are there.") from error
+    except (ValueError, httpx2.InvalidURL):
+        raise WeatherError("The proxy's address must be http://HOST:PORT or socks5://HOST:PORT.") from None
+
+
 async def _get(service: Service, url: str, query: dict[str, str], shape: type[Answer]) -> Answer:
-    is_remote = not is_loopback(urlsplit(url).hostname)  # Only then may a proxy be used.
+    http = httpx2.AsyncClient(transport=_transport(url), timeout=None)
     try:
         # The client's own limits are for each silence. This one is for the whole request.
-        async with httpx2.AsyncClient(trust_env=is_remote, timeout=None) as http, asyncio.timeout(service.seconds):
+        async with http, asyncio.timeout(service.seconds):
             response = await http.get(url, params=query)
     except TimeoutError as error:
         raise WeatherError("The weather service did not answer in time. Try again later.") from error
-    except httpx2.HTTPError as error:
+    except Exception as error:  # A SOCKS proxy's faults are not httpx2's errors.
         raise WeatherError("The weather service could not be reached. Check the connection.") from error
     if response.status_code == 429:
         raise WeatherError("The weather service has had too many requests. Try again later.")

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
@@ -16,17 +17,7 @@ FAULTS = ("slow", "busy", "down", "garbled")
 
 _FIELDS = ("name", "admin1", "country", "country_code", "latitude", "longitude", "population")
 # The fields above, with rough figures, and then an invented temperature and weather code.
-_PLACES = [
-    ("Lisbon", "Lisbon", "Portugal", "PT", 38.7, -9.1, 500_000, 21.3, 2),
-    ("Lisbon", "Maine", "United States", "US", 44.0, -70.1, 9_000, 7.8, 45),
-    ("London", "England", "United Kingdom", "GB", 51.5, -0.1, 9_000_000, 15.1, 3),
-    ("London", "Ontario", "Canada", "CA", 43.0, -81.2, 400_000, 9.4, 63),
-    ("New York", "New York", "United States", "US", 40.7, -74.0, 8_000_000, 25.2, 0),
-    ("Tokyo", "Tokyo", "Japan", "JP", 35.7, 139.7, 10_000_000, 18.0, 61),
-    ("Springfield", "Missouri", "United States", "US", 37.2, -93.3, 170_000, 23.6, 95),
-    ("Springfield", "Illinois", "United States", "US", 39.8, -89.6, 110_000, 17.2, 1),
-    ("Singapore", None, "Singapore", "SG", 1.3, 103.9, 6_000_000, 30.5, 80),
-]
+_PLACES = json.loads(Path(__file__).with_name("sample_places.json").read_bytes())
 _UNITS = {"temperature_2m": "°C", "weather_code": "wmo code"}
 
 Reply = tuple[int, dict[str, Any]]

@@ -15,7 +15,7 @@ from mcp.client.stdio import stdio_client
 from .client import Service, WeatherError, report
 
 SERVER = f"{__package__}.mcp_server"
-_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE")
+_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 def weather_tool(service: Service) -> FunctionTool:
