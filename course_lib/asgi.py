@@ -5,7 +5,7 @@ import logging
 from fastapi import FastAPI
 
 from .apps.service import Refusal
-from .apps.service.failures import MODEL_AWAY, MODEL_FAILED
+from .apps.service.failures import advice_for
 from .errors import CourseError
 from .model.advice import ProviderError
 from .model.misses import NotRecorded
@@ -13,12 +13,6 @@ from .model.misses import NotRecorded
 __all__ = ["explain"]
 
 log = logging.getLogger(__name__)
-
-_UNAVAILABLE = ("refused", "timeout", "rate_limit", "quota", "proxy")
-_NO_MODEL = (
-    "This service has no model yet, so it can answer only the suggested messages, in order. "
-    "Whoever runs it can add one: its log says how."
-)
 
 
 def explain(error: Exception) -> Refusal | None:
@@ -29,13 +23,9 @@ def explain(error: Exception) -> Refusal | None:
     if not isinstance(error, CourseError):
         return None
     log.warning("The model failed: %s", error)
-    if isinstance(error, NotRecorded):
-        return Refusal(503, _NO_MODEL)
-    if not isinstance(error, ProviderError) or error.code in _UNAVAILABLE:
-        return Refusal(503, MODEL_AWAY)
-    if error.code == "context_length_exceeded":
-        return Refusal(422, "That is too long for the model. Send a shorter message, or start a new conversation.")
-    return Refusal(502, MODEL_FAILED)
+    if isinstance(error, ProviderError):
+        return advice_for(error.code, "failed")
+    return advice_for("no_model" if isinstance(error, NotRecorded) else "not_ready")
 
 
 def weather() -> FastAPI:

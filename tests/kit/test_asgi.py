@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from course_kit import asgi
+from course_lib.errors import CourseError
 from course_lib.model.advice import ProviderError
 
 pytestmark = pytest.mark.anyio
@@ -32,8 +33,40 @@ async def test_other_words_with_no_model_are_503_and_the_log_says_why(say, caplo
 
 
 @pytest.mark.parametrize(
-    ("code", "status"), [("refused", 503), ("timeout", 503), ("bad_reply", 502), ("context_length_exceeded", 422)]
+    ("code", "status", "advice"),
+    [
+        ("refused", 503, "again in a minute"),
+        ("timeout", 503, "again in a minute"),
+        ("rate_limit", 503, "again in a minute"),
+        ("server_error", 502, "Send it again"),
+        ("broken_stream", 502, "Send it again"),
+        (None, 502, "Send it again"),
+        ("unauthorised", 502, "correct the key"),
+        ("quota", 503, "billing"),
+        ("payment_required", 502, "add credit"),
+        ("forbidden", 502, "does not allow"),
+        ("unknown_model", 502, "the model's name"),
+        ("no_tools", 502, "cannot use tools"),
+        ("needs_responses", 502, "COURSE_API=responses"),
+        ("filtered", 502, "content filter"),
+        ("setting", 502, "model settings"),
+        ("temperature", 502, "model settings"),
+        ("not_found", 502, "address"),
+        ("html", 502, "address"),
+        ("bad_reply", 502, "address"),
+        ("certificate", 502, "certificates"),
+        ("proxy", 503, "proxy settings"),
+        ("bad_request", 502, "refused the request"),
+        ("context_length_exceeded", 422, "too long"),
+    ],
 )
-def test_a_providers_words_stay_in_the_log(code, status):
+def test_the_caller_gets_advice_and_a_providers_words_stay_in_the_log(code, status, advice, caplog):
     refusal = asgi.explain(ProviderError("Check /home/me/.env", code))
-    assert refusal.status_code == status and ".env" not in refusal.detail
+    assert refusal.status_code == status and advice in refusal.detail
+    assert ("again" in refusal.detail) == ("again" in advice)
+    assert ".env" not in refusal.detail and ".env" in caplog.text
+
+
+def test_a_model_that_is_not_set_up_points_at_the_log():
+    refusal = asgi.explain(CourseError("COURSE_MODEL is missing from /home/me/.env"))
+    assert refusal.status_code == 503 and "log" in refusal.detail and ".env" not in refusal.detail

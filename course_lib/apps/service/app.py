@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
@@ -11,13 +12,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
 
+from ...patterns.history import split_turns
+from ...patterns.running import NOT_RUN
+from ...patterns.safe_markdown import to_html
 from ...patterns.state import Store
 from .events import start_stream
 from .failures import Explain, WatchedStore
 from .guards import LimitBody, this_computer, token_holders
 from .page import page_routes
 from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
-from .turn_runner import Factory, TurnRunner
+from .turn_runner import Factory, Running, TurnRunner
 
 
 def create_app(
@@ -39,9 +43,9 @@ def create_app(
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        for turn in runner.running.values():
+        for turn in runner.running:
             turn.cancel()
-        await asyncio.gather(*runner.running.values(), return_exceptions=True)
+        await asyncio.gather(*runner.running, return_exceptions=True)
         if close := getattr(store, "close", None):
             await close()
 
@@ -53,6 +57,10 @@ def create_app(
     admit = Depends(token_holders(token) if token else this_computer)
     app.include_router(_conversations(runner), dependencies=[admit], responses=problems(401 if token else 403, 503))
     app.include_router(page_routes(title, suggestions))
+
+    @app.post("/markdown", dependencies=[admit], include_in_schema=False)
+    def render_words_so_far(message: Message) -> str:
+        return to_html(message.text)
 
     @app.get("/health", responses=problems(503))
     async def health() -> dict[str, str]:
@@ -75,14 +83,23 @@ def _conversations(runner: TurnRunner) -> APIRouter:
     async def read_a_conversation(id: str) -> Response:
         state = await runner.read(id)
         pending = state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump()
-        now = {"agent": state.active, "variables": state.variables, "ended": state.ended, "pending": pending}
-        return _json({"id": id, **now, "transcript": state.transcript})
+        now = {"id": id, "agent": state.active, "variables": state.variables, "ended": state.ended, "pending": pending}
+        html = [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript]
+        calls = [_calls(items) for items in split_turns(state.history)]
+        turn = runner.under_way(id, state)
+        running = turn and {"text": turn.text, "words": turn.words, "seconds": time.monotonic() - turn.began}
+        return _json(now | {"transcript": state.transcript, "html": html, "calls": calls, "running": running})
+
+    @routes.post("/{id}/stop", status_code=204, responses=problems(404, 422))
+    async def stop_a_turn(id: str) -> None:
+        """After this, no turn that was under way will be saved. An approved call still runs to its end."""
+        await runner.stop(id)
 
     @routes.post("/{id}/messages", response_model=Reply, responses=of_a_turn)
     async def send_a_message(id: str, message: Message) -> Response:
         """The reply is sent once the turn has been saved."""
-        turn = await runner.start(id, lambda conversation: conversation.send(message.text))
-        return _json(turn.to_json())
+        turn = await runner.start(Running(id, message.text), lambda chat: chat.send(message.text))
+        return _json((await turn).to_json())
 
     async def started(id: str, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
         response.headers["Cache-Control"] = "no-store"
@@ -95,12 +112,20 @@ def _conversations(runner: TurnRunner) -> APIRouter:
             yield event
 
     @routes.post("/{id}/decisions", response_model=Reply, responses=of_a_turn)
-    async def answer_a_pending_call(id: str, decision: Decision) -> Response:
+    async def answer_a_pending_call(id: str, answer: Decision) -> Response:
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
-        turn = await runner.start(id, lambda chat: chat.resolve(decision.pending_id, decision.approve, decision.edits))
-        return _json(turn.to_json())
+        running = Running(id, approves=answer.approve)
+        turn = await runner.start(running, lambda chat: chat.resolve(answer.pending_id, answer.approve, answer.edits))
+        return _json((await turn).to_json())
 
     return routes
+
+
+def _calls(items: list[Any]) -> list[dict[str, str]]:
+    """The calls in one turn of a history, but for any that still waits or was cancelled."""
+    not_run = {item["call_id"] for item in items if item.get("output") == NOT_RUN}
+    made = [item for item in items if item.get("type") == "function_call" and item["call_id"] not in not_run]
+    return [{"name": item["name"], "arguments": item["arguments"]} for item in made]
 
 
 async def _malformed(request: Request, error: Exception) -> Response:

@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator
 
 from fastapi.sse import ServerSentEvent
 
-from ...patterns.turns import Turn
 from .failures import Refusal
-from .turn_runner import TurnRunner
+from .turn_runner import Running, TurnRunner
 
 EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 
@@ -15,11 +14,22 @@ EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much lo
 async def start_stream(runner: TurnRunner, id: str, text: str) -> AsyncIterator[ServerSentEvent]:
     """A status cannot be taken back, so we wait a little before sending 200: an early failure is raised here."""
     queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
+    running = Running(id, text)
 
     def on_text(piece: str) -> None:
+        running.words += piece
         queue.put_nowait(ServerSentEvent(event="text", data={"text": piece}))
 
-    turn = runner.start(id, lambda conversation: conversation.send(text, on_text))
+    async def events(event: ServerSentEvent | None) -> AsyncIterator[ServerSentEvent]:
+        while event:
+            yield event
+            event = await queue.get()
+        try:
+            yield ServerSentEvent(event="turn", data=turn.result().to_json())
+        except Refusal as refusal:
+            yield ServerSentEvent(event="error", data={"status": refusal.status_code, "detail": refusal.detail})
+
+    turn = await runner.start(running, lambda conversation: conversation.send(text, on_text))
     turn.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         async with asyncio.timeout(EARLY_SECONDS):
@@ -28,16 +38,4 @@ async def start_stream(runner: TurnRunner, id: str, text: str) -> AsyncIterator[
         first = ServerSentEvent(comment="waiting")
     if first is None:
         turn.result()
-    return _events(first, queue, turn)
-
-
-async def _events(
-    event: ServerSentEvent | None, queue: asyncio.Queue[ServerSentEvent | None], turn: asyncio.Task[Turn]
-) -> AsyncIterator[ServerSentEvent]:
-    while event:
-        yield event
-        event = await queue.get()
-    try:
-        yield ServerSentEvent(event="turn", data=turn.result().to_json())
-    except Refusal as refusal:
-        yield ServerSentEvent(event="error", data={"status": refusal.status_code, "detail": refusal.detail})
+    return events(first)

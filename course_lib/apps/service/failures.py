@@ -4,24 +4,24 @@ An exception's own text can hold a key, a password or an address. So the caller 
 exception goes to the log.
 """
 
+import json
 import logging
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
-from agents import MaxTurnsExceeded, ModelBehaviorError
 from fastapi import HTTPException
-from openai import APIConnectionError, APIError, RateLimitError
+from openai import APIError
 
 from ...patterns.state import State, Store, StoreError
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError
 
 log = logging.getLogger(__name__)
 
-MODEL_FAILED = "The model did not give a usable reply, and your message was not kept. Send it again."
-MODEL_AWAY = "The model is not available just now, and your message was not kept. Send it again in a minute."
-DATABASE_AWAY = "The database is not answering. In a minute, read the conversation to see what was kept."
-OUR_FAULT = "The service has a fault, and could not finish this request. Its log has the details."
+WORDING = tomllib.loads(Path(__file__).with_name("refusals.toml").read_text(encoding="utf-8"))
 
 
 class Refusal(HTTPException):
@@ -31,25 +31,31 @@ class Refusal(HTTPException):
 Explain = Callable[[Exception], Refusal | None]
 
 
+def advice_for(*signs: object) -> Refusal | None:
+    """The first advice in refusals.toml that has one of these signs."""
+    known = (entry for entry in WORDING["advice"] if any(sign in entry["signs"] for sign in signs))
+    return next((Refusal(entry["status"], entry["reason"]) for entry in known), None)
+
+
 def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
     """The response to a failed request. `explain` is asked first, and logs whatever it recognises."""
     if explain and (refusal := explain(error)):
         return refusal
-    match error:
-        case Refusal():
-            return error
-        case ConversationEnded() | ConversationBusy():
-            return Refusal(409, str(error))
-        case ConversationError() if not isinstance(error, StoreError):
-            return Refusal(422, str(error))
-        case APIConnectionError() | RateLimitError() | TimeoutError():
-            log.warning("The model is not available: %s", type(error).__name__)
-            return Refusal(503, MODEL_AWAY)
-        case APIError() | ModelBehaviorError() | MaxTurnsExceeded():
-            log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
-            return Refusal(502, MODEL_FAILED)
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, ConversationError) and not isinstance(error, StoreError):
+        return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, mended(str(error)))
+    signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
+    if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):
+        log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
+        return refusal
     log.error("A request failed.", exc_info=error)
-    return Refusal(500, OUR_FAULT)
+    return Refusal(500, WORDING["our_fault"])
+
+
+def mended(data: Any) -> Any:
+    """JSON data with "?" for any half of a character, which UTF-8 cannot hold and so no model can be sent."""
+    return json.loads(json.dumps(data, ensure_ascii=False).encode("utf-8", "replace"))
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,9 @@ class WatchedStore:
 
     async def load(self, id: str) -> State | None:
         with _outages():
-            return await self.store.load(id)
+            state = await self.store.load(id)
+        paused = state and state.paused and replace(state.paused, run_state=mended(state.paused.run_state))
+        return state and replace(state, history=mended(state.history), variables=mended(state.variables), paused=paused)
 
     async def save(self, id: str, state: State) -> State:
         with _outages():
@@ -75,4 +83,4 @@ def _outages() -> Iterator[None]:
         raise
     except Exception as error:
         log.error("The database failed: %s: %s", type(error).__name__, error)
-        raise Refusal(503, DATABASE_AWAY) from error
+        raise Refusal(503, WORDING["database_away"]) from error

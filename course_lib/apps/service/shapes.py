@@ -1,11 +1,11 @@
 """The JSON that goes in and out. FastAPI checks requests against these, and writes the OpenAPI docs from them."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import AfterValidator, BaseModel, Field, StrictBool
 
 from ...patterns.turns import Call
-from .guards import BODY_LIMIT
+from .failures import WORDING, mended
 
 
 class Message(BaseModel):
@@ -15,7 +15,7 @@ class Message(BaseModel):
 class Decision(BaseModel):
     pending_id: str
     approve: StrictBool
-    edits: dict[str, Any] | None = None
+    edits: Annotated[dict[str, Any] | None, AfterValidator(mended)] = None
 
 
 class Created(BaseModel):
@@ -35,6 +35,8 @@ class Reply(BaseModel):
     variables: dict[str, Any]
     ended: bool
     pending: Waiting | None = Field(None, description="Present when a call waits for the user's yes.")
+    notes: list[str] = Field([], description="Present when there are sentences to show beside the reply.")
+    left_out: int = Field(0, description="Present with `notes`: how many earlier turns the model was not sent.")
 
 
 class Transcript(BaseModel):
@@ -43,25 +45,16 @@ class Transcript(BaseModel):
     variables: dict[str, Any]
     ended: bool
     pending: Waiting | None
-    transcript: list[dict[str, str]] = Field(description="Oldest first: `role`, `text`, and for a reply its `agent`.")
+    transcript: list[dict[str, str]] = Field(description="Oldest first: `role`, `text`; a reply's `agent` and `note`.")
+    html: list[str | None] = Field(description="For each line of the transcript, a reply's Markdown as safe HTML.")
+    calls: list[list[dict[str, str]]] = Field(description="For each turn, its calls: `name`, and `arguments` as text.")
+    running: dict[str, Any] | None = Field(description="This worker's turn under way: `text`, `words` and `seconds`.")
 
 
 class Problem(BaseModel):
     detail: str = Field(description="A plain reason, fit to show to the user.")
 
 
-_MEANINGS = {
-    401: "The service has a token, and the request does not carry it.",
-    403: "The service has no token, and the request came from another computer or site.",
-    404: "There is no such conversation.",
-    409: "The conversation has ended, or is busy with another message.",
-    413: f"The body is over {BODY_LIMIT} bytes.",
-    422: "The message is empty, malformed, or too long for the model.",
-    502: "The model failed.",
-    503: "The model or the database is not available.",
-}
-
-
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """These refusals, as a route's `responses`."""
-    return {status: {"model": Problem, "description": _MEANINGS[status]} for status in statuses}
+    return {status: {"model": Problem, "description": WORDING["meanings"][str(status)]} for status in statuses}

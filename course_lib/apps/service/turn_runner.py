@@ -3,12 +3,14 @@
 import asyncio
 import re
 import secrets
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from ...patterns.state import State, Store
-from ...patterns.turns import Conversation, Turn
+from ...patterns.turns import Conversation, ConversationBusy, Turn
 from .failures import Explain, Refusal, refusal_for
 
 TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
@@ -24,6 +26,18 @@ Factory = Callable[[Store, str], StoredConversation]
 Action = Callable[[StoredConversation], Awaitable[Turn]]
 
 
+@dataclass
+class Running:
+    """A turn under way in conversation `id`. A decision has no `text`."""
+
+    id: str
+    text: str | None = None
+    approves: bool = False
+    words: str = ""
+    revision: int = 0  # Once the row is past this, the turn has been saved or never can be.
+    began: float = field(default_factory=time.monotonic)
+
+
 @dataclass(frozen=True)
 class TurnRunner:
     """Runs one turn at a time for each conversation. Whatever goes wrong is raised as a `Refusal`."""
@@ -31,45 +45,64 @@ class TurnRunner:
     factory: Factory
     store: Store
     explain: Explain | None = None
-    running: dict[str, asyncio.Task[Turn]] = field(default_factory=dict)
+    running: dict[asyncio.Task[Turn], Running] = field(default_factory=dict)
 
     async def create(self) -> str:
         id = secrets.token_hex(16)
-        try:
+        with self._refusing():
             await self.store.save(id, State())
-        except Exception as error:
-            raise refusal_for(error, self.explain) from None
         return id
 
     async def read(self, id: str) -> State:
-        try:
-            return await (await self._open(id)).state()
-        except Exception as error:
-            raise refusal_for(error, self.explain) from None
+        with self._refusing():
+            await self._load(id)
+            return await self.factory(self.store, id).state()
 
-    def start(self, id: str, action: Action) -> asyncio.Task[Turn]:
+    def under_way(self, id: str, state: State) -> Running | None:
+        return next((turn for turn in self.running.values() if turn.id == id and turn.revision >= state.revision), None)
+
+    async def start(self, turn: Running, action: Action) -> asyncio.Task[Turn]:
         """Begin a turn, which runs to its end even if the caller hangs up.
 
         The test for a busy conversation only saves a wasted request to the model. It cannot see other workers: what
         keeps turns apart is the store, which refuses the later of two saves.
         """
-        if id in self.running:
+        with self._refusing():
+            state = await self._load(turn.id)
+        if self.under_way(turn.id, state):
             raise Refusal(409, "This conversation is busy with another message. Wait for that reply, then send again.")
-        task = self.running[id] = asyncio.create_task(self._run(id, action))
+        turn.revision = state.revision + (1 if turn.approves else 0)  # An approval saves once before its call runs.
+        task = asyncio.create_task(self._run(turn.id, action))
+        self.running[task] = turn
+        task.add_done_callback(self.running.pop)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())  # There may be nobody left to tell.
         return task
 
+    async def stop(self, id: str) -> None:
+        """Save the row as it is, so that no turn that is under way, on any worker, can be saved after it."""
+        with self._refusing(), suppress(ConversationBusy):  # The turn finished first.
+            await self.store.save(id, await self._load(id))
+            for task, turn in self.running.items():
+                if turn.id == id and not turn.approves:  # An approved call must not be cut in half.
+                    task.cancel()
+
     async def _run(self, id: str, action: Action) -> Turn:
+        with self._refusing():
+            try:
+                async with asyncio.timeout(TURN_SECONDS):
+                    return await action(self.factory(self.store, id))
+            except asyncio.CancelledError:
+                raise Refusal(409, "This turn was stopped, and was not kept.") from None
+
+    async def _load(self, id: str) -> State:
+        # Rows that were made some other way may have ids that can be guessed, so those are not served.
+        if not _ID.fullmatch(id) or (state := await self.store.load(id)) is None:
+            raise Refusal(404, "There is no conversation with this id. Start one with POST /conversations.")
+        return state
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
         try:
-            async with asyncio.timeout(TURN_SECONDS):
-                return await action(await self._open(id))
+            yield
         except Exception as error:
             raise refusal_for(error, self.explain) from None
-        finally:
-            del self.running[id]
-
-    async def _open(self, id: str) -> StoredConversation:
-        # Rows that were made some other way may have ids that can be guessed, so those are not served.
-        if not _ID.fullmatch(id) or await self.store.load(id) is None:
-            raise Refusal(404, "There is no conversation with this id. Start one with POST /conversations.")
-        return self.factory(self.store, id)

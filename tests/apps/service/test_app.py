@@ -8,7 +8,7 @@ from dataclasses import replace
 import httpx2
 import openai
 import pytest
-from agents import Agent, function_tool
+from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
 from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app, events, turn_runner
@@ -16,6 +16,7 @@ from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.memory_store import MemoryStore
 from course_lib.patterns.state import State
+from course_lib.patterns.turns import ConversationError, Turn
 
 pytestmark = pytest.mark.anyio
 
@@ -147,6 +148,7 @@ async def test_the_body_limit_is_exact_and_stated(route, length_is_given):
         fits, over = await post(BODY_LIMIT), await post(BODY_LIMIT + 1)
     assert (fits.status_code, over.status_code) == (200, 413)
     assert str(BODY_LIMIT) in over.json()["detail"]
+    assert f"over {BODY_LIMIT} bytes" in (await web.get("/openapi.json")).text
 
 
 @both_routes
@@ -168,6 +170,134 @@ async def test_a_turn_that_fails_halfway_leaves_nothing_and_can_be_sent_again(ro
         assert failed.status_code == status and SECRET not in failed.text and failed.json()["detail"]
         assert (await web.get(chat)).json() == before
         assert (await web.post(f"{chat}/{route}", json={"text": "I am Ada"})).status_code == 200
+
+
+def refused(kind, status, **body):
+    return kind(SECRET, response=httpx2.Response(status, request=REQUEST), body=body)
+
+
+@pytest.mark.parametrize(
+    ("failure", "status", "advice"),
+    [
+        (refused(openai.AuthenticationError, 401), 502, "correct the key"),
+        (refused(openai.RateLimitError, 429, code="insufficient_quota"), 503, "billing"),
+        (refused(openai.RateLimitError, 429, type="insufficient_quota"), 503, "billing"),
+        (openai.APIError(SECRET, REQUEST, body={"code": "insufficient_quota"}), 503, "billing"),
+        (refused(openai.RateLimitError, 429, code="rate_limit_exceeded"), 503, "again in a minute"),
+        (refused(openai.APIStatusError, 402), 502, "add credit"),
+        (refused(openai.PermissionDeniedError, 403), 502, "does not allow"),
+        (refused(openai.NotFoundError, 404, code="model_not_found"), 502, "correct the model's name"),
+        (refused(openai.NotFoundError, 404), 502, "address and the model's name"),
+        (refused(openai.BadRequestError, 400, code="context_length_exceeded"), 422, "too long"),
+        (refused(openai.BadRequestError, 400, code="content_filter"), 502, "content filter"),
+        (refused(openai.BadRequestError, 400, code="unsupported_parameter"), 502, "setting"),
+        (refused(openai.BadRequestError, 400), 502, "refused the request"),
+        (refused(openai.InternalServerError, 500), 502, "Send it again"),
+        (ModelRefusalError(SECRET), 502, "refused to answer"),
+        (ModelTimeoutError(5), 503, "again in a minute"),
+        (ConversationError("No \ud83d here."), 422, "No ? here."),
+    ],
+)
+async def test_a_failure_gets_advice_that_fits_it(failure, status, advice, caplog):
+    class Failing:
+        async def send(self, text, on_text=None):
+            raise failure
+
+    web = client_of(lambda store, id: Failing())
+    response = await web.post(f"{await start(web)}/messages", json={"text": "Hi"})
+    assert response.status_code == status and advice in response.json()["detail"]
+    assert ("again" in response.text) == ("again" in advice)
+    assert SECRET not in response.text + caplog.text
+
+
+@both_routes
+async def test_a_running_turn_can_be_read_and_stop_frees_its_conversation(route):
+    factory, reached, _ = gated()
+    web = client_of(factory)
+    chat, other = await start(web), await start(web)
+    with scripted(["Let me see.", call("wait")], "Here."):
+        hung = asyncio.create_task(web.post(f"{chat}/{route}", json={"text": "one"}))
+        await reached.wait()
+        assert (await web.post(f"{other}/stop")).status_code == 204
+        running = (await web.get(chat)).json()["running"]
+        assert (running["text"], running["words"]) == ("one", "Let me see." if "stream" in route else "")
+        assert (await web.get(other)).json()["running"] is None
+        assert (await web.post(f"{chat}/stop")).status_code == 204
+        assert (await web.post(f"{chat}/messages", json={"text": "two"})).status_code == 200
+    stopped = await hung
+    assert "was stopped" in stopped.text
+    assert (events_in(stopped)[-1][1]["status"] if "stream" in route else stopped.status_code) == 409
+    after = (await web.get(chat)).json()
+    assert ([line["text"] for line in after["transcript"]], after["running"]) == (["two", "Here."], None)
+    assert (await web.post(f"/conversations/{'0' * 32}/stop")).status_code == 404
+
+
+async def test_stop_on_one_worker_frees_the_conversation_on_the_other():
+    factory, reached, gate = gated()
+    store = MemoryStore()
+    busy, idle = client_of(factory, store), client_of(factory, store)
+    chat = await start(busy)
+    with scripted(call("wait"), "Here.", "Too late."):
+        hung = asyncio.create_task(busy.post(f"{chat}/messages", json={"text": "one"}))
+        await reached.wait()
+        await idle.post(f"{chat}/stop")
+        assert (await busy.get(chat)).json()["running"] is None
+        assert (await busy.post(f"{chat}/messages", json={"text": "two"})).status_code == 200
+        gate.set()
+        assert (await hung).status_code == 409
+    assert [line["text"] for line in (await idle.get(chat)).json()["transcript"]] == ["two", "Here."]
+
+
+async def test_stop_lets_an_approved_call_finish_once_and_keeps_its_result():
+    reached, gate, paid = asyncio.Event(), asyncio.Event(), []
+
+    @function_tool(needs_approval=True)
+    async def pay(amount: int) -> str:
+        reached.set()
+        await gate.wait()
+        paid.append(amount)
+        return "Receipt 7."
+
+    web = client_of(lambda store, id: AgentConversation(Agent(name="Clerk", tools=[pay]), store=store, id=id))
+    chat = await start(web)
+    with scripted(call("pay", amount=5), then="Fine.") as script:
+        pending = (await web.post(f"{chat}/messages", json={"text": "Pay 5"})).json()["pending"]
+        await web.post(f"{chat}/stop")  # With nothing running, the card still waits.
+        yes = {"pending_id": pending["id"], "approve": True}
+        approval = asyncio.create_task(web.post(f"{chat}/decisions", json=yes))
+        await reached.wait()
+        assert (await web.get(chat)).json()["running"]["text"] is None
+        assert (await web.post(f"{chat}/messages", json={"text": "Well?"})).status_code == 409
+        await web.post(f"{chat}/stop")
+        assert (await web.post(f"{chat}/decisions", json=yes)).status_code == 422
+        assert (await web.post(f"{chat}/messages", json={"text": "Well?"})).status_code == 200
+        gate.set()
+        assert "was carried out" in (await approval).json()["detail"]
+        await web.post(f"{chat}/messages", json={"text": "And now?"})
+    assert paid == [5] and "Receipt 7." in [message.get("content") for message in script.requests[-1]["messages"]]
+
+
+async def test_a_conversation_gives_its_html_and_calls_beside_the_transcript():
+    web = client_of()
+    chat = await start(web)
+    with scripted("*Hi*", call("update_username", username="Ada"), "Done."):
+        for text in ("*one*", "two"):
+            await web.post(f"{chat}/messages", json={"text": text})
+    read = (await web.get(chat)).json()
+    assert read["transcript"][1] == {"role": "assistant", "agent": "Root", "text": "*Hi*"}
+    assert read["html"] == [None, "<p><em>Hi</em></p>\n", None, "<p>Done.</p>\n"]
+    assert read["calls"] == [[], [{"name": "update_username", "arguments": '{"username": "Ada"}'}]]
+
+
+async def test_a_turns_notes_are_returned_and_described():
+    class Forgetful:
+        async def send(self, text, on_text=None):
+            return Turn("Brief", "", left_out=2, notes=("2 earlier turns were left out.",))
+
+    web = client_of(lambda store, id: Forgetful())
+    turn = (await web.post(f"{await start(web)}/messages", json={"text": "Hi"})).json()
+    assert (turn["left_out"], turn["notes"]) == (2, ["2 earlier turns were left out."])
+    assert set(turn) <= set((await web.get("/openapi.json")).json()["components"]["schemas"]["Reply"]["properties"])
 
 
 async def test_a_turn_that_hangs_is_given_up(monkeypatch):
@@ -250,12 +380,45 @@ async def test_half_a_character_in_a_stored_reply_can_be_read():
     assert (await client_of(store=store).get(f"/conversations/{'a' * 32}")).json()["transcript"][0]["text"] == "\ud83d"
 
 
+@both_routes
+async def test_a_conversation_stored_with_half_a_character_goes_on(route):
+    history = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello \ud83d 😀"}]
+    store = MemoryStore()
+    await store.save("a" * 32, State(history=history, variables={"username": "A\ud83d"}))
+    with scripted("Fine.") as script:
+        response = await client_of(store=store).post(f"/conversations/{'a' * 32}/{route}", json={"text": "And?"})
+    assert response.status_code == 200 and '"reply": "Fine."' in response.text
+    assert "Hello ? 😀" in [message["content"] for message in script.requests[0]["messages"]]
+
+
+async def test_half_a_character_in_a_decision_breaks_nothing():
+    @function_tool(needs_approval=True)
+    def post(words: str) -> str:
+        return f"Posted {words}"
+
+    store = MemoryStore()
+    web = client_of(lambda store, id: AgentConversation(Agent(name="Clerk", tools=[post]), store=store, id=id), store)
+    chat = await start(web)
+
+    async def decide(id, words):
+        body = json.dumps({"pending_id": id, "approve": True, "edits": {"words": words}})
+        return await web.post(f"{chat}/decisions", content=body, headers={"Content-Type": "application/json"})
+
+    with scripted(call("post", words="Hi"), "Done.") as script:
+        pending = (await web.post(f"{chat}/messages", json={"text": "Post it"})).json()["pending"]
+        stored = (await store.load(chat[-32:])).dumps()
+        await store.save(chat[-32:], State.loads(stored.replace("Post it", "Post \\ud83d")))
+        assert (await decide("\ud83d", "Hi")).status_code == 422
+        assert (await decide(pending["id"], "Hi \ud83d")).status_code == 200
+    assert script.requests[-1]["messages"][-1]["content"] == "Posted Hi ?"
+
+
 async def test_with_a_token_every_conversation_route_needs_it():
     web = client_of(token=TOKEN, caller="192.0.2.1")  # Only a label on a call within this process.
     paths = (await web.get("/openapi.json")).json()["paths"]
     routes = [(method, path) for path in paths if path != "/health" for method in paths[path]]
-    assert len(routes) == 5
-    for method, path in routes:
+    assert len(routes) == 6
+    for method, path in [*routes, ("post", "/markdown")]:
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
             assert (await web.request(method, path.format(id="0" * 32), headers=headers)).status_code == 401
     assert (await web.post("/conversations", headers={"Authorization": f"Bearer {TOKEN}"})).status_code == 200

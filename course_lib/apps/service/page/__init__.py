@@ -1,4 +1,4 @@
-"""The chat page: three files, and nothing from anywhere else."""
+"""The chat page: a few files, and nothing from anywhere else."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from string import Template
 
 from fastapi import APIRouter, Response
 
-# The script shows all text as text. Should it ever slip, the browser will still run no script but ours.
+_HERE = Path(__file__).parent
+# The only HTML that the page shows is `to_html`'s. Should it ever slip, the browser runs no script but ours.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -22,11 +23,7 @@ def page_routes(title: str, suggestions: Sequence[str]) -> APIRouter:
         routes.get(path)(lambda: Response(text, headers=_HEADERS, media_type=media_type))
 
     values = {"title": escape(title), "suggestions": escape(json.dumps(list(suggestions)))}
-    add("/", Template(_read("chat.html")).substitute(values), "text/html")
-    add("/chat.css", _read("chat.css"), "text/css")
-    add("/chat.js", _read("chat.js"), "text/javascript")
+    add("/", Template((_HERE / "chat.html").read_text("utf-8")).substitute(values), "text/html")
+    for file in [*_HERE.glob("*.css"), *_HERE.glob("*.js")]:
+        add(f"/{file.name}", file.read_text("utf-8"), "text/css" if file.suffix == ".css" else "text/javascript")
     return routes
-
-
-def _read(name: str) -> str:
-    return (Path(__file__).parent / name).read_text(encoding="utf-8")
