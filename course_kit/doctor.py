@@ -10,7 +10,7 @@ from typing import Any
 
 from course_lib import paths
 from course_lib.model.settings import load_settings
-from course_model import weights
+from course_model import engine_check, weights
 
 from . import workspace
 
@@ -22,6 +22,8 @@ def examine(ping: bool = False) -> dict[str, Any]:
     settings = load_settings()
     problems = [*import_problems(Path.cwd(), workspace.default_folder()), *settings.problems]
     notes = [*settings.notes, *_kernel_notes()]
+    if settings.base_url is None and not settings.replay and (problem := engine_check.engine_problem()):
+        notes.append(problem)
     probes: dict[str, bool] = {}
     if ping and not settings.problems:
         from .probes import probe  # It imports the SDK, which may be the very thing that is broken.

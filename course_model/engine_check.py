@@ -30,6 +30,10 @@ def engine_problem() -> str | None:
     return None
 
 
+def is_installed() -> bool:
+    return importlib.util.find_spec(ENGINE) is not None
+
+
 def check_engine() -> None:
     if problem := engine_problem():
         raise ModelError(problem)
@@ -37,7 +41,7 @@ def check_engine() -> None:
 
 def _reason() -> str | None:
     """The engine is tried in a process of its own, since on the wrong processor it kills whichever loads it."""
-    if importlib.util.find_spec(ENGINE) is None:
+    if not is_installed():
         return (
             f"its engine, {ENGINE}, is not installed. "
             "That is made only for x64 Windows, macOS 13 or newer, and Linux with glibc."

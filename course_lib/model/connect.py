@@ -7,7 +7,7 @@ import agents
 import httpx2
 from openai import AsyncOpenAI
 
-from course_model import weights
+from course_model import engine_check, weights
 
 from ..errors import CourseError
 from ..patterns import window
@@ -77,6 +77,10 @@ def describe(settings: Settings) -> str:
         return f"{recordings}, the built-in model."
     if settings.base_url:
         return f"{recordings}; your own prompts go to the shared server at {settings.base_url}."
+    if not engine_check.is_installed():
+        return (
+            f"{recordings}; it cannot run on this computer, so prompts of your own need another model, named in .env."
+        )
     if weights.is_downloaded():
         return f"{recordings}; the same model answers your own prompts, on this computer."
     return f"{recordings}; for prompts of your own, you will be offered its download."

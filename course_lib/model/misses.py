@@ -3,7 +3,7 @@
 import json
 import os
 
-from course_model import weights
+from course_model import engine_check, weights
 
 from ..errors import CourseError
 from ..paths import command
@@ -21,16 +21,18 @@ class NotRecorded(CourseError):
 
 def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
     """The error for a miss: how to go on, and then what differs from the nearest recording."""
+    problem = None if replay_only else engine_check.engine_problem()
     if replay_only:
         way_on = f"COURSE_MODE=replay allows recordings only. Unset it, or record with: {command('build --record')}"
     else:
-        way_on = (
+        way_on = problem or (
             f"Your own words need a model. Fetch the built-in one (a {weights.DOWNLOAD_SIZE} download, no key) with:\n"
             f"    {command('model pull')}\n"
             "or name another in .env (see docs/models-and-settings.md). The lessons and exercises work without one."
         )
     return NotRecorded(
-        f"{way_on}\n\nThere is no recording of this request. {_difference(request)}".strip(), not replay_only
+        f"{way_on}\n\nThere is no recording of this request. {_difference(request)}".strip(),
+        not (replay_only or problem),
     )
 
 

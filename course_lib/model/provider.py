@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx2
 import openai
+from socksio import SOCKSError
 
 from course_model.dialects.diagnosis import Failure, diagnose
 from course_model.dialects.repairs import ENDINGS
@@ -93,7 +94,7 @@ class _Http(httpx2.AsyncClient):
                 if failure.retry_after:  # It may have been given in the body, where the client does not look.
                     response.headers["retry-after"] = str(failure.retry_after)
             return response
-        except httpx2.RequestError as error:  # It may have been carried out, and charged for.
+        except (httpx2.RequestError, SOCKSError) as error:  # It may have been carried out, and charged for.
             raise openai.APIConnectionError(request=request) from error
 
 
@@ -168,7 +169,7 @@ def _may_pass(failure: Failure) -> bool:
 
 
 def _network_fault(error: BaseException | None) -> str:
-    if isinstance(error, httpx2.ProxyError):
+    if isinstance(error, httpx2.ProxyError | SOCKSError):
         return "proxy"
     if isinstance(error, httpx2.ConnectError):
         return "certificate" if "ssl" in str(error).lower() or "certificate" in str(error).lower() else "refused"

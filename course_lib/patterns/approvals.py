@@ -13,6 +13,7 @@ from typing import Any
 
 from agents import Agent, FunctionTool, RunState
 
+from .history import whole_characters
 from .running import NOT_RUN, Options, conclude, run
 from .state import Paused, State, Store
 from .steps import Observer
@@ -96,7 +97,7 @@ def _edited(paused: Paused, edits: Mapping[str, Any], agent: Agent[Any]) -> str:
         problems += [f"{error.path[0]}: {error.message}" for error in errors if error.path and error.path[0] in edits]
     if problems:
         raise ConversationError(f"That edit does not fit ({'; '.join(problems)}). Correct it and confirm again.")
-    return json.dumps(arguments, ensure_ascii=False)
+    return whole_characters(json.dumps(arguments, ensure_ascii=False))
 
 
 def _with_arguments(data: Any, call_id: str, arguments: str) -> Any:

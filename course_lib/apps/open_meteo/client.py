@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from ...patterns.network import is_loopback
+from ...patterns.network import is_loopback, proxy_for
 from .regions import describes, ends_in_region, plain
 
 LONGEST_NAME = 100
@@ -142,12 +141,9 @@ def _likeliest(found: list[Place], name: str, region: str) -> list[Place]:
 
 def _transport(url: str) -> httpx2.AsyncHTTPTransport:
     """httpx2's own reading of the environment fails on `socks://`, even for a host that needs no proxy."""
-    parts, proxies = urlsplit(url), getproxies()
-    is_remote = not is_loopback(parts.hostname)
-    proxy = is_remote and not proxy_bypass(parts.netloc) and (proxies.get(parts.scheme) or proxies.get("all"))
-    address = (proxy if "://" in proxy else f"http://{proxy}").replace("socks://", "socks5://") if proxy else None
+    is_remote = not is_loopback(urlsplit(url).hostname)
     try:
-        return httpx2.AsyncHTTPTransport(proxy=address, trust_env=is_remote)
+        return httpx2.AsyncHTTPTransport(proxy=proxy_for(url) if is_remote else None, trust_env=is_remote)
     except OSError as error:
         raise WeatherError(f"SSL_CERT_FILE names {os.getenv('SSL_CERT_FILE')}: no certificates are there.") from error
     except (ValueError, httpx2.InvalidURL):

@@ -4,18 +4,17 @@ An exception's own text can hold a key, a password or an address. So the caller 
 exception goes to the log.
 """
 
-import json
 import logging
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fastapi import HTTPException
 from openai import APIError
 
+from ...patterns.history import whole_characters
 from ...patterns.state import State, Store, StoreError
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError
 
@@ -44,18 +43,14 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, ConversationError) and not isinstance(error, StoreError):
-        return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, mended(str(error)))
+        reason = whole_characters(str(error))
+        return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason)
     signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
     if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):
         log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
         return refusal
     log.error("A request failed.", exc_info=error)
     return Refusal(500, WORDING["our_fault"])
-
-
-def mended(data: Any) -> Any:
-    """JSON data with "?" for any half of a character, which UTF-8 cannot hold and so no model can be sent."""
-    return json.loads(json.dumps(data, ensure_ascii=False).encode("utf-8", "replace"))
 
 
 @dataclass(frozen=True)
@@ -66,9 +61,7 @@ class WatchedStore:
 
     async def load(self, id: str) -> State | None:
         with _outages():
-            state = await self.store.load(id)
-        paused = state and state.paused and replace(state.paused, run_state=mended(state.paused.run_state))
-        return state and replace(state, history=mended(state.history), variables=mended(state.variables), paused=paused)
+            return await self.store.load(id)
 
     async def save(self, id: str, state: State) -> State:
         with _outages():

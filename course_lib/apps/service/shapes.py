@@ -1,11 +1,11 @@
 """The JSON that goes in and out. FastAPI checks requests against these, and writes the OpenAPI docs from them."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, Field, StrictBool
+from pydantic import BaseModel, Field, StrictBool
 
 from ...patterns.turns import Call
-from .failures import WORDING, mended
+from .failures import WORDING
 
 
 class Message(BaseModel):
@@ -15,7 +15,7 @@ class Message(BaseModel):
 class Decision(BaseModel):
     pending_id: str
     approve: StrictBool
-    edits: Annotated[dict[str, Any] | None, AfterValidator(mended)] = None
+    edits: dict[str, Any] | None = None
 
 
 class Created(BaseModel):

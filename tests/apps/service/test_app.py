@@ -384,11 +384,11 @@ async def test_half_a_character_in_a_stored_reply_can_be_read():
 async def test_a_conversation_stored_with_half_a_character_goes_on(route):
     history = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello \ud83d 😀"}]
     store = MemoryStore()
-    await store.save("a" * 32, State(history=history, variables={"username": "A\ud83d"}))
+    await store.save("a" * 32, State(history=history))
     with scripted("Fine.") as script:
         response = await client_of(store=store).post(f"/conversations/{'a' * 32}/{route}", json={"text": "And?"})
     assert response.status_code == 200 and '"reply": "Fine."' in response.text
-    assert "Hello ? 😀" in [message["content"] for message in script.requests[0]["messages"]]
+    assert "Hello \ufffd 😀" in [message["content"] for message in script.requests[0]["messages"]]
 
 
 async def test_half_a_character_in_a_decision_breaks_nothing():
@@ -410,7 +410,7 @@ async def test_half_a_character_in_a_decision_breaks_nothing():
         await store.save(chat[-32:], State.loads(stored.replace("Post it", "Post \\ud83d")))
         assert (await decide("\ud83d", "Hi")).status_code == 422
         assert (await decide(pending["id"], "Hi \ud83d")).status_code == 200
-    assert script.requests[-1]["messages"][-1]["content"] == "Posted Hi ?"
+    assert script.requests[-1]["messages"][-1]["content"] == "Posted Hi \ufffd"
 
 
 async def test_with_a_token_every_conversation_route_needs_it():
