@@ -181,22 +181,22 @@ def test_a_key_echoed_in_a_reply_is_hidden(mock):
     assert post(mock, (200, json.dumps({"choices": [{"x": KEY}]}), {})) == {"choices": [{"x": "[key hidden]"}]}
 
 
-def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch, no_proxies):
+def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch, no_proxy):
     monkeypatch.setenv("http_proxy", mock.url)
     post(mock, OK)
     post(mock, OK, base_url="http://models.invalid/v1")
     assert [path for path, _, _ in mock.seen] == ["/v1/chat/completions", "http://models.invalid/v1/chat/completions"]
 
 
-@pytest.fixture
-def no_proxies(monkeypatch):
-    for name in ("no_proxy", "all_proxy", "http_proxy", "https_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
+def test_a_socks_proxy_is_used_as_desktops_name_it(mock, monkeypatch, socks_proxy):
+    monkeypatch.setenv("ALL_PROXY", f"socks://{socks_proxy.address}/")
+    monkeypatch.setattr(provider, "is_on_this_computer", lambda url: False)
+    monkeypatch.setattr(Handler, "do_POST", lambda self: self.send_error(404))  # This proxy passes on no body.
+    assert failure(post, mock).code != "proxy" and socks_proxy.hosts == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("scheme", ["socks", "socks5", "socks4"])
-def test_a_socks_proxy_is_no_obstacle_to_a_host_that_is_exempt(mock, monkeypatch, no_proxies, scheme):
+def test_a_socks_proxy_is_no_obstacle_to_a_host_that_is_exempt(mock, monkeypatch, no_proxy, scheme):
     monkeypatch.setattr(provider, "is_on_this_computer", lambda url: False)
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:1/")
     monkeypatch.setenv("NO_PROXY", "example.org, 127.0.0.1")
