@@ -57,6 +57,7 @@ def describe(report: dict[str, Any]) -> str:
     """The report, for a person."""
     ending = f"ends in {report['key_tail']}" if report["key_tail"] else "set"
     absent = f"not downloaded. Lessons run without it; for your own prompts: {paths.command('model pull')}"
+    absent = absent if engine_check.is_installed() else "its engine is not installed. Lessons run without it"
     rows = {
         "Python": report["python"],
         "Settings file": report["env_file"] or "none (the course needs none)",

@@ -13,7 +13,11 @@ from typer.testing import CliRunner
 from course_kit import jupyter, workspace
 from course_kit.cli import app
 from course_lib.errors import CourseError
+from course_lib.model.connect import describe
 from course_lib.model.env_file import NAMES, nearest
+from course_lib.model.misses import not_recorded
+from course_lib.model.settings import load_settings
+from course_model import engine_check
 from course_model.errors import ModelError
 from course_model.server import discovery
 
@@ -133,3 +137,13 @@ def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
                 discovery.lock("start")
         finally:
             os.seteuid(me)
+
+
+@pytest.mark.misses
+def test_a_missing_engine_is_named_wherever_the_download_would_be_offered(monkeypatch):
+    monkeypatch.setattr(engine_check, "ENGINE", "no_such_engine")
+    monkeypatch.setattr(engine_check, "_has_run", False)
+    miss = not_recorded({"messages": []}, replay_only=False)
+    assert not miss.can_download and doctor().exit_code == 0
+    for said in (str(miss), describe(load_settings()), doctor().stdout):
+        assert "cannot run on this computer" in said and "model pull" not in said
