@@ -195,7 +195,7 @@ def refused(kind, status, **body):
         (refused(openai.InternalServerError, 500), 502, "Send it again"),
         (ModelRefusalError(SECRET), 502, "refused to answer"),
         (ModelTimeoutError(5), 503, "again in a minute"),
-        (ConversationError("No \ud83d here."), 422, "No ? here."),
+        (ConversationError("No \ud83d here."), 422, "No \N{REPLACEMENT CHARACTER} here."),
     ],
 )
 async def test_a_failure_gets_advice_that_fits_it(failure, status, advice, caplog):
