@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from ...patterns.turns import Call
 from .failures import WORDING
+from .guards import BODY_LIMIT
 
 
 class Message(BaseModel):
@@ -57,4 +58,5 @@ class Problem(BaseModel):
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """These refusals, as a route's `responses`."""
-    return {status: {"model": Problem, "description": WORDING["meanings"][str(status)]} for status in statuses}
+    meanings = {status: WORDING["meanings"][str(status)].format(body_limit=BODY_LIMIT) for status in statuses}
+    return {status: {"model": Problem, "description": meaning} for status, meaning in meanings.items()}
