@@ -524,7 +524,9 @@ xray(last=1)
 
 # %% [markdown]
 # The first row says that a turn was left out, and Ada's greeting is nowhere below it, so the model cannot give her
-# name. Ada can still see that greeting on her screen, and would think that the model had stopped paying attention.
+# name. (The last row shows room to spare because it measures against the real window, not our pretend one.)
+#
+# Ada can still see that greeting on her screen, and would think that the model had stopped paying attention.
 # Whatever forgets should say so. The turn carries the count and a sentence, which a chat shows beside the reply.
 
 # %%
