@@ -16,6 +16,8 @@ from course_lib.model.builtin import download
 from course_lib.model.misses import NotRecorded
 from course_lib.patterns.turns import Conversation, Pending, Turn
 
+from .step_line import StepLine
+
 
 def run(conversation: Conversation, as_json: bool = False) -> None:
     """Chat until Ctrl-D or Ctrl-C. Only replies go to standard output: with `as_json`, one object for each message.
@@ -46,13 +48,15 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
 def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: bool, interactive: bool) -> bool:
     """Print the reply or the error. False means that the model has just been fetched, so the message can go again."""
     streamed: list[str] = []
+    step = StepLine(interactive and not as_json)
 
     def on_text(piece: str) -> None:
+        step.make_way(printable(piece))
         streamed.append(piece)
         print(printable(piece), end="", flush=True)
 
     try:
-        turn = loop.run(conversation.send(text, on_text if interactive and not as_json else None))
+        turn = loop.run(step.during(conversation.send(text, on_text if interactive and not as_json else None)))
     except Exception as error:
         if streamed:
             print(flush=True)

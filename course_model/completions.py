@@ -19,6 +19,15 @@ def text_chunk(text: str, field: str = "content") -> Json:
     return _chunk({"role": "assistant", field: text})
 
 
+def step_chunk(words: str) -> Json:
+    """Says which step the model has begun. It adds nothing to the reply, so a client need not know of it."""
+    return _chunk({}) | {"step": words}
+
+
+def is_step(chunk: Json) -> bool:
+    return isinstance(chunk.get("step"), str) and chunk.get("choices") == _chunk({})["choices"]
+
+
 def chunks(completion: Json, with_text: bool = True) -> list[Json]:
     """The chunks that add up to `completion`: its text word by word, its calls, the ending and the usage."""
     choice = completion["choices"][0]

@@ -30,7 +30,7 @@ class ChatBox:
         self.conversation, self.suggestions = conversation, tuple(suggestions)
         self.remaining = self.suggestions
         self.entries: list[Entry] = []
-        self.draft = ""  # The reply so far.
+        self.draft = self.step = ""  # The reply so far, and what the model is doing.
         self.ended = False
         self.card: ConfirmCard | None = None
         root = getattr(conversation, "agent", None)
@@ -63,7 +63,8 @@ class ChatBox:
     def start(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Run one action at a time, in the background, so that the kernel can still hear Stop."""
         if self.task is None:
-            self.task = asyncio.create_task(action())
+            with wire.holding(wire.on_step, self._on_step):
+                self.task = asyncio.create_task(action())
             self.task.add_done_callback(self._finished)
             self._pause_buttons()
 
@@ -227,18 +228,19 @@ class ChatBox:
             self.ended = self.ended or isinstance(error, ConversationEnded)
             if isinstance(error, NotRecorded) and error.can_download:
                 self.help.children = (download_button().widget,)
-        self.task, self.draft, self.status.value = None, "", ""
+        self.task, self.draft, self.step, self.status.value = None, "", "", ""
         self._pause_buttons()
 
     def _on_text(self, piece: str) -> None:
-        self.draft += piece
+        self.draft, self.step = self.draft + piece, "Writing"
+
+    def _on_step(self, words: str) -> None:
+        self.step = words
 
     async def _tick(self) -> None:
         started = time.monotonic()
         while True:
-            self.status.value = (
-                f"{'Writing' if self.draft else 'Waiting for the reply'}… {time.monotonic() - started:.0f} s"
-            )
+            self.status.value = f"{self.step or 'Waiting for the reply'}… {time.monotonic() - started:.0f} s"
             self.draw()
             await asyncio.sleep(0.15)
 

@@ -15,6 +15,7 @@ import httpx2
 import openai
 from socksio import SOCKSError
 
+from course_model.completions import is_step
 from course_model.dialects.diagnosis import Failure, diagnose
 from course_model.dialects.repairs import ENDINGS
 
@@ -22,7 +23,7 @@ from ..patterns.network import proxy_for
 from .address import is_on_this_computer, url_of
 from .advice import explain
 from .settings import Settings
-from .wire import Json
+from .wire import Json, on_step
 
 RETRIES = 3
 LONGEST_WAIT = 60.0
@@ -41,12 +42,16 @@ async def post(settings: Settings, body: Json) -> Json:
 
 async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
     """The reply's chunks or events as they arrive, or the whole if `body` asks for no stream. Raises ProviderError."""
+    on_step.get()("Thinking")
     if not body.get("stream"):
         yield await post(settings, body)
         return
     async with _sent(settings, body, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
         async for each in chunks:
             chunk = _parse(json.dumps(each), settings, body, otherwise="broken_stream")
+            if is_step(chunk):  # It is no part of the reply.
+                on_step.get()(chunk["step"].rstrip(".…"))
+                continue
             chunks.started = True
             chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
             yield chunk

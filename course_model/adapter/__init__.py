@@ -17,7 +17,9 @@ from .request import Request, parse
 VERSION = 4  # Kept with each recording.
 
 
-async def complete_chat(engine: Engine, body: Json, on_text: OnText | None = None) -> Json:
+async def complete_chat(
+    engine: Engine, body: Json, on_text: OnText | None = None, on_step: OnText | None = None
+) -> Json:
     """A whole chat completion, with the `prompts` that the model read and the `seconds` that it took."""
     started = time.monotonic()
     request = parse(body)

@@ -23,8 +23,17 @@ from .request_checks import Refusal, admit, read_body
 MAX_WAITING = 32
 RETRY_SECONDS = 15
 
-Complete = Callable[[Engine, Json, Callable[[str], None] | None], Awaitable[Json]]
-Event = str | Json | Refusal  # A piece of text; then either the whole completion, or why there is none.
+
+@dataclass(frozen=True)
+class Step:
+    """What the model has begun to do, in words for the user."""
+
+    words: str
+
+
+Listener = Callable[[str], None] | None
+Complete = Callable[[Engine, Json, Listener, Listener], Awaitable[Json]]  # The listeners hear of text, and of steps.
+Event = str | Step | Json | Refusal  # Steps and pieces of text; then either the whole completion, or why there is none.
 
 
 @dataclass
@@ -70,9 +79,10 @@ def create_app(
         waiting.last_used = time.monotonic()
 
     async def work(body: Json, emit: Callable[[Event], None]) -> None:
+        on_text, on_step = (emit, lambda words: emit(Step(words))) if body.get("stream") else (None, None)
         try:
             async with waiting.turn():
-                emit(await (complete or adapter.complete_chat)(engine, body, emit if body.get("stream") else None))
+                emit(await (complete or adapter.complete_chat)(engine, body, on_text, on_step))
         except Exception as error:
             emit(_as_refusal(error))
 
@@ -119,9 +129,10 @@ async def _cancel_on_disconnect(request: Request, worker: asyncio.Task[None], ev
 
 async def _stream(event: Event, events: asyncio.Queue[Event], stamp: Json, usage: bool) -> AsyncIterator[str]:
     text_sent = False
-    while isinstance(event, str):
-        yield json.dumps(completions.text_chunk(event) | stamp)
-        text_sent, event = True, await events.get()
+    while isinstance(event, str | Step):
+        chunk = completions.text_chunk(event) if isinstance(event, str) else completions.step_chunk(event.words)
+        yield json.dumps(chunk | stamp)
+        text_sent, event = text_sent or isinstance(event, str), await events.get()
     if isinstance(event, Refusal):
         yield json.dumps(event.body())
         return

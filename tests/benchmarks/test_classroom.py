@@ -23,7 +23,7 @@ def client(answer, key="right"):
 async def test_those_who_fit_are_answered_in_order_and_the_rest_are_refused():
     refusals, all_asked = [], asyncio.Event()
 
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         await all_asked.wait()
         return {"choices": [{"message": {"content": "Scripted."}}]}
 

@@ -73,7 +73,7 @@ DYING = """
 import asyncio
 from course_model import adapter
 
-async def answer(engine, body, on_text=None):
+async def answer(engine, body, on_text=None, on_step=None):
     if on_text:
         on_text("Half a")
         await asyncio.sleep(0.2)

@@ -29,7 +29,7 @@ def ask(text="Hi", **options):
     return {"messages": [{"role": "user", "content": text}], **options}
 
 
-async def hello(engine, body, on_text):
+async def hello(engine, body, on_text, on_step):
     for piece in ("Hel", "lo") if on_text else ():
         on_text(piece)
     return completions.completion("Hello", []) | {"usage": USAGE}
@@ -87,7 +87,7 @@ async def test_a_stream_has_its_text_once_and_usage_only_when_asked(usage):
 async def test_a_reply_that_comes_all_at_once_is_still_streamed():
     call = {"id": "call_1", "type": "function", "function": {"name": "add", "arguments": "{}"}}
 
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         return completions.completion("One moment", [call])
 
     async with serving(answer) as http:
@@ -104,7 +104,7 @@ async def test_a_reply_that_comes_all_at_once_is_still_streamed():
     ],
 )
 async def test_an_early_failure_is_an_http_error(stream, error, status, code):
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         raise error
 
     async with serving(answer) as http:
@@ -113,7 +113,7 @@ async def test_an_early_failure_is_an_http_error(stream, error, status, code):
 
 
 async def test_a_failure_mid_reply_ends_the_stream_with_an_error():
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         on_text("Hel")
         raise EngineError("gone")
 
@@ -154,7 +154,7 @@ async def test_bad_bodies_are_refused(monkeypatch):
 async def test_requests_take_turns_in_order_and_a_full_queue_refuses():
     started, go, queue = [], asyncio.Event(), Queue(max_waiting=3)
 
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         started.append(body["messages"][0]["content"])
         await go.wait()
         return completions.completion("Done", [])
@@ -178,7 +178,7 @@ async def test_requests_take_turns_in_order_and_a_full_queue_refuses():
 async def test_a_client_that_leaves_stops_the_model(stream):
     seen = []
 
-    async def answer(engine, body, on_text):
+    async def answer(engine, body, on_text, on_step):
         if on_text:
             on_text("Hel")
         seen.append("started")
