@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from course_model import responses
+from course_model.adapter_edits import adapter_edits
 
 from ..errors import CourseError
 from ..model import wire
@@ -49,6 +50,7 @@ class RequestView:
     work: list[Message]  # What the provider did on its side, such as a search.
     reply: Message | None
     ending: str  # What is wrong with the reply, if anything.
+    edits: list[str]  # What the built-in model's adapter supplied or changed in it.
     tokens: str
     filled: float | None  # The share of the window that the request and its reply take.
     raw: str
@@ -117,6 +119,7 @@ def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap
         thinking=exchange.thinking or message.get("reasoning_content") or message.get("reasoning") or "",
         work=read_messages(exchange.completion.get("items", [])),
         ending=_ending(exchange),
+        edits=adapter_edits(message, exchange.prompts, functions),
         tokens=_tokens(exchange, used),
         filled=min(used / exchange.window, 1) if exchange.window and used else None,
         raw=_raw(exchange),
@@ -229,6 +232,7 @@ def _text(shown: RequestView) -> str:
     lines += [row(item.role, clip(item.text, 200), "←") for item in shown.work]
     if shown.reply:
         lines.append(row("reply", words(shown.reply) + (f" ({shown.ending})" if shown.ending else ""), "←"))
+    lines += [row("adapter", edit, "!") for edit in shown.edits]
     lines += [row("repaired", repair, "!") for repair in exchange.repairs]
     if exchange.error:
         lines.append(row("error" if exchange.request else "not seen", exchange.error, "!"))

@@ -101,8 +101,10 @@ xray()
 # ## Who is answering?
 #
 # Unless you have chosen another model, the replies above were **recordings**. The built-in model, a real one called
-# SmolLM2 1.7B, was sent exactly these requests, and its replies were saved unedited. That is why the course runs at
-# once, with no account and no download. X-ray always says whether a reply was recorded or live.
+# SmolLM2 1.7B, was sent exactly these requests, and its replies were saved. That is why the course runs at once, with
+# no account and no download. X-ray always says whether a reply was recorded or live. In later lessons, a program of ours
+# called the *adapter* helps this small model, and now and then begins a reply for it or changes a value that it wrote.
+# X-ray marks each such place.
 #
 # Every question that is already written in these lessons has its recording, and every exercise can be finished without
 # a model. But change one letter of a question and no recording fits: **your own words need a live model**, one that
