@@ -121,7 +121,7 @@ assert saved == [] and paused.final_output is None
 assert len(paused.interruptions) == 1 and "800" in paused.interruptions[0].arguments
 
 # %% [markdown]
-# There is the tool's name, and its arguments as the JSON text that the model wrote. This is exactly what would run,
+# There is the tool's name, and its arguments as the JSON text that came in the reply. This is exactly what would run,
 # which makes it the right thing to show to the user. Now look in X-ray for any sign of the lock.
 
 # %%
