@@ -84,7 +84,8 @@ assert "London" not in guess.final_output and "I can provide" in guess.final_out
 #
 # The function has two details that matter more than they seem to. A model may write `london` or `NewYork`, so we
 # compare names without their case and spaces. And the result always has a `status`, with either a `report` or an
-# `error_message`.
+# `error_message`. (A larger model may write `Tokyo, Japan`, and be told that there is no such city. The library's
+# version of this tool, which later lessons import, knows such forms too.)
 
 # %%
 WEATHER = {"New York": ("sunny", 25), "London": ("cloudy", 15), "Tokyo": ("light rain", 18)}

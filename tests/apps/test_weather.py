@@ -25,9 +25,27 @@ async def test_the_table_ignores_case_and_spaces(city, words):
     assert words in result["report"]
 
 
-async def test_an_unknown_city_is_an_error():
-    result = await look_up(conversation(), "Paris")
+@pytest.mark.parametrize(
+    ("city", "written"),
+    [
+        ("Tokyo", ["Tokyo, Japan", "tokyo JP", "Tokyo (Japan)"]),
+        ("New York", ["New York, NY", "New York City", "NYC", "New York City, New York, U.S.A."]),
+        ("London", ["London, UK", "London, U.K.", "London, England, United Kingdom"]),
+    ],
+)
+async def test_a_city_may_come_with_its_region(city, written):
+    plain = await look_up(conversation(), city)
+    assert city in plain["report"]
+    assert [await look_up(conversation(), each) for each in written] == [plain] * len(written)
+
+
+@pytest.mark.parametrize(
+    "city", ["Paris", "London, Ontario", "London, KY, USA", "New London", "New York State", "Tokyo, London", "Japan"]
+)
+async def test_an_unknown_city_is_an_error(city):
+    result = await look_up(conversation(), city)
     assert (result["status"], list(result)) == ("error", ["status", "error_message"])
+    assert city in result["error_message"]
 
 
 async def test_the_name_and_the_end_survive_a_restart(tmp_path):

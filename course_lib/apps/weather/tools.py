@@ -1,11 +1,17 @@
 """The team's variables and tools. The weather is sample data."""
 
+import re
 from dataclasses import dataclass
 
 from agents import RunContextWrapper, function_tool
 
 LONGEST_NAME = 60
 WEATHER = {"New York": ("sunny", 25), "London": ("cloudy", 15), "Tokyo": ("light rain", 18)}
+SPELLINGS = {  # Of a city and its own region, in small letters with no spaces. London, Ontario is another city.
+    "New York": "(newyork(city)?|nyc)(newyork|ny)?(usa?|unitedstates(ofamerica)?)?",
+    "London": "london(greaterlondon)?(england)?(uk|gbr?|unitedkingdom|(great)?britain)?",
+    "Tokyo": "tokyo(city|tokyo)?(japan|jpn?)?",
+}
 
 
 @dataclass
@@ -23,7 +29,7 @@ def get_weather(city: str) -> dict[str, str]:
         city: The city's name in English.
     """
     for name, (sky, degrees) in WEATHER.items():
-        if _plain(name) == _plain(city):
+        if re.fullmatch(SPELLINGS.get(name, _plain(name)), _plain(city)):
             return {"status": "success", "report": f"The weather in {name} is {sky}, {degrees} °C."}
     return {"status": "error", "error_message": f"Sorry, I have no weather information for {city.strip()}."}
 
@@ -43,4 +49,4 @@ def update_username(context: RunContextWrapper[Variables], username: str) -> dic
 
 
 def _plain(city: str) -> str:
-    return "".join(city.split()).casefold()
+    return "".join(filter(str.isalnum, city)).casefold()
