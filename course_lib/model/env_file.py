@@ -50,7 +50,7 @@ def nearest(folder: Path) -> EnvFile:
             if (place / ".env").is_file():
                 return read(place / ".env")
             for path in (place / name for name in _MISNAMED):
-                if path.is_file() and any(name in tidy(str(_reading(path))) for name in NAMES):
+                if path.is_file() and any(name in tidy(str(decoded(path))) for name in NAMES):
                     return EnvFile(problems=(f"{path} is not read, because of its name. Rename it to exactly .env",))
         except OSError as error:
             return EnvFile(problems=(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.",))
@@ -59,7 +59,7 @@ def nearest(folder: Path) -> EnvFile:
 
 def read(path: Path) -> EnvFile:
     """Parse a file. The last value of a name wins, but a blank one never hides a real one."""
-    reading = _reading(path)
+    reading = decoded(path)
     lines = [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
     if lines[0].startswith("{\\rtf"):
         return EnvFile(path, problems=(f"{path} was saved as rich text. Save it again as plain text.",))
@@ -90,7 +90,7 @@ def read(path: Path) -> EnvFile:
     return EnvFile(path, values, tuple(problems))
 
 
-def _reading(path: Path) -> CharsetMatch:
+def decoded(path: Path) -> CharsetMatch:
     readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf)
     return min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
 
