@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -50,6 +51,13 @@ def solution_to(name: str) -> str | None:
             if cell["metadata"].get("course", {}).get("exercise") == name:
                 return "".join(cell["source"])
     return None
+
+
+def answer_cell(defines: Sequence[str], cells: Sequence[str]) -> str:
+    """The last of these cells that defines or changes one of an exercise's names."""
+    names = "|".join(map(re.escape, defines))
+    binding = re.compile(rf"^({names})\b(?!\()|\b(def|class|import) +({names})\b", re.MULTILINE)
+    return next(filter(binding.search, reversed(cells)), "")
 
 
 def is_as_given(name: str, code: str) -> bool:

@@ -1,7 +1,6 @@
 """What a learner calls: check, hint, solution and progress."""
 
 import os
-import re
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -13,9 +12,9 @@ from ..display.cards import card
 from ..display.tables import table
 from ..errors import CourseError
 from . import progress_file
-from .catalogue import catalogue, is_as_given, lesson_paths, solution_to, title_of
+from .catalogue import answer_cell, catalogue, is_as_given, lesson_paths, solution_to, title_of
 from .core import find
-from .runner import Namespace, Result, run_check
+from .runner import Result, run_check
 
 FOLDER = Path.cwd()  # A kernel starts in its notebook's folder; a later change of directory must not move the file.
 
@@ -30,8 +29,8 @@ class NotPassed(CourseError):
 def check(name: str) -> None:
     """Try your answer to an exercise, and say what was found. No model is needed."""
     namespace = sys._getframe(1).f_globals
-    result = run_check(name, namespace)
-    if result.outcome in ("wrong", "crashed") and is_as_given(name, _answer_cell(name, namespace)):
+    result, history = run_check(name, namespace), namespace.get("_ih", [])
+    if result.outcome in ("wrong", "crashed") and is_as_given(name, answer_cell(find(name).defines, history)):
         result = Result("not_attempted", f"This is still the lesson's own code.\n{result.message}", result.printed)
     title, parts, printed = f"{_TITLES[result.outcome]}: {name}", [result.message], ""
     if result.outcome != "passed":
@@ -96,13 +95,6 @@ class _Answer:
 
     def _repr_markdown_(self) -> str:
         return f"**One answer to `{self.name}`.** Yours may differ and still be right.\n\n````python\n{self.code}\n````"
-
-
-def _answer_cell(name: str, namespace: Namespace) -> str:
-    """The last cell run that defined or changed the answer, from IPython's history."""
-    names = "|".join(map(re.escape, find(name).defines))
-    binding = re.compile(rf"^({names})\b(?!\()|\b(def|class|import) +({names})\b", re.MULTILINE)
-    return next(filter(binding.search, reversed(namespace.get("_ih", []))), "")
 
 
 def _show(value: object, **facts: str) -> None:
