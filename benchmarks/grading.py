@@ -3,7 +3,8 @@
     python benchmarks/grading.py [--submissions N] [--jobs N] [LESSON...]
 
 Each submission is one lesson, solved or untouched by turns. Memory is the peak of the grader's own process, without its
-kernels, for this class and for one a quarter of the size. Exits 1 over either target.
+kernels, for this class and for one a quarter of the size. Then --dry-run reads zipped Canvas downloads of 300 and 3,000
+hand-ins, each with its roster. Exits 1 over any target.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +28,7 @@ from course_kit.grading.grade import cores
 
 ROOT = Path(__file__).resolve().parent.parent
 TIME_TARGET, MEMORY_TARGET = 1.3, 1.1
+DRY_RUNS = 300, 3000
 
 
 def make_class(folder: Path, size: int, lessons: list[str]) -> list[Path]:
@@ -62,6 +65,23 @@ def grade(folder: Path, jobs: int) -> tuple[float, float]:
     return seconds, peak / 2**20
 
 
+def dry_run(folder: Path, size: int, lesson: str) -> float:
+    """The command's seconds, start-up included."""
+    download, roster = folder / f"{size}.zip", folder / f"{size}.csv"
+    ids, notebook = range(1, size + 1), (ROOT / "notebooks" / lesson).read_bytes()
+    with zipfile.ZipFile(download, "w") as archive:
+        for id in ids:
+            archive.writestr(f"student{id}_{id}_{size + id}_{lesson}", notebook)
+    rows = ["Student,ID,SIS Login ID,Section", *(f"Student {id},{id},s{id},A" for id in ids)]
+    roster.write_text("\n".join(rows), encoding="utf-8")
+    command = [sys.executable, "-m", "course_kit", "grade", str(download), f"--roster={roster}", "--dry-run"]
+    began = time.monotonic()
+    said = subprocess.check_output(command, encoding="utf-8")
+    if f"{size:,} students" not in said or f"run {size:,} notebooks" not in said:
+        sys.exit(f"The class was misread, so the time would mean nothing: {said[-500:]}")
+    return time.monotonic() - began
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lessons", nargs="*", default=["00", "01", "02"], help="numbers; 00 01 02 by default")
@@ -84,13 +104,16 @@ def main() -> int:
             list(pool.map(execute, notebooks))
         baseline = time.monotonic() - began
         seconds, peak = grade(full, options.jobs)
+        few, many = (dry_run(Path(scratch), size, lessons[-1]) for size in DRY_RUNS)
 
     print(
         f"{options.submissions} submissions, {options.jobs} at once: nbclient {baseline:.1f} s, grade {seconds:.1f} s"
     )
     print(f"Time: {seconds / baseline:.2f} times nbclient's; the target is at most {TIME_TARGET}.")
     print(f"Memory: {peak:.1f} MB, and {small_peak:.1f} MB for a quarter of the class: {peak / small_peak:.2f} times.")
-    return int(seconds / baseline > TIME_TARGET or peak / small_peak > MEMORY_TARGET)
+    growth = DRY_RUNS[1] / DRY_RUNS[0]
+    print(f"Dry run: {few:.1f} s for {DRY_RUNS[0]} hand-ins, {many:.1f} s for {DRY_RUNS[1]}: {many / few:.1f} times.")
+    return int(seconds / baseline > TIME_TARGET or peak / small_peak > MEMORY_TARGET or many / few > growth)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import typer
 from course_lib.errors import CourseError
 
 from . import model_commands
+from .grading.layouts import Layout
 
 app = typer.Typer(
     help="Agents from the Wire Up: a notebook course on the OpenAI Agents SDK.",
@@ -158,8 +159,12 @@ def submit(
 
 @app.command()
 def grade(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="Holds a folder or a zip for each student.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where grades.csv and the pages go.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A platform's download, or a folder of hand-ins.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the marks and the pages go.")] = None,
+    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="A gradebook's export, or a list.")] = None,
+    column: Annotated[str | None, typer.Option(help="The gradebook's column to fill.", show_default="new")] = None,
+    layout: Annotated[Layout | None, typer.Option(help="How to read PATH.", show_default="from its names")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list students, files and lessons.")] = False,
     lesson: Annotated[list[str] | None, typer.Option(help="Grade only this lesson. May be repeated.")] = None,
     checks: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Private checks. May be repeated.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Notebooks at once.", show_default="one a core")] = None,
@@ -168,11 +173,16 @@ def grade(
 ) -> None:
     """For instructors: run and mark a class's notebooks. This runs their code as you, and is not a sandbox."""
     from .grading import grade as grading
+    from .grading import plan as planning
 
-    rows = grading.grade(
-        path, out, lessons=lesson or (), checks=checks or (), jobs=jobs, seconds=timeout, megabytes=memory
-    )
-    print(grading.describe(rows, out))
+    if not (out or dry_run):
+        raise typer.BadParameter("name a folder for the marks, or add --dry-run.", param_hint="--out")
+    plan = planning.plan(path, lessons=lesson or (), checks=checks or (), roster=roster, column=column, layout=layout)
+    if dry_run:
+        print(planning.preview(plan))
+    elif out:
+        print(planning.introduce(plan), flush=True)
+        print(grading.describe(grading.grade(plan, out, jobs=jobs, seconds=timeout, megabytes=memory), out))
 
 
 @app.command()

@@ -11,7 +11,8 @@ from course_lib.errors import CourseError
 from course_lib.paths import command
 
 from .grading.assignments import Assignment, assignments, recognise
-from .grading.handins import is_clutter, read_notebook
+from .grading.entries import is_clutter, tidy
+from .grading.handins import read_notebook
 from .leaked_keys import find_key, own_keys
 
 
@@ -32,7 +33,8 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for file, data in files.items():
-                archive.writestr(file, data)
+                entry = zipfile.ZipInfo.from_file(folder / file, tidy(file), strict_timestamps=False)
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)  # With its date, which tells versions apart.
         out.mkdir(parents=True, exist_ok=True)
         target = out / f"{stem}.zip"
         if target.exists():

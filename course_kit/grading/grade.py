@@ -2,131 +2,120 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from course_lib.display.view import count
+from course_lib.display.view import count, printable
 from course_lib.errors import CourseError
 
-from .assignments import Assignment, assignments, lesson_named, recognise
-from .handins import Handin, read_student, students
+from . import uploads
+from .assignments import Assignment
+from .editions import added_since
+from .handins import Handin
 from .limited_kernel import Limits, refuse_env_file
 from .marking import Marked, mark
-from .reports import Grade, Reports, Row
+from .piles import MOST_COPIES, Pile, sort
+from .plan import Plan
+from .reports import Grade, Reports
+from .students import Student
 
-MOST_COPIES = 5
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.
-
-
-@dataclass(frozen=True)
-class _Pile:
-    """One student's files, by lesson, with "" for those of no lesson."""
-
-    copies: dict[str, list[Handin]] = field(default_factory=dict)
-    notes: dict[str, list[str]] = field(default_factory=dict)
-
-    def to_run(self, lesson: str) -> list[Handin]:
-        """Each different copy. Someone who zips the whole course hands in its solutions too; those give way."""
-        copies = self.copies.get(lesson, [])
-        own = [each for each in copies if "solutions" not in each.file.split("/")[:-1]] or copies
-        different: dict[tuple[str, ...], Handin] = {}
-        for each in sorted(own, key=lambda each: len(each.file)):
-            different.setdefault(tuple(cell.source for cell in each.cells), each)
-        return list(different.values())[:MOST_COPIES]
-
+TABLES = ("grades.csv", "gradebook.csv", *uploads.FILES)
 
 _Runs = dict[str, list[tuple[str, Future[Marked]]]]  # For each lesson, its files and their marks to come.
 
 
 def grade(
-    folder: Path,
+    plan: Plan,
     out: Path,
     *,
-    lessons: Sequence[str] = (),
-    checks: Sequence[Path] = (),
     jobs: int | None = None,
     seconds: float = Limits.seconds,
     megabytes: int = Limits.megabytes,
-) -> list[Row]:
-    """Grade `lessons`, or every lesson that anybody handed in, and write the reports to `out`."""
-    folder, out = folder.expanduser().resolve(), out.expanduser().resolve()
-    if out.is_relative_to(folder) or folder.is_relative_to(out / "feedback"):
-        raise CourseError(f"The reports would land among the submissions in {folder}. Give --out a folder outside it.")
-    known = assignments([path.expanduser() for path in checks])
-    named = {lesson_named(each, list(known)) for each in lessons}
+) -> Reports:
+    """Carry out the plan, and write the reports to `out`."""
+    out = out.expanduser().resolve()
+    if out.is_relative_to(plan.path) or plan.path.is_relative_to(out / "feedback"):
+        raise CourseError(f"The reports would land among the submissions in {plan.path}. Give --out another folder.")
+    if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
+        raise CourseError(f"A report would replace {clash.pop()}. Rename that file, or give --out another folder.")
     refuse_env_file()
     try:
-        everyone = students(folder)
-        sizes = [
-            {lesson: len(pile.to_run(lesson)) for lesson in (*pile.copies, *pile.notes)}
-            for pile in (_sort(path, known) for path in everyone.values())
-        ]
-        wanted = [each for name, each in known.items() if name in (named or set().union(*sizes))]
         (out / "feedback").mkdir(parents=True, exist_ok=True)
-        if (out / "grades.csv").exists():
-            (out / "grades.csv").open("ab").close()  # Excel locks it. Better to learn that now than at the end.
-        reports = Reports(out, {name: each.title for name, each in known.items()})
+        for table in filter(Path.exists, (out / name for name in TABLES)):
+            table.open("ab").close()  # Excel locks it. Better to learn that now than at the end.
+        reports = Reports(out, {name: each.title for name, each in plan.known.items()}, plan.found.remarks)
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
-            task = bar.add_task("Notebooks", total=sum(size.get(each.name, 0) for size in sizes for each in wanted))
-            limits = Limits(seconds, megabytes)
-            _run(everyone, known, wanted, reports, limits, jobs or cores(), lambda _: bar.advance(task))
+            task = bar.add_task("Notebooks", total=plan.runs)
+            _run(plan, reports, Limits(seconds, megabytes), jobs or cores(), lambda _: bar.advance(task))
         reports.finish()
+        for name in uploads.FILES:  # One from an earlier grading must not be uploaded as this one's.
+            (out / name).unlink(missing_ok=True)
+        if plan.upload:
+            reports.uploads = uploads.write_upload(plan.upload, reports, plan.found.unsettled)
     except OSError as error:
         raise CourseError(
             f"Grading stopped at {error.filename or out}: {error.strerror or error}. The submissions are unchanged.\n"
-            "Close grades.csv if it is open, check that --out is a folder you may write to, and grade again."
+            "Close the marks if they are open, check that --out is a folder you may write to, and grade again."
         ) from None
-    return reports.rows
+    return reports
 
 
-def describe(rows: list[Row], out: Path) -> str:
-    noted = sum(bool(row.note) for row in rows)
-    return (
-        f"Graded {count(len({row.student for row in rows}), 'student')}: {count(len(rows), 'row')}, "
-        f"{noted} with a note.\nMarks:    {out / 'grades.csv'}\nClass:    {out / 'class.html'}\n"
-        f"Feedback: {out / 'feedback'}"
-    )
+def describe(reports: Reports, out: Path) -> str:
+    rows = reports.rows
+    lines = [
+        f"Graded {count(len(reports.students), 'student')}: {count(len(rows), 'row')}, "
+        f"{sum(bool(row.note) for row in rows)} with a note.",
+        f"Marks:     {out / 'grades.csv'}",
+        f"Gradebook: {out / 'gradebook.csv'}",
+        f"Class:     {out / 'class.html'}",
+        f"Feedback:  {out / 'feedback'}",
+        *reports.uploads,
+    ]
+    if reports.cut_short:
+        lines.append(
+            f"Time ran out for {printable(', '.join(reports.cut_short))}, so their marks may be too low. "
+            "If this computer was busy, grade again with --jobs 1 and a larger --timeout."
+        )
+    return "\n".join(lines)
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _run(
-    everyone: dict[str, Path],
-    known: dict[str, Assignment],
-    wanted: list[Assignment],
-    reports: Reports,
-    limits: Limits,
-    jobs: int,
-    done: Callable[[object], None],
-) -> None:
-    waiting: deque[tuple[str, _Pile, _Runs]] = deque()
+def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, done: Callable[[object], None]) -> None:
+    waiting: deque[tuple[Student, Pile, _Runs]] = deque()
+
+    def start(handin: Handin, assignment: Assignment) -> tuple[str, Future[Marked]]:
+        added = added_since(assignment.name, handin)
+        due = {name: defines for name, defines in assignment.exercises.items() if name not in added}
+        future = pool.submit(mark, handin.cells, replace(assignment, exercises=due), limits)
+        future.add_done_callback(done)
+        return handin.file, future
 
     def report_oldest() -> None:
         student, pile, runs = waiting.popleft()
-        grades = [_best(each, pile, runs[each.name]) for each in wanted]
+        grades = [_best(each, pile, runs[each.name]) for each in plan.wanted]
         strays = pile.notes.get("", [])
         if not grades or (strays and all(runs.values())):  # Otherwise, the row of a missing lesson tells of them.
             grades.append(Grade("", 0, tuple(strays or ["No notebook was found."])))
+        if not student.files:
+            grades = [replace(each, notes=(student.note,)) for each in grades]
         reports.add(student, grades)
 
     pool = ThreadPoolExecutor(jobs)
     try:
-        for student, path in everyone.items():
-            pile = _sort(path, known)
-            runs: _Runs = {}
-            for each in wanted:
-                runs[each.name] = [(c.file, pool.submit(mark, c.cells, each, limits)) for c in pile.to_run(each.name)]
-                for _, future in runs[each.name]:
-                    future.add_done_callback(done)
+        for student in plan.found.students:
+            pile = sort(student.files, plan.known)
+            runs = {each.name: [start(copy, each) for copy in pile.to_run(each.name)] for each in plan.wanted}
             waiting.append((student, pile, runs))
-            while sum(len(files) for *_, queued in waiting for files in queued.values()) > AHEAD * jobs:
+            while sum(max(1, sum(map(len, queued.values()))) for *_, queued in waiting) > AHEAD * jobs:
                 report_oldest()
         while waiting:
             report_oldest()
@@ -135,24 +124,20 @@ def _run(
         pool.shutdown(cancel_futures=True)
 
 
-def _sort(path: Path, known: dict[str, Assignment]) -> _Pile:
-    pile = _Pile()
-    for handin in read_student(path):
-        lesson = recognise(handin, known)
-        if lesson and not handin.problem:
-            pile.copies.setdefault(lesson, []).append(handin)
-        else:
-            problem = handin.problem or "matches no lesson, so it was not run"
-            pile.notes.setdefault(lesson or "", []).append(f"{handin.file} {problem}.")
-    return pile
-
-
-def _best(assignment: Assignment, pile: _Pile, runs: list[tuple[str, Future[Marked]]]) -> Grade:
+def _best(assignment: Assignment, pile: Pile, runs: list[tuple[str, Future[Marked]]]) -> Grade:
     name, total = assignment.name, len(assignment.exercises)
-    notes = pile.notes.get(name, [])
+    notes = [f"{file} is the course's own solution, so it does not count." for file in pile.ours.get(name, [])]
+    notes += pile.notes.get(name, [])
     if not runs:
         return Grade(name, total, (*(notes or ["No notebook for this lesson was found."]), *pile.notes.get("", [])))
-    file, marked = max(((file, future.result()) for file, future in runs), key=lambda run: run[1].passed)
+    results = [(file, future.result()) for file, future in runs]
+    file, marked = max(results, key=lambda run: (run[1].passed, -len(run[1].marks)))
+    if marked.passed < len(marked.marks) and any(each.cut_short for _, each in results):
+        marked = replace(marked, cut_short=True)  # The copy that ran out of time may have been the better one.
+    if added := [each for each in assignment.exercises if each not in marked.marks]:
+        notes.insert(0, f"This notebook is of an earlier edition, so it is marked without {', '.join(added)}.")
+    if older := [each.file for each in pile.different(name)[MOST_COPIES:]]:
+        notes.insert(0, f"Only the newest {MOST_COPIES} were run, which leaves out {', '.join(older)}.")
     if others := [each.file for each in pile.copies[name] if each.file != file]:
-        notes = [f"{len(others) + 1} copies were handed in. {file} counted, and not {', '.join(others)}.", *notes]
-    return Grade(name, total, tuple(notes), file, marked)
+        notes.insert(0, f"{len(others) + 1} copies were handed in. {file} counted, and not {', '.join(others)}.")
+    return Grade(name, len(marked.marks), tuple(notes), file, marked)

@@ -9,16 +9,30 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from course_lib.exercises.core import find
+from course_lib.exercises.core import exercise, find
 from course_lib.exercises.runner import run_check
 from course_lib.model.connect import connect
 
+from .carrying_on import carry_on
+from .no_installs import replace_magics
 
-def prepare(namespace: dict[str, Any], secret: str, report: str, exercises: list[str], private: list[str]) -> None:
-    """Load the checks, out of the notebook's way. Afterwards `import SECRET; SECRET.mark(name)` writes to `report`."""
+
+def prepare(
+    namespace: dict[str, Any], secret: str, report: str, exercises: list[str], private: list[str], patience: float
+) -> None:
+    """Load the checks, out of the notebook's way. Afterwards `import SECRET; SECRET.mark(name)` writes to `report`.
+
+    Each check's own time limit is multiplied by `patience`.
+    """
     for path in private:
         runpy.run_path(path)
-    seconds = {name: find(name).seconds for name in exercises}
+    seconds = {name: find(name).seconds * patience for name in exercises}
+    for each in map(find, exercises):
+        kept = {name: getattr(each, name) for name in ("defines", "hints", "praise", "requests")}
+        exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
+    shell = namespace["get_ipython"]()
+    carry_on(shell)
+    replace_magics(shell)
     connect()  # So that even a notebook without setup() asks nobody.
     course = sys.modules["course_lib"]
     for name in ("chat", "setup", "xray"):  # Imported now, so that the time is not charged to the first cell.

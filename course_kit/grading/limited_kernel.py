@@ -23,7 +23,10 @@ from jupyter_client.manager import KernelManager
 
 from course_lib.errors import CourseError
 
+from . import no_installs
+
 GRACE = 3  # Seconds for an interrupted cell to stop.
+TOO_SLOW = "was stopped at the time limit"
 
 # Any other variable might hold a key.
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH")
@@ -62,7 +65,7 @@ class LimitedKernel:
         request = self.client.execute(source, store_history=False, allow_stdin=False, stop_on_error=False)
         reply = self._reply(request, seconds)
         if reply is None:
-            late = f"was stopped at the time limit of {seconds:g} s"
+            late = f"{TOO_SLOW} of {seconds:g} s"
             self.manager.interrupt_kernel()
             if self._reply(request, GRACE) is None:
                 raise Lost(late)
@@ -125,7 +128,7 @@ def limited_kernel(limits: Limits) -> Iterator[LimitedKernel]:
         )
         manager.start_kernel(
             cwd=str(scratch / "work"),
-            env=_environment(scratch / "home"),
+            env=no_installs.guarded(_environment(scratch / "home"), scratch),
             extra_arguments=["--HistoryManager.enabled=False"],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

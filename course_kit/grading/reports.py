@@ -1,11 +1,13 @@
-"""What grading leaves behind: grades.csv, a page for each student, and a page for the class."""
+"""What grading leaves behind: grades.csv, gradebook.csv, a page for each student, and a page for the class."""
 
 import csv
 import hashlib
 import io
+import os
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,17 @@ from course_lib.display.view import clip, count, printable
 from course_lib.paths import write_atomically
 
 from .marking import Marked
+from .students import Student
 
 COLUMNS = ("student", "lesson", "passed", "total", "note")
-WORDS = {"passed": "Passed", "wrong": "Not yet", "crashed": "Crashed", "not_attempted": "Not attempted"}
+WORDS = {
+    "passed": "Passed",
+    "wrong": "Not yet",
+    "crashed": "Crashed",
+    "not_attempted": "Not attempted",
+    "out_of_time": "Out of time",
+}
+CUT_SHORT = "Time ran out, so this mark may be too low."
 TROUBLES_IN_A_ROW = 4
 
 _PAGES = Environment(
@@ -53,14 +63,31 @@ class Reports:
 
     out: Path
     titles: dict[str, str]
-    rows: list[Row] = field(default_factory=list)
+    remarks: list[str]
+    students: list[tuple[Student, list[Row]]] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)
+    uploads: list[str] = field(default_factory=list)  # What to say of the files for the platform.
     outcomes: dict[str, dict[str, Counter[str]]] = field(default_factory=dict)  # By lesson, then by exercise.
     messages: Counter[tuple[str, str]] = field(default_factory=Counter)
 
-    def add(self, student: str, grades: list[Grade]) -> None:
-        self._page(f"feedback/{page_name(student)}", "student.html", student=student, grades=grades)
+    @property
+    def rows(self) -> list[Row]:
+        return [row for _, rows in self.students for row in rows]
+
+    def totals(self) -> list[tuple[Student, int, int]]:
+        """What each student passed, and out of how many."""
+        return [(each, sum(r.passed for r in rows), sum(r.total for r in rows)) for each, rows in self.students]
+
+    def page_of(self, student: str) -> Path:
+        return self.out / "feedback" / os.fsdecode(page_name(student).encode())  # The locale may be ASCII.
+
+    def add(self, student: Student, grades: list[Grade]) -> None:
+        self._page(self.page_of(student.name), "student.html", student=student.name, grades=grades)
+        rows = [Row(student.name, each.lesson, each.marked.passed, each.total, _note(each)) for each in grades]
+        self.students.append((student, rows))
+        if any(each.marked.cut_short for each in grades):
+            self.cut_short.append(student.name)
         for grade in grades:
-            self.rows.append(Row(student, grade.lesson, grade.marked.passed, grade.total, _note(grade)))
             for name, mark in grade.marked.marks.items():
                 self.outcomes.setdefault(grade.lesson, {}).setdefault(name, Counter())[mark.outcome] += 1
                 if mark.outcome in ("wrong", "crashed"):
@@ -68,25 +95,35 @@ class Reports:
 
     def finish(self) -> None:
         write_atomically(self.out / "grades.csv", as_csv(self.rows))
-        students: dict[str, list[Row]] = {}
-        for row in self.rows:
-            students.setdefault(row.student, []).append(row)
+        write_atomically(self.out / "gradebook.csv", self._gradebook())
         charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}
-        common = self.messages.most_common(15)
-        self._page("class.html", "class.html", students=students, charts=charts, common=common, page_name=page_name)
+        values = {"students": self.students, "remarks": self.remarks, "slow": self.cut_short, "page_name": page_name}
+        self._page(self.out / "class.html", "class.html", charts=charts, common=self.messages.most_common(15), **values)
 
-    def _page(self, path: str, template: str, **values: Any) -> None:
-        text = _PAGES.get_template(template).render(values, titles=self.titles, words=WORDS, colours=COLOURS)
-        write_atomically(self.out / path, printable(text))
+    def _gradebook(self) -> str:
+        lessons = [row.lesson for row in self.students[0][1] if row.lesson]
+        table: list[list[object]] = [["student", "id", *lessons, "total", "out_of", "late", "note"]]
+        for (student, passed, total), (_, rows) in zip(self.totals(), self.students, strict=True):
+            marks = [row.passed for row in rows if row.lesson]
+            note = " ".join(filter(None, [student.note, CUT_SHORT * (student.name in self.cut_short)]))
+            table.append([student.name, student.id, *marks, passed, total, "yes" * student.late, note])
+        return _for_excel(table)
+
+    def _page(self, path: Path, template: str, **values: Any) -> None:
+        shared = {"titles": self.titles, "words": WORDS, "colours": COLOURS, "cut_short": CUT_SHORT}
+        write_atomically(path, printable(_PAGES.get_template(template).render(values | shared)))
 
 
 def as_csv(rows: list[Row]) -> str:
-    """For Excel: a BOM, so that it reads UTF-8, and an apostrophe before anything that it would take for a formula."""
+    return _for_excel([COLUMNS, *map(astuple, rows)])
+
+
+def _for_excel(table: Iterable[Iterable[object]]) -> str:
+    """A BOM, so that it reads UTF-8, and an apostrophe before anything that it would take for a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for row in rows:
-        cells = (printable(str(getattr(row, column))) for column in COLUMNS)
+    for row in table:
+        cells = (printable(str(cell)) for cell in row)
         writer.writerow("'" + cell if re.match(r"\s*[=+\-@]", cell) else cell for cell in cells)
     return "\ufeff" + text.getvalue()
 
@@ -101,14 +138,18 @@ def _note(grade: Grade) -> str:
     troubles = grade.marked.troubles
     more = len(troubles) - TROUBLES_IN_A_ROW
     rest = [f"The feedback page has {more} more."] if more > 0 else []
-    return clip(" ".join([*grade.notes, *(clip(each, 160) for each in troubles[:TROUBLES_IN_A_ROW]), *rest]), 2000)
+    notes = [CUT_SHORT] * grade.marked.cut_short + list(grade.notes)
+    return clip(" ".join([*notes, *(clip(each, 160) for each in troubles[:TROUBLES_IN_A_ROW]), *rest]), 2000)
 
 
 def _chart(exercises: dict[str, Counter[str]]) -> dict[str, Any]:
-    failures = [outcome for outcome in WORDS if outcome != "passed"]
+    shown = [each for each in WORDS if each != "out_of_time" or any(counts[each] for counts in exercises.values())]
+    failures = shown[1:]
     values = {name: {WORDS[each]: counts[each] for each in failures} for name, counts in exercises.items()}
     graded = max(counts.total() for counts in exercises.values())
     return {
         "graded": graded,
+        "shown": shown,
+        "counts": exercises,
         "svg": stacked_chart(values).rich if any(sum(v.values()) for v in values.values()) else "",
     }

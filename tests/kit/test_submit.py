@@ -1,10 +1,12 @@
 import json
+import os
 import zipfile
 
 import pytest
 from typer.testing import CliRunner
 
 from course_kit.cli import app
+from course_kit.grading.entries import on_disk
 from course_kit.grading.handins import read_student
 from course_kit.leaked_keys import find_key
 from course_kit.submit import submit
@@ -26,7 +28,13 @@ def test_the_zip_holds_only_notebooks_and_the_grader_reads_it(folder):
     assert "mine é.ipynb: lesson 02" in result.output
     with zipfile.ZipFile(folder / "Zoë_B.zip") as archive:
         assert archive.namelist() == ["mine é.ipynb"]
-    assert [each.claims for each in read_student(folder / "Zoë_B.zip")] == ["02_history"]
+    assert [each.claims for each in read_student([on_disk(folder / "Zoë_B.zip")])] == ["02_history"]
+
+
+def test_the_zip_keeps_each_notebooks_date(folder):
+    os.utime(folder / "mine é.ipynb", (0, 1_720_000_000))
+    submit(folder, "Ada")
+    assert [each.modified for each in read_student([on_disk(folder / "Ada.zip")])] == [1_720_000_000]
 
 
 def test_an_earlier_zip_is_kept(folder):

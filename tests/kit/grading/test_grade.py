@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from course_kit.cli import app
 from course_kit.grading.grade import grade
+from course_kit.grading.plan import plan
 from course_kit.grading.reports import page_name
 from course_lib.errors import CourseError
 
@@ -136,6 +137,12 @@ def test_a_bad_cell_is_named_and_keeps_even_its_own_definitions(graded):
     assert "Passed: tokens_left" in page and "Passed: send_the_name" in page
 
 
+def test_a_mark_that_time_may_have_lowered_says_so(graded):
+    assert graded.rows["unlucky"]["note"].startswith("Time ran out")
+    assert "Time ran out for unlucky," in graded.said
+    assert "Time ran out" in (graded.out / "gradebook.csv").read_text(encoding="utf-8")
+
+
 def test_no_key_is_within_reach(graded):
     assert "Cell 1 " not in graded.page("unlucky")
 
@@ -162,13 +169,15 @@ def test_the_csv_opens_in_excel(graded):
 
 @pytest.mark.parametrize("out", [".", "marks"])
 def test_reports_never_go_among_the_submissions(tmp_path, out):
+    (tmp_path / "ada").mkdir()
     with pytest.raises(CourseError, match="among the submissions"):
-        grade(tmp_path, tmp_path / out)
-    assert not list(tmp_path.iterdir())
+        grade(plan(tmp_path), tmp_path / out)
+    assert list(tmp_path.rglob("*")) == [tmp_path / "ada"]
 
 
 def test_an_env_file_above_the_temporary_folder_stops_grading(tmp_path, monkeypatch):
     (tmp_path / ".env").touch()
+    (tmp_path / "handed" / "ada").mkdir(parents=True)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temp"))
     with pytest.raises(CourseError, match="TMPDIR"):
-        grade(tmp_path / "handed", tmp_path / "out")
+        grade(plan(tmp_path / "handed"), tmp_path / "out")

@@ -5,35 +5,23 @@ import json
 import os
 import stat
 import zipfile
-from pathlib import Path
 
 import pytest
 
+from course_kit.grading import entries, handins
 from course_kit.grading import grade as grading
-from course_kit.grading import handins
 from course_kit.grading.assignments import assignments, recognise
-from course_kit.grading.handins import read_notebook, read_student, students
-from course_kit.grading.marking import Mark, Marked
+from course_kit.grading.entries import on_disk
+from course_kit.grading.handins import read_notebook
 from course_kit.grading.reports import Row, as_csv, page_name
 from course_lib.errors import CourseError
+from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, write, zipped
 
-ROOT = Path(__file__).parents[3]
-BLANK, SOLVED = ((ROOT / folder / "02_history.ipynb").read_bytes() for folder in ("notebooks", "solutions"))
-
-
-def zipped(entries, compression=zipfile.ZIP_DEFLATED):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", compression) as archive:
-        for name, data in entries.items():
-            archive.writestr(name, data)
-    return packed.getvalue()
+RELEASE = ROOT / "tests" / "release" / "0.1.0"
 
 
-def write(folder, files):
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    return folder
+def read_student(path):
+    return handins.read_student([on_disk(path)])
 
 
 def link():
@@ -89,7 +77,7 @@ BAD_ZIPS = {
 
 @pytest.mark.parametrize("reason", BAD_ZIPS)
 def test_a_dangerous_zip_is_refused(tmp_path, monkeypatch, reason):
-    monkeypatch.setattr(handins, "ZIP_MB", 1)
+    monkeypatch.setattr(entries, "ZIP_MB", 1)
     (handin,) = read_student(write(tmp_path, {"ada.zip": zipped(BAD_ZIPS[reason])}) / "ada.zip")
     assert reason in handin.problem and not handin.cells
 
@@ -101,18 +89,11 @@ def test_a_link_in_a_folder_is_not_followed(tmp_path):
     assert "symbolic link" in handin.problem and not handin.cells
 
 
-def test_students_are_never_merged(tmp_path):
-    write(tmp_path, {"ada/a.ipynb": b"", "ada.zip": b"", "Zoe\u0308.zip": b"", "__MACOSX/x": b"", ".DS_Store": b""})
-    assert list(students(tmp_path)) == ["ada", "ada.zip", "Zo\u00eb"]
+def test_pages_are_never_shared():
     assert len({page_name(name).lower() for name in ("Ada", "ada", "a da", "a/da")}) == 4
 
 
-def test_copies_missing_lessons_and_strays_each_get_a_clear_row(tmp_path, monkeypatch):
-    def mark(cells, assignment, limits):  # Scripted: all or nothing, by whether a stub is left.
-        outcome = "not_attempted" if any("your code here" in cell.source for cell in cells) else "passed"
-        return Marked({name: Mark(outcome, "") for name in assignment.exercises})
-
-    monkeypatch.setattr(grading, "mark", mark)
+def test_copies_missing_lessons_and_strays_each_get_a_clear_row(graded, monkeypatch):
     monkeypatch.setattr(grading, "AHEAD", 1)
     files = {
         "copies/02_history.ipynb": BLANK,
@@ -123,19 +104,65 @@ def test_copies_missing_lessons_and_strays_each_get_a_clear_row(tmp_path, monkey
         "stray/Untitled.ipynb": b'{"cells": []}',
         "wrong.rar": b"",
     }
-    rows = grading.grade(write(tmp_path / "in", files), tmp_path / "out", jobs=1)
+    rows = graded(files).rows
     expected = [
         ("copies", "02_history", 3, "2 copies were handed in. 02_history (1).ipynb counted"),
         ("empty", "02_history", 0, "No notebook for this lesson"),
-        ("everything", "02_history", 0, "my-course/02_history.ipynb counted"),
+        ("everything", "02_history", 0, "solutions/02_history.ipynb is the course's own solution"),
         ("stray", "02_history", 3, ""),
         ("stray", "", 0, "Untitled.ipynb matches no lesson"),
         ("wrong.rar", "02_history", 0, "not a folder, a zip or a notebook"),
     ]
     for row, (student, lesson, passed, note) in zip(rows, expected, strict=True):
-        assert (row.student, row.lesson, row.passed) == (student, lesson, passed) and note in row.note
-    rows = grading.grade(tmp_path / "in", tmp_path / "out", lessons=["3"])
-    assert [(row.lesson, row.passed, row.total) for row in rows] == [("03_sessions", 0, 3)] * 5
+        assert (row["student"], row["lesson"], row["passed"]) == (student, lesson, str(passed)) and note in row["note"]
+    rows = graded({}, "--lesson", "3").rows
+    assert [(row["lesson"], row["passed"]) for row in rows] == [("03_sessions", "0")] * 5
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"solutions/02_history.ipynb": SOLVED},
+        {"Solutions/renamed.ipynb": (RELEASE / "solved/02_history.ipynb").read_bytes()},
+        {"course/start.py": b"", "course/solutions/02_history.ipynb": edited(SOLVED, "keep_history", "mine = 1")},
+        {"course_lib/a.py": b"", "notebooks/a.ipynb": BLANK, "solutions/a.ipynb": SOLVED, "tests/a.ipynb": SOLVED},
+    ],
+    ids=["today's", "released", "changed", "repository"],
+)
+def test_our_own_solutions_earn_nothing(graded, files):
+    fixtures = {"ada/tests/release/0.1.0/my-course/02_history.ipynb": SOLVED}
+    (row,) = graded({f"ada/{name}": data for name, data in files.items()} | fixtures).rows
+    assert row["passed"] == "0" and "is the course's own solution" in row["note"]
+
+
+def test_a_students_own_folder_of_solutions_counts(graded):
+    assert graded({"ada/solutions/a.ipynb": edited(SOLVED, "keep_history", "mine = 1")}).totals == {"ada": 3}
+
+
+@pytest.mark.parametrize("newest", ["by number", "by date"])
+def test_of_many_versions_the_newest_are_run(graded, tmp_path, newest):
+    names = ["02_history.ipynb", *(f"02_history-{number}.ipynb" for number in range(1, 12))]
+    right = names[-1] if newest == "by number" else names[0]
+    files = {name: SOLVED if name == right else edited(BLANK, "write_a_past", f"x = {name!r}") for name in names}
+    folder = write(tmp_path / "in" / "ada", files)
+    for name in names:
+        os.utime(folder / name, (0, 1_700_000_000 + 10 * ((name == right) == (newest == "by date"))))
+    (row,) = graded({}).rows
+    assert row["passed"] == row["total"] and f"{right} counted" in row["note"] and "Only the newest 5" in row["note"]
+
+
+def test_saved_output_may_be_large(graded):
+    notebook = json.loads(SOLVED)
+    notebook["cells"][1]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "x" * 21 * 2**20}]
+    assert graded({"ada/a.ipynb": json.dumps(notebook).encode()}).totals == {"ada": 3}
+
+
+@pytest.mark.parametrize("name", ["Copy of 02_history", "work - J. R. Smith", "a.ipynb (1)", "a.json", "a.IPYNB.txt"])
+def test_a_notebook_is_known_without_its_ending(graded, name):
+    colab = json.dumps({"nbformat": 4} | json.loads(SOLVED)).encode()
+    files = {f"ada/{name}": SOLVED, "ada/settings.json": b'{"a": 1}', "bob.zip": zipped({name: colab})}
+    result = graded(files)
+    assert result.totals == {"ada": 3, "bob": 3} and [row["note"] for row in result.rows] == ["", ""]
 
 
 def test_private_checks_can_be_an_assignment_of_their_own(tmp_path):

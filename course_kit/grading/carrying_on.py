@@ -1,0 +1,46 @@
+"""In a student's kernel: a statement that fails only because it is run here does not take the rest of its cell."""
+
+import ast
+from typing import Any
+
+# A package that only they have, a magic that is not here, nobody to type, no recording, and a file on their own disk.
+_OF_THIS_PLACE = {
+    "ModuleNotFoundError",
+    "UsageError",
+    "StdinNotImplementedError",
+    "NotRecorded",
+    "FileNotFoundError",
+}
+
+
+def carry_on(shell: Any) -> None:
+    """Make IPython's `shell` run a cell's statements one by one. The first failure is still the cell's error."""
+    run_all = shell.run_ast_nodes
+    missing: set[str] = set()  # What the statements that failed would have defined.
+
+    async def run_each(nodes: list[ast.stmt], name: str, interactivity: str, compiler: Any, result: Any) -> bool:
+        first = None
+        for node in nodes:
+            if await run_all([node], name, interactivity if node is nodes[-1] else "none", compiler, result):
+                if not _is_excused(result.error_in_exec, missing):
+                    return True
+                missing.update(_defined_by(node))
+                first = first or result.error_in_exec
+        result.error_in_exec = first
+        return first is not None
+
+    shell.run_ast_nodes = run_each
+
+
+def _is_excused(error: BaseException | None, missing: set[str]) -> bool:
+    if isinstance(error, NameError):
+        return error.name in missing
+    if isinstance(error, KeyError):
+        return str(error).isupper()  # As from os.environ["OPENAI_API_KEY"].
+    return type(error).__name__ in _OF_THIS_PLACE
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    nodes = list(ast.walk(statement))
+    imported = {node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    return imported | {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}

@@ -1,0 +1,86 @@
+"""What the course itself put in a notebook: its starter code, its solutions, and the exercises of its edition."""
+
+import ast
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from course_lib.paths import notebooks_dir, solutions_dir
+
+from ..stamp import fingerprint, stamp_of
+from .handins import Cell, Handin
+
+
+@dataclass(frozen=True)
+class _Given:
+    """A lesson as the course gives it. `today` and `first` are stamps, and each of `solved` is a set of answers."""
+
+    exercises: dict[str, Any]  # Today's cell for each.
+    today: dict[str, str]
+    first: dict[str, str]
+    solved: tuple[set[str], ...]
+
+
+def is_starter(lesson: str, exercise: str, cell: Cell) -> bool:
+    """Whether the cell is the exercise's own, as some edition gave it. In today's, comments and layout may differ."""
+    given = _given(lesson)
+    if not (starter := given.exercises.get(exercise)):
+        return False
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        if ast.dump(ast.parse(cell.source)) == ast.dump(ast.parse("".join(starter["source"]))):
+            return True
+    return _print(cell) in (given.today.get(starter["id"]), given.first.get(starter["id"]))
+
+
+def is_untouched(lesson: str, handin: Handin) -> bool:
+    given = _given(lesson)
+    return _prints(handin) <= {*given.today.values(), *given.first.values()}
+
+
+def is_our_solution(lesson: str, handin: Handin) -> bool:
+    """A student's own folder may be called `solutions` too. Then their answers are not, word for word, ours."""
+    if handin.came_with_course:
+        return True
+    in_solutions = "solutions" in handin.file.casefold().split("/")[:-1]
+    return in_solutions and any(answers and answers <= _prints(handin) for answers in _given(lesson).solved)
+
+
+def added_since(lesson: str, handin: Handin) -> list[str]:
+    """Today's exercises that this notebook's edition did not have. Those of the first edition are always due."""
+    given, prints = _given(lesson), _prints(handin)
+    first, had = set(given.first.values()), {pair.partition(":")[0] for pair in handin.stamp.split()}
+    only_today = set(given.today.values()) - first
+    is_first = bool(first) and not prints & only_today and (handin.claims or 2 * len(prints & first) > len(prints))
+    if not (had or is_first):
+        return []
+    code = "\n".join(cell.source for cell in handin.cells)
+    absent = {name: cell["id"] for name, cell in given.exercises.items() if f'check("{name}")' not in code}
+    return [name for name, id in absent.items() if id not in had and id not in given.first]
+
+
+def _print(cell: Cell) -> str:
+    return fingerprint({"cell_type": "code", "source": cell.source})
+
+
+def _prints(handin: Handin) -> set[str]:
+    return set(map(_print, handin.cells))
+
+
+@cache
+def _given(lesson: str) -> _Given:
+    """A private assignment has no notebook, and is given nothing."""
+    blank, solved = (_notebook(folder / f"{lesson}.ipynb") for folder in (notebooks_dir(), solutions_dir()))
+    first_answers = json.loads(Path(__file__).with_name("first_solutions.json").read_bytes())["lessons"].get(lesson, "")
+    answers = set(map(fingerprint, _exercises(solved).values())), set(first_answers.split())
+    return _Given(_exercises(blank), stamp_of(blank, lesson), stamp_of({}, lesson), answers)
+
+
+def _notebook(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_bytes())) if path.exists() else {"cells": []}
+
+
+def _exercises(notebook: dict[str, Any]) -> dict[str, Any]:
+    return {name: cell for cell in notebook["cells"] if (name := cell["metadata"].get("course", {}).get("exercise"))}

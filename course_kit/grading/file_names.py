@@ -1,0 +1,144 @@
+"""What the name of a file in a class's download says about whose it is."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from course_lib.exercises.catalogue import lesson_paths
+
+from .entries import NOTEBOOK, ZIP, Entry
+from .layouts import Layout
+
+PATTERNS = {
+    # Ada Lovelace_123_assignsubmission_file, as a folder or before a file's name. The default team has no number.
+    Layout.moodle: re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<rest>.*))?"),
+    # Week 1_alovelace_attempt_2026-03-01-09-30-00_work.ipynb. The word "attempt" is translated.
+    Layout.blackboard: re.compile(r"(?P<name>.+?_.+?)_[^\W\d_]+_\d{4}(?:-\d\d){5}(?:\.txt|_(?P<rest>.+))"),
+    # lovelaceada_LATE_12345_67890_work.ipynb: the user's id, then the file's. A year and a month are not ids.
+    Layout.canvas: re.compile(
+        r"(?P<prefix>(?:(?P<name>[^\sA-Z]*?)_)??(?P<late>LATE_|late_)?"
+        r"(?P<id>anon_[A-Za-z0-9]{5}|(?<=_)(?!20\d\d_(?:1[0-2]|\d)_)[1-9]\d*)_"
+        r"(?:(?P<file>[1-9]\d*)_|(?=(?:link|text)\.html$)))(?P<rest>.+)"
+    ),
+}
+# Words for a piece of one person's work. What remains of a name without them may be somebody's.
+_PIECES = (
+    "my course|course|notebooks?|solutions?|solved|answers?|exercises?|lessons?|weeks?|homework|hw|assignments?|"
+    "labs?|parts?|tasks?|work|mine|my|src|code|tests?|submissions?|untitled|scratch|copy of|copy|kopie|copie|copia|"
+    "old|new|final|draft|backup|fixed|done|latest|first|second|third|try|attempt|version|v|ipynb"
+)
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Entries with the same `key` are one person's. `aliases` are other names that a roster may know them by."""
+
+    key: str
+    name: str
+    id: str = ""
+    late: bool = False
+    aliases: tuple[str, ...] = ()
+    canvas_prefix: str = ""  # Canvas takes feedback under the ids of a file that was handed in.
+
+
+def platform_of(entry: Entry) -> Layout | None:
+    return next((layout for layout, pattern in PATTERNS.items() if pattern.fullmatch(entry.name)), None)
+
+
+def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Owner]:
+    """The owner of each entry that is named in this platform's way."""
+    found = {each: match for each in entries if (match := PATTERNS[layout].fullmatch(each.name))}
+    if layout is Layout.blackboard:
+        return _blackboard_owners(found)
+    owners = {}
+    for entry, match in found.items():
+        parts = match.groupdict("")
+        name, prefix = parts["name"] or parts["id"], parts["prefix"] if parts.get("file") else ""
+        owners[entry] = Owner(parts["id"] or name, name, parts["id"], bool(parts.get("late")), canvas_prefix=prefix)
+    return owners
+
+
+def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, Owner]:
+    """Classroom puts the student's name after a file that they attach, and before its own copy for them."""
+    sides = {
+        each: (parts[0], parts[-1])
+        for each in entries
+        if not each.is_folder and len(parts := without_copy(stem(each)).split(" - ")) > 1
+    }
+    same = [len(sides) > 1 and len({pair[side] for pair in sides.values()}) == 1 for side in (0, 1)]
+    names: dict[Entry, str] = {}
+    for entry, pair in sides.items():
+        left = {side for side in pair if residue(side)}
+        if len(left) == 2 and same[0] != same[1] and is_person(pair[same[0]]):
+            left = {pair[same[0]]}  # The other side is a title that all of them share.
+        elif len(left) == 2 and not re.search(r"\d{3}", "".join(pair)):  # A number might tell two Adas apart.
+            left = set(filter(is_person, pair))
+        if len(left) == 1:
+            names[entry] = left.pop()
+    known = set(names.values())
+    names = {entry: min(left) for entry, pair in sides.items() if len(left := known & set(pair)) == 1} | names
+    if sure:
+        names = {entry: last for entry, (_, last) in sides.items()} | names
+    return {entry: Owner(f"google {name}", name) for entry, name in names.items()}
+
+
+def github_slug(folder: Entry, entries: Sequence[Entry]) -> str:
+    """`gh classroom clone` makes SLUG-submissions/SLUG-username. This gives "SLUG-", or "" for any other folder."""
+    slug = re.sub(r"submissions$", "", stem(folder))
+    return slug if slug.endswith("-") and any(each.name.startswith(slug) for each in entries) else ""
+
+
+def shared_start(names: Sequence[str], joint: str) -> str:
+    """What all these names begin with, up to the last `joint` in it."""
+    start = os.path.commonprefix(list(names))
+    return start[: start.rfind(joint) + 1]
+
+
+def stem(entry: Entry) -> str:
+    name = ZIP.sub("", NOTEBOOK.sub("", entry.name))
+    return name if entry.is_box or entry.is_notebook else re.sub(r"\.[a-z0-9]{2,4}$", "", name)
+
+
+def without_copy(name: str) -> str:
+    """A name without what is added to a second file of that name."""
+    return re.sub(r"( ?\(\d{1,2}\)| - Copy)+$", "", name)
+
+
+def residue(name: str) -> str:
+    """A name without lessons, versions and the like: "ada" of "Copy of 02_history_ada (1)", and "" of "week 2"."""
+    words = re.sub(r"[\W_]+", " ", re.sub(r"\d{4}-\d\d-\d\d", "copy", name)).casefold()
+    left, pieces = _pieces().subn(" ", words)
+    return " ".join((re.sub(r"\b\d{1,2}\b", " ", left) if pieces else left).split())
+
+
+def is_person(name: str) -> bool:
+    """Whether it is written as a person's name is: two words with capitals, or a script that has none."""
+    words = re.findall(r"[^\s,_]+", name)
+    if not words or re.search(r"\d", name) or len(residue(name).split()) < min(len(words), 2):
+        return False
+    return name.upper() == name.lower() or (len(words) > 1 and words[0][0].isupper() and not words[-1].islower())
+
+
+@cache
+def _pieces() -> re.Pattern[str]:
+    lessons = [path.stem.replace("_", " ") for path in lesson_paths()]
+    names = "|".join(f"(?:{lesson[:2]} ?)?{lesson[3:]}" for lesson in lessons)
+    return re.compile(rf"\b(?:{names}|{_PIECES})\d{{0,2}}\b|^[01]\d\b")
+
+
+def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Owner]:
+    """A title and a username may both hold underscores. Each attempt's receipt begins "Name: Ada Lovelace (ada)"."""
+    people: dict[str, tuple[str, str]] = {}
+    for entry, match in found.items():
+        line = "" if match["rest"] else entry.start().decode(errors="replace")
+        if (said := re.match(r"[^:\n]*: *(.+) \((.+)\)", line)) and match["name"].endswith(f"_{said[2]}"):
+            people[match["name"]] = said[1], said[2]
+    title = shared_start([match["name"] for match in found.values()], "_")
+    owners = {}
+    for entry, match in found.items():
+        guess = match["name"].removeprefix(title or match["name"].partition("_")[0] + "_")
+        name, username = people.get(match["name"], (guess, guess))
+        owners[entry] = Owner(username, name, username)
+    return owners

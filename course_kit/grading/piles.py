@@ -1,0 +1,63 @@
+"""Sort one student's notebooks by lesson, and choose which copies to run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from .assignments import Assignment, recognise
+from .editions import is_our_solution, is_untouched
+from .entries import Entry
+from .handins import Handin, read_student
+
+MOST_COPIES = 5
+
+
+@dataclass(frozen=True)
+class Pile:
+    """By lesson, with "" for files of no lesson. `ours` names the course's own solutions, which never count."""
+
+    copies: dict[str, list[Handin]] = field(default_factory=dict)
+    ours: dict[str, list[str]] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def lessons(self) -> list[str]:
+        return sorted({*self.copies, *self.ours, *self.notes})
+
+    def different(self, lesson: str) -> list[Handin]:
+        """Each different copy, the newest first. An untouched one gives way to any other.
+
+        Downloading and unzipping often lose the dates, so the highest number and the latest date take turns.
+        """
+        copies = sorted(self.copies.get(lesson, []), key=lambda each: len(each.file))
+        if len(copies) > 1:
+            copies = [each for each in copies if not is_untouched(lesson, each)] or copies[:1]
+        by_number = sorted(copies, key=_numbers, reverse=True)
+        by_date = sorted(by_number, key=lambda each: each.modified, reverse=True)
+        found: dict[tuple[str, ...], Handin] = {}
+        for each in chain.from_iterable(zip(by_number, by_date, strict=True)):
+            found.setdefault(tuple(cell.source for cell in each.cells), each)
+        return list(found.values())
+
+    def to_run(self, lesson: str) -> list[Handin]:
+        return self.different(lesson)[:MOST_COPIES]
+
+
+def sort(files: Sequence[Entry], known: dict[str, Assignment]) -> Pile:
+    pile = Pile()
+    for handin in read_student(files):
+        lesson = recognise(handin, known)
+        if not lesson or handin.problem:
+            problem = handin.problem or "matches no lesson, so it was not run"
+            pile.notes.setdefault(lesson or "", []).append(f"{handin.file} {problem}.")
+        elif is_our_solution(lesson, handin):
+            pile.ours.setdefault(lesson, []).append(handin.file)
+        else:
+            pile.copies.setdefault(lesson, []).append(handin)
+    return pile
+
+
+def _numbers(handin: Handin) -> list[int]:
+    """A version, a Canvas file's id and a Blackboard attempt's time all rise."""
+    return [int(number) for number in re.findall(r"\d{1,18}", handin.file)]
