@@ -182,7 +182,7 @@ def grade(
         print(planning.preview(plan))
     elif out:
         print(planning.introduce(plan), flush=True)
-        print(grading.describe(grading.grade(plan, out, jobs=jobs, seconds=timeout, megabytes=memory), out))
+        print(grading.describe(grading.grade(plan, out, jobs=jobs, seconds=timeout, megabytes=memory)))
 
 
 @app.command()

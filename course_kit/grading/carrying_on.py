@@ -5,6 +5,7 @@ from typing import Any
 
 # A package that only they have, a magic that is not here, nobody to type, no recording, and a file on their own disk.
 _OF_THIS_PLACE = {
+    "ImportError",
     "ModuleNotFoundError",
     "UsageError",
     "StdinNotImplementedError",

@@ -87,7 +87,7 @@ def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, O
 def github_slug(folder: Entry, entries: Sequence[Entry]) -> str:
     """`gh classroom clone` makes SLUG-submissions/SLUG-username. This gives "SLUG-", or "" for any other folder."""
     slug = re.sub(r"submissions$", "", stem(folder))
-    return slug if slug.endswith("-") and any(each.name.startswith(slug) for each in entries) else ""
+    return slug if slug.endswith("-") and any(each.is_box and each.name.startswith(slug) for each in entries) else ""
 
 
 def shared_start(names: Sequence[str], joint: str) -> str:

@@ -66,8 +66,8 @@ def grade(
     return reports
 
 
-def describe(reports: Reports, out: Path) -> str:
-    rows = reports.rows
+def describe(reports: Reports) -> str:
+    rows, out = reports.rows, reports.out
     lines = [
         f"Graded {count(len(reports.students), 'student')}: {count(len(rows), 'row')}, "
         f"{sum(bool(row.note) for row in rows)} with a note.",
@@ -79,7 +79,7 @@ def describe(reports: Reports, out: Path) -> str:
     ]
     if reports.cut_short:
         lines.append(
-            f"Time ran out for {printable(', '.join(reports.cut_short))}, so their marks may be too low. "
+            f"Time ran out for {printable('; '.join(reports.cut_short))}, so their marks may be too low. "
             "If this computer was busy, grade again with --jobs 1 and a larger --timeout."
         )
     return "\n".join(lines)

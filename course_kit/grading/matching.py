@@ -72,7 +72,7 @@ def match(found: Class, roster: Roster) -> Class:
         )
     students = [replace(each, note=STRANGER) for each in strangers]
     if strangers:
-        remarks.append(f"Graded, but not on the roster: {', '.join(each.name for each in strangers)}.")
+        remarks.append(f"Graded, but not on the roster: {'; '.join(each.name for each in strangers)}.")
     for candidates, theirs in groups.items():
         person = min(candidates, key=lambda each: each.line)
         if len(candidates) == 1 and (len(theirs) == 1 or not all(each.id for each in theirs)):
@@ -95,7 +95,7 @@ def match(found: Class, roster: Roster) -> Class:
     absent = [each for each in roster.people if each not in seen]
     absent = [each for each in absent if roster.kind != "canvas" or each.name not in _TEST_STUDENT]
     if absent:
-        remarks.append(f"Handed in nothing: {', '.join(each.name for each in absent)}.")
+        remarks.append(f"Handed in nothing: {'; '.join(each.name for each in absent)}.")
     students += [replace(_joined(each, []), note=NOTHING) for each in absent]
     return Class(found.layout, told_apart(students), remarks, unsettled)
 

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +84,8 @@ class Reports:
     def add(self, student: Student, grades: list[Grade]) -> None:
         self._page(self.page_of(student.name), "student.html", student=student.name, grades=grades)
         rows = [Row(student.name, each.lesson, each.marked.passed, each.total, _note(each)) for each in grades]
+        if student.files and not any(each.file for each in grades):
+            student = replace(student, note=f"{student.note} No notebook of theirs could be graded.".strip())
         self.students.append((student, rows))
         if any(each.marked.cut_short for each in grades):
             self.cut_short.append(student.name)

@@ -72,7 +72,7 @@ def read_roster(path: Path) -> Roster:
     for line, row in rows.items():
         person = _person(roster, roles, line, row)
         if not person:
-            if kind != "canvas":
+            if kind != "canvas" or "total" in map(_word, row):  # Canvas has rows of its own under the header.
                 roster.remarks.append(f"Line {line} of {path.name} names no student, and was left out.")
         elif (key := person.ids[:1] if kind in ("canvas", "moodle") else (person.name, *person.ids)) not in seen:
             roster.people.append(person)
@@ -116,7 +116,7 @@ def _table(path: Path, text: str) -> tuple[list[str], Rows]:
                 list(csv.reader(spanned, reader.dialect, strict=True))
             except csv.Error:
                 raise CourseError(f"Line {number} of {path} opens a quote that is not closed. Correct that.") from None
-        if any(map(_clean, row)) and ((best and not rows) or not row[0].startswith("# ")):
+        if any(map(_word, row)) and ((best and not rows) or not row[0].startswith("# ")):
             rows[number] = row
         number = top + reader.line_num + 1
     header = rows.pop(top + 1) if best else []
@@ -160,7 +160,7 @@ def _person(roster: Roster, roles: dict[str, list[int]], line: int, row: list[st
         is_label = not ids and re.fullmatch(f"totals?|count|average|{_HEADINGS['name']}", _word(name))
         return Person(name or ids[0], tuple(ids), line) if (name or ids) and not is_label else None
     own = cells[roster.column(_OWN_ID) or 0]
-    if not own and (not name or name.casefold() in ("points possible", "total")):
+    if _word(own) == "total" or (not own and _word(name) in ("", "pointspossible", "total")):
         return None
     if not (number := re.fullmatch(r"(\d+)(?:\.0+)?" if roster.kind == "canvas" else r"\D+(\d+)", own)):
         raise CourseError(

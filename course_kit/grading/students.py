@@ -1,5 +1,6 @@
 """Who handed in what. It is decided here, once, and where the files could be read in two ways it stops and asks."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -73,10 +74,10 @@ def find_class(
     path: Path, known: dict[str, Assignment], layout: Layout | None = None, roster: Path | None = None
 ) -> Class:
     folder = on_disk(path)
-    if layout is Layout.one and path.exists():
+    if layout is Layout.one and os.path.exists(path):
         return Class(layout, [Student(stem(folder), (folder,))])
-    if not (folder.is_box and path.exists()):
-        advice = f"Unpack it if it is an archive. {_ONE}" if path.exists() else "Check the path."
+    if not (folder.is_box and os.path.exists(path)):
+        advice = f"Unpack it if it is an archive. {_ONE}" if os.path.exists(path) else "Check the path."
         raise CourseError(f"{path} is not a folder or a zip of the class's work. {advice}")
     left_out: list[str] = []
     while True:
@@ -135,7 +136,9 @@ def doubts(found: Class) -> list[str]:
 
 def some(names: Iterable[str]) -> str:
     first = list(names)
-    return ", ".join(first[:4]) + (f" and {len(first) - 4} more" if len(first) > 4 else "")
+    return ("; " if "," in "".join(first[:4]) else ", ").join(first[:4]) + (
+        f" and {len(first) - 4} more" if len(first) > 4 else ""
+    )
 
 
 def _is_paperwork(entry: Entry, roster: Path | None) -> bool:
@@ -226,7 +229,7 @@ def _layout_of(folder: Entry, entries: list[Entry]) -> Layout:
             f"The names of these notebooks in {folder.name} do not say whose they are: {some(nameless)}.\n"
             f"{_ONE} Otherwise, put each in a folder named for its student. {_EACH}"
         )
-    repositories = sum(bool(each.path and (each.path / ".git").exists()) for each in entries if each.is_folder)
+    repositories = sum(bool(each.path and os.path.exists(each.path / ".git")) for each in entries if each.is_folder)
     if github_slug(folder, entries) or 2 * repositories > len(entries):
         return Layout.github
     return Layout.google if google_owners(entries) else Layout.folders

@@ -101,7 +101,7 @@ def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]
                 archive.write(page, name)
         said.append(f"Upload:    {archive.filename}")
     if left:
-        said.append(printable(f"The import file has no new mark for {', '.join(left)}."))
+        said.append(printable(f"The import file has no new mark for {'; '.join(left)}."))
     return said
 
 

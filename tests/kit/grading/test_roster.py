@@ -65,6 +65,7 @@ SAVINGS = {
     "Unicode text": lambda text: saved(text, "\t").encode("utf-16"),
     "old Mac lines": lambda text: saved(text, lineterminator="\r", quoting=csv.QUOTE_ALL).encode(),
     "sep=": lambda text: saved(text, ";", "sep=;\r\n").encode(),
+    "pasted in a fence": lambda text: f"```\n{saved(text)}```".encode(),
     "title and blank rows": lambda text: (saved(text, above="Students,,\n,,\n") + ",,\n\n").encode(),
 }
 
@@ -133,6 +134,12 @@ def test_github_and_blackboard_match_by_username(graded):
     roster = "Last Name\tFirst Name\tUsername\tWeek 1 [Total Pts: 3] |7\nKay\tAl\tak1\t\n".encode("utf-16")
     files = {"bb/Week 1_ak1_attempt_2026-03-01-09-30-00_a.ipynb": SOLVED}
     assert graded(files, path="bb", roster=roster).totals == {"Al Kay": 3}
+
+
+@pytest.mark.parametrize(("roster", "files"), [(CANVAS, FROM_CANVAS), (MOODLE, FROM_MOODLE)], ids=["canvas", "moodle"])
+def test_a_row_of_totals_is_nobody(graded, roster, files):
+    result = graded(files, roster=roster + "Total,,,,5\n")
+    assert "Total" not in result.book and "names no student, and was left out" in result.said
 
 
 def test_canvas_gets_a_new_column_and_nothing_else_changes(graded):

@@ -1,6 +1,8 @@
 """Who handed in what, in each platform's download. No kernel is started."""
 
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +10,7 @@ import pytest
 
 from course_kit.grading.reports import page_name
 from course_lib.errors import CourseError
-from tests.kit.grading.samples import BLANK, FIRST, SOLVED, table, within, write, zipped
+from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
 
 WHEN = "attempt_2026-03-01-09-30-00"
 REPOSITORY = {"start.py": b"", "notebooks/02_history.ipynb": BLANK, "solutions/02_history.ipynb": SOLVED}
@@ -101,6 +103,7 @@ def test_a_download_gives_its_students_however_it_is_packed(graded, platform, pa
         ({"ada/week1/a.ipynb": FIRST, "ada/week 2/b.ipynb": SOLVED}, {"ada": 4}),
         ({"ada/laptop/a.ipynb": BLANK, "ada/desk/a.ipynb": SOLVED, "bob/a.ipynb": BLANK}, {"ada": 3, "bob": 0}),
         ({"ada/lovelaceada_1_2_a.ipynb": SOLVED, "bob/a.ipynb": BLANK}, {"ada": 3, "bob": 0}),
+        ({"al-submissions/al-00.ipynb": FIRST, "al-submissions/al-02.ipynb": SOLVED}, {"al-submissions": 4}),
         ({"ada.zip.old-2": zipped({"a.ipynb": SOLVED})}, {"ada": 3}),
         ({"ada_2026_10_05.ipynb": SOLVED, "bob_2026_10_05.ipynb": BLANK}, {"ada_2026_10_05": 3, "bob_2026_10_05": 0}),
         ({"101 - Al Kay.ipynb": SOLVED, "102 - Al Kay.ipynb": BLANK}, {"101 - Al Kay": 3, "102 - Al Kay": 0}),
@@ -160,7 +163,7 @@ def test_the_gradebook_has_a_row_for_each_student(graded):
     book = graded(CANVAS | {"=1+1_4_5_a.ipynb": FIRST}).book
     columns = ["student", "id", "00_start_here", "02_history", "total", "out_of", "late", "note"]
     assert book["hoppergrace"] == dict(zip(columns, ["hoppergrace", "222", "0", "3", "3", "4", "yes", ""], strict=True))
-    assert book["'=1+1"]["late"] == ""
+    assert book["'=1+1"]["late"] == "" and book["kayalan"]["note"] == "No notebook of theirs could be graded."
 
 
 def test_a_dry_run_lists_students_files_and_lessons_and_writes_nothing(graded):
@@ -169,6 +172,17 @@ def test_a_dry_run_lists_students_files_and_lessons_and_writes_nothing(graded):
     assert "hoppergrace 222 late 02_history hoppergrace_LATE_222_333_Grace Hopper.zip/02_history.ipynb" in lines
     assert "kayalan 555 - kayalan_555_link.html is not a folder, a zip or a notebook." in lines
     assert "Read as a Canvas download: 5 students" in result.said and not result.out.exists()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_guides_recipe_gets_ignored_work_committed_and_no_key(tmp_path):
+    files = {"my-course/02_history.ipynb": SOLVED, "my-course/.env": b"", "my-course/.ipynb_checkpoints/02.ipynb": b""}
+    write(tmp_path, files | {".gitignore": (ROOT / ".gitignore").read_bytes()})
+    guide = (ROOT / "docs" / "grading.md").read_text(encoding="utf-8")
+    (add,) = [line for line in guide.splitlines() if line.startswith("    git add")]
+    for command in ("git init -q", add):
+        subprocess.run(shlex.split(command), cwd=tmp_path, check=True)
+    assert subprocess.check_output(["git", "ls-files"], cwd=tmp_path).split() == [b"my-course/02_history.ipynb"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no ASCII locale")
