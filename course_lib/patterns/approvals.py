@@ -14,7 +14,7 @@ from typing import Any
 from agents import Agent, FunctionTool, RunState
 
 from .history import whole_characters
-from .running import NOT_RUN, Options, conclude, run
+from .running import NOT_RUN, Options, conclude, run, unknown_arguments
 from .state import Paused, State, Store
 from .steps import Observer
 from .turns import ConversationBusy, ConversationError, Turn
@@ -43,6 +43,8 @@ async def resolve(
     if paused.starter not in by_name or state.active not in by_name:
         raise ConversationError("The agent that made this request is no longer in the team. Send your message again.")
     starter, history, run_json = by_name[paused.starter], state.history, paused.run_state
+    if approve and (unknown := unknown_arguments(by_name[state.active], paused.pending)):
+        raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
     if approve and edits:
         arguments = _edited(paused, edits, by_name[state.active])
         history, run_json = (_with_arguments(data, paused.call_id, arguments) for data in (history, run_json))

@@ -102,7 +102,8 @@ class RoutedConversation:
     """A conversation whose messages go to `router`, and then to the agent that `worker(route, message)` makes.
 
     An unclear message gets the words `ask`, and no worker. `review` sees an edited call before it is approved, and
-    returns the arguments to use, or raises `ConversationError` to leave it waiting.
+    returns the arguments to use, or raises `ConversationError` to leave it waiting. `captions` is given a waiting
+    call's id, and returns the words to show beside its values. `undo` takes a write back, and says what it did.
     """
 
     def __init__(
@@ -113,9 +114,12 @@ class RoutedConversation:
         review: Callable[[Call], Mapping[str, Any]] = lambda call: call.arguments,
         store: Store | None = None,
         id: str = "default",
+        captions: Callable[[str], Mapping[str, str] | None] | None = None,
+        undo: Callable[[Any], str] | None = None,
     ) -> None:
         self.router, self.worker, self.ask, self.review, self.id = router, worker, ask, review, id
         self.store = MemoryStore() if store is None else store
+        self.options, self._undo = Options(captions=captions), undo
 
     async def state(self) -> State:
         """A copy of the row. Its history has the user's own words and the workers' turns, and never the router's."""
@@ -133,7 +137,7 @@ class RoutedConversation:
             after, turn = self._asked(state, text, _FAULTS.get(id(route)))
         else:
             after, turn = await run_turn(
-                state, self.worker(route, message), text, Options(), on_text, route.standalone or text
+                state, self.worker(route, message), text, self.options, on_text, route.standalone or text
             )
         after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}
         await self.store.save(self.id, after)
@@ -150,8 +154,19 @@ class RoutedConversation:
         entry = next(entry for entry in reversed(state.transcript) if "intent" in entry)
         route = Route(entry["intent"], entry["standalone"] or None)
         worker = self.worker(route, Message(entry["text"]))
-        _, turn = await approvals.resolve(self.store, self.id, [worker], Options(), pending_id, approve, edits)
+        _, turn = await approvals.resolve(self.store, self.id, [worker], self.options, pending_id, approve, edits)
         return replace(turn, intent=route.intent, standalone=route.standalone)
+
+    async def undo(self, undo_id: Any = None) -> Turn:
+        """Take back the last write. With a turn's `undo_id`, only if that is still the last. No model is asked."""
+        if self._undo is None:
+            raise ConversationError("Nothing can be undone in this conversation.")
+        state = await self.state()
+        turn = Turn(state.active or self.router.agent.name, self._undo(undo_id))
+        said = {"role": "assistant", "agent": turn.agent, "text": turn.reply}
+        with suppress(ConversationBusy):  # It is undone, whether or not the transcript can say so.
+            await self.store.save(self.id, replace(state, transcript=[*state.transcript, said]))
+        return turn
 
     async def reset(self) -> None:
         while True:

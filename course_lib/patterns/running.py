@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from .ending import is_ending
 from .sending import Sending, Window
 from .state import Paused, State, StoreError
 from .steps import Observer, calls_in, steps_in
-from .turns import ConversationEnded, ConversationError, OnText, Pending, Step, Turn
+from .turns import Call, ConversationEnded, ConversationError, OnText, Pending, Step, Turn
 from .window import ticket
 
 NOT_RUN = "Cancelled: the user did not confirm this call, so it did not run."
@@ -31,6 +31,7 @@ class Options:
 
     variables: type[Any] | None = None
     window: Window = "model"
+    captions: Callable[[str], Mapping[str, str] | None] | None = None  # A card's, from the id of its call.
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -138,11 +139,16 @@ def conclude(
         id = hashlib.sha256(ascii((state.revision, call_id, call)).encode()).hexdigest()[:12]
         run_state = result.to_state().to_json(context_serializer=lambda _: {})  # The row has the variables already.
         tools = [tool for tool in waiting.agent.tools if isinstance(tool, FunctionTool) and tool.name == call.name]
-        pending = Pending(id, call.name, call.arguments, tools[0].params_json_schema if tools else {})
+        schema, captions = tools[0].params_json_schema if tools else {}, options.captions and options.captions(call_id)
+        pending = Pending(id, call.name, call.arguments, schema | {"x-captions": captions} if captions else schema)
         paused = Paused(pending, call_id, starter.name, len(state.history), len(items), run_state)
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
     reply = _reply(steps, result)
     is_empty = not (reply or paused or ended or str(result.final_output or "").strip())
+    made = [(item.agent, call) for item in items[reported:] for call in calls_in([item]).values()]
+    unused = [
+        f"The model gave an argument that is not used: {why}." for each in made for why in unknown_arguments(*each)
+    ]
     turn = Turn(
         agent=result.last_agent.name,
         reply=reply,
@@ -152,7 +158,7 @@ def conclude(
         steps=steps,
         pending=paused.pending if paused else None,
         left_out=observer.sending.left_out,
-        notes=(*observer.sending.notes, EMPTY) if is_empty else observer.sending.notes,
+        notes=(*observer.sending.notes, *unused, *([EMPTY] if is_empty else [])),
     )
     note = {"note": "\n".join(turn.notes)} if turn.notes else {}
     said = [{"role": "assistant", "agent": turn.agent, "text": turn.reply} | note] if turn.reply or note else []
@@ -185,6 +191,17 @@ async def _relay(result: RunResultStreaming, on_text: OnText) -> None:
             result.cancel()
     if (task := asyncio.current_task()) and task.cancelling():  # A stream that is cancelled can just stop.
         raise asyncio.CancelledError
+
+
+def unknown_arguments(agent: Agent[Any], call: Call | Pending) -> list[str]:
+    """A complaint about each argument that the tool does not declare. The SDK would drop it in silence."""
+    tools = [
+        tool.params_json_schema for tool in agent.tools if isinstance(tool, FunctionTool) and tool.name == call.name
+    ]
+    closed = [
+        {"unreadable", *schema.get("properties", {})} for schema in tools if not schema.get("additionalProperties")
+    ]
+    return [f"{call.name} has no {key!r}" for known in closed for key in call.arguments if key not in known]
 
 
 def _reply(steps: Sequence[Step], result: Result) -> str:

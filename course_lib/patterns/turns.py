@@ -50,6 +50,11 @@ class Pending:
     arguments: Mapping[str, Any]
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
+    @property
+    def captions(self) -> Mapping[str, str]:
+        """By argument, where its value came from, to show beside it. They are kept in the schema."""
+        return dict(self.schema.get("x-captions", {}))
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -70,6 +75,12 @@ class Turn:
     pending: Pending | None = None
     left_out: int = 0
     notes: tuple[str, ...] = ()
+
+    @property
+    def undo_id(self) -> Any:
+        """The `undo` in the result of this turn's last tool, if any: a ticket for the conversation's `undo`."""
+        results = [step.result for step in self.steps if step.kind == "tool" and isinstance(step.result, Mapping)]
+        return results[-1].get("undo") if results else None
 
     def to_json(self) -> dict[str, Any]:
         """The object that `course chat --json` prints and the web service returns."""

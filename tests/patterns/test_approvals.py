@@ -130,3 +130,13 @@ async def test_a_fresh_worker_with_no_history_can_be_resumed(worker, paid):
         state, turn = await approvals.resolve(store, "x", [till], Options(), turn.pending.id, True)
     assert [[m["content"] for m in r["messages"] if m["role"] == "user"] for r in script.requests] == [["Pay 5"]] * 2
     assert (paid, len(state.history), state.history[1]["content"]) == ([5], 5, "The same again")
+
+
+async def test_a_card_with_an_argument_that_the_tool_would_drop_can_only_be_cancelled(worker, paid):
+    with scripted(call("pay", amount=5, currency="USD"), "Not paid."):
+        turn = await worker().send("Pay 5 dollars")
+        assert turn.notes == ("The model gave an argument that is not used: pay has no 'currency'.",)
+        with pytest.raises(ConversationError, match="pay has no 'currency'"):
+            await worker().resolve(turn.pending.id, True)
+        assert (await worker().resolve(turn.pending.id, False)).reply == "Not paid."
+    assert paid == []

@@ -13,7 +13,7 @@ class Message(BaseModel):
     text: str = Field(pattern=r"\S", examples=["Hello"])
 
 
-class Decision(BaseModel):
+class Decision(BaseModel, extra="forbid"):  # With `edits` misspelt, the call would run unedited.
     pending_id: str
     approve: StrictBool
     edits: dict[str, Any] | None = None

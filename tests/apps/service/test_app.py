@@ -353,8 +353,9 @@ async def test_a_pending_call_runs_once_when_it_is_approved():
         pending = (await web.post(f"{chat}/messages", json={"text": "Pay 5"})).json()["pending"]
         assert (await web.get(chat)).json()["pending"] == pending
         answers = [{"pending_id": pending["id"], "approve": yes, "edits": {"amount": 4}} for yes in ("no", True, True)]
+        answers.insert(0, {"pending_id": pending["id"], "approve": True, "edit": {"amount": 4}})  # Misspelt.
         statuses = [(await web.post(f"{chat}/decisions", json=answer)).status_code for answer in answers]
-    assert (statuses, paid) == ([422, 200, 422], [4])
+    assert (statuses, paid) == ([422, 422, 200, 422], [4])
 
 
 async def test_a_database_that_is_down_is_503_and_unhealthy(monkeypatch):
