@@ -3,10 +3,11 @@
 import subprocess
 import sys
 
-SLOW = {"jsonschema", "nbformat", "sqlalchemy", "xllamacpp"}
+SLOW = {"babel", "dateparser", "jsonschema", "nbformat", "sqlalchemy", "xllamacpp"}
 FIRST_CELL = """
 import sys
 from course_lib import *
+from course_lib.apps.ledger import conversation
 print(*sys.modules)
 """
 

@@ -1,106 +1,97 @@
-"""Amounts as people type them. Money is a whole number of yen, and never passes through a float."""
+"""Amounts, read whole by Babel, number-parser and kanjize. Money is a whole number of yen, and never a float."""
 
 import re
-from fractions import Fraction
+import unicodedata
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
 
-from .dates import without_dates
-from .user_text import Unclear, plain
+from .date_words import number_word, without_dates
+from .user_text import LETTER, Unclear, any_of, plain
 
 LARGEST = 999_999_999
 HOW_MUCH = "How much, in yen? For example: 800 yen."
-
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
-)
-_VALUES = dict(zip(_SMALL.split(), [*range(20), *range(20, 100, 10)], strict=True))
-_VALUES |= {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
-_SCALES = {"十": 10, "百": 100, "千": 1000, "hundred": 100}
-_GROUPS = {"k": 1000, "thousand": 1000, "万": 10**4, "m": 10**6, "million": 10**6, "億": 10**8, "billion": 10**9}
-
-_DIGITS = r"\.?\d+(?:[,.]\d+| \d{3}(?= ?(?:yen|円)))*"
-_WORD = rf"(?:{'|'.join(_SMALL.split())}|hundred|thousand|million|billion)\b"
-_NUMBER = (
-    rf"(?:(?:{_DIGITS}|[〇一二三四五六七八九])?[十百千万億])+(?:{_DIGITS}|[一二三四五六七八九])?"
-    rf"|{_DIGITS}(?:k\b|m\b| (?:hundred|thousand|million|billion)\b)?"
-    rf"|\b{_WORD}(?:(?: and |[ -]){_WORD})*"
-)
-_FOREIGN = r"[$€£₩₹]|ドル|ユーロ|(?:dollars?|bucks?|euros?|pounds?|quid|cents?|usd|eur|gbp)\b"
-_AMOUNT = re.compile(
-    rf"(?P<minus>(?<![a-z\d])-|minus |negative |マイナス)?(?P<before>(?:¥|jpy|[$€£₩₹]|usd|eur|gbp) ?)?(?P<inner>-)?"
-    rf"(?P<number>{_NUMBER})(?P<after> ?(?:円|¥|(?:yen|jpy)(?![a-z])|{_FOREIGN}))?"
-)
-_VAGUE = re.compile(
-    r"\d(?: ?yen|円)? ?(?:or|[-~〜x×*+]|か) ?¥?\d|between ¥?\d|(?:\d|yen) (?:each|apiece)\b(?! month)|\de\d"
-    r"|(?:few|several|couple of|couple|half a) (?:hundred|thousand|million)|数[百千万]|\bsplit\b|割り勘"
-)
+# Beside a number these change its worth. They are taken as part of it, so that it is not read without them.
+_BEFORE = "minus,negative,few,several,couple,couple of,half,half a,half of,twice,x,×,*,マイナス,数,各"
+_AFTER = "x,×,+,plus,twice,each,ea,apiece,per,a,split,off,and a half,grand,mil,mille,man,lakh,ずつ,割り勘,引き,만"
+_NICKNAMES = "buck bucks quid cents rmb cn btc kr rs rm rp tl zł kč руб"  # Of currencies. CLDR has the proper names.
+# Currencies that are ordinary words too. They count only straight after a number, or in capitals.
+_ORDINARY = "all try top cup pen mop gel rub bob mad cop ron amd php won real mark marks gold pound sol soles taka kip"
+_TIME_OR_NAME = rf"\d\d?(:\d\d|時| ?[ap]m\b)|7-(eleven|11)|\b(?!x\d|jpy){LETTER}+\d\d?(?=,? |$)"  # 7:30, PS5.
+_SCALES = {"": 1, "hundred": 100, "k": 1000, "thousand": 1000, "千": 1000, "万": 10**4, "m": 10**6, "million": 10**6}
+_KANJI = "[〇一二三四五六七八九十百千万億]"
 
 
 def read_amount(typed: object) -> int:
     """The yen in a text that is one amount and nothing else, such as `800円`, `¥1,200`, `1.5k` or `1万2千円`."""
-    found = _AMOUNT.fullmatch(plain(typed))
-    if found is None:
+    found = _phrase().fullmatch(plain(typed))
+    if not found or found["before"] or found["after"] or (value := number_in(found["number"])) is None:
         raise Unclear(f"I cannot read {str(typed)[:40]!r} as an amount. {HOW_MUCH}")
-    return _yen(found)
-
-
-def amount_in(message: str, hint: object = None) -> int | None:
-    """The amount that a message gives, or None. Among several, `hint` says which: it is the model's reading."""
-    text = re.sub(r"\d{1,2}:\d\d|\d{1,2} ?[ap]m\b|7-(?:eleven|11)", " ", without_dates(message))
-    if _VAGUE.search(text):
-        raise Unclear("I cannot tell the exact amount. How much in all, in yen?")
-    found = list(_AMOUNT.finditer(text))
-    marked = [each for each in found if each["before"] or each["after"]]
-    found = marked or [each for each in found if _is_price(each, text)]
-    if len({each["number"] for each in found}) > 1:
-        found = [each for each in found if _is_same(each, hint)]
-        if not found:
-            raise Unclear("I see more than one amount there. Which one do you mean?")
-    return _yen(found[0]) if found else None
-
-
-def _is_price(found: re.Match[str], text: str) -> bool:
-    """With no currency beside it, a number may be a count ("2 coffees", "one more") or part of a name ("PS5")."""
-    number, before, after = found["number"], text[: found.start()], text[found.end() :]
-    if re.search(r"[a-z]$", before) or re.match(r"[a-z%個本人枚回杯冊]", after):
-        return False
-    if not re.search(r"\d", number):
-        return bool(re.search(r"hundred|thousand|million|.[百千万]", number))
-    return not (len(number) == 1 and number != "0" or len(number) == 2 and re.match(r" [a-z]+s\b", after))
-
-
-def _is_same(found: re.Match[str], hint: object) -> bool:
-    try:
-        return _value(found["number"]) == read_amount(hint)
-    except Unclear:
-        return False
-
-
-def _yen(found: re.Match[str]) -> int:
-    if re.search(_FOREIGN, f"{found['before']} {found['after']}"):
-        raise Unclear("This ledger is kept in yen. How much is that in yen?")
-    value = _value(found["number"])
-    if found["minus"] or found["inner"] or value == 0:
-        raise Unclear(f"An amount must be more than zero. {HOW_MUCH}")
-    if value.denominator != 1:
-        raise Unclear(f"There are no fractions of a yen. {HOW_MUCH}")
-    if value > LARGEST:
-        raise Unclear(f"That is more than this ledger takes (¥{LARGEST:,}). {HOW_MUCH}")
+    if not 0 < value <= LARGEST or value % 1:
+        raise Unclear(f"An amount must be a whole number of yen, from ¥1 to ¥{LARGEST:,}. {HOW_MUCH}")
     return int(value)
 
 
-def _value(number: str) -> Fraction:
-    """Add up the parts: a scale multiplies the digits before it, and a group everything since the last group."""
-    total = group = digits = Fraction(0)
-    for part in re.findall(rf"{_DIGITS}|[a-z]+|[^ -]", re.sub(r"(?<=\d) (?=\d)", ",", number)):
-        if part in _SCALES:
-            group, digits = group + (digits or 1) * _SCALES[part], Fraction(0)
-        elif part in _GROUPS:
-            total, group, digits = total + (group + digits or 1) * _GROUPS[part], Fraction(0), Fraction(0)
-        elif part in _VALUES:
-            digits += _VALUES[part]
-        elif re.fullmatch(r"(\d{1,15}|\d{1,3}(,\d{3}){1,4})(\.\d{1,2})?", part):  # "1.200" could be 1,200 or 1.2.
-            digits += Fraction(part.replace(",", ""))
-        elif part != "and":
-            raise Unclear(f"I am not sure how to read {part[:40]}. {HOW_MUCH}")
-    return total + group + digits
+def amounts_in(message: str) -> list[str]:
+    """The phrases of a message that may be amounts. Raises `Unclear` if it names another currency."""
+    text = re.sub(_TIME_OR_NAME, ";", without_dates(message))
+    has_sign = "Sc" in map(unicodedata.category, text.replace("¥", ""))
+    if has_sign or _foreign().search(text) or re.search(any_of(_ORDINARY.upper().split()), message):
+        raise Unclear("This ledger is kept in yen. How much is that in yen?")
+    sizes = [each.start() for each in re.finditer(rf"\d[\d.]*{LETTER}", text)]  # As 500ml.
+    found = [each for each in _phrase().finditer(text) if each.start() not in sizes or not each[0][-1].isdigit()]
+    return [each[0] for each in found if not _is_a_count(each, len(found) == 1)]
+
+
+def number_in(text: str) -> Decimal | None:
+    """The value of the first number in a text, or None if it has none that can be read in just one way."""
+    from babel.numbers import parse_decimal
+    from kanjize import kanji2number
+    from number_parser import parse_number
+
+    number = found["number"] if (found := _phrase().search(text)) else ""
+    with suppress(ValueError, TypeError, ArithmeticError):
+        if re.search(r"\.\d{3}|万 ?[\d一二三四五六七八九]$", number):  # 1.200 may be 1,200, and 1万5 is often 15,000.
+            return None
+        if (parts := re.fullmatch(r"([\d,.' ]*\d) ?(\D*)", number)) and parts[2] in _SCALES:
+            return parse_decimal(re.sub("[' ]", ",", parts[1]), "en", strict=True) * _SCALES[parts[2]]
+        if not re.search(r"\.|\d.*[a-z]", number):
+            return Decimal(parse_number(number, "en") if number.isascii() else kanji2number(re.sub("[, ]", "", number)))
+    return None
+
+
+def _is_a_count(found: re.Match[str], alone: bool) -> bool:
+    """Whether it is a small bare number that cannot multiply the price: "dinner for 2", or "2 tickets, 900"."""
+    before, after, value = found.string[: found.start()], found.string[found.end() :], number_in(found[0]) or 100
+    has_noun = re.match(r" ?[^\W\d]", after)
+    is_total = before.endswith("for ") or re.match(rf"( {LETTER}+)+(,| for) ¥?\d", after) or value == 1 and has_noun
+    return bool(found[0] == found["number"] and value < (100 if has_noun else 10) and (alone or is_total))
+
+
+@cache
+def _phrase() -> re.Pattern[str]:
+    """A run of numerals, with its sign for yen and the words that change its worth."""
+    digits, word = r"\.?\d+(?:[,.']\d+| \d{3}(?!\d))*", number_word()
+    japanese = rf"(?:(?:{digits} ?)?{_KANJI}(?: (?=\d))?)+(?:{digits}|(?<=\d万)|(?![一-龥])|(?=[円杯個本枚冊人回点]))"
+    number = rf"{japanese}|(?:{digits}|{word})(?:(?: and | |-)?{word}| ?[km]\b)*"
+    before, after = rf"(?<!\w)-|{any_of(_BEFORE.split(','))} ?", rf",? ?{any_of(_AFTER.split(','))}| ?{_KANJI}"
+    yen = any_of(["円", "¥", "yen", "yens", "jpy"])
+    return re.compile(rf"(?P<before>{before})?(?:(?:¥|jpy) ?)?(?P<number>{number})(?: ?{yen})?(?P<after>{after})?")
+
+
+@cache
+def _foreign() -> re.Pattern[str]:
+    """What CLDR calls the world's other currencies: in English anywhere, and in other languages after a number."""
+    from babel import Locale, numbers
+
+    lands = map(str, Locale("en").territories)
+    codes = {code for land in lands for code in numbers.get_territory_currencies(land)} - {"JPY"}
+
+    def nouns(languages: str, place: int) -> set[str]:
+        names = {numbers.get_currency_name(code, n, tag) for code in codes for n in (1, 5) for tag in languages.split()}
+        return {re.findall(r"[ァ-ヺー]+|[^\Wァ-ヺー]+", plain(name))[place] for name in names}
+
+    english = {*map(plain, codes), *nouns("en", -1), *_NICKNAMES.split()}
+    anywhere = any_of(english - set(_ORDINARY.split()))
+    others = any_of({"元", *english, *nouns("ja de ru ko zh", -1), *nouns("fr es pt he", 0)})
+    return re.compile(rf"{anywhere}|(?:\d|{_KANJI}|{number_word()}) ?(?:(?!for|[io]n|yen)[a-z米]+ ?)?{others}")

@@ -31,14 +31,16 @@ Row = dict[str, Any]
 
 
 class LedgerError(ConversationError):
-    """The ledger's file cannot be used. It has been left as it was."""
+    """The ledger's file cannot be used, or cannot be changed in that way. It has been left as it was."""
 
 
 class Ledger:
     """A household's accounts, in memory or in the file at `path`. Give `today` to stop its clock."""
 
     def __init__(self, path: str | Path | None = None, today: date | Callable[[], date] = date.today) -> None:
-        self._today, self._lock, self._name = today, threading.Lock(), str(path or ":memory:")
+        self._today, self._lock, self._name = today, threading.RLock(), str(path or ":memory:")
+        self._writes = 0
+        self.last_write: tuple[str, Row, list[Row]] | None = None  # Its table, its row, and any that it replaced.
         try:
             self._db = sqlite3.connect(self._name, check_same_thread=False, isolation_level=None)
             self._db.row_factory = sqlite3.Row
@@ -82,26 +84,52 @@ class Ledger:
     def subscriptions(self) -> dict[str, int]:
         return {row["name"]: row["amount"] for row in self._run("SELECT * FROM subscriptions ORDER BY name")}
 
-    def add_expense(self, item: str, amount: int, category: str, day: date) -> None:
-        self._run("INSERT INTO expenses VALUES (NULL, ?, ?, ?, ?)", day.isoformat(), item, category, amount)
+    def add_expense(self, item: str, amount: int, category: str, day: date) -> int:
+        """Like every write, it returns a ticket for `undo`."""
+        return self._write("expenses", id=None, date=day.isoformat(), item=item, category=category, amount=amount)
 
-    def add_income(self, source: str, amount: int, day: date) -> None:
-        self._run("INSERT INTO income VALUES (NULL, ?, ?, ?)", day.isoformat(), source, amount)
+    def add_income(self, source: str, amount: int, day: date) -> int:
+        return self._write("income", id=None, date=day.isoformat(), source=source, amount=amount)
 
-    def set_budget(self, category: str, amount: int) -> None:
-        self._run("REPLACE INTO budgets VALUES (?, ?)", category, amount)
+    def set_budget(self, category: str, amount: int) -> int:
+        return self._write("budgets", category=category, amount=amount)
 
-    def add_shop(self, name: str, category: str) -> None:
-        self._run("REPLACE INTO shops VALUES (?, ?)", name, category)
+    def add_shop(self, name: str, category: str) -> int:
+        return self._write("shops", name=name, category=category)
 
-    def add_subscription(self, name: str, amount: int) -> None:
-        self._run("REPLACE INTO subscriptions VALUES (?, ?)", name, amount)
+    def add_subscription(self, name: str, amount: int) -> int:
+        return self._write("subscriptions", name=name, amount=amount)
+
+    def undo(self, ticket: int | None = None) -> str:
+        """Take back this object's last write, restore what it replaced, and say so. An older `ticket` is refused."""
+        with self._lock:
+            if self.last_write is None or ticket not in (None, self._writes):
+                raise LedgerError(
+                    "Nothing was undone. Only the last entry since the ledger was opened can be, and once."
+                )
+            table, row, replaced = self.last_write
+            columns = [f"{column} = ?" for column in row]
+            change = f"UPDATE {table} SET {', '.join(columns)}" if replaced else f"DELETE FROM {table}"
+            self._run(f"{change} WHERE {' AND '.join(columns)}", *(v for r in [*replaced, row] for v in r.values()))
+            self.last_write = None
+            if not self._run("SELECT changes() AS rows")[0]["rows"]:
+                raise LedgerError("Nothing was undone, because another program has changed that entry since.")
+        return f"Undone: {_in_words(row)}." + "".join(f" Back in its place: {_in_words(old)}." for old in replaced)
 
     def close(self) -> None:
         if hasattr(self, "_db"):
             self._db.close()
 
     __del__ = close
+
+    def _write(self, table: str, **row: object) -> int:
+        key = next(iter(row))
+        with self._lock:
+            replaced = self._run(f"SELECT * FROM {table} WHERE {key} = ?", row[key])
+            self._run(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", *row.values())
+            [saved] = self._run(f"SELECT * FROM {table} WHERE rowid = last_insert_rowid()")
+            self.last_write, self._writes = (table, saved, replaced), self._writes + 1
+            return self._writes
 
     def _dated(self, select: str, period: Period | None) -> list[Row]:
         ends = (period.start, period.end) if period else (date.min, date.max)
@@ -114,6 +142,10 @@ class Ledger:
         except sqlite3.Error as error:
             advice = "Nothing was saved. Check the file, and send your message again."
             raise LedgerError(f"The ledger {self._name} refused that ({error}). {advice}") from error
+
+
+def _in_words(row: Row) -> str:
+    return ", ".join(f"¥{value:,}" if name == "amount" else value for name, value in row.items() if name != "id")
 
 
 def total(rows: list[Row]) -> int:

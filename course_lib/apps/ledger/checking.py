@@ -1,23 +1,30 @@
-"""Between the model and the tools. The model chooses the call; code reads its amount and dates in the user's words."""
+"""Between the model and the tools. The model chooses the call and quotes the user; code reads those words whole.
+
+A quote may be partial, missing or made up. So it counts only where the message has it, it is widened to the whole
+value, and any other number, currency or date in the message becomes a question.
+"""
 
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from agents import FunctionTool, ModelResponse
 
-from ...patterns.responses import read_arguments, response_text
+from ...patterns.responses import calls_of, read_arguments, response_text
 from ...patterns.turns import Call, ConversationError
-from .amounts import HOW_MUCH, amount_in, read_amount
-from .book import CATEGORIES
-from .dates import dates_in, period_in, read_day, read_period
+from .amounts import HOW_MUCH, amounts_in, number_in, read_amount
+from .book import CATEGORIES, Ledger
+from .date_words import dates_in, without_dates
+from .dates import WHICH_DAY, WHICH_PERIOD, in_english, period_of, read_day, read_period
+from .subjects import mentions, named_in, subject_of
 from .user_text import Unclear, plain
 
 AGAIN = "I did not manage that, and nothing was saved. Could you put it another way?"
 LONGEST_NAME = 80
+Captions = dict[str, dict[str, str]]  # For each call's id, where each of its values came from.
 
 
 @dataclass(frozen=True)
@@ -30,22 +37,24 @@ class UserWords:
 
 
 def checked(
-    response: ModelResponse, tools: Mapping[str, FunctionTool], said: UserWords, today: date
+    response: ModelResponse, tools: Mapping[str, FunctionTool], said: UserWords, ledger: Ledger, captions: Captions
 ) -> ModelResponse | str | None:
     """What an `after_model` callback should return: each call once and settled, or else words for the user."""
     calls = [item for item in response.output if item.type == "function_call"]
     if not calls:
         text = response_text(response).strip()  # Without a call, a model can only ask: any figure would be made up.
         return None if text.endswith(("?", "？")) and not looks_like_a_call(text) else AGAIN
+    amounts = [plain(call.arguments.get("amount")) for call in calls_of(response)]
     settled: dict[tuple[str, str], Any] = {}
     for item in calls:
-        arguments = read_arguments(item.arguments)
-        if item.name not in tools or arguments is None:
+        tool, given = tools.get(item.name), read_arguments(item.arguments)
+        if tool is None or given is None or given.keys() - tool.params_json_schema["properties"].keys():
             return AGAIN
         try:
-            text = json.dumps(settle(tools[item.name], arguments, said, today), ensure_ascii=False)
+            arguments, captions[item.call_id] = _settle(tool, given, amounts, said, ledger)
         except Unclear as question:
             return str(question)
+        text = json.dumps(arguments, ensure_ascii=False)
         settled.setdefault((item.name, text), item.model_copy(update={"arguments": text}))
     thoughts = [item for item in response.output if item.type == "reasoning"]
     return replace(response, output=[*thoughts, *settled.values()])
@@ -55,45 +64,49 @@ def looks_like_a_call(text: str) -> bool:
     return bool(re.search(r"tool_call|[{\[]\s*[\"'{\]]|\b[a-z]+_[a-z]+\b", text))
 
 
-def settle(tool: FunctionTool, given: Mapping[str, Any], said: UserWords, today: date) -> dict[str, Any]:
-    """The arguments with which the call may go ahead. Raises `Unclear` if the user has to be asked first."""
-    fields = tool.params_json_schema.get("properties", {})
-    arguments = {name: given[name] for name in fields if given.get(name) not in (None, "")}
-    if "amount" in fields:
-        arguments["amount"] = _amount(said, given.get("amount"))
-    if tool.name == "add_subscription" and re.search(r"(a|per|each|/) ?(year|week)|annual|yearly|年額", said.text):
-        raise Unclear("I keep subscriptions by the month. How much is it a month, in yen?")
-    if "date" in fields:
-        arguments["date"] = _day(said, str(given.get("date") or ""))
-    if "period" in fields:
-        arguments |= _period(said, str(arguments.pop("period", "")), today)
-    if "first" in fields:
-        arguments |= _two_periods(said, today)
-    for name in ("category", "search"):
-        if name in arguments and "enum" not in fields[name] and not _was_said(str(arguments[name]), said):
-            del arguments[name]
-    if "enum" in fields.get("category", {}) and tool.name != "set_budget":
-        known = plain(arguments.get("category")) in fields["category"]["enum"]
-        arguments["category"] = arguments["category"] if known else "other"  # The card shows it, and can change it.
-    return _valid(tool, arguments, today)
-
-
-def review(tools: Mapping[str, FunctionTool], call: Call, today: date) -> dict[str, Any]:
-    """A card's arguments after the user's edits, which are read as a message would be."""
+def review(tools: Mapping[str, FunctionTool], ledger: Ledger, call: Call) -> dict[str, Any]:
+    """A card's arguments after the user's edits. No second card will show them, so a date must be one very day."""
     try:
-        return _valid(tools[call.name], call.arguments, today)
+        if (period := period_of(call.arguments.get("date"), ledger.today)) and period.start != period.end:
+            raise Unclear(f"I need one day, and I read that as {period}. {WHICH_DAY}")
+        return _read(tools[call.name], call.arguments, ledger.today)
     except Unclear as question:
         raise ConversationError(f"Not saved yet. {question}") from None
 
 
-def _valid(tool: FunctionTool, given: Mapping[str, Any], today: date) -> dict[str, Any]:
+def _settle(
+    tool: FunctionTool, given: Mapping[str, Any], amounts: list[str], said: UserWords, ledger: Ledger
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The call's arguments, and captions that say where they came from. Raises `Unclear` to ask the user first."""
+    fields, today, captions = tool.params_json_schema["properties"], ledger.today, {}
+    arguments = {name: given[name] for name in fields if given.get(name) not in (None, "")}
+    quotes = {name: plain(arguments.get(name, "")) for name in fields}
+    title = quotes.get("item") or quotes.get("source") or quotes.get("name", "")
+    if tool.name == "add_subscription" and re.search(r"(?i)(a|per|each|/) ?(year|week)|annual|yearly|年額", said.text):
+        raise Unclear("I keep subscriptions by the month. How much is it a month, in yen?")
+    if "amount" in fields:
+        arguments["amount"] = _amount(said, quotes["amount"], amounts, title)
+        captions["amount"] = _caption(said, arguments["amount"])
+    if "date" in fields:
+        day = _day(said, quotes["date"], title, today)
+        arguments["date"], captions["date"] = day or "today", _caption(said, day) if day else "no date given, so today"
+    if "period" in fields or "first" in fields:
+        subject = "search" if "search" in fields else "category"
+        if not _was_said(said, subject_of(ledger, quotes[subject]), ledger):
+            captions["left out"] = arguments.pop(subject)
+        arguments.pop("period", None)
+        arguments |= (_period if "period" in fields else _two_periods)(said, quotes, today)
+    elif "category" in fields and tool.name != "set_budget" and quotes["category"] not in CATEGORIES:
+        arguments["category"] = "other"  # The card shows it, and can change it.
+    return _read(tool, arguments, today), captions
+
+
+def _read(tool: FunctionTool, given: Mapping[str, Any], today: date) -> dict[str, Any]:
     schema, arguments = tool.params_json_schema, dict(given)
-    for name, spec in schema.get("properties", {}).items():
+    for name, spec in schema["properties"].items():
         value = arguments.get(name)
-        if name == "amount":
-            arguments[name] = read_amount(value)
-        elif name == "date":
-            arguments[name] = read_day(value, today).isoformat()
+        if name in ("amount", "date"):
+            arguments[name] = read_amount(value) if name == "amount" else read_day(value, today).isoformat()
         elif "enum" in spec:
             arguments[name] = plain(value)
             if arguments[name] not in spec["enum"]:
@@ -105,52 +118,83 @@ def _valid(tool: FunctionTool, given: Mapping[str, Any], today: date) -> dict[st
     return arguments
 
 
-def _was_said(subject: str, said: UserWords) -> bool:
-    """A read may be narrowed to a category, or to something that the user named; not to what the model thought of."""
-    whole = plain(f"{said.text} {said.standalone} {said.earlier}")
-    return plain(subject) in CATEGORIES or any(word[:4] in whole for word in plain(subject).split())
+def _amount(said: UserWords, quote: str, every_quote: list[str], name: str) -> str:
+    """Each number must belong to one of the reply's calls. The request before counts if this one builds on it."""
+    own = amounts_in(said.text)
+    found = own or amounts_in(said.earlier if said.standalone else "")
+    values = {number_in(words): words for words in found}
+    if len(found) > 1 and (len(values) < len(found) or set(values) != set(map(number_in, every_quote))):
+        raise Unclear(f"I see more than one number: {', '.join(found)[:80]}. How much in all, in yen?")
+    words = own[0] if len(own) == 1 else values.get(number_in(quote))
+    if not words or re.match(r"\d+ \d", words) and name.endswith(f" {words.split()[0]}"):  # As "bus 23 210 yen".
+        raise Unclear(HOW_MUCH)
+    return words
 
 
-def _amount(said: UserWords, hint: object) -> int:
-    """Only an amount that the user typed. One from the request before counts if this one builds on it."""
-    if (amount := amount_in(said.text, hint)) is not None:
-        return amount
-    if said.standalone and (amount := amount_in(said.earlier, hint)) is not None and amount == read_amount(hint):
-        return amount
-    raise Unclear(HOW_MUCH)
-
-
-def _day(said: UserWords, hint: str) -> str:
-    """A model has no calendar, so a date in digits that the user never typed is made up."""
-    carried = [words for words in dates_in(said.standalone) if words in dates_in(said.earlier)]
-    found = dates_in(said.text) or carried
+def _day(said: UserWords, quote: str, name: str, today: date) -> str | None:
+    """None if the user gave no date. `name` is what the entry is called, which may hold one: "Ruby Tuesday"."""
+    found = dates_in(said.text, quote) or [words for words in dates_in(said.standalone) if words in plain(said.earlier)]
     if len(found) > 1:
-        raise Unclear(f"I see more than one date there: {', '.join(found)}. Which day was it?")
-    return found[0] if found else hint if hint.isascii() and dates_in(hint) and not re.search(r"\d", hint) else "today"
+        raise Unclear(f"I see more than one date: {', '.join(found)[:80]}. Which day was it?")
+    if found and found[0] in name and found[0] not in quote and "ago" not in in_english(found[0]):
+        raise Unclear(f"{found[0]!r} may be a date, or part of the name. {WHICH_DAY}")
+    if not found and _is_a_guess(quote, today):
+        raise Unclear(WHICH_DAY)
+    return found[0] if found else None
 
 
-def _period(said: UserWords, hint: str, today: date) -> dict[str, str]:
-    """A period in the model's words stands only if the user's own name none. With neither, the tool's default does."""
-    words = period_in(said.text) or period_in(said.standalone)
-    if words is None and len(found := dates_in(said.text)) > 1 and plain(hint) not in found:
+def _period(said: UserWords, quotes: Mapping[str, str], today: date) -> dict[str, str]:
+    """With no period in the user's words, the tool's default stands."""
+    quote = quotes["period"]
+    found = _periods(said, quotes, quote) or [words for words in dates_in(said.earlier) if words == quote]
+    if len(found) > 1:
         raise Unclear(f"Which period do you mean? To see both, say: compare {found[0]} with {found[1]}.")
-    if words is None and dates_in(hint):  # Digits from the model can only stand for the earlier message's period.
-        words = period_in(said.earlier) if re.search(r"\d", hint) else hint
-    if words is None and re.search(r"quarter|summer|winter|spring|autumn|fortnight", plain(said.text)):
-        words = hint or said.text
-    if words is None:
-        return {}
-    read_period(words, today)
-    return {"period": words}
+    if not found and _is_a_guess(quote, today):
+        raise Unclear(WHICH_PERIOD)
+    for words in found or {quote} & {"this month", "all time"}:
+        read_period(words, today)
+        return {"period": words}
+    return {}
 
 
-def _two_periods(said: UserWords, today: date) -> dict[str, str]:
+def _two_periods(said: UserWords, quotes: Mapping[str, str], today: date) -> dict[str, str]:
     """Where only one is named, the other is the current one of its kind, or else the one before."""
-    found = max(dates_in(said.text), dates_in(said.standalone), key=len) or ["this month"]
-    if len(found) > 1:
-        return {"first": found[0], "second": found[1]}
-    period = read_period(found[0], today)
-    length = period.end - period.start
-    unit = "week" if length < timedelta(7) else "month" if length < timedelta(31) else "year"
-    now, before = (f"this {unit}", f"last {unit}") if length else ("today", "yesterday")
-    return {"first": found[0], "second": before} if period.end >= today else {"first": now, "second": found[0]}
+    phrases = _periods(said, quotes, quotes["first"], quotes["second"]) or ["this month"]
+    found = [re.sub("^(since|to|between) ", "", part) for each in phrases for part in re.split(" to | and ", each)]
+    period, *_ = [read_period(words, today) for words in found]
+    if len(found) > 2:
+        raise Unclear("I can compare two periods at a time. Which two do you mean?")
+    days = (period.end - period.start).days
+    unit = "week" if days < 7 else "month" if days < 31 else "year"
+    now, before = (f"this {unit}", f"last {unit}") if days else ("today", "yesterday")
+    first, second, *_ = [*found, before] if len(found) == 2 or period.end >= today else [now, *found]
+    return {"first": first, "second": second}
+
+
+def _periods(said: UserWords, quotes: Mapping[str, str], *mine: str) -> list[str]:
+    """Those of the message, or of the router's rewriting if that only adds some from the request before."""
+    own = dates_in(said.text, *mine)
+    for number in re.findall(r"\d+", without_dates(said.text)):
+        if number not in re.findall(r"\d+", quotes.get("search") or quotes.get("category", "")) and number not in own:
+            raise Unclear(f"I cannot place the {number[:20]} there. {WHICH_PERIOD}")
+    rewritten = [words for words in dates_in(said.standalone) if words in plain(f"{said.text} {said.earlier}")]
+    return rewritten if set(own) < set(rewritten) else own
+
+
+def _is_a_guess(quote: str, today: date) -> bool:
+    """Words that nobody typed may translate some that we cannot read. Digits are made up: a model has no calendar."""
+    return not re.search(r"\d|^(today|this month|all time)$", quote) and period_of(quote, today) is not None
+
+
+def _was_said(said: UserWords, subject: str, ledger: Ledger) -> bool:
+    """A read may be narrowed to a category, or to something that the user named; not to what the model thought of."""
+    for name in named_in(ledger, without_dates(said.text)):
+        if not any(mentions(subject, word) for word in name.split()):
+            raise Unclear(f"I lost track of {name!r} there. Could you ask again, about that alone?")
+    whole = f"{said.text} {said.standalone} {said.earlier}"
+    return subject in ("", *CATEGORIES) or any(mentions(whole, word) for word in subject.split())
+
+
+def _caption(said: UserWords, words: str) -> str:
+    typed = re.search(re.escape(words), f"{said.text}\n{said.earlier}", re.IGNORECASE)
+    return f"from “{typed[0] if typed else words}”"

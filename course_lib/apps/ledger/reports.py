@@ -1,28 +1,18 @@
 """What the reading tools return: the data, a chart of it, and a `reply` whose every figure was worked out here."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
-from .book import Ledger, Row, total
-from .dates import Period, dates_in, month_of
-from .user_text import plain
+from .book import CATEGORIES, Ledger, Row, total
+from .dates import Period, month_of
+from .subjects import matching, named_in, subject_of
 
 LISTED = 10  # Expenses in one reply.
-_FILLER = re.compile(r"\b(all|any|total|everything|none|recent|spending|money|(expense|purchase|payment)s?)\b")
-_JAPANESE = {
-    "食費": "food",
-    "交通費": "transport",
-    "住居費": "home",
-    "医療費": "health",
-    "娯楽": "fun",
-    "衣服": "clothes",
-}
 
 
 def spending(ledger: Ledger, period: Period, category: str = "") -> Row:
     about, note = _subject(ledger, category)
-    rows = _matching(ledger.expenses(period), about)
+    rows = matching(ledger.expenses(period), about)
     parts: Counter[str] = Counter()
     for row in rows:
         parts[row["item" if about else "category"]] += row["amount"]
@@ -33,7 +23,7 @@ def spending(ledger: Ledger, period: Period, category: str = "") -> Row:
 
 def comparison(ledger: Ledger, first: Period, second: Period, category: str = "") -> Row:
     about, note = _subject(ledger, category)
-    one, two = (total(_matching(ledger.expenses(period), about)) for period in (first, second))
+    one, two = (total(matching(ledger.expenses(period), about)) for period in (first, second))
     gap = f"¥{abs(one - two):,} {'more' if one > two else 'less'} than" if one != two else "the same as"
     so_far = " so far" if first.start <= ledger.today < first.end else ""
     reply = f"{note}You spent ¥{one:,}{_on(about)} ({first}{so_far}), which is {gap} the ¥{two:,} of {second}."
@@ -43,7 +33,7 @@ def comparison(ledger: Ledger, first: Period, second: Period, category: str = ""
 
 def found(ledger: Ledger, period: Period, search: str = "") -> Row:
     about, note = _subject(ledger, search)
-    rows = _matching(ledger.expenses(period), about)
+    rows = matching(ledger.expenses(period), about)
     heading = f"{note}Expenses{_on(about)} ({period}): {len(rows)}, for ¥{total(rows):,} in all."
     lines = [f"- {row['date']} {row['item']}: ¥{row['amount']:,}" for row in rows[:LISTED]]
     more = [f"And {len(rows) - LISTED} older."] if len(rows) > LISTED else []
@@ -87,18 +77,12 @@ def subscriptions(ledger: Ledger) -> Row:
 
 
 def _subject(ledger: Ledger, words: str) -> tuple[str, str]:
-    """What to look for; or nothing, with a note, if the ledger has never heard of it."""
-    about = plain(_FILLER.sub("", _JAPANESE.get(plain(words), plain(words))))
-    if not about or dates_in(about):
-        return "", ""
-    if about in _JAPANESE.values() or _matching(ledger.expenses(), about):
+    """What to look for, and a note if the ledger has never heard of it."""
+    about = subject_of(ledger, words)
+    if about in ("", *CATEGORIES) or matching(ledger.expenses(), about):
         return about, ""
-    return "", f"No expense mentions {about[:40]!r}, so this covers everything. "
-
-
-def _matching(rows: list[Row], about: str) -> list[Row]:
-    stems = [re.sub(r"(?<=\w{3})(ies|s|y)$", "", word) for word in about.split()]
-    return [row for row in rows if all(stem in plain(f"{row['item']} {row['category']}") for stem in stems)]
+    nearest = "".join(f"Try {name!r}. " for name in named_in(ledger, about)[:1])
+    return about, f"No expense mentions {about[:40]!r}. {nearest}"
 
 
 def _on(about: str) -> str:

@@ -27,4 +27,5 @@ def sample_ledger(today: date | Callable[[], date] = date.today) -> Ledger:
         ledger.add_shop(name, category)
     for name, amount in {"Film club": 1490, "Gym": 6600}.items():
         ledger.add_subscription(name, amount)
+    ledger.last_write = None  # The user made none of these, so there is nothing to undo.
     return ledger

@@ -38,19 +38,19 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
     def add_expense(item: str, amount: int, category: Category, date: str = "today") -> Row:
         """Record money going out: the user bought something, or paid a bill or a fare."""
         day = read_day(date, ledger.today)
-        ledger.add_expense(item, read_amount(amount), category, day)
-        return {"reply": f"Saved: {item}, ¥{amount:,}, {category}, {day}."}
+        ticket = ledger.add_expense(item, read_amount(amount), category, day)
+        return {"reply": f"Saved: {item}, ¥{amount:,}, {category}, {day}.", "undo": ticket}
 
     def add_income(source: str, amount: int, date: str = "today") -> Row:
         """Record money coming in: the user received, earned, won or sold something, or got a salary or gift."""
         day = read_day(date, ledger.today)
-        ledger.add_income(source, read_amount(amount), day)
-        return {"reply": f"Saved as income: {source}, ¥{amount:,}, {day}."}
+        ticket = ledger.add_income(source, read_amount(amount), day)
+        return {"reply": f"Saved as income: {source}, ¥{amount:,}, {day}.", "undo": ticket}
 
     def set_budget(category: Literal[Category, "total"], amount: int) -> Row:
         """Change a monthly budget to a new amount that the user gives."""
-        ledger.set_budget(category, read_amount(amount))
-        return {"reply": f"Saved: the {category} budget is ¥{amount:,} a month."}
+        ticket = ledger.set_budget(category, read_amount(amount))
+        return {"reply": f"Saved: the {category} budget is ¥{amount:,} a month.", "undo": ticket}
 
     def get_budgets() -> Row:
         """Answer when the user is asking about a budget: what it is, what is left, or if they are over it."""
@@ -58,8 +58,7 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_shop(name: str, category: Category) -> Row:
         """Save a new shop by its name."""
-        ledger.add_shop(name, category)
-        return {"reply": f"Saved the shop {name} ({category})."}
+        return {"reply": f"Saved the shop {name} ({category}).", "undo": ledger.add_shop(name, category)}
 
     def list_shops() -> Row:
         """Answer when the user is asking about their shops, or wants a list of them."""
@@ -67,8 +66,8 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_subscription(name: str, amount: int) -> Row:
         """Save a new subscription, with its monthly price."""
-        ledger.add_subscription(name, read_amount(amount))
-        return {"reply": f"Saved the subscription {name}, at ¥{amount:,} a month."}
+        ticket = ledger.add_subscription(name, read_amount(amount))
+        return {"reply": f"Saved the subscription {name}, at ¥{amount:,} a month.", "undo": ticket}
 
     def list_subscriptions() -> Row:
         """Answer when the user is asking about their subscriptions, or what they cost."""

@@ -1,6 +1,11 @@
-"""What the readers of amounts and of dates share."""
+"""What the readers of amounts, dates and subjects share."""
 
+import re
 import unicodedata
+from collections.abc import Iterable
+
+LETTER = r"[^\W\d_\u3040-\ud7af]"  # One of a script that puts spaces between words.
+_EDGE = rf"(?!(?<={LETTER}){LETTER})"
 
 
 class Unclear(ValueError):
@@ -9,4 +14,9 @@ class Unclear(ValueError):
 
 def plain(text: object) -> str:
     """Lower case, with single spaces, and with full-width digits and signs made ordinary."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().replace("−", "-").split())
+    return " ".join(unicodedata.normalize("NFKC", str(text)).lower().translate(str.maketrans("−–’", "--'")).split())
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A regular expression for the longest of these words that fits, and never for part of a word."""
+    return f"(?:{_EDGE}(?:{'|'.join(map(re.escape, sorted(set(words), key=len, reverse=True)))}){_EDGE})"

@@ -1,6 +1,7 @@
 """The finished app: the router, and for each message a new worker with two tools."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from agents import (
@@ -18,7 +19,7 @@ from ...patterns.routing import Message, Route, RoutedConversation
 from ...patterns.running import NOT_RUN
 from ...patterns.state import Store
 from .book import Ledger
-from .checking import UserWords, checked, review
+from .checking import Captions, UserWords, checked, review
 from .intents import ROUTER, WORKERS
 from .sample import sample_ledger
 from .tools import build_tools
@@ -41,15 +42,17 @@ def conversation(
     """A conversation about `ledger`, or about a new sample one. `settings` are laid over each worker's own."""
     book = sample_ledger() if ledger is None else ledger
     tools = build_tools(book)
+    captions: Captions = {}
 
     def worker(route: Route, message: Message) -> Agent[Any]:
         said = UserWords(message.text, message.earlier or "", route.standalone or "")
         mine = {name: tools[name] for name in WORKERS[route.intent]}
         # The router has ruled out small talk already, and the user is shown one card at a time.
         must_call = ModelSettings(tool_choice="required", parallel_tool_calls=False)
-        return build_worker(route.intent, book, mine, lambda: said, must_call.resolve(settings))
+        return build_worker(route.intent, book, mine, lambda: said, must_call.resolve(settings), captions)
 
-    return RoutedConversation(ROUTER, worker, ASK, lambda call: review(tools, call, book.today), store, id)
+    edited = partial(review, tools, book)
+    return RoutedConversation(ROUTER, worker, ASK, edited, store, id, captions.get, book.undo)
 
 
 def build_worker(
@@ -58,11 +61,20 @@ def build_worker(
     tools: Mapping[str, FunctionTool],
     heard: Callable[[], UserWords],
     settings: ModelSettings,
+    captions: Captions | None = None,
 ) -> Agent[Any]:
-    """An agent whose calls are checked against what `heard()` returns, and whose tools have the last word."""
+    """An agent whose calls are checked against what `heard()` returns, and whose tools have the last word.
+
+    Under each call's id, `captions` gets the user's words for its values.
+    """
+    noted: Captions = {} if captions is None else captions
 
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
-        return checked(response, tools, heard(), ledger.today)
+        return checked(response, tools, heard(), ledger, noted)
+
+    def own_up(context: RunContextWrapper[Any], answer: str) -> str | None:
+        dropped = [words.pop("left out") for words in noted.values() if "left out" in words]
+        return f"I could not find {dropped[0]!r} in your message, so I left it out. {answer}" if dropped else None
 
     agent: Agent[Any] = Agent(
         name=name,
@@ -71,7 +83,7 @@ def build_worker(
         model_settings=settings,
         tool_use_behavior=reply_from_tool,
     )
-    return attach(agent, after_model=check_call)
+    return attach(agent, after_model=check_call, after_agent=own_up)
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:

@@ -46,3 +46,32 @@ def test_the_database_holds_only_whole_positive_yen(amount):
 @pytest.mark.parametrize("today", [date(2026, 1, 1), date(2024, 2, 29), date(2026, 12, 31)])
 def test_the_sample_has_this_month_and_no_future(today):
     assert today.replace(day=1).isoformat() <= sample_ledger(today).expenses()[0]["date"] <= today.isoformat()
+
+
+@pytest.mark.parametrize(
+    ("write", "arguments", "old"),
+    [
+        ("set_budget", ("food", 1), "food, ¥35,000"),
+        ("add_shop", ("CORNER CAFE", "fun"), "Corner Cafe, food"),
+        ("add_subscription", ("gym", 1), "Gym, ¥6,600"),
+    ],
+)
+def test_undo_restores_what_a_write_replaced(write, arguments, old):
+    ledger, untouched = sample_ledger(), sample_ledger()
+    assert ledger.undo(getattr(ledger, write)(*arguments)).endswith(f"Back in its place: {old}.")
+    for read in (Ledger.budgets, Ledger.shops, Ledger.subscriptions):
+        assert read(ledger) == read(untouched)
+
+
+def test_the_samples_own_entries_cannot_be_undone():
+    with pytest.raises(LedgerError, match="Nothing was undone"):
+        sample_ledger().undo()
+
+
+def test_undo_spares_what_another_program_has_written_since(tmp_path):
+    mine, theirs = Ledger(tmp_path / "ledger.db"), Ledger(tmp_path / "ledger.db")
+    mine.set_budget("food", 100)
+    theirs.set_budget("food", 200)
+    with pytest.raises(LedgerError, match="another program"):
+        mine.undo()
+    assert mine.budgets() == {"food": 200}

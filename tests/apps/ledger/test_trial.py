@@ -7,7 +7,9 @@ from course_lib.model.script import call, scripted
 from course_lib.patterns.evaluation import Case, evaluate
 
 pytestmark = pytest.mark.anyio
-FEBRUARY = Case("What did I spend?", {"tool": "get_spending", "arguments": {"period": "February 2026"}})
+FEBRUARY = Case(
+    "What did I spend last month?", {"tool": "get_spending", "arguments": {"period": "February 2026", "about": ""}}
+)
 RIGHT = call("get_spending", period="last month")
 
 
@@ -29,7 +31,7 @@ async def test_the_flat_agent_sees_its_earlier_turns_with_their_replies():
     ("reply", "kind"),
     [
         (RIGHT, None),
-        (call("get_spending"), "wrong arguments"),
+        (call("get_spending", category="food"), "wrong arguments"),
         (call("get_balance"), "wrong tool"),
         (call("get_total"), "invented a tool"),
         ([RIGHT, RIGHT], "repeated a call"),

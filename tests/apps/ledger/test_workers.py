@@ -83,7 +83,8 @@ async def test_a_new_request_does_not_borrow_the_amount_before_it(ledger):
 async def test_a_bad_edit_leaves_the_card_open_and_a_good_one_is_saved(ledger):
     chat = conversation(ledger)
     card = (await say(chat, "Lunch 800", LUNCH)).pending
-    bad = [{"amount": value} for value in (0, -5, 1.5, "lots", None, True)]
+    bad = [{"amount": value} for value in (0, -5, 1.5, "lots", "25 CHF", "450 each", None, True)]
+    bad += [{"date": value} for value in ("2026-03-155", "3 days before yesterday", "March", "12")]
     for edits in [*bad, {"date": "2026-02-30"}, {"date": "2027-01-01"}, {"category": "x"}, {"item": " "}, {"tip": 1}]:
         with pytest.raises(ConversationError):
             await chat.resolve(card.id, True, edits)
@@ -142,7 +143,9 @@ async def test_a_broken_reply_is_never_shown(ledger, reply):
     [
         ("先月は？", call("get_spending", period="this month"), "¥151,190 (February 2026)"),
         ("Taxis this month?", call("get_spending", category="taxis"), "¥2,300 on taxis"),
-        ("On yachts?", call("get_spending", category="yachts"), "No expense mentions 'yachts'"),
+        ("On yachts?", call("get_spending", category="yachts"), "No expense mentions 'yachts'. You spent ¥0"),
+        ("My last taxi ride?", call("find_expenses", search="taxi ride"), "'taxi ride'. Try 'taxi'."),
+        ("Find coffee last week", call("find_expenses", search="coffee last week"), "on coffee (2026-03-09 to"),
         ("Fun, against February?", call("compare_spending", category="fun"), "¥1,820 more than the ¥3,470"),
         ("Find the cinema", call("find_expenses", search="cinema"), "3, for ¥9,500"),
         ("Balance?", call("get_balance"), "¥840,000 came in"),
@@ -156,6 +159,62 @@ async def test_reads_answer_in_the_codes_figures(text, reply, says):
     assert (await say(conversation(Ledger(today=TODAY)), text, reply)).steps[-1].result["reply"]
 
 
+async def test_a_subject_that_the_user_did_not_name_is_left_out_aloud():
+    turn = await say(conversation(sample_ledger(TODAY)), "How much?", call("get_spending", category="cinema"))
+    assert turn.reply == "I could not find 'cinema' in your message, so I left it out. You spent ¥125,360 (March 2026)."
+
+
 async def test_a_chart_adds_up_to_its_total():
     result = (await say(conversation(sample_ledger(TODAY)), "This month?", call("get_spending"))).steps[-1].result
     assert sum(result["chart"]["values"].values()) == result["total"] > 0
+
+
+@pytest.mark.parametrize(
+    ("subject", "total"),
+    [("tea", 0), ("rent", 78000), ("steaks", 5000), ("parent", 4000), ("battery", 300), ("bus", 200), ("car", 0)]
+    + [("ラーメン", 900), ("day pass", 600), ("☕", 0)],
+)
+async def test_a_subject_matches_whole_words(ledger, subject, total):
+    bought = {"Steak dinner": 5000, "Gift for parents": 4000, "Rent": 78000, "Batteries": 300, "Buses": 200}
+    for item, amount in (bought | {"Skin care": 700, "味噌ラーメン": 900, "Day pass": 600}).items():
+        ledger.add_expense(item, amount, "other", TODAY)
+    turn = await say(conversation(ledger), f"Spending for {subject}?", call("get_spending", category=subject))
+    assert turn.steps[-1].result["total"] == total
+
+
+@pytest.mark.parametrize(
+    ("text", "day"), [("Lunch ¥1 200 last Fri", "from “last Fri”"), ("Lunch ¥1 200", "no date given, so today")]
+)
+async def test_the_card_has_the_users_words_and_keeps_them_in_the_store(ledger, text, day):
+    chat = conversation(ledger)
+    card = (await say(chat, text, LUNCH)).pending
+    assert card.captions == {"amount": "from “¥1 200”", "date": day} and card.arguments["amount"] == 1200
+    assert (await conversation(ledger, chat.store).state()).pending.captions == card.captions
+
+
+@pytest.mark.parametrize("tool", WRITING)
+async def test_every_write_can_be_undone_once(ledger, tool):
+    chat = conversation(ledger)
+    saved = await chat.resolve((await say(chat, *WRITES[tool])).pending.id, True)
+    undone = await chat.undo(saved.undo_id)
+    assert entries(ledger) == 0 and undone.reply.startswith("Undone: ")
+    assert (await chat.state()).transcript[-1]["text"] == undone.reply
+    with pytest.raises(ConversationError, match="Nothing was undone"):
+        await chat.undo(saved.undo_id)
+
+
+async def test_an_old_card_cannot_undo_a_newer_entry(ledger):
+    chat = conversation(ledger)
+    old, _ = [await chat.resolve((await say(chat, "Lunch 800", LUNCH)).pending.id, True) for _ in range(2)]
+    with pytest.raises(ConversationError, match="Nothing was undone"):
+        await chat.undo(old.undo_id)
+    assert entries(ledger) == 2
+
+
+async def test_undo_leaves_a_waiting_card_good(ledger):
+    chat = conversation(ledger)
+    await chat.resolve((await say(chat, "Lunch 800", LUNCH)).pending.id, True)
+    card = (await say(chat, "Lunch 900", LUNCH)).pending
+    await chat.undo()
+    await chat.resolve(card.id, True)
+    assert [row["amount"] for row in ledger.expenses()] == [900]
