@@ -107,7 +107,7 @@ def chat(
     as_json: AsJson = False,
     file: Annotated[Path | None, typer.Option(help="Keep your own ledger in this file.", show_default=False)] = None,
 ) -> None:
-    """Chat in the terminal, one message a line. /new starts again."""
+    """Chat in the terminal, one message a line. /new starts again, and /undo takes back the ledger's last entry."""
     from course_lib.model.connect import connect, describe
     from course_lib.patterns.turns import ConversationError
 

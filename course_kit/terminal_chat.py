@@ -38,6 +38,8 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
                     _note("New conversation.")
                 except Exception as error:
                     _note(explain(error))
+            elif text == "/undo":
+                _undo(loop, conversation, as_json)
             elif text:
                 while not _send(loop, conversation, text, as_json, interactive):
                     pass
@@ -77,11 +79,26 @@ def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: 
             while turn.pending:
                 turn = loop.run(conversation.resolve(turn.pending.id, _confirms(turn.pending, interactive)))
                 _show(turn, "")
+                if turn.undo_id is not None and hasattr(conversation, "undo"):
+                    _note("/undo takes that back.")
         except Exception as error:
             _note(explain(error))
     if turn.ended:
         _note("This conversation has ended. /new starts another.")
     return True
+
+
+def _undo(loop: asyncio.Runner, conversation: Conversation, as_json: bool) -> None:
+    try:
+        if not (undo := getattr(conversation, "undo", None)):
+            raise CourseError("Nothing can be undone in this conversation.")
+        turn = loop.run(undo())
+        print(json.dumps(turn.to_json()) if as_json else printable(f"{turn.agent}: {turn.reply}"), flush=True)
+    except Exception as error:
+        if as_json:
+            print(json.dumps({"error": explain(error)}), flush=True)
+        else:
+            _note(explain(error))
 
 
 def _show(turn: Turn, streamed: str) -> None:

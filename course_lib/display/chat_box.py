@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
@@ -33,6 +32,7 @@ class ChatBox:
         self.draft = self.step = ""  # The reply so far, and what the model is doing.
         self.ended = False
         self.card: ConfirmCard | None = None
+        self.undoable: tuple[int, Any] | None = None  # Where the last saved card is among the entries, and its ticket.
         root = getattr(conversation, "agent", None)
         self.team = TeamStrip(root, root.name) if isinstance(root, Agent) else TeamStrip()
         self.task: asyncio.Task[None] | None = None
@@ -52,6 +52,7 @@ class ChatBox:
         self.send_button = self._button("Send", lambda: self.start(self._send_box_text), button_style="primary")
         self.stop_button = self._button("Stop", self.stop)
         self.new_button = self._button("New conversation", lambda: self.start(self.reset))
+        self.undo_button = self._button("Undo", lambda: self.start(self.undo)).add_class("wu-undo")
         self.suggestion = self._button("", lambda: self.start(self._send_suggestion)).add_class("wu-suggestion")
         head = widgets.HBox([widgets.HTML(render("chat.html", title=title)), self.new_button]).add_class("wu-head")
         scroller = widgets.Box([self.log]).add_class("wu-scroll")
@@ -119,15 +120,23 @@ class ChatBox:
             raise
         finally:
             ticker.cancel()
-        ran = [step.arguments for step in turn.steps if step.kind == "tool" and step.name == card.pending.name]
-        edited = {**card.pending.arguments, **edits}  # The conversation may have tidied these before it ran the call.
-        answered = replace(card.pending, arguments=ran[0] if edits and len(ran) == 1 else edited)
-        self.entries.append(Entry("answered", "Confirmed" if approve else "Cancelled", pending=answered))
+        if turn.undo_id is not None and hasattr(self.conversation, "undo"):
+            self.undoable = len(self.entries), turn.undo_id
+        status = "Confirmed" if approve else "Cancelled"
+        self.entries.append(Entry("answered", status, pending=card.answered(turn, edits)))
         self._show(turn)
+
+    async def undo(self) -> None:
+        """Take back the last confirmed card. The conversation refuses if something else has been saved since."""
+        if self.undoable and (undo := getattr(self.conversation, "undo", None)):
+            (place, ticket), self.undoable = self.undoable, None
+            turn = await undo(ticket)
+            self.entries[place] = Entry("answered", "Undone", pending=self.entries[place].pending)
+            self.entries.append(Entry("reply", turn.reply, turn))
 
     async def reset(self) -> None:
         await self.conversation.reset()
-        self.entries, self.remaining, self.ended = [], self.suggestions, False
+        self.entries, self.remaining, self.ended, self.undoable = [], self.suggestions, False, None
         self.help.children, self.team, self.card = (), TeamStrip(self.team.root), None
         await self._load()
         if isinstance(self.conversation, FunctionConversation):
@@ -141,7 +150,7 @@ class ChatBox:
         self.strip.value = self.team.html(self.ended)
         self.box.placeholder = "Press New conversation to start again" if self.ended else "Write a message"
         self.box.disabled, self.send_button.disabled = self.ended, self.ended or paused
-        self.new_button.disabled = self.suggestion.disabled = busy or paused
+        self.new_button.disabled = self.suggestion.disabled = self.undo_button.disabled = busy or paused
         self.stop_button.disabled = paused
         self.form.children = (self.card.widget,) if self.card else ()
         if self.card:
@@ -159,10 +168,13 @@ class ChatBox:
 
     def _draw_log(self, entries: Sequence[Entry]) -> None:
         """A widget for each entry. The browser redraws only those whose text has changed."""
-        rows = self.log.children
+        rows = [row for row in self.log.children if row is not self.undo_button]
         for row, entry in zip(rows, entries, strict=False):
             row.value = entry.html
-        self.log.children = (*rows[: len(entries)], *(widgets.HTML(entry.html) for entry in entries[len(rows) :]))
+        rows = [*rows[: len(entries)], *(widgets.HTML(entry.html) for entry in entries[len(rows) :])]
+        if self.undoable:
+            rows.insert(self.undoable[0] + 1, self.undo_button)
+        self.log.children = rows
 
     def _pause_buttons(self, paused: bool = True) -> None:
         """When an action starts or ends, any button may move under the second half of a double click."""

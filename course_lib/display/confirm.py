@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
 
-from ..patterns.turns import ConversationError, Pending
+from ..patterns.turns import ConversationError, Pending, Turn
 from .fields import Field, fields_of, in_words, shown
 from .view import render
 
@@ -26,7 +27,10 @@ class ConfirmCard:
         self.cancel.on_click(lambda button: None if button.disabled else on_answer(self, False))
         title = widgets.HTML(render("confirm_title.html", title=in_words(pending.name)))
         buttons = widgets.HBox([self.confirm, self.cancel])
-        self.widget = widgets.VBox([title, *self.controls.values(), self.reason, buttons]).add_class("wu-form")
+        captions = {name: render("confirm_caption.html", caption=words) for name, words in pending.captions.items()}
+        rows = [widgets.GridBox([box, widgets.HTML(captions.get(name, ""))]) for name, box in self.controls.items()]
+        fields = rows if captions else self.controls.values()
+        self.widget = widgets.VBox([title, *fields, self.reason, buttons]).add_class("wu-form")
 
     def lock(self, locked: bool) -> None:
         for control in (*self.controls.values(), self.confirm, self.cancel):
@@ -62,6 +66,15 @@ class ConfirmCard:
             if value != field.value:
                 edits[field.name] = value
         return edits
+
+    def answered(self, turn: Turn, edits: dict[str, Any]) -> Pending:
+        """The call as it ran. The conversation may have read an edit first, so what was typed is its caption."""
+        ran = [step.arguments for step in turn.steps if step.kind == "tool" and step.name == self.pending.name]
+        arguments = ran[0] if edits and len(ran) == 1 else {**self.pending.arguments, **edits}
+        captions = {
+            name: f"from “{edits[name]}”" if name in edits else was for name, was in self.pending.captions.items()
+        }
+        return replace(self.pending, arguments=arguments, schema={**self.pending.schema, "x-captions": captions})
 
 
 def _control(field: Field) -> Any:

@@ -7,7 +7,7 @@ from ..errors import CourseError
 from ..patterns.turns import Pending, Turn
 from .cards import card
 from .charts import bar_chart
-from .fields import fields_of, in_words
+from .fields import fields_of, in_words, shown
 from .messages import call_text
 from .tables import table
 from .view import View, render
@@ -19,10 +19,12 @@ def confirm_card(pending: Pending | None, status: str = WAITING) -> View:
     """A card without its buttons. `chat` has the one that can be answered."""
     if pending is None:
         return card("Nothing is waiting for a yes.", tone="neutral")
-    title, rows = in_words(pending.name), [(field.label, field.text or "(none)") for field in fields_of(pending)]
-    width = max((len(label) for label, _ in rows), default=0)
+    title, captions = in_words(pending.name), pending.captions
+    rows = [(field.label, field.text or "(none)", shown(captions.get(field.name))) for field in fields_of(pending)]
+    width = max((len(label) for label, _, _ in rows), default=0)
     # A value's later lines are indented, so that they cannot pass for fields.
-    lines = [f"  {label:<{width}}  " + text.replace("\n", "\n" + " " * (width + 4)) for label, text in rows]
+    lines = [f"  {label:<{width}}  {text}{caption and f'  ({caption})'}" for label, text, caption in rows]
+    lines = [line.replace("\n", "\n" + " " * (width + 4)) for line in lines]
     html = render("confirm.html", title=title, rows=rows, status=status, waiting=status == WAITING)
     return View("\n".join([f"{title} ({status.lower()})", *lines]), html)
 

@@ -57,6 +57,7 @@ def test_a_chart_then_cards_that_are_edited_cancelled_and_stale(lab):
 
     lunch()
     expect(card.get_by_label("Date")).to_have_value("2026-03-13")
+    expect(card).to_contain_text("from “yesterday”")
     card.get_by_label("Amount").fill("lots")
     confirm.click()
     expect(card.get_by_role("alert")).to_contain_text("Not saved yet")
@@ -85,4 +86,10 @@ def test_a_chart_then_cards_that_are_edited_cancelled_and_stale(lab):
     expect(chat.locator(".wu-error")).to_contain_text("no longer waiting")
     expect(card).to_have_count(0)
     assert len(ledger.expenses()) == 4
+
+    chat.get_by_role("button", name="Undo").click()  # Its card is no longer the last.
+    expect(chat.locator(".wu-error").last).to_contain_text("Nothing was undone")
+    again.get_by_role("button", name="Undo").click()
+    expect(again.locator(".wu-answered")).to_contain_text("Undone")
+    assert len(ledger.expenses()) == 3
     assert lab.errors() == []
