@@ -413,7 +413,9 @@ Counter(tag for case in CASES for tag in case.tags)
 # | Off-topic messages | it may reply without a call | the router says `unclear`; if it does not, a guided worker must call a tool |
 #
 # The checking code is an `after_model` callback from lesson 08. It drops a repeated call, hides a call written as text,
-# and reads the amount and the date from the user's own words.
+# and reads the amount and the date from the user's own words. If those leave a doubt, or the call has an argument that
+# the tool does not know, or has lost a subject that the user named, no tool runs and the user is asked again. We count
+# that as a miss.
 #
 # Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls: the
 # router's schema is enforced in both.) The arm that is routed and guided is the finished app. Decide which you expect
@@ -429,13 +431,13 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Read the chart in pairs. The first two lines differ only in design, and so do the last two. In both pairs the routed
-# design is ahead, though only just in the first.
+# Read the chart in pairs. The first two lines differ only in design, and so do the last two. In the first pair the two
+# designs are almost level. In the second, the routed one is far ahead.
 #
 # The first and third differ only in mode, as do the second and fourth, and here is a surprise: guidance does not rescue
-# the flat agent. Of the 60, it gets 39 right with guidance and 45 without. Small steps make a call well formed, but one
+# the flat agent. Of the 60, it gets 39 right with guidance and 43 without. Small steps make a call well formed, but one
 # of those steps is still a choice among twelve. With two tools to choose from, the same guidance takes the score from
-# 48 to 54.
+# 42 to 53.
 #
 # Since every arm met the same cases, we can compare them case by case. First the two designs without guidance:
 
@@ -462,7 +464,7 @@ comparison_card(pair, "tool")
 score_table(results)
 
 # %% [markdown]
-# The finished app chose the right tool 54 times, but got the whole turn right only 50 times. In every arm, code reads
+# The finished app chose the right tool 53 times, but got the whole turn right only 50 times. In every arm, code reads
 # the amounts and dates from the message. What is left to the model is the category and the subject, and it does get
 # those wrong.
 #
@@ -483,7 +485,8 @@ table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} f
 # `get_expenses`, a blend of two real names. It makes needless calls for small talk: "Good morning!" gets your balance.
 # Worst of all, once it has seen a tool's result in its history, it may skip the call and invent the next result,
 # figures and all. On these ordinary messages it never repeats a call or writes one as text, though the unguided workers
-# repeat a call in three of their turns.
+# repeat a call in three of their turns. Those workers also like to wrap their arguments in `"properties"`, a word that
+# they have copied from the tool's schema. The checking code refuses such a call.
 #
 # Guidance puts an end to all those habits, and leaves two others: with twelve tools on offer, the model often picks
 # the wrong one, or none.
@@ -520,9 +523,10 @@ by_tag = {tag: score([o for o in app if tag in o.case.tags], "tool") for tag in 
 interval_chart(by_tag, "The app: right tool")
 
 # %% [markdown]
-# The follow-ups look better than they are. The router filled in `standalone` for just one of the seven, and the workers
+# The follow-ups owe little to the router. It filled in `standalone` for just one of the seven, and the workers
 # mostly managed on the bare words. That one was "and transport?", and the router merely copied the question before it.
-# So the worker called the right tool, which this chart counts as right, and answered about food again.
+# So the worker asked for food again. The checking code saw that "transport" had been lost, and asked the user to repeat
+# the question.
 #
 # In Japanese the app chose the right tool seven times out of eight. But this model was trained mainly on English, and
 # eight cases can do no more than hint at how it copes.
@@ -540,7 +544,7 @@ cost_table(results)
 from course_lib.evals import compare
 
 right = {arm: score(outcomes, "tool").right for arm, outcomes in results.items()}
-assert list(right.values()) == [45, 48, 39, 54], right
+assert list(right.values()) == [43, 42, 39, 53], right
 assert compare(results["flat, unguided"], results["routed, unguided"], "tool").p_value > 0.05
 assert compare(results["flat, guided"], app, "tool").p_value < 0.05
 assert len(misrouted) == 3 and not any(map(saved_by_insurance, misrouted))
@@ -557,9 +561,10 @@ unaided = {outcome.case.text: outcome for outcome in results["flat, unguided"]}
 assert unaided["Good morning!"].turn.calls[0].name == "get_balance"
 assert "get_expenses" in str(unaided["What did food cost me last month?"].observed[-1].message)
 assert not {"repeated a call", "call written as text"} & set(counts["flat, unguided"])
+assert sum("properties" in str(outcome.observed[-1].message) for outcome in results["routed, unguided"]) > 5
 assert counts["flat, unguided"]["invented a result"] and counts["routed, guided"]["wrong arguments"]
 [copied] = [outcome for outcome in app if outcome.case.text == "and transport?"]
-assert copied.turn.standalone == copied.case.before[0] and "food" in copied.turn.reply
+assert copied.turn.standalone == copied.case.before[0] and "transport" in copied.turn.reply and not copied.turn.calls
 assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in app)
 
 # %% [markdown]
@@ -642,7 +647,7 @@ except ModelBehaviorError as error:
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
 # - A fair experiment gives both designs the same help, and reports the cost beside the score. Here routing won
-#   clearly with guidance, 54 to 39. Without it, the gap was too small to tell from chance.
+#   clearly with guidance, 53 to 39. Without it, the gap was too small to tell from chance.
 # - The price is one more model call for each message. **A model with less to consider decides better**, and in a
 #   ledger, being right matters more than being quick.
 #

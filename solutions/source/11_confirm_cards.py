@@ -28,7 +28,7 @@
 # - pause a run before a tool is used, with `needs_approval`, and then approve or reject the call;
 # - make sure that one yes saves once, whatever is clicked twice or too late;
 # - draw a chart from a tool's data, so that no figure passes through the model;
-# - read, edit and answer a confirm card in the finished ledger.
+# - read, edit, answer and undo a confirm card in the finished ledger.
 #
 # About 45 minutes, without the optional last exercise.
 
@@ -453,11 +453,15 @@ turn_view(asked)
 assert asked.pending.name == "add_expense"
 assert [asked.pending.arguments[name] for name in ("amount", "date", "category")] == [800, "2026-03-17", "food"]
 assert ledger.expenses() == sample_ledger(TODAY).expenses()
+assert asked.pending.captions == {"amount": "from “800 yen”", "date": "from “yesterday”"}
 
 # %% [markdown]
-# This is a still picture of the card; one with buttons comes shortly. It says 2026-03-17 and not "yesterday". Code
-# worked that out before the pause, so the user agrees to the very date that will be stored, even if they click after
-# midnight. The category is the model's guess, on show where it can be corrected.
+# This is a still picture of the card; one with buttons comes shortly. Its date is 2026-03-17. Code worked that out
+# before the pause, so the user agrees to the very date that will be stored, even if they click after midnight.
+#
+# A bare date is hard to check, so beside each value stand the words that it was read from. Had the message named no
+# day, the card would say that today was assumed. And where the words leave a doubt, as "2 coffees at 450" does, there is
+# no card, but a question. The category is the model's guess, on show where it can be corrected.
 #
 # `resolve(id, approve, edits)` is the app's `click`. Its third argument is for a card that is nearly right. Let us
 # change the amount as we confirm, and then read the newest row of the database.
@@ -475,8 +479,9 @@ assert ledger.expenses()[0]["amount"] == 850 and "850" in done.reply
 # arguments there, and approves the changed call. The same JSON lets a card wait in a database rather than in a
 # dictionary. You can read how in `course_lib/patterns/approvals.py`.
 #
-# An edit is input like any other, and has to be checked. Below, one card gets three answers: an impossible date, a
-# plain Confirm, and the same Confirm again. The last column counts the rows that the ledger has gained so far.
+# An edit is input like any other, and is read by the same rule as a message. Below, one card gets three answers: an
+# impossible date, a plain Confirm, and the same Confirm again. The last column counts the rows that the ledger has
+# gained so far.
 
 # %%
 from course_lib.patterns import ConversationError
@@ -501,9 +506,23 @@ assert "no longer waiting" in attempts[2]["outcome"]
 # The bad edit was refused *before* the claim, so the card stayed open and the user could try again. The good answer
 # used up the ticket, and the repeat found nothing to confirm.
 #
+# People also confirm too quickly, so the last entry can be taken back. The turn that saved it carries a second ticket,
+# `undo_id`, which is good once, and only until something else is saved.
+
+# %%
+ledger, app, asked = await lunch()
+done = await app.resolve(asked.pending.id, True)
+(await app.undo(done.undo_id)).reply
+
+# %% tags=["claim"]
+assert ledger.expenses() == sample_ledger(TODAY).expenses()
+
+# %% [markdown]
+# Undo is not a thirteenth tool. Like Confirm, it goes from the user to our code, and the model has no part in it.
+#
 # Now try it with real buttons. Send the two suggestions, and open **Steps** under a reply to see its route. On the
-# card, type `lots` as the amount and confirm; then put in a proper amount and double-click. Answering a card needs no
-# model, though messages of your own need a live one.
+# card, type `lots` as the amount and confirm; then put in a proper amount, double-click, and press **Undo**. Answering
+# a card needs no model, though messages of your own need a live one.
 
 # %%
 suggestions = ["How much did I spend this month?", "Lunch yesterday, 800 yen"]
@@ -512,7 +531,7 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # %% [markdown]
 # The card knows nothing about money. It makes a field for each argument in the tool's schema, so `chat` gives one to
 # any agent of yours whose tool needs approval. In a terminal, `python3 start.py chat ledger` asks a y/n question
-# instead (on Windows, begin with `py`).
+# instead, and `/undo` takes the last entry back (on Windows, begin with `py`).
 #
 # ### Exercise 4 (optional): decide call by call
 #
@@ -579,6 +598,7 @@ assert [item.get("role") or item["type"] for item in await session.get_items()] 
 # - The yes goes from the user to your code. No words, the user's or the model's, can stand in for it.
 # - The SDK will run an approved call once for every copy of the state. **Claim** a card before the first `await`, and
 #   let a new message make the old card **stale**.
+# - Show the user's words beside each value on the card, and let the last yes be undone.
 # - A **read** returns data, and the front end draws it. Figures never pass through the model.
 #
 # We have made a good many promises about what this app will never do. Next we write the tests that hold it to them:

@@ -572,7 +572,8 @@ copied
 
 # %% [markdown]
 # In that project's own environment, install what the patterns need. (The web service in `apps` also needs `fastapi`,
-# `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`.)
+# `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
+# `number-parser` and `kanjize`.)
 #
 # ```sh
 # pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]" aiosqlite
