@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 import httpx2
 
 from course_model import completions, responses
+from course_model.dialects.memory import ModelMemory
 
 from ..errors import CourseError
 from ..patterns import window
 from . import sources, wire
-from .model_memory import ModelMemory
 from .settings import Settings
 from .trip import Trip
 from .wire import Exchange, Json

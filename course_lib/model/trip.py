@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from course_model.dialects.memory import ModelMemory
+
 from ..errors import CourseError
 from ..patterns.history import split_turns
 from ..patterns.window import Ticket, newest_turns, room_in, size_of
 from . import wire
-from .model_memory import ModelMemory
 from .settings import Settings
 from .wire import Exchange, Json
 

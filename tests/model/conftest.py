@@ -8,7 +8,7 @@ import pytest
 
 from course_lib.model import connect as connecting
 from course_lib.model.env_file import NAMES
-from course_lib.model.model_memory import ModelMemory
+from course_model.dialects.memory import ModelMemory
 
 
 class Handler(BaseHTTPRequestHandler):

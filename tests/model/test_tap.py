@@ -15,13 +15,13 @@ from course_lib.model import connect as connecting
 from course_lib.model import recordings, wire, wire_log
 from course_lib.model.connect import client, connect, describe
 from course_lib.model.misses import NotRecorded
-from course_lib.model.model_memory import ModelMemory
 from course_lib.model.script import call, scripted
 from course_lib.model.scripted_replies import OutOfReplies
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.sql_store import SqlStore
 from course_model import completions
 from course_model.assembly import assemble
+from course_model.dialects.memory import ModelMemory
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="Test", instructions="Be brief.")

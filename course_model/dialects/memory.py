@@ -1,9 +1,9 @@
-"""What the tap has learnt of each model. It is kept for as long as the process lives."""
+"""What a client has learnt of each model. It is kept for as long as the process lives."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from .wire import Json
+from ..completions import Json
 
 _STANDARD = ("id", "index", "type", "function")
 _THINKING = ("reasoning_content", "reasoning_details")
