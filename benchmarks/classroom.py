@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import httpx2
 
 from course_lib.errors import CourseError
-from course_lib.model.address import url_of
+from course_model.address import url_of
 from course_model.server import launcher
 
 GAP = 0.02  # Seconds between laptops, so that the order of arrival is known.

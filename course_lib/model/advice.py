@@ -6,11 +6,11 @@ import tomllib
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from course_model.address import is_on_this_computer
 from course_model.dialects.diagnosis import Failure
 
 from ..errors import CourseError
 from ..paths import command
-from .address import is_on_this_computer
 from .settings import Settings
 from .wire import Json
 

@@ -15,12 +15,12 @@ import httpx2
 import openai
 from socksio import SOCKSError
 
+from course_model.address import is_on_this_computer, url_of
 from course_model.completions import is_step
 from course_model.dialects.diagnosis import Failure, diagnose
 from course_model.dialects.repairs import ENDINGS
 
 from ..patterns.network import proxy_for
-from .address import is_on_this_computer, url_of
 from .advice import explain
 from .settings import Settings
 from .wire import Json, on_step

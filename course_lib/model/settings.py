@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from course_model import weights
+from course_model import address, weights
 
-from . import address, env_file
+from . import env_file
 
 PROVIDERS = ("builtin", "openai", "ollama", "custom")
 APIS = {"chat": "chat", "chat_completions": "chat", "responses": "responses"}
@@ -140,7 +140,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     model, base_url = values.get("COURSE_MODEL", ""), None
     if "COURSE_BASE_URL" in values:
         try:
-            base_url = address.normalise(values["COURSE_BASE_URL"])
+            base_url = address.normalise(values["COURSE_BASE_URL"], key_place="COURSE_API_KEY")
         except ValueError as error:
             problems.append(
                 f"COURSE_BASE_URL in {sources['COURSE_BASE_URL']} cannot be used: {error}. "

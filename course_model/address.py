@@ -1,8 +1,7 @@
 """Base URLs: tidy the ones that people paste, and tell this computer from another."""
 
+import ipaddress
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
-
-from ..patterns.network import is_loopback
 
 # Where these hosts keep their OpenAI-compatible API. Any other is taken to keep it at /v1.
 _API_PATHS = {
@@ -12,8 +11,11 @@ _API_PATHS = {
 }
 
 
-def normalise(url: str) -> str:
-    """The URL that `/chat/completions` follows. Raises ValueError, saying what is wrong without quoting it."""
+def normalise(url: str, key_place: str = "a setting of its own") -> str:
+    """The URL that `/chat/completions` follows. Raises ValueError, saying what is wrong without quoting it.
+
+    `key_place` is where someone who put a key in the URL is told to put it.
+    """
     if "://" not in url:
         url = f"https://{url}"
         if is_on_this_computer(url) or _has_port(url):
@@ -26,7 +28,7 @@ def normalise(url: str) -> str:
     if parts.scheme not in ("http", "https") or not host or " " in url or not url.isprintable():
         raise ValueError("it is not an http:// or https:// address")
     if parts.username is not None:
-        raise ValueError("it holds a user name or password, and a key belongs in COURSE_API_KEY")
+        raise ValueError(f"it holds a user name or password, and a key belongs in {key_place}")
     path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses").rstrip("/")
     usual = next((api for name, api in _API_PATHS.items() if f".{host}".endswith(f".{name}")), "/v1")
     if f"{usual}/".startswith(f"{path}/") or path in ("/api/chat", "/api/generate"):  # The last two are Ollama's own.
@@ -47,7 +49,12 @@ def is_on_this_computer(url: str) -> bool:
         host = urlsplit(url).hostname or ""
     except ValueError:
         return False
-    return is_loopback(host) or host in ("0.0.0.0", "::") or host.endswith(".localhost")
+    if host in ("localhost", "0.0.0.0", "::") or host.endswith(".localhost"):
+        return True
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def _has_port(url: str) -> bool:
