@@ -1,43 +1,24 @@
-"""Send one request, on either API, to an OpenAI-compatible endpoint. The `openai` client streams it, and retries it.
+"""Send one request to the provider that the settings name, and turn its failure into the course's advice."""
 
-Each request has a connection of its own, because a pooled one belongs to the event loop that opened it.
-"""
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager
 
-import json
-import os
-import ssl
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
-from functools import cache
-from typing import Any
-
-import httpx2
-import openai
-from socksio import SOCKSError
-
-from course_model.address import is_on_this_computer, url_of
-from course_model.completions import is_step
-from course_model.dialects.diagnosis import Failure, diagnose
-from course_model.dialects.repairs import ENDINGS
+from course_model import client
+from course_model.address import is_on_this_computer
 
 from ..patterns.network import proxy_for
 from .advice import explain
 from .settings import Settings
 from .wire import Json, on_step
 
-RETRIES = 3
-LONGEST_WAIT = 60.0
-CONNECT_SECONDS = 15.0
 HOSTED_SECONDS = 180.0
 LOCAL_SECONDS = 3600.0  # A slow laptop, or a classroom's queue, can take many minutes.
-
-_HEADERS = ("host", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
 async def post(settings: Settings, body: Json) -> Json:
     """The whole reply. Raises ProviderError."""
-    async with _sent(settings, body, cast_to=httpx2.Response) as response:
-        return _whole(response.text, settings, body)
+    with _explained(settings, body):
+        return await client.post(_endpoint(settings), body)
 
 
 async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
@@ -46,140 +27,22 @@ async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
     if not body.get("stream"):
         yield await post(settings, body)
         return
-    async with _sent(settings, body, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
-        async for each in chunks:
-            chunk = _parse(json.dumps(each), settings, body, otherwise="broken_stream")
-            if is_step(chunk):  # It is no part of the reply.
-                on_step.get()(chunk["step"].rstrip(".…"))
-                continue
-            chunks.started = True
-            chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
-            yield chunk
-            if chunk.get("type") in ENDINGS:
-                return
-    if not chunks.started:  # It may be an error, a web page, or the whole reply.
-        yield _whole(chunks.opening.decode(errors="replace"), settings, body)
-    elif not chunks.finished or "messages" not in body:
-        raise explain(Failure("broken_stream"), settings, body)
+    with _explained(settings, body):
+        async with aclosing(client.stream(_endpoint(settings), body, lambda words: on_step.get()(words))) as chunks:
+            async for chunk in chunks:
+                yield chunk
 
 
-class _Chunks(openai.AsyncStream[object]):
-    """The client ends a stream in the same way whether it was whole, cut off, or no stream at all. This notes which."""
-
-    started = finished = False
-    opening = b""  # What came before the first chunk.
-
-    async def _iter_events(self) -> AsyncIterator[Any]:
-        async for event in self._decoder.aiter_bytes(self._pieces()):
-            self.finished |= event.data.startswith("[DONE]")
-            if event.data.strip():
-                yield event
-
-    async def _pieces(self) -> AsyncIterator[bytes]:
-        async for piece in self.response.aiter_bytes():
-            self.opening += b"" if self.started else piece
-            yield piece
+def _endpoint(settings: Settings) -> client.Endpoint:
+    url = settings.base_url or ""
+    is_local = is_on_this_computer(url)
+    seconds = LOCAL_SECONDS if is_local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
+    return client.Endpoint(url, settings.api_key, is_local, seconds, proxy_for, settings.redact)
 
 
-class _Http(httpx2.AsyncClient):
-    """Decides what the client may send, and which failures it may retry: only those that can pass by waiting."""
-
-    key: str | None = None
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        # The client adds headers from OPENAI_ORG_ID and its like, which are no business of another provider's.
-        kept = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-        request.headers = httpx2.Headers(kept | ({"authorization": f"Bearer {self.key}"} if self.key else {}))
-        try:
-            response = await super().send(request, **options)
-            if not response.is_success:
-                await response.aread()
-                failure = _failure_in(response)
-                response.headers["x-should-retry"] = "true" if _may_pass(failure) else "false"
-                if failure.retry_after:  # It may have been given in the body, where the client does not look.
-                    response.headers["retry-after"] = str(failure.retry_after)
-            return response
-        except (httpx2.RequestError, SOCKSError) as error:  # It may have been carried out, and charged for.
-            raise openai.APIConnectionError(request=request) from error
-
-
-@asynccontextmanager
-async def _sent(settings: Settings, body: Json, **options: Any) -> AsyncIterator[Any]:
-    """What the client returns for the request. Its failures, then or inside the block, become advice."""
-    url = url_of(settings.base_url or "", "/chat/completions" if "messages" in body else "/responses")
+@contextmanager
+def _explained(settings: Settings, body: Json) -> Iterator[None]:
     try:
-        async with _client(settings, body) as client:
-            yield await client.post(url, body=body, **options)
-    except openai.APIStatusError as error:
-        raise explain(_failure_in(error.response), settings, body) from None
-    except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:
-        cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-        raise explain(Failure(_network_fault(cause)), settings, body) from None
-    except openai.APIError as error:  # An error in the middle of a stream.
-        raise explain(diagnose(200, json.dumps({"error": error.body})), settings, body) from None
-
-
-def _client(settings: Settings, body: Json) -> openai.AsyncOpenAI:
-    local = is_on_this_computer(settings.base_url or "")
-    seconds = LOCAL_SECONDS if local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
-    try:
-        verify = _certificates(not local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        proxy = None if local else proxy_for(settings.base_url or "")
-        timeout = httpx2.Timeout(seconds, connect=CONNECT_SECONDS)
-        http = _Http(trust_env=False, proxy=proxy, timeout=timeout, verify=verify)
-    except (ValueError, httpx2.InvalidURL):  # The proxy's address makes no sense.
-        raise explain(Failure("proxy"), settings, body) from None
-    except OSError:
-        raise explain(Failure("certificate_file"), settings, body) from None
-    http.key = settings.api_key
-    return openai.AsyncOpenAI(base_url=settings.base_url, api_key="unused", http_client=http, max_retries=RETRIES)
-
-
-@cache
-def _certificates(trust_env: bool, *places: str | None) -> ssl.SSLContext:
-    """Loading them takes longer than the rest of a request, so it is done again only when their `places` change."""
-    return httpx2.create_ssl_context(trust_env=trust_env)
-
-
-def _whole(text: str, settings: Settings, body: Json) -> Json:
-    reply = _parse(text, settings, body, otherwise="broken_stream" if body.get("stream") else "bad_reply")
-    choices = reply.get("choices")
-    if not (choices and isinstance(choices[0], dict) if "messages" in body else isinstance(reply.get("output"), list)):
-        raise explain(Failure("bad_reply"), settings, body)
-    return reply
-
-
-def _parse(text: str, settings: Settings, body: Json, otherwise: str) -> Json:
-    """A reply or a chunk. Some providers report an error, or send a web page, under status 200."""
-    try:
-        value = json.loads(settings.redact(text))
-    except ValueError:
-        value = None
-    if not isinstance(value, dict):
-        raise explain(diagnose(200, text) if text.lstrip().startswith("<") else Failure(otherwise), settings, body)
-    for place in (value, value.get("response"), *(value.get("choices") or [])):
-        if isinstance(place, dict) and (place.get("error") or place.get("type") == "error"):
-            raise explain(diagnose(200, json.dumps(place.get("error") or place)), settings, body)
-    return value
-
-
-def _failure_in(response: httpx2.Response) -> Failure:
-    wait = response.headers.get("retry-after", "")
-    return diagnose(response.status_code, response.text, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
-
-
-def _may_pass(failure: Failure) -> bool:
-    busy = failure.kind == "rate_limit" or failure.status in (502, 503, 529)
-    return busy and (failure.retry_after or 0) <= LONGEST_WAIT
-
-
-def _network_fault(error: BaseException | None) -> str:
-    if isinstance(error, httpx2.ProxyError | SOCKSError):
-        return "proxy"
-    if isinstance(error, httpx2.ConnectError):
-        return "certificate" if "ssl" in str(error).lower() or "certificate" in str(error).lower() else "refused"
-    if isinstance(error, httpx2.ConnectTimeout):
-        return "refused"
-    if isinstance(error, httpx2.TimeoutException):
-        return "timeout"
-    return "not_found" if isinstance(error, httpx2.InvalidURL | httpx2.UnsupportedProtocol) else "broken_stream"
+        yield
+    except client.RequestFailed as error:
+        raise explain(error.failure, settings, body) from None

@@ -13,6 +13,7 @@ import pytest
 from course_lib.model import provider
 from course_lib.model.advice import ProviderError
 from course_lib.model.settings import Settings
+from course_model import client
 
 KEY = "secret-key-5678"
 BODY = {"model": "tiny", "messages": [], "temperature": 0}
@@ -124,7 +125,7 @@ def test_a_rate_limit_is_retried_when_the_provider_says_and_only_so_often(mock):
     assert post(mock, error(429, "Slow", headers={"Retry-After": 7}), OK) == REPLY
     assert mock.waits == [pytest.approx(7, abs=1)]
     assert failure(post, mock, error(429, "Slow")).code == "rate_limit"
-    assert len(mock.seen) == 2 + 1 + provider.RETRIES and mock.waits[1:] == sorted(mock.waits[1:])
+    assert len(mock.seen) == 2 + 1 + client.RETRIES and mock.waits[1:] == sorted(mock.waits[1:])
 
 
 def test_the_built_in_servers_own_words_are_kept(mock):
