@@ -1,6 +1,5 @@
 """Ask a live model until its reply is one that can be used: each quirk, and an overflow, earns one more try."""
 
-import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -15,7 +14,6 @@ from .settings import Settings
 from .trip import Trip
 from .wire import Json
 
-_LIMIT = re.compile(r"(?:maximum|limit|available context size)\D{0,45}(\d[\d,]{2,})|(\d{3,}) maximum", re.IGNORECASE)
 NOTES = {
     "length": "The reply was cut off at the model's length limit (max_tokens, which any thinking counts against).",
     "content_filter": "The provider's content filter stopped the reply.",
@@ -48,7 +46,7 @@ async def ask(trip: Trip, endpoint: Settings) -> AsyncGenerator[Json, None]:
             if any(repairs.passed.values()):
                 raise
             if error.code == "context_length_exceeded" and may_trim:
-                window = _stated_window(error) or trip.memory.accepted[identity] or WINDOW
+                window = error.failure.stated_window or trip.memory.accepted[identity] or WINDOW
                 shorter, may_trim = trip.fitted(request, window, share=0.75), False
                 if shorter != request:
                     request, earlier_changes = shorter, (*earlier_changes, "it was refused as too long, and sent again")
@@ -75,11 +73,6 @@ async def ask(trip: Trip, endpoint: Settings) -> AsyncGenerator[Json, None]:
         trip.note(repairs=tuple(dict.fromkeys(repairs.made)), arrived=tuple(repairs.arrived))
     for part in repairs.rest(reply) if request.get("stream") else [reply]:
         yield part
-
-
-def _stated_window(error: ProviderError) -> int | None:
-    found = _LIMIT.search(error.failure.said)
-    return int((found[1] or found[2]).replace(",", "")) if found else None
 
 
 def _call_ids(items: list[Json]) -> set[str]:

@@ -25,6 +25,7 @@ _UNREADABLE = (
 _NO_SUCH_PATH = (
     r"^\W*(404\W*)?((page|file|resource|route.*) )?not found|(invalid|unknown)[\w ]* (url|path)|cannot post|^$"
 )
+_LIMIT = re.compile(r"(?:maximum|limit|available context size)\D{0,45}(\d[\d,]{2,})|(\d{3,}) maximum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Failure:
     code: str | None = None
     retry_after: float | None = None
     param: str = ""
+
+    @property
+    def stated_window(self) -> int | None:
+        """The tokens that the model can hold, if the message about an overflow says."""
+        found = _LIMIT.search(self.said)
+        return int((found[1] or found[2]).replace(",", "")) if found else None
 
 
 def diagnose(status: int, text: str, retry_after: float | None = None) -> Failure:
