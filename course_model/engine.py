@@ -15,7 +15,7 @@ from typing import Any
 import httpx2
 
 from .completions import Json
-from .prompt_cache import PromptCache
+from .prompt_cache import Opening, PromptCache
 from .weights import WINDOW
 
 _NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Spares each loopback request the loading of certificates.
@@ -54,7 +54,7 @@ class Engine:
 
     @classmethod
     def load(cls, gguf: Path, cache_folder: Path) -> "Engine":
-        """`cache_folder` is an empty folder, for the prompts that the model has read."""
+        """`cache_folder` is for the prompts that the model has read."""
         import xllamacpp
 
         with socket.socket() as probe:
@@ -67,6 +67,10 @@ class Engine:
         params.n_ctx, params.n_parallel, params.cache_ram_mib = WINDOW, 1, 0
         params.slot_save_path = f"{cache_folder}{os.sep}"
         params.verbosity = 1
+        # llama.cpp rearranges four-bit weights in a copy of its own. A mapped file would stay in memory beside it.
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        # On a processor, flash attention is the slower way to read a few new tokens after a long start.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         try:
             server = xllamacpp.Server(params)
         except RuntimeError as error:
@@ -75,7 +79,8 @@ class Engine:
         with httpx2.Client(trust_env=False, verify=_NO_TLS, timeout=60) as http:
             properties = http.get(f"{url}/props", headers={"authorization": f"Bearer {key}"}).json()
         handles_tools = bool(properties.get("chat_template_caps", {}).get("supports_tools"))
-        return cls(url, key, handles_tools, PromptCache(cache_folder), server)
+        reader = f"{gguf} {gguf.stat().st_mtime_ns} {xllamacpp.__version__}"
+        return cls(url, key, handles_tools, PromptCache(cache_folder, reader), server)
 
     async def render(self, messages: list[Json], tools: list[Json] | None = None) -> str:
         """The one text that the model's chat template makes of `messages`."""
@@ -85,14 +90,19 @@ class Engine:
     async def count(self, text: str) -> int:
         return len((await self._post("/tokenize", {"content": text, "add_special": True}))["tokens"])
 
-    async def complete(self, prompt: str, on_text: Callable[[str], None] | None = None, **options: Any) -> Completion:
-        """Continue `prompt`. `options` are llama.cpp's. Cancelling this stops the model."""
+    async def complete(
+        self, prompt: str, on_text: Callable[[str], None] | None = None, passing: bool = False, **options: Any
+    ) -> Completion:
+        """Continue `prompt`. `options` are llama.cpp's. Cancelling this stops the model.
+
+        A `passing` prompt is not worth a place on disk: no later one will share more of it than its opening.
+        """
         text = ""
         odds: dict[str, float] = {}
         last: Json = {}
         if self.cache:
             await self.cache.prepare(prompt, self._move)
-            self.cache.in_memory = prompt
+            self.cache.in_memory, self.cache.is_passing = prompt, passing
         async with aclosing(self.stream("/completion", {"prompt": prompt, **options})) as events:  # type: ignore[type-var]
             async for last in events:
                 if not odds and (first := last.get("completion_probabilities")):
@@ -101,6 +111,12 @@ class Engine:
                 if on_text and last["content"]:
                     on_text(last["content"])
         return Completion(text, last.get("tokens_predicted", 0), last.get("stop_type") == "limit", odds)
+
+    async def learn(self, opening: Opening) -> None:
+        """Read an opening by itself, unless that was done before, and keep it for this server and later ones."""
+        if self.cache and self.cache.lacks(opening):
+            await self.complete(opening.text, n_predict=1)
+            await self.cache.keep(opening, self._move)
 
     async def recall(self, prompt: str, **options: Any) -> Completion:
         """`complete`, remembered: after a handoff, the next agent puts the same short questions again."""

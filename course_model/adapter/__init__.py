@@ -14,18 +14,21 @@ from . import guided, unguided, words
 from .asking import LONGEST_REPLY, Asker, OnText, Reply, as_json
 from .request import Request, parse
 
-VERSION = 4  # Kept with each recording.
+VERSION = 5  # Kept with each recording.
 
 
 async def complete_chat(
     engine: Engine, body: Json, on_text: OnText | None = None, on_step: OnText | None = None
 ) -> Json:
-    """A whole chat completion, with the `prompts` that the model read and the `seconds` that it took."""
+    """A whole chat completion, with the `prompts` that the model read and the `seconds` that it took.
+
+    `on_text` gets the reply as it is written, and `on_step` a few words for the user as each step begins.
+    """
     started = time.monotonic()
     request = parse(body)
-    asker = Asker(engine, request.max_completion_tokens or request.max_tokens or LONGEST_REPLY)
+    asker = Asker(engine, request.max_completion_tokens or request.max_tokens or LONGEST_REPLY, on_step)
     if engine.handles_tools:
-        completion = await _pass_through(asker, body, on_text)
+        completion = await _pass_through(asker, request, body, on_text)
     else:
         reply = await _reply(asker, request, on_text)
         calls = [
@@ -52,12 +55,14 @@ async def _reply(asker: Asker, request: Request, on_text: OnText | None) -> Repl
     return await words.reply_in_words(asker, request, on_text)
 
 
-async def _pass_through(asker: Asker, body: Json, on_text: OnText | None) -> Json:
+async def _pass_through(asker: Asker, request: Request, body: Json, on_text: OnText | None) -> Json:
     """For a model whose own template handles tools, llama.cpp does all the work."""
     prompt = await asker.engine.render(body["messages"], body.get("tools"))
     tokens = await asker.measure(prompt)
     fields = {name: value for name, value in body.items() if name in Request.model_fields and name != "tool_mode"}
     fields |= {"max_tokens": asker.max_tokens, "stream_options": {"include_usage": True}}
+    if request.tools:
+        fields["tools"] = [{"type": "function", "function": offer.function.closed} for offer in request.tools]
     chunks = []
     async for chunk in asker.engine.stream("/v1/chat/completions", fields):
         chunks.append(chunk)

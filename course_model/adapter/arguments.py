@@ -9,88 +9,95 @@ from typing import Any
 
 from ..completions import Json
 from . import words
-from .asking import Asker, said
+from .asking import Asker, clip, paragraph, worked
 from .request import Tool
-from .task import CALL, RECENT_TURNS, Task, clip
+from .schemas import in_lines
+from .task import Task
 
-# How sure the model must be that nobody gave a value, before the user is asked for it.
-ABSENT = 0.5  # For one that is written nowhere, and so is made up or put in other words.
-MISREAD = 0.85  # For a word of the user's that may be something else, such as "now" for a place.
+RECENT_TURNS = 3  # How far back a value is looked for, counting this turn.
+SAME_WORD = 0.85  # How alike two spellings of one word are.
 
 
 @dataclass(frozen=True)
 class Filled:
     values: Json
     missing: str | None = None  # A required parameter that nobody gave.
-    fresh: bool = True  # Whether every value comes from what is being asked now.
+    guessed: bool = False  # Whether a required value is written nowhere in the conversation.
+    fresh: bool = True  # Whether every required value comes from what is being asked now.
 
 
 async def fill(asker: Asker, task: Task, tool: Tool) -> Filled | None:
     """The arguments, written under the tool's schema; None if there was no room to finish them."""
-    schema = tool.parameters or {}
-    if not schema.get("properties"):
+    schema = tool.closed["parameters"]
+    if not schema["properties"]:
         return Filled({})
-    system = task.system([{"name": tool.name, "description": tool.summary, "parameters": words.without_titles(schema)}])
-    start = f'{CALL}{tool.name}", "arguments": '
-    questions = [task.question]
+    about = {"name": tool.name, "description": tool.summary, "parameters": in_lines(schema)}
+    about["instructions"] = paragraph(task.request.instructions)  # After the tool, since a name in them may change.
+    messages = [task.message if task.stands_alone else task.wanted]
     if len(task.turns) > 1 or task.turns[-1].results:  # Tried second, for a value that was given earlier.
-        questions.append(f"{_recent(task)}\n{task.question}")
-    for question in questions:
+        messages.append(f"{_recent(task)}\n{task.wanted}")
+    grammar = schema if task.request.must_call else _with_nulls(schema)
+    for message in messages:
         asker.written = 0  # Only the last try is part of the reply.
-        done = await asker.write("arguments", [system, said("user", question)], start, json_schema=schema)
+        question = worked("arguments", about | {"message": message})
+        done = await asker.write("arguments", question, json_schema=grammar)
         if done.cut_short:
             return None
-        filled, guessed = await _vet(asker, task, schema, json.loads(done.text))
-        if not guessed:
+        filled = await _vet(asker, task, schema, json.loads(done.text))
+        if not filled.guessed:
             break
     return filled
 
 
-async def _vet(asker: Asker, task: Task, schema: Json, values: Json) -> tuple[Filled, bool]:
-    """Drop made-up optional values, and note a missing one. Also says whether any required value is a guess."""
+def _with_nulls(schema: Json) -> Json:
+    """A model that must write something for a value that nobody gave makes one up."""
+    nullable = {name: {"anyOf": [spec, {"type": "null"}]} for name, spec in schema["properties"].items()}
+    return schema | {"properties": nullable}
+
+
+async def _vet(asker: Asker, task: Task, schema: Json, values: Json) -> Filled:
+    """Drop made-up optional values, and note a required one that is missing."""
     turns = task.turns[-1:] if task.follows_a_result else task.turns  # A further step never goes back to an old turn.
     spoken = [text for turn in turns for text in (turn.message, turn.reply, words.results(turn))]
     # Of the instructions, only names, numbers and quotations are values; the rest would match any placeholder.
     literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", task.request.instructions)
-    known = "\n".join([*spoken, *literals, "" if task.follows_a_result else task.purpose])
-    kept, missing, fresh, guessed = dict(values), None, True, False
+    known = "\n".join([*spoken, *literals])
+    kept, missing, guessed, fresh = {}, None, False, True
     for name, value in values.items():
-        spec = schema["properties"].get(name, {})
+        spec = schema["properties"].get(name)
+        spec = spec if isinstance(spec, dict) else {}
+        if isinstance(value, str) and not is_written(value, f"{known} {spec}"):
+            # The model corrects the spelling of rare words: put the user's back.
+            value = [*get_close_matches(value, re.findall(r"\w+", task.message), 1, SAME_WORD), value][0]
+        written = value is not None and is_written(value, known)
         if name not in schema.get("required", []):
             hints = [part for part in name.split("_") if len(part) > 3] if isinstance(value, bool) else [value]
-            if not any(is_written(hint, known) for hint in hints):
-                del kept[name]
-            continue
-        if value is None or isinstance(value, bool) or _is_listed(value, [spec, schema.get("$defs")]):
-            continue
-        if isinstance(value, str) and not is_written(value, f"{known} {spec.get('description', '')}"):
-            # The model corrects the spelling of rare words: put the user's back.
-            value = kept[name] = [*get_close_matches(value, re.findall(r"\w+", task.message), 1, 0.85), value][0]
-        written = is_written(value, known)
-        if "default" in spec or _may_be_null(spec):  # How a strict schema says "optional".
-            if not written:
-                kept[name] = spec.get("default")
+            kept |= {name: value} if written and any(is_written(hint, known) for hint in hints) else {}
+        elif value is not None and _is_listed(value, [spec, schema.get("$defs")]):
+            kept[name] = value
+        elif "default" in spec or _may_be_null(spec):  # How a strict schema says "optional".
+            kept[name] = value if written else spec.get("default")
         else:
+            kept[name] = value
             guessed |= not written
-            fresh &= is_written(value, task.question)
-            if task.follows_a_result and isinstance(value, str) and not written:
-                missing = name  # A step that the model thought up, not one that the user asked for.
-            doubtful = len(schema["required"]) == 1 and _is_doubtful(task, value)  # With one blank, any word will do.
-            if missing is None and not task.request.must_call and (doubtful or not written):
-                belief = await asker.belief("absent", message=_recent(task), parameter=name.replace("_", " "))
-                missing = name if belief > (MISREAD if written else ABSENT) else None
-    return Filled(kept, missing, fresh and not missing), guessed
+            fresh &= value is not None and is_written(value, task.wanted)
+            if not (written or missing or task.request.must_call) and await _is_absent(asker, task, name, value):
+                missing = name
+    return Filled(kept, missing, guessed, fresh)
+
+
+async def _is_absent(asker: Asker, task: Task, name: str, value: Any) -> bool:
+    """A value that is written nowhere may still have been given in other words, as "a dozen" gives 12."""
+    if value is None or (task.follows_a_result and isinstance(value, str)):  # A step that the model thought up.
+        return True
+    return (
+        await asker.belief("absent", "unknown", {"message": _recent(task), "parameter": name.replace("_", " ")}) > 0.5
+    )
 
 
 def _recent(task: Task) -> str:
-    turns = task.turns[-RECENT_TURNS - 1 :]
+    turns = task.turns[-RECENT_TURNS:]
     return " ".join(clip(text) for turn in turns for text in (turn.message, words.results(turn)) if text)
-
-
-def _is_doubtful(task: Task, value: Any) -> bool:
-    """Whether these are the user's words, yet neither the user nor the model's summary wrote them as a name."""
-    names = " ".join(word for word in [*task.purpose.split(), *task.message.split()[1:]] if not word.islower())
-    return isinstance(value, str) and is_written(value, task.message) and not is_written(value, names)
 
 
 def is_written(value: Any, text: str) -> bool:

@@ -1,86 +1,57 @@
-"""Which tool, if any. The answers are read from the model's odds, since its first choice alone is too eager."""
+"""Which tool, if any. The answers are read from the model's odds, so that the ways of saying "none" add up."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
 
-from .asking import PROMPTS, Asker, as_json, note, said
+from .asking import PROMPTS, Asker, as_json, clip, paragraph
 from .request import Tool
-from .task import CALL, Task, clip, loses_a_name, mentions
+from .task import Task
 
-NO_TOOL = 0.5  # The decoys' share above which the model has chosen no tool.
-CLEAR = 0.2  # The share of the other answers below which the choice is beyond doubt.
-OUTSIDER = 0.02  # The odds above which a tool that lost is still worth a look.
-FITS = 0.66  # The model leans towards yes, so an even chance is not enough.
-SHORT_MESSAGE = 45  # Characters. Up to here the model tells small talk best from its summary alone.
+RUNNER_UP = 0.1  # The odds above which a tool that lost is still worth a look.
+FITS = 0.35  # The model leans towards no.
 
 
 @dataclass(frozen=True)
 class Candidate:
     tool: Tool
     won: bool
-    clearly: bool = False
+    outright: bool  # Whether it is likelier than all other answers together.
 
 
-async def candidates(asker: Asker, task: Task, tools: list[Tool]) -> list[Candidate]:
-    """Up to two tools, the likeliest first, by the odds of the first token of their names."""
+async def candidates(asker: Asker, task: Task, tools: list[Tool]) -> AsyncIterator[Candidate]:
+    """The likeliest tools, by the odds of the first token of their names; none if the decoys outweigh them."""
     must = task.request.must_call
     if must and len(tools) == 1:
-        return [Candidate(tools[0], True, True)]
+        yield Candidate(tools[0], True, True)
+        return
     labels = [tool.label for tool in tools]
     named = {tool.label if labels.count(tool.label) == 1 else tool.name: tool for tool in tools}
     decoys = {} if must else {name: text for name, text in PROMPTS["decoys"].items() if name not in named}
-    offers = {name: _description(task, tool, tools) for name, tool in named.items()} | decoys
-    short = not (must or task.follows_a_result) and len(task.message) <= SHORT_MESSAGE
-    brief = short and not loses_a_name(task.message, task.purpose)
-    messages = [
-        task.system([{"name": name, "description": text} for name, text in offers.items()]),
-        said("user", note("purpose", purpose=task.purpose) if brief else task.question),
-    ]
-    odds = (await asker.think("choose", messages, CALL, n_predict=1, n_probs=20)).odds
+    offers = decoys | {name: " ".join(tool.summary.split()) for name, tool in named.items()}
+    listed = "\n".join(f"{name}: {text}" for name, text in offers.items())
+    question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "message": task.wanted}
+
+    odds = await asker.odds("choose", question)
     for_tools = {token: odd for token, odd in odds.items() if _starting(token, named)}
     for_decoys = sum(odd for token, odd in odds.items() if _starting(token, decoys) and token not in for_tools)
-    against = 0 if must else (for_decoys + 1e-9) / (for_decoys + sum(for_tools.values()) + 1e-9)
-    if against >= NO_TOOL and brief and " and " in task.purpose:  # A courtesy first can hide the request after it.
-        return await candidates(asker, replace(task, purpose=task.purpose.partition(" and ")[2]), tools)
-
-    found: dict[str, Candidate] = {}
-    for place, token in enumerate(sorted(for_tools, key=for_tools.__getitem__, reverse=True)[:2] or [""]):
-        first = against < NO_TOOL and place == 0
-        if not first and for_tools.get(token, 0) < OUTSIDER:
-            break
+    if not must and for_decoys >= sum(for_tools.values()):
+        return
+    first, *others = sorted(for_tools, key=for_tools.__getitem__, reverse=True) or [""]
+    for token in [first, *(token for token in others if for_tools[token] > RUNNER_UP)]:
         names = _starting(token, offers) or list(named)
         if len(names) > 1:  # They begin alike: let the model finish the name.
-            grammar = "root ::= (" + " | ".join(map(as_json, names)) + r') "\""'
-            names = [(await asker.think("choose", messages, CALL, n_predict=80, grammar=grammar)).text[:-1]]
+            grammar = "root ::= " + " | ".join(map(as_json, names))
+            names = [(await asker.think("choose", question, n_predict=len(grammar.encode()), grammar=grammar)).text]
         if names[0] in named:
-            tool = named[names[0]]
-            rivals = 0 if tool.is_handoff else sum(for_tools.values()) - for_tools.get(token, 0)
-            found.setdefault(tool.name, Candidate(tool, first, first and against + rivals < CLEAR))
-    return list(found.values())
+            yield Candidate(named[names[0]], token == first, for_tools.get(token, 0) > 0.5)
 
 
 async def fits(asker: Asker, task: Task, tool: Tool) -> bool:
-    """A second opinion on one tool, asked in two ways."""
-    about = {"name": tool.label.replace("_", " "), "description": tool.summary}
-    alone = len(task.turns) == 1 and not task.follows_a_result
-    purpose = f"asking to {task.purpose}" if task.follows_a_result else task.purpose
-    beliefs = [
-        await asker.belief("fits_request", message=clip(task.message) if alone else task.purpose, **about),
-        await asker.belief("fits_purpose", purpose=purpose, **about),
-    ]
-    return sum(map(_log_odds, beliefs)) / len(beliefs) >= _log_odds(FITS)
-
-
-def _description(task: Task, tool: Tool, tools: list[Tool]) -> str:
-    """The tool's description, with what the instructions say of it alone: they count for more when they stand here."""
-    own = [text for text in task.sentences if [each for each in tools if mentions(text, each)] == [tool]]
-    return " ".join([*own[:2], tool.summary]).strip()
+    """A second opinion on one tool. The choice goes by the subject, and this by what the tool does."""
+    message = clip(task.message) if task.stands_alone else task.purpose
+    question = {"name": tool.label.replace("_", " "), "description": tool.summary, "message": message}
+    return await asker.belief("fits", "yes", question) >= FITS
 
 
 def _starting(token: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if token and name.startswith(token)]
-
-
-def _log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))

@@ -7,56 +7,52 @@ tool's schema. After a result it says what is left to do. Any step can end in a 
 from . import words
 from .arguments import fill
 from .asking import Asker, OnText, Reply, as_json
-from .choice import candidates, fits
+from .choice import Candidate, candidates, fits
 from .request import Request, Tool
-from .task import Task, clip, find_task, mentions
+from .task import Task, left_to_do, mentions, summarised
 
-SPEAKS_FIRST = 0.62  # Words before a call are the exception, so an even chance is not enough.
+SPEAKS_FIRST = 0.55  # Words before a call are the exception, so an even chance is not enough.
 
 
 async def reply_in_steps(asker: Asker, request: Request, on_text: OnText | None) -> Reply:
     turn, must = request.turns()[-1], request.must_call
     handed_to = {done.name for done in turn.calls if done.is_handoff}  # Once a turn, or two agents trade for ever.
     tools = [tool for tool in request.offered if must or tool.name not in handed_to]
-    follows = bool(turn.calls) and not turn.calls[-1].is_handoff
 
-    if follows and not must and await asker.belief("failed", result=clip(turn.calls[-1].result)) > 0.5:
-        return await words.reply_in_words(asker, request, on_text, "failed")
-    task = await find_task(asker, request, follows) if tools else None
-    if task is None:
-        return await words.reply_in_words(asker, request, on_text)
-
-    needed = None
-    for candidate in await candidates(asker, task, tools):
-        tool = candidate.tool
-        # A tool that lost gets its chance only where the message holds its arguments.
-        if not candidate.won and (tool.is_handoff or not (tool.parameters or {}).get("required")):
-            continue
-        # A clear winner needs no second opinion if the instructions name it, unless its arguments raise a doubt.
-        named = candidate.clearly and not follows and any(mentions(text, tool) for text in task.sentences)
-        certain = must or (tool.is_handoff and candidate.clearly)
-        if not (certain or named or await fits(asker, task, tool)):
-            continue
-        filled = await fill(asker, task, tool)
-        if filled is None:
-            if must:
-                return Reply("", cut_short=True)
-            asker.written = 0  # Arguments that run on and on were made up: answer in words.
-            continue
-        if not must and any(done.name == tool.name and done.values == filled.values for done in turn.calls):
-            continue
-        if named and not (certain or filled.fresh or await fits(asker, task, tool)):
-            continue
-        # Values from an earlier turn are reused only for a tool that is clearly wanted again.
-        trusted = candidate.clearly or (candidate.won and len(task.turns) == 1)
-        if must or (not filled.missing and (trusted or follows or filled.fresh)):
-            text = await _preface(asker, task, tool, on_text)
-            return Reply(text, ((tool.name, as_json(filled.values)),))
-        if candidate.won and not follows:
-            needed = filled.missing
-    if needed:
-        return await words.ask_for(asker, request, on_text, needed)
+    task = None
+    if turn.calls and not turn.calls[-1].is_handoff:
+        left = await left_to_do(asker, turn)
+        if not left.startswith(("nothing", "error")):
+            task = Task(request, request.turns(), left, follows_a_result=True)
+        elif not must:
+            return await words.reply_in_words(asker, request, on_text, "failed" if left.startswith("error") else None)
+    if tools:
+        task = task or await summarised(asker, request)
+        async for candidate in candidates(asker, task, tools):
+            if reply := await _call(asker, task, candidate, on_text):
+                return reply
+    asker.written = 0
     return await words.reply_in_words(asker, request, on_text)
+
+
+async def _call(asker: Asker, task: Task, candidate: Candidate, on_text: OnText | None) -> Reply | None:
+    """The call, or a question for the value that it lacks; None if the tool is not wanted after all."""
+    tool, must = candidate.tool, task.request.must_call
+    # A winner needs no second opinion if it is a handoff, or the instructions name it.
+    named = not task.follows_a_result and any(mentions(text, tool) for text in task.sentences)
+    trusted = must or (candidate.won and (tool.is_handoff or named))
+    if not trusted and (tool.is_handoff or not await fits(asker, task, tool)):
+        return None
+    filled = await fill(asker, task, tool)
+    if filled is None:  # Arguments that run on and on were made up.
+        return Reply("", cut_short=True) if must else None
+    repeats = any(done.name == tool.name and done.values == filled.values for done in task.turns[-1].calls)
+    # A value that this message does not give is looked for, or asked for, only if the tool is clearly wanted.
+    if not must and (repeats or not (filled.fresh or candidate.outright)):
+        return None
+    if filled.missing:
+        return None if task.follows_a_result else await words.ask_for(asker, task.request, on_text, filled.missing)
+    return Reply(await _preface(asker, task, tool, on_text), ((tool.name, as_json(filled.values)),))
 
 
 async def _preface(asker: Asker, task: Task, tool: Tool, on_text: OnText | None) -> str | None:
@@ -67,6 +63,6 @@ async def _preface(asker: Asker, task: Task, tool: Tool, on_text: OnText | None)
         return None
     before, name, _ = " ".join(sentences[max(place - 1, 0) : place + 1]).partition(tool.name)
     instruction = f"{before}{name}."  # Whatever follows the name does not come first.
-    if await asker.belief("speaks_first", name=tool.name, instruction=instruction) < SPEAKS_FIRST:
+    if await asker.belief("speaks_first", "say", {"instruction": instruction}) < SPEAKS_FIRST:
         return None
     return (await words.reply_in_words(asker, task.request, on_text, "preface")).text

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..completions import Json
 from ..engine import BadRequest
+from .schemas import closed
 
 _HANDOFF = re.compile(r"^Handoff to the .*? to handle the request\. ?")  # How the Agents SDK describes one.
 _SAMPLING = {"temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty"}
@@ -31,6 +32,12 @@ class Tool(BaseModel):
     @property
     def summary(self) -> str:
         return _HANDOFF.sub("", self.description or "")
+
+    @property
+    def closed(self) -> Json:
+        """The tool as it was sent, but with no room in its schema for an argument that it does not declare."""
+        parameters = closed({"type": "object", "properties": {}} | (self.parameters or {}))
+        return self.model_dump(exclude_none=True) | {"parameters": parameters}
 
 
 class _Offer(BaseModel):

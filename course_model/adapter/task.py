@@ -3,13 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ..completions import Json
 from . import words
-from .asking import PROMPTS, Asker, as_json, note, said
+from .asking import Asker, as_json, clip, note
 from .request import Request, Tool, Turn
-
-RECENT_TURNS = 2
-CALL = '<tool_call>[{"name": "'
 
 
 @dataclass(frozen=True)
@@ -17,22 +13,27 @@ class Task:
     request: Request
     turns: list[Turn]
     purpose: str
-    follows_a_result: bool
+    follows_a_result: bool = False
 
     @property
     def message(self) -> str:
         return self.turns[-1].message
 
     @property
-    def question(self) -> str:
+    def wanted(self) -> str:
         """Only what is wanted now. Shown the turns before, the model answers one of those again."""
-        return self.purpose if self.follows_a_result else note("message", message=self.message, purpose=self.purpose)
+        return self.purpose if self.follows_a_result else note("purpose", message=self.message, purpose=self.purpose)
 
-    def system(self, offers: list[Json]) -> Json:
-        """The model card's prompt with its fixed parts first, since llama.cpp reuses a start that it has read."""
-        card = PROMPTS["card"]
-        parts = [card["task"], card["format"], self.request.instructions, card["tools"].format(tools=as_json(offers))]
-        return said("system", "\n\n".join(filter(None, parts)))
+    @property
+    def stands_alone(self) -> bool:
+        """A first message needs no summary to be understood."""
+        return len(self.turns) == 1 and not self.follows_a_result
+
+    def instructions_on(self, tools: list[Tool]) -> str:
+        """Up to the last sentence that names a tool. What follows is about replies, and the model would begin one."""
+        text = self.request.instructions
+        naming = [each for each in self.sentences if any(mentions(each, tool) for tool in tools)]
+        return "".join(text.rpartition(naming[-1])[:2]) if naming else text
 
     @property
     def sentences(self) -> list[str]:
@@ -46,32 +47,18 @@ def mentions(sentence: str, tool: Tool) -> bool:
     return bool(re.search(rf"(\b|_){name}\b", sentence, re.IGNORECASE))
 
 
-async def find_task(asker: Asker, request: Request, follows_a_result: bool) -> Task | None:
-    """None when the results so far have finished the job."""
+async def summarised(asker: Asker, request: Request) -> Task:
+    """The message, and what it means after the turn before, if there was one."""
     turns = request.turns()
-    message = clip(turns[-1].message)
-    if follows_a_result:
-        left = await asker.phrase("left", message=message, results=clip(words.results(turns[-1]), 1500))
-        if not left.lower().startswith("nothing"):
-            return Task(request, turns, left, True)
-        if not request.must_call:
-            return None
-    lines = [
-        f"{speaker}: {clip(text, 240)}"
-        for earlier in turns[-RECENT_TURNS - 1 : -1]
-        for speaker, text in (("User", earlier.message), ("Assistant", earlier.reply))
-        if text
-    ]
-    purpose = await asker.phrase("purpose", conversation="\n".join([*lines, f"User: {message}"]))
-    if lines and loses_a_name(message, purpose):  # The turns before may have distracted it.
-        alone = await asker.phrase("purpose", conversation=f"User: {message}")
-        purpose = purpose if loses_a_name(message, alone) else alone
-    return Task(request, turns, purpose, False)
+    earlier = {"User": turns[-2].message, "Assistant": turns[-2].reply} if len(turns) > 1 else {}
+    lines = [f"{speaker}: {clip(text, 240)}" for speaker, text in earlier.items() if text]
+    purpose = await asker.phrase("purpose", {"conversation": "\n".join([*lines, f"User: {clip(turns[-1].message)}"])})
+    return Task(request, turns, purpose)
 
 
-def loses_a_name(message: str, summary: str) -> bool:
-    return any(name not in summary for name in re.findall(r"(?<=[^.!?] )[A-Z][a-z]+", message))
-
-
-def clip(text: str, limit: int = 600) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
+async def left_to_do(asker: Asker, turn: Turn) -> str:
+    """After a result: "nothing", "error", or the next step. That can name only what this turn has named."""
+    values = {"message": clip(turn.message), "results": clip(words.results(turn), 1500)}
+    named = "".join(f" | {as_json(word)}" for word in sorted(set(re.findall(r"\w+", " ".join(values.values())))))
+    grammar = f'root ::= " " (word | [ ,\'"/-])+ "."\nword ::= [a-z]{named}'
+    return await asker.phrase("left", values, grammar=grammar)

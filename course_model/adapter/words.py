@@ -1,10 +1,11 @@
 """Replies in words: to a plain message, from a tool's result, after a failure, or to ask for what is missing."""
 
-from typing import Any
+from typing import Literal
 
 from ..completions import Json
-from .asking import Asker, OnText, Reply, as_json, note, said, worked
+from .asking import Asker, OnText, Reply, as_json, clip, note, said, worked
 from .request import Request, Turn
+from .schemas import closed, without_titles
 
 # Left to run on, the model follows an apology with made-up data.
 _SHAPES = {
@@ -25,41 +26,41 @@ async def ask_for(asker: Asker, request: Request, on_text: OnText | None, parame
     return Reply(done.text, cut_short=done.cut_short)
 
 
-async def reply_in_words(asker: Asker, request: Request, on_text: OnText | None, kind: str | None = None) -> Reply:
+async def reply_in_words(
+    asker: Asker, request: Request, on_text: OnText | None, kind: Literal["failed", "preface"] | None = None
+) -> Reply:
     """`kind` names the note in prompts.toml that tells the model what sort of reply is wanted."""
     options: Json = request.sampling
     system = request.instructions
-    if schema := request.reply_schema:
-        options["json_schema"] = schema
-        system = f"{system}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
-    elif kind in _SHAPES:
-        options["grammar"] = _SHAPES[kind]
     *past, turn = request.turns()
+    wanted = kind or ("results" if turn.results else None)
+    language = ""
+    if schema := request.reply_schema:
+        options["json_schema"] = closed(schema)
+        system = f"{system}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
+        wanted = kind or ("past_results" if turn.results else None)
+    elif request.tools:
+        language = await _language(asker, turn)
+    if wanted and not schema:
+        past = []  # These words are about this turn's call. Shown an earlier reply, the model gives that one again.
+        options |= {"grammar": _SHAPES[kind]} if kind else {}
     messages = [said("system", system)] if system else []
     for earlier in past:
         text = note("past_results", message=earlier.message, results=results(earlier)) if earlier.results else None
         messages += [said("user", text or earlier.message)] if earlier.message or text else []
         messages += [said("assistant", earlier.reply)] if earlier.reply else []
-    kind = kind or (("past_results" if schema else "results") if turn.results else None)
-    last = note(kind, message=turn.message, results=results(turn)) if kind else turn.message
-    if request.reminder:
-        last = note("reminder", message=last, reminder=request.reminder)
+    last = note(wanted, message=turn.message, results=results(turn)) if wanted else turn.message
+    if reminder := f"{request.reminder} {language}".strip():
+        last = note("reminder", message=last, reminder=reminder)
     # Unless it is begun for it, the model spends its one sentence on the apology.
-    start = note("apology") if kind == "failed" and not schema else ""
+    start = note("apology") if kind == "failed" and not (schema or language) else ""
     if start and on_text:
         on_text(start)
     done = await asker.write("reply", [*messages, said("user", last)], start, on_text, **options)
     return Reply(start + done.text, cut_short=done.cut_short)
 
 
-def without_titles(schema: Any) -> Any:
-    """The schema without the bookkeeping that costs tokens and tells the model nothing."""
-    if isinstance(schema, list):
-        return [without_titles(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        name: without_titles(value)
-        for name, value in schema.items()
-        if not (name == "title" and isinstance(value, str)) and not (name == "additionalProperties" and value is False)
-    }
+async def _language(asker: Asker, turn: Turn) -> str:
+    """A note that names the user's language, if it is not the one in which the notes and most results are written."""
+    language = (await asker.think("language", {"message": clip(turn.message)}, n_predict=1)).text.strip()
+    return "" if language == "English" else note("language", language=language)

@@ -16,6 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from .. import weights
 from ..errors import ModelError
+from ..prompt_cache import LASTING
 
 VERSION = 1
 
@@ -97,14 +98,15 @@ def claim(address: Address) -> Iterator[None]:
 
 
 def prompt_cache_folder() -> Path:
-    """The folder for the prompts that the running server has read. They are of no use once it has stopped."""
-    return weights.home() / "prompts"
+    return weights.home() / "read"
 
 
 def clear_prompt_cache() -> None:
-    for file in prompt_cache_folder().glob("*"):
-        with suppress(OSError):
-            file.unlink()
+    """Delete what the server has read of its users' words. The first release kept them in a folder of another name."""
+    for file in [*prompt_cache_folder().glob("*"), *weights.home().glob("prompts/*")]:
+        if not file.name.startswith(LASTING):
+            with suppress(OSError):
+                file.unlink()
 
 
 def already_running() -> ModelError:

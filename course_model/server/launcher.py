@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -13,6 +14,8 @@ from pathlib import Path
 import psutil
 
 from .. import engine_check, weights
+from ..adapter.asking import STEPS
+from ..completions import Json
 from ..errors import ModelError
 from . import discovery
 from .discovery import Address
@@ -59,6 +62,20 @@ def ensure_server(gguf: Path | None = None) -> Address:
     )
 
 
+def read_examples(report: Callable[[int, int], None]) -> None:
+    """Have the built-in model read each of the adapter's steps, calling `report(steps done, total)`."""
+    was_running, address = discovery.read(), ensure_server()
+    try:
+        for done, step in enumerate(STEPS):
+            report(done, len(STEPS))
+            if _call(address, "POST", f"/examples/{step}", timeout=None) is None:
+                return
+        report(len(STEPS), len(STEPS))
+    finally:
+        if not was_running and not _requests_in_hand(address):
+            stop()
+
+
 def choose_model(gguf: Path | None) -> Path:
     """The file to load, once it is known to be there, with an engine that can run it."""
     engine_check.check_engine()
@@ -89,11 +106,16 @@ def stop() -> bool:
 
 def _requests_in_hand(address: Address) -> int | None:
     """How busy the server is, or None if it does not answer. Asking also puts off its idle stop."""
+    return (_call(address, "GET", "/health", timeout=10) or {}).get("requests")
+
+
+def _call(address: Address, method: str, path: str, timeout: float | None) -> Json | None:
     try:
-        with closing(HTTPConnection(address.host, address.port, timeout=10)) as connection:
-            connection.request("GET", "/health", headers={"authorization": f"Bearer {address.key}".encode()})
-            return int(json.load(connection.getresponse())["requests"])
-    except (OSError, HTTPException, ValueError, KeyError):
+        with closing(HTTPConnection(address.host, address.port, timeout=timeout)) as connection:
+            connection.request(method, path, headers={"authorization": f"Bearer {address.key}".encode()})
+            response = connection.getresponse()
+            return dict(json.load(response)) if response.status == 200 else None
+    except (OSError, HTTPException, ValueError):
         return None
 
 

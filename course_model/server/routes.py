@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from .. import adapter, completions, weights
+from ..adapter.asking import STEPS, learn
 from ..completions import Json
 from ..engine import BadRequest, Engine
 from .request_checks import Refusal, admit, read_body
@@ -93,6 +94,14 @@ def create_app(
     @app.get("/health")
     async def health() -> Json:
         return {"requests": waiting.requests}
+
+    @app.post("/examples/{step}")
+    async def read_examples(step: str) -> Json:
+        if step not in STEPS:
+            raise HTTPException(404)
+        async with waiting.turn():
+            await learn(engine, step)
+        return {"step": step}
 
     @app.get("/v1/models")
     async def models() -> Json:

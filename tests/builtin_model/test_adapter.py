@@ -4,11 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from course_model import adapter, completions
 from course_model.adapter.arguments import is_written
-from course_model.adapter.asking import PROMPTS
+from course_model.adapter.asking import STEPS
+from course_model.adapter.schemas import closed, in_lines
 from course_model.engine import BadRequest, Completion
 
 pytestmark = pytest.mark.anyio
@@ -16,14 +18,13 @@ YES, NO = {"yes": 0.9, "no": 0.1}, {"yes": 0.1, "no": 0.9}
 DEFAULTS = {
     "purpose": " asking about a train",
     "choose": {"find": 1.0},
-    "fits_request": YES,
-    "fits_purpose": YES,
+    "fits": YES,
     "arguments": '{"station": "Ely"}',
     "absent": {" unknown": 0.95},
     "ask": "Which station?",
-    "failed": NO,
+    "language": " English",
     "left": " nothing.",
-    "speaks_first": {"use": 1.0},
+    "speaks_first": {" call": 1.0},
     "reply": "Words.",
 }
 
@@ -34,7 +35,7 @@ class Scripted:
     handles_tools = False
 
     def __init__(self, **answers):
-        self.answers, self.asked = DEFAULTS | answers, {}
+        self.answers, self.asked, self.openings = DEFAULTS | answers, {}, []
 
     async def render(self, messages, tools=None):
         return "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in messages)
@@ -43,12 +44,11 @@ class Scripted:
         return len(text.split())
 
     async def complete(self, prompt, on_text=None, **options):
-        step = next((name for name, s in PROMPTS["steps"].items() if s["examples"][0][0] in prompt), "reply")
-        if prompt.endswith('"name": "'):
-            step = "name" if "grammar" in options else "choose"
-        step = "arguments" if prompt.endswith('"arguments": ') else step
+        step = next((name for name, s in STEPS.items() if s["examples"][0][0] in prompt), "reply")
+        step = "name" if step == "choose" and "grammar" in options else step
         self.asked[step] = options | {"prompt": prompt}
         answer = self.answers[step]
+        answer = answer.pop(0) if isinstance(answer, list) else answer
         text, odds = ("", answer) if isinstance(answer, dict) else (answer, {})
         if on_text:
             on_text(text)
@@ -56,10 +56,17 @@ class Scripted:
 
     recall = complete
 
+    async def learn(self, opening):
+        self.openings.append(opening)
+
 
 def tool(name, description="", required=None, **properties):
     schema = {"type": "object", "properties": properties, "required": list(required or properties)}
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+
+
+def is_valid(value, schema):
+    return jsonschema.Draft202012Validator(schema).is_valid(value)
 
 
 def user(text):
@@ -87,17 +94,120 @@ async def ask(engine, messages=ELY, tools=(FIND, DESK), **body):
 async def test_a_call_is_filled_under_the_tools_schema():
     engine = Scripted()
     assert await ask(engine) == [("find_train", {"station": "Ely"})]
-    assert engine.asked["arguments"]["json_schema"] == FIND["function"]["parameters"]
+    grammar = engine.asked["arguments"]["json_schema"]
+    assert is_valid({"station": "Ely"}, grammar) and is_valid({"station": None}, grammar)
+    assert not is_valid({"station": 1}, grammar) and not is_valid({"station": "Ely", "properties": {}}, grammar)
+    await ask(engine, tool_choice="required")
+    assert not is_valid({"station": None}, engine.asked["arguments"]["json_schema"])
 
 
-@pytest.mark.parametrize("answers", [{"choose": {"small": 0.99, "find": 0.01}}, {"fits_request": NO}])
+STOP = {"type": "object", "properties": {"properties": {"type": "string"}}}  # A parameter may have any name.
+
+
+@pytest.mark.parametrize(
+    ("spec", "wrap"),
+    [
+        (STOP, lambda stop: stop),
+        (STOP | {"additionalProperties": True}, lambda stop: stop),
+        ({"$ref": "#/$defs/Stop"}, lambda stop: stop),
+        ({"anyOf": [STOP, {"type": "null"}]}, lambda stop: stop),
+        ({"type": "array", "items": STOP}, lambda stop: [stop]),
+        ({"type": "object", "additionalProperties": STOP}, lambda stop: {"any name": stop}),
+    ],
+)
+def test_no_object_has_room_for_an_undeclared_key(spec, wrap):
+    schema = closed({"type": "object", "properties": {"via": spec}, "$defs": {"Stop": STOP}})
+    assert is_valid({"via": wrap({"properties": "Ely"})}, schema)
+    assert not is_valid({"via": wrap({"other": "Ely"})}, schema) and not is_valid({"properties": {}}, schema)
+
+
+@pytest.mark.parametrize("spec", [{"type": "object"}, {"properties": {}, "additionalProperties": True}])
+def test_a_dictionary_stays_open_and_a_default_is_left_alone(spec):
+    spec = spec | {"default": {"properties": {}}}
+    assert closed({"properties": {"tags": spec}})["properties"]["tags"] == spec
+
+
+def test_parameters_are_shown_with_all_that_limits_them():
+    properties = {
+        "title": {"title": "Title", "type": "string", "description": "As printed."},
+        "seats": {"type": "array", "items": {"enum": ["aisle", "window"]}},
+        "age": {"anyOf": [{"type": "integer", "minimum": 5}, {"type": "null"}]},
+    }
+    assert in_lines({"properties": properties, "required": ["title"]}).splitlines() == [
+        "title (string): As printed.",
+        'seats (list of "aisle" or "window", optional)',
+        'age ({"type": "integer", "minimum": 5} or null, optional)',
+    ]
+
+
+async def test_only_our_own_words_are_kept_between_servers():
+    engine = Scripted()
+    await ask(engine, [{"role": "system", "content": "SECRET"}, user("Ely? QUESTION SECRET")])
+    assert [opening.kind for opening in engine.openings] == ["purpose", "choose", "fits", "arguments"]
+    for opening in engine.openings:
+        assert "SECRET" not in opening.text and engine.asked[opening.kind]["prompt"].startswith(opening.text)
+
+
+async def test_a_name_in_the_instructions_comes_after_the_tools():
+    await ask(engine := Scripted(), [{"role": "system", "content": "The user is Priya."}, *ELY])
+    for step in ("choose", "arguments"):
+        assert "find_train" in engine.asked[step]["prompt"].partition("Priya")[0]
+
+
+async def test_each_step_is_announced_as_it_begins():
+    steps = []
+    await adapter.complete_chat(Scripted(), {"messages": ELY, "tools": [FIND]}, None, steps.append)
+    assert steps[1] == "Choosing a tool" and len(set(steps)) == 4
+
+
+@pytest.mark.parametrize("answers", [{"choose": {"small": 0.99, "find": 0.01}}, {"fits": NO}])
 async def test_a_decoy_or_a_second_opinion_means_words(answers):
     assert await ask(Scripted(**answers)) == "Words."
 
 
-async def test_a_request_behind_a_courtesy_gets_a_choice_of_its_own():
-    await ask(engine := Scripted(purpose=" greeting and asking about Ely", choose={"small": 1.0}))
-    assert "The user is asking about Ely." in engine.asked["choose"]["prompt"]
+async def test_a_runner_up_gets_its_chance_but_a_handoff_does_not():
+    tools = [tool("sell_tea"), FIND, DESK]
+    engine = Scripted(choose={"sell": 0.5, "desk": 0.3, "find": 0.2}, fits=[NO, YES])
+    assert await ask(engine, tools=tools) == [("find_train", {"station": "Ely"})]
+    assert await ask(Scripted(choose={"sell": 0.95, "find": 0.05}, fits=[NO, YES]), tools=tools) == "Words."
+
+
+async def test_an_old_value_is_used_again_only_for_a_tool_that_wins_outright():
+    system, before = {"role": "system", "content": "Use find_train."}, {"role": "assistant", "content": "9:15."}
+    narrowly, again = Scripted(choose={"find": 0.4, "small": 0.3}), [system, *ELY, before, user("And now?")]
+    assert await ask(narrowly, [system, *ELY]) == await ask(Scripted(), again) == [("find_train", {"station": "Ely"})]
+    assert await ask(narrowly, again) == "Words."
+
+
+async def test_the_choice_is_not_shown_what_follows_the_last_tool_in_the_instructions():
+    system = {"role": "system", "content": "Be kind.\nUse find_train. Begin with Ahoy."}
+    await ask(engine := Scripted(), [system, *ELY])
+    assert "Be kind.\nUse find_train.\n" in engine.asked["choose"]["prompt"]
+    assert "Ahoy" not in engine.asked["choose"]["prompt"] and "Ahoy" in engine.asked["arguments"]["prompt"]
+
+
+async def test_what_is_left_to_do_can_name_only_what_this_turn_named():
+    await ask(engine := Scripted(), [user('Ely and "Diss"?'), *made("find_train", "9:15", station="Ely")])
+    words = engine.asked["left"]["grammar"].partition("word ::= ")[2].split(" | ")
+    assert [word for word in words if word != word.lower()] == ['"Diss"', '"Ely"'] and words[0] == "[a-z]"
+
+
+async def test_a_reply_about_a_result_is_shown_no_earlier_reply():
+    before = [user("Diss?"), {"role": "assistant", "content": "At noon."}]
+    await ask(engine := Scripted(), [*before, *ELY, *made("find_train", "9:15", station="Ely")])
+    assert "noon" not in engine.asked["reply"]["prompt"]
+    await ask(engine := Scripted(choose={"small": 1.0}), [*before, user("Really?")])
+    assert "noon" in engine.asked["reply"]["prompt"]
+
+
+async def test_a_reply_is_asked_for_in_the_users_language_and_not_begun_in_english():
+    engine = Scripted(language=" French", left=" error.", reply="Hélas.")
+    assert await ask(engine, [user("Et pour Ely ?"), *made("find_train", "Down", station="Ely")]) == "Hélas."
+    assert "French" in engine.asked["reply"]["prompt"]
+
+
+async def test_a_value_that_the_model_says_nobody_gave_becomes_a_question():
+    assert await ask(Scripted(arguments='{"station": null}', absent={}), [user("Next train?")]) == "Which station?"
 
 
 async def test_a_further_step_never_goes_back_to_an_old_turn():
@@ -106,7 +216,7 @@ async def test_a_further_step_never_goes_back_to_an_old_turn():
 
 
 async def test_names_that_begin_alike_are_finished_by_the_model():
-    assert await ask(Scripted(name='find_bus"'), tools=[FIND, tool("find_bus")]) == [("find_bus", {})]
+    assert await ask(Scripted(name="find_bus"), tools=[FIND, tool("find_bus")]) == [("find_bus", {})]
 
 
 async def test_a_made_up_required_value_becomes_a_question():
@@ -141,7 +251,7 @@ async def test_after_a_result_it_stops_or_goes_on_but_never_repeats():
 
 
 async def test_after_a_failure_the_reply_is_held_to_one_sentence():
-    engine = Scripted(failed=YES, reply=" failed.")
+    engine = Scripted(left=" error.", reply=" failed.")
     assert await ask(engine, ELY + made("find_train", "Down", station="Ely")) == "Sorry, I failed."
     assert "grammar" in engine.asked["reply"]
 
@@ -150,18 +260,18 @@ async def test_tool_choice_is_obeyed():
     named = {"type": "function", "function": {"name": "transfer_to_desk"}}
     assert await ask(Scripted(), tool_choice="none") == "Words."
     assert await ask(Scripted(), tool_choice=named) == [("transfer_to_desk", {})]
-    unwilling = Scripted(choose={"small": 0.9, "find": 0.1}, fits_request=NO)
+    unwilling = Scripted(choose={"small": 0.9, "find": 0.1}, fits=NO)
     assert await ask(unwilling, [user("Hm")], tool_choice="required") == [("find_train", {"station": "Ely"})]
 
 
 async def test_instructions_can_put_words_before_the_call():
-    engine = Scripted(speaks_first={"talk": 1.0})
+    engine = Scripted(speaks_first={" say": 1.0})
     assert await ask(engine, [{"role": "system", "content": "Apologise, then use find_train."}, *ELY])
     assert engine.message["content"] == "Words." and engine.message["tool_calls"]
 
 
 async def test_no_words_come_first_when_the_model_gives_neither_answer():
-    engine = Scripted(speaks_first={"find": 0.9, "talk": 0.08, "use": 0.01})
+    engine = Scripted(speaks_first={" find": 0.9, " say": 0.08, " call": 0.01})
     assert await ask(engine, [{"role": "system", "content": "Call find_train, then reply."}, *ELY])
     assert not engine.message["content"] and engine.message["tool_calls"]
 
@@ -180,7 +290,7 @@ async def test_response_format_becomes_a_grammar():
     await ask(
         engine := Scripted(), tools=[], response_format={"type": "json_schema", "json_schema": {"schema": schema}}
     )
-    assert engine.asked["reply"]["json_schema"] == schema
+    assert engine.asked["reply"]["json_schema"] == schema | {"additionalProperties": False}
 
 
 @pytest.mark.parametrize(
@@ -251,7 +361,9 @@ async def test_a_template_that_handles_tools_bypasses_the_adapter():
                 yield chunk
 
     assert await ask(engine := Native(), tool_mode="unguided") == "Its own."
-    assert engine.sent["tools"] == [FIND, DESK] and "tool_mode" not in engine.sent and not engine.asked
+    assert "tool_mode" not in engine.sent and not engine.asked
+    for sent, given in zip(engine.sent["tools"], [FIND, DESK], strict=True):
+        assert sent["function"] == given["function"] | {"parameters": closed(given["function"]["parameters"])}
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ from course_lib.errors import CourseError
 from course_lib.model import provider
 from course_lib.model.settings import Settings
 from course_model import weights
+from course_model.adapter.asking import STEPS
 from course_model.errors import ModelError
+from course_model.prompt_cache import LASTING
 from course_model.server import discovery, launcher, process
 
 STAND_IN = """
@@ -29,6 +31,15 @@ def load(gguf, cache_folder):
         print(gguf.name, file=loads)
     if gguf.read_bytes() != b"GGUF":
         raise engine.EngineError("not a model")
+    return Learner()
+
+class Learner:
+    async def render(self, messages):
+        return str(messages)
+
+    async def learn(self, opening):
+        with open("learnt", "a") as learnt:
+            print(opening.kind, file=learnt)
 
 engine.Engine.load = load
 process.IDLE_SECONDS = float(os.environ.get("IDLE_SECONDS", 60))
@@ -57,9 +68,20 @@ def test_kernels_that_arrive_together_share_one_private_server(home):
     with pytest.raises(ModelError, match="already running"):
         process.serve(weights.model_file(), "127.0.0.1", 0, None)
     (discovery.prompt_cache_folder() / "read").write_text("a private prompt", encoding="utf-8")
+    (ours := discovery.prompt_cache_folder() / f"{LASTING}choose-1").write_text("examples", encoding="utf-8")
     assert launcher.stop()
     assert not launcher.running() and not launcher.stop()
-    assert not list(discovery.prompt_cache_folder().iterdir())
+    assert list(discovery.prompt_cache_folder().iterdir()) == [ours]
+
+
+@pytest.mark.parametrize("was_running", [False, True])
+def test_reading_the_examples_leaves_the_server_as_it_was(home, was_running):
+    if was_running:
+        launcher.ensure_server()
+    reports = []
+    launcher.read_examples(lambda *report: reports.append(report))
+    assert (home / "learnt").read_text(encoding="utf-8").split() == list(STEPS)
+    assert reports[-1] == (len(STEPS), len(STEPS)) and bool(launcher.running()) == was_running
 
 
 def test_a_killed_server_is_replaced(home):

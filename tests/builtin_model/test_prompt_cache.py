@@ -10,8 +10,8 @@ FIRST, SECOND, THIRD = (letter * 400 for letter in "abc")
 
 
 class Reader:
-    def __init__(self, folder):
-        self.cache = prompt_cache.PromptCache(folder)
+    def __init__(self, folder, model=""):
+        self.cache = prompt_cache.PromptCache(folder, model)
         self.memory = ""
         self.refuses = None
 
@@ -31,6 +31,12 @@ class Reader:
             costs.append(len(prompt) - prompt_cache._shared(prompt, self.memory))
             self.memory = self.cache.in_memory = prompt
         return costs
+
+    async def learn(self, kind, text):
+        opening = prompt_cache.Opening(kind, text)
+        if self.cache.lacks(opening):
+            await self.read(text)
+            await self.cache.keep(opening, self.move)
 
     def saved(self):
         return sorted(file.read_text(encoding="utf-8") for file in self.cache.folder.iterdir())
@@ -68,3 +74,25 @@ async def test_a_file_that_fails_is_dropped_and_costs_only_time(reader, action):
     reader.refuses = action
     assert await reader.read(FIRST, "hello", FIRST) == [400, 5, 400]
     assert reader.saved() == []
+
+
+async def test_an_opening_outlasts_the_server_and_holds_no_users_words(reader, tmp_path):
+    await reader.learn("choose", FIRST)
+    await reader.read(FIRST + "my secret " * 20, SECOND, THIRD, "hello")
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.glob(f"{prompt_cache.LASTING}*")] == [FIRST]
+    later = Reader(tmp_path)
+    await later.learn("choose", FIRST)
+    assert later.memory == "" and await later.read(FIRST + "12") == [2]
+
+
+async def test_more_than_the_opening_is_never_kept_for_good(reader):
+    await reader.read(FIRST + "my secret")
+    await reader.cache.keep(prompt_cache.Opening("choose", FIRST), reader.move)
+    assert reader.saved() == []
+
+
+@pytest.mark.parametrize(("model", "text"), [("another", FIRST), ("", SECOND)])
+async def test_another_model_or_new_examples_replace_an_opening(reader, tmp_path, model, text):
+    await reader.learn("choose", FIRST)
+    await (later := Reader(tmp_path, model)).learn("choose", text)
+    assert later.memory == text and later.saved() == [text]
