@@ -2,7 +2,8 @@
 
     python benchmarks/weather.py [SET[.CONVERSATION]...]
 
-The sets, in weather.toml, are acceptance, tuning and kept_back. Exits 1 if a set is under nine in ten.
+The sets, in weather.toml, are acceptance, tuning and kept_back. Exits 1 if, in any set, under nine turns in ten are
+both right and sensible.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import asyncio
 import re
 import sys
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,6 +25,12 @@ from course_lib.patterns.turns import ConversationError, Turn
 TARGET = 0.9
 TOOLS = {"name": "update_username", "weather": "get_weather", "unknown": "get_weather", "bye": "end_session"}
 FORECAST = re.compile(r"\d\s*(°|degr)|\b(sunny|cloudy|rainy|raining)\b", re.IGNORECASE)
+
+# The commonest words of each language that the conversations use. A reply is in the one whose words it has most of.
+COMMON_WORDS = {
+    "English": "the is it in you your and to of with for can i am are have what hello hi goodbye bye sorry weather",
+    "French": "le la les est il à vous tu votre et de des pour je ne pas en au bonjour salut merci désolé temps fait",
+}
 
 Label = dict[str, str]
 
@@ -50,19 +58,40 @@ def faults(label: Label, turn: Turn) -> Iterator[str]:
         yield f"did not say {label['says']}"
 
 
-async def play(labels: list[Label]) -> int:
-    """Hold one conversation, and count its right turns. Each turn follows the real replies before it."""
-    chat, right = conversation(), 0
+def nonsense(label: Label, reply: str, earlier: list[str]) -> Iterator[str]:
+    """What is wrong with the reply as a piece of talk, whatever tools were called."""
+    words, asked = _words(reply.replace(SURVEY, "")), _words(label["say"])
+    votes = {language: sum(word in common.split() for word in words) for language, common in COMMON_WORDS.items()}
+    if votes[label.get("language", "English")] < max(votes.values()):
+        yield "wrong language"
+    if len(asked) > 3 and " ".join(asked) in " ".join(words):
+        yield "an echo"
+    if label["do"] in ("name", "talk", "bye") and words and words in map(_words, earlier):
+        yield "an earlier reply again"
+    if words[:1] == ["friend"]:
+        yield "a stand-in for a name"
+    if "never" in label and re.search(label["never"], reply, re.IGNORECASE):
+        yield f"said {label['never']}"
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+async def play(labels: list[Label]) -> Counter[str]:
+    """Hold one conversation, and count its good turns. Each turn follows the real replies before it."""
+    chat, replies, counts = conversation(), list[str](), Counter[str]()
     for label in labels:
         try:
             turn = await chat.send(label["say"])
-            found = list(faults(label, turn))
+            wrong, odd = list(faults(label, turn)), list(nonsense(label, turn.reply, replies))
+            replies.append(turn.reply)
             shown = f"{[(call.name, *call.arguments.values()) for call in turn.calls]} {turn.agent}: {turn.reply!r}"
         except (AgentsException, ConversationError) as error:
-            found, shown = [type(error).__name__], str(error)
-        right += not found
-        print(f"  {', '.join(found).upper() or 'right'} | {label['say']} | {shown}", flush=True)
-    return right
+            wrong, odd, shown = [type(error).__name__], ["no reply"], str(error)
+        counts.update({"right": not wrong, "sensible": not odd, "both": not (wrong or odd)})
+        print(f"  {', '.join(wrong + odd).upper() or 'right'} | {label['say']} | {shown}", flush=True)
+    return counts
 
 
 async def main() -> int:
@@ -77,9 +106,11 @@ async def main() -> int:
     print(describe(connect()))
     passed = True
     for name in wanted:
-        right, total = sum([await play(labels) for labels in sets[name]]), sum(map(len, sets[name]))
-        print(f"{name}: {right} of {total} turns right ({right / total:.0%})", flush=True)
-        passed &= right >= TARGET * total
+        counts, total = sum([await play(labels) for labels in sets[name]], Counter[str]()), sum(map(len, sets[name]))
+        print(
+            f"{name}, of {total} turns:", ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "sensible", "both"))
+        )
+        passed &= counts["both"] >= TARGET * total
     return 0 if passed else 1
 
 
