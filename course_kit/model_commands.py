@@ -35,7 +35,7 @@ def pull(
     engine_check.check_engine()
     if not source and not weights.is_downloaded():
         kept = weights.gigabytes(weights.MODEL.size)
-        typer.echo(f"{weights.NAME}: {weights.DOWNLOAD_SIZE} to download, {kept} to keep.")
+        typer.echo(f"{weights.NAME}: {weights.DOWNLOAD_SIZE} to download, for a model of {kept}.")
     bars: dict[str, TaskID] = {}
     with Progress("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()) as progress:
 
@@ -46,6 +46,8 @@ def pull(
 
         download.pull(report, source, sha256)
     typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {download.checksum(weights.model_file())}")
+    if (older := weights.home() / weights.EIGHT_BITS.name).is_file():
+        typer.echo(f"Only an older copy of the course needs {older}. If you have none, you can delete it.")
     if warning := disk_and_memory.memory_warning():
         typer.echo(warning)
 

@@ -1,4 +1,4 @@
-"""Turn the publisher's safetensors file into a quantised GGUF file, which llama.cpp can run.
+"""Turn the publisher's safetensors file into an eight-bit GGUF file, which llama.cpp can run.
 
 Tensors are read a block of rows at a time, so the 3.4 GB of weights never sit in memory at once.
 """
@@ -16,19 +16,19 @@ from numpy.typing import NDArray
 BLOCK_ROWS = 2048  # A whole number of attention heads, and all of a q or k matrix.
 
 
-def convert(source: Path, target: Path, quantisation: str, report: Callable[[int, int], None]) -> None:
+def convert(source: Path, target: Path, report: Callable[[int, int], None]) -> None:
     """Write `target` from the hub's files in `source`, calling `report(tensors done, total)`."""
     config = _read_json(source / "config.json")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, "llama")
     try:
-        _describe_model(writer, config, quantisation)
+        _describe_model(writer, config)
         _describe_tokenizer(writer, source, config)
         with (source / "model.safetensors").open("rb") as file:
             (header_size,) = struct.unpack("<Q", file.read(8))
             tensors = json.loads(file.read(header_size))
             tensors.pop("__metadata__", None)
-            kinds = {name: _kind(name, info["shape"], quantisation) for name, info in tensors.items()}
+            kinds = {name: _kind(info["shape"]) for name, info in tensors.items()}
             for name, info in tensors.items():
                 shape = gguf.quant_shape_to_byte_shape(info["shape"], kinds[name])
                 gguf_name = str(names.get_name(name, try_suffixes=(".weight",)))
@@ -45,11 +45,9 @@ def convert(source: Path, target: Path, quantisation: str, report: Callable[[int
         writer.close()
 
 
-def _kind(name: str, shape: list[int], quantisation: str) -> gguf.GGMLQuantizationType:
-    """Norms stay exact, and the embeddings, which are also the output layer, keep eight bits."""
-    if len(shape) == 1:
-        return gguf.GGMLQuantizationType.F32
-    return gguf.GGMLQuantizationType["Q8_0" if "embed_tokens" in name else quantisation]
+def _kind(shape: list[int]) -> gguf.GGMLQuantizationType:
+    """Norms stay exact."""
+    return gguf.GGMLQuantizationType.F32 if len(shape) == 1 else gguf.GGMLQuantizationType.Q8_0
 
 
 def _quantise(file: BinaryIO, shape: list[int], kind: gguf.GGMLQuantizationType, heads: int) -> NDArray[Any]:
@@ -65,9 +63,9 @@ def _quantise(file: BinaryIO, shape: list[int], kind: gguf.GGMLQuantizationType,
     return np.concatenate(blocks)
 
 
-def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any], quantisation: str) -> None:
+def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_name("SmolLM2-1.7B-Instruct")
-    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])

@@ -9,7 +9,8 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import Timeout
@@ -23,7 +24,10 @@ BLOCK_BYTES = 1 << 20
 
 
 def pull(report: Report, source: Path | None = None, sha256: str | None = None) -> None:
-    """Download and convert the model, or copy it from `source`, which must match `sha256` or the known checksum."""
+    """Download and convert the model, or copy it from `source`, which must match `sha256` or the known checksum.
+
+    Then have it read the adapter's examples, which would otherwise hold up the first reply.
+    """
     if sha256 is not None:
         sha256 = sha256.strip().lower()
         if source is None:
@@ -31,26 +35,29 @@ def pull(report: Report, source: Path | None = None, sha256: str | None = None) 
         if not re.fullmatch("[0-9a-f]{64}", sha256):
             raise ModelError("--sha256 takes 64 hexadecimal digits. Copy them again from where the file came from.")
     engine_check.check_engine()
-    if source is None and weights.is_downloaded():
-        return
-    with _sole_writer():
-        disk_and_memory.check_memory()
-        work = _work_folder()
-        work.mkdir(exist_ok=True)
-        draft = work / "model.partial"
-        draft.unlink(missing_ok=True)
-        try:
-            if source is None:
-                _download(work, report)
-                _convert(work, draft, report)
-            else:
-                _copy(source.expanduser(), draft, sha256 or weights.MODEL.sha256, report)
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            draft.replace(weights.model_file())
-        finally:
-            draft.unlink(missing_ok=True)
-        shutil.rmtree(work, ignore_errors=True)
+    from . import convert, four_bits  # They need packages that are installed only with the engine.
+
+    four, eight = weights.home() / weights.MODEL.name, weights.home() / weights.EIGHT_BITS.name
+    if source or not four.is_file():
+        with _sole_writer():
+            disk_and_memory.check_memory()
+            had_eight = eight.is_file()
+            if source:
+                kind = _kind_of(source := source.expanduser())
+                with _drafted(weights.home() / kind.name) as draft:
+                    _copy(source, draft, sha256 or kind.sha256, report)
+            elif not had_eight:
+                with _drafted(eight) as draft:
+                    _download(draft.parent, report)
+                    convert.convert(draft.parent, draft, partial(report, "Converting"))
+            if not four.is_file():
+                disk_and_memory.check_disk(weights.MODEL.size)
+                with _drafted(four) as draft:
+                    four_bits.shrink(eight, draft, partial(report, "Shrinking"))
+            if not had_eight:  # One that was here already may serve an older copy of the course.
+                eight.unlink(missing_ok=True)
+    with suppress(ModelError):  # If the server is in other use just now, it reads each when it first needs it.
+        launcher.read_examples(partial(report, "Reading examples"))
 
 
 def remove() -> int:
@@ -83,7 +90,7 @@ def checksum(path: Path, report: Callable[[int], None] | None = None) -> str:
 def _download(work: Path, report: Report) -> None:
     total = sum(file.size for file in weights.SOURCES)
     have = sum(min(hub.size_of(work / file.name), file.size) for file in weights.SOURCES)
-    disk_and_memory.check_disk(total - have + weights.MODEL.size)
+    disk_and_memory.check_disk(total - have + weights.EIGHT_BITS.size)
     report("Downloading", have, total)
     before = 0
 
@@ -104,30 +111,30 @@ def _download(work: Path, report: Report) -> None:
         before += file.size
 
 
-def _convert(work: Path, draft: Path, report: Report) -> None:
-    from .convert import convert
-
-    convert(work, draft, weights.QUANTISATION, lambda done, total: report("Converting", done, total))
-
-
-def _copy(source: Path, draft: Path, sha256: str, report: Report) -> None:
+def _kind_of(source: Path) -> weights.File:
+    """Which of the built-in model's two files this is a copy of."""
     wanted = f"--from takes a copy of {weights.MODEL.name} ({weights.gigabytes(weights.MODEL.size)})"
     if not source.is_file():
         raise ModelError(f"There is no file at {source}. {wanted}.")
-    size = source.stat().st_size
     with source.open("rb") as original:
+        is_gguf = original.read(4) == b"GGUF"
+    for kind in (weights.MODEL, weights.EIGHT_BITS):
         # Another version of the converter may write a slightly different header, but not a different model.
-        if original.read(4) != b"GGUF" or abs(size - weights.MODEL.size) > weights.MODEL.size / 100:
-            raise ModelError(
-                f"{source} is not the built-in model, or is only part of it. {wanted}. "
-                "To use some other GGUF file, set COURSE_MODEL to its path."
-            )
-        disk_and_memory.check_disk(size)
-        original.seek(0)
-        with draft.open("wb") as copy:
-            while block := original.read(BLOCK_BYTES):
-                copy.write(block)
-                report("Copying", copy.tell(), size)
+        if is_gguf and abs(source.stat().st_size - kind.size) <= kind.size / 100:
+            return kind
+    raise ModelError(
+        f"{source} is not the built-in model, or is only part of it. {wanted}. "
+        "To use some other GGUF file, set COURSE_MODEL to its path."
+    )
+
+
+def _copy(source: Path, draft: Path, sha256: str, report: Report) -> None:
+    size = source.stat().st_size
+    disk_and_memory.check_disk(size)
+    with source.open("rb") as original, draft.open("wb") as copy:
+        while block := original.read(BLOCK_BYTES):
+            copy.write(block)
+            report("Copying", copy.tell(), size)
     found = checksum(draft, lambda done: report("Checking", done, size))
     if found != sha256:
         raise ModelError(
@@ -135,6 +142,22 @@ def _copy(source: Path, draft: Path, sha256: str, report: Report) -> None:
             f"Expected {sha256}\nFound    {found}\n"
             "Copy it again, or give --sha256 the checksum that `model pull` printed on the computer that made it."
         )
+
+
+@contextmanager
+def _drafted(target: Path) -> Iterator[Path]:
+    """A file to write in the work folder. If all goes well it becomes `target`, and the folder goes."""
+    _work_folder().mkdir(exist_ok=True)
+    draft = _work_folder() / "model.partial"
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    shutil.rmtree(_work_folder(), ignore_errors=True)
 
 
 @contextmanager

@@ -17,7 +17,6 @@ class File:
 NAME = "SmolLM2-1.7B-Instruct"
 REPOSITORY = f"HuggingFaceTB/{NAME}"
 REVISION = "31b70e2e869a7173562077fd711b654946d38674"
-QUANTISATION = "Q8_0"
 WINDOW = 4096
 MEMORY_BYTES = 3_500_000_000  # The most that the running server needs.
 
@@ -27,11 +26,12 @@ SOURCES = (
     File("tokenizer.json", 2104556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
     File("model.safetensors", 3422777952, "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"),
 )
-_CONVERSIONS = {  # What convert.py makes of those files.
-    "Q8_0": (1820414208, "f419f4fd0f736faa3b16b496b89692d6ba4d474871614577e1985c39e2bc51fc"),
-    "Q4_0": (1015107840, "ba1b6a044d377e88af96393e46c68c2136c83afc6e6f2dfd5e5f50ff84a2f435"),
-}
-MODEL = File(f"{NAME}-{REVISION[:7]}-{QUANTISATION}.gguf", *_CONVERSIONS[QUANTISATION])
+EIGHT_BITS = File(  # What convert.py makes of those files. The first release stopped there.
+    f"{NAME}-{REVISION[:7]}-Q8_0.gguf", 1820414208, "f419f4fd0f736faa3b16b496b89692d6ba4d474871614577e1985c39e2bc51fc"
+)
+MODEL = File(  # What four_bits.py makes of that.
+    f"{NAME}-{REVISION[:7]}-Q4_K.gguf", 1065439488, "a08bc19612200c93088af6dc489019f2abf1bccba0b911d3b8da50452aee1a9d"
+)
 
 
 def home() -> Path:
@@ -41,7 +41,13 @@ def home() -> Path:
 
 
 def model_file() -> Path:
-    return home() / MODEL.name
+    """The four-bit model; or the eight-bit one, which is slower, until `pull` has made the other from it."""
+    four, eight = home() / MODEL.name, home() / EIGHT_BITS.name
+    return eight if os.path.isfile(eight) and not os.path.isfile(four) else four
+
+
+def quantisation() -> str:
+    return model_file().stem.rpartition("-")[2]
 
 
 def is_downloaded() -> bool:

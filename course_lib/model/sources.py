@@ -107,7 +107,7 @@ async def record(trip: Trip) -> Json | None:
             raise
         response = {"error": str(error)}
     seconds = response.pop("seconds", time.monotonic() - started)  # The server's figure leaves out its queue.
-    provenance: Json = {"model": weights.NAME, "revision": weights.REVISION, "quantisation": weights.QUANTISATION}
+    provenance: Json = {"model": weights.NAME, "revision": weights.REVISION, "quantisation": weights.quantisation()}
     provenance |= {"adapter": VERSION, "seconds": round(seconds, 2)}
     recording = recordings.save(os.environ["COURSE_LESSON"], trip.body, response, provenance)
     wire_log.note(trip.body, "recorded")

@@ -112,7 +112,7 @@ xray()
 #
 # | Model | What it takes | Lines for `.env` |
 # |---|---|---|
-# | The built-in one: free, private, small and rather slow | A 3.4 GB download. About 5.4 GB of free disk to install it, of which it keeps 1.8 GB. About 3.5 GB of memory to run. | None: use the button below. |
+# | The built-in one: free, private, small and rather slow | A 3.4 GB download. About 5.4 GB of free disk to install it, of which it keeps 1.6 GB. About 3.5 GB of memory to run. | None: use the button below. |
 # | One served by Ollama, a program that runs models on your computer | Install Ollama and download a model with it. | `COURSE_PROVIDER=ollama` and `COURSE_MODEL=` followed by that model's name |
 # | A *hosted* one, which runs on OpenAI's computers | An API key, which is the password to a paid account. Each request is charged. | `OPENAI_API_KEY=` followed by your key |
 #

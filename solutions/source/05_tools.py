@@ -253,7 +253,8 @@ assert json.loads(prompts[-1]["output"]) == {"a": 4817, "b": 2963}
 # reply for it, and stopped just where the arguments belong. The model had only to continue the text, choosing among the
 # tokens that fit the schema. What it wrote is the last row of the table.
 #
-# X-ray keeps all of these prompts. Click **What the model read** to unfold them.
+# X-ray keeps all of these prompts. Click **What the model read** to unfold them. For words of your own, the server's
+# questions are put a little differently from this recording's, with worked examples before each.
 
 # %%
 xray()

@@ -10,12 +10,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from course_model import convert, disk_and_memory, download, weights
+from course_model import convert, disk_and_memory, download, four_bits, weights
 from course_model.errors import ModelError
-from course_model.server import discovery
+from course_model.server import discovery, launcher
 
 TENSORS = random.Random(0).randbytes(300_000)
-MODEL = b"GGUF" + TENSORS
+EIGHT_BITS = b"GGUF" + TENSORS
+MODEL = EIGHT_BITS[:150_000]
 
 
 def described(name, content):
@@ -47,8 +48,12 @@ def site(tmp_path, monkeypatch, any_engine):
             self.end_headers()
             self.wfile.write(site.content[start:][: site.most])
 
-    def fake_convert(source, target, quantisation, report):
+    def fake_convert(source, target, report):
         target.write_bytes(b"GGUF" + (source / "model.safetensors").read_bytes())
+        report(1, 1)
+
+    def fake_shrink(source, target, report):
+        target.write_bytes(source.read_bytes()[: len(MODEL)])
         report(1, 1)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -57,7 +62,10 @@ def site(tmp_path, monkeypatch, any_engine):
         monkeypatch.setenv("COURSE_HOME", str(tmp_path / "home"))
         monkeypatch.setattr(weights, "SOURCES", [described("model.safetensors", TENSORS)])
         monkeypatch.setattr(weights, "MODEL", described(weights.MODEL.name, MODEL))
+        monkeypatch.setattr(weights, "EIGHT_BITS", described(weights.EIGHT_BITS.name, EIGHT_BITS))
         monkeypatch.setattr(convert, "convert", fake_convert)
+        monkeypatch.setattr(four_bits, "shrink", fake_shrink)
+        monkeypatch.setattr(launcher, "read_examples", lambda report: report(1, 1))
         monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 20_000)
         monkeypatch.setattr(disk_and_memory, "_memory", lambda: (8e9, 4e9))
         yield site
@@ -66,9 +74,36 @@ def site(tmp_path, monkeypatch, any_engine):
 
 def test_pull_leaves_only_the_model_and_does_not_repeat(site):
     finished = {stage for stage, done, total in pull() if done == total}
-    assert finished == {"Downloading", "Checking", "Converting"}
+    assert finished == {"Downloading", "Checking", "Converting", "Shrinking", "Reading examples"}
     assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name]
-    assert pull() == [] and site.starts == [0]
+    assert pull() == [("Reading examples", 1, 1)] and site.starts == [0]
+
+
+def test_the_first_releases_model_works_as_it_is_and_is_shrunk_with_no_download(site):
+    weights.home().mkdir()
+    (older := weights.home() / weights.EIGHT_BITS.name).write_bytes(EIGHT_BITS)
+    assert weights.is_downloaded() and weights.model_file() == older and weights.quantisation() == "Q8_0"
+    pull()
+    assert weights.model_file().read_bytes() == MODEL and weights.quantisation() == "Q4_K"
+    assert older.read_bytes() == EIGHT_BITS and site.starts == []
+
+
+def test_a_copy_of_the_first_releases_model_is_shrunk_too(site, tmp_path):
+    (stick := tmp_path / "stick.gguf").write_bytes(EIGHT_BITS)
+    pull(stick)
+    assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name] and site.starts == []
+
+
+def test_an_interrupted_shrinking_leaves_a_model_that_works(site):
+    def interrupt(stage, done, total):
+        if stage == "Shrinking":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        download.pull(interrupt)
+    assert weights.model_file().read_bytes() == EIGHT_BITS and leftovers() == [weights.EIGHT_BITS.name]
+    pull()
+    assert weights.model_file().read_bytes() == MODEL and site.starts == [0]
 
 
 @pytest.mark.parametrize("honours_range", [True, False])

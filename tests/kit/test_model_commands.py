@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from course_kit.model_commands import app
 from course_lib.errors import CourseError
 from course_model import weights
-from course_model.server import discovery, process
+from course_model.server import discovery, launcher, process
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +61,8 @@ def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
         run("serve", "--host", "0.0.0.0")
 
 
-def test_pull_stop_and_remove_say_what_they_found():
+def test_pull_stop_and_remove_say_what_they_found(monkeypatch):
+    monkeypatch.setattr(launcher, "read_examples", lambda report: None)
     assert "SHA-256: " in run("pull")
     assert "No model server" in run("stop")
     assert "Removed" in run("remove") and not weights.is_downloaded()
