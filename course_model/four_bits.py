@@ -49,7 +49,7 @@ def _shrinks(tensor: gguf.ReaderTensor) -> bool:
     return fits and not any(part in tensor.name for part in KEPT_WHOLE)
 
 
-def quantise(rows: NDArray[Any]) -> NDArray[np.uint8]:
+def quantise(rows: NDArray[Any]) -> NDArray[Any]:
     """Each row of weights as the bytes of its Q4_K blocks."""
     # A group of 32 is a column. numpy sums columns in one order on every computer, so the file's checksum holds.
     weights = np.ascontiguousarray(rows.reshape(-1, 32).T)

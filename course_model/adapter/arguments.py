@@ -62,7 +62,8 @@ async def _vet(asker: Asker, task: Task, schema: Json, values: Json) -> Filled:
     # Of the instructions, only names, numbers and quotations are values; the rest would match any placeholder.
     literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", task.request.instructions)
     known = "\n".join([*spoken, *literals])
-    kept, missing, guessed, fresh = {}, None, False, True
+    kept: Json = {}
+    missing, guessed, fresh = None, False, True
     for name, value in values.items():
         spec = schema["properties"].get(name)
         spec = spec if isinstance(spec, dict) else {}

@@ -59,6 +59,7 @@ async def summarised(asker: Asker, request: Request) -> Task:
 async def left_to_do(asker: Asker, turn: Turn) -> str:
     """After a result: "nothing", "error", or the next step. That can name only what this turn has named."""
     values = {"message": clip(turn.message), "results": clip(words.results(turn), 1500)}
-    named = "".join(f" | {as_json(word)}" for word in sorted(set(re.findall(r"\w+", " ".join(values.values())))))
+    found = re.findall(r"\w+(?:[.:@]\w+)*", " ".join(values.values()))  # 2.5 and 9:15 are one word each.
+    named = "".join(f" | {as_json(word)}" for word in sorted(set(found)))
     grammar = f'root ::= " " (word | [ ,\'"/-])+ "."\nword ::= [a-z]{named}'
     return await asker.phrase("left", values, grammar=grammar)

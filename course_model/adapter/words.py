@@ -9,8 +9,8 @@ from .schemas import closed, without_titles
 
 # Left to run on, the model follows an apology with made-up data.
 _SHAPES = {
-    "failed": r'root ::= [^.\n]{3,200} "."',
-    "preface": r"root ::= [^.!\n_]{2,160} [.!] ([^.!?\n_]{2,160} [.!])?",
+    "failed": r"root ::= [^.。\n]{3,200} [.。]",
+    "preface": r"root ::= [^.!。！\n_]{2,160} [.!。！] ([^.!?。！\n_]{2,160} [.!。！])?",
 }
 
 
@@ -22,7 +22,7 @@ async def ask_for(asker: Asker, request: Request, on_text: OnText | None, parame
     if request.reply_schema:
         return await reply_in_words(asker, request, on_text)
     messages = worked("ask", {"message": request.turns()[-1].message, "parameter": parameter.replace("_", " ")})
-    done = await asker.write("ask", messages, on_text=on_text, grammar=r'root ::= [^?\n]{3,200} "?"')
+    done = await asker.write("ask", messages, on_text=on_text, grammar=r"root ::= [^?？\n]{3,200} [?？]")
     return Reply(done.text, cut_short=done.cut_short)
 
 
@@ -33,7 +33,7 @@ async def reply_in_words(
     options: Json = request.sampling
     system = request.instructions
     *past, turn = request.turns()
-    wanted = kind or ("results" if turn.results else None)
+    wanted: str | None = kind or ("results" if turn.results else None)
     language = ""
     if schema := request.reply_schema:
         options["json_schema"] = closed(schema)
@@ -63,4 +63,4 @@ async def reply_in_words(
 async def _language(asker: Asker, turn: Turn) -> str:
     """A note that names the user's language, if it is not the one in which the notes and most results are written."""
     language = (await asker.think("language", {"message": clip(turn.message)}, n_predict=1)).text.strip()
-    return "" if language == "English" else note("language", language=language)
+    return note("language", language=language) if language.istitle() and language != "English" else ""

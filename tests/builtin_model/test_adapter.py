@@ -190,6 +190,7 @@ async def test_what_is_left_to_do_can_name_only_what_this_turn_named():
     await ask(engine := Scripted(), [user('Ely and "Diss"?'), *made("find_train", "9:15", station="Ely")])
     words = engine.asked["left"]["grammar"].partition("word ::= ")[2].split(" | ")
     assert [word for word in words if word != word.lower()] == ['"Diss"', '"Ely"'] and words[0] == "[a-z]"
+    assert '"9:15"' in words and '"9"' not in words
 
 
 async def test_a_reply_about_a_result_is_shown_no_earlier_reply():
