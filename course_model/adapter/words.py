@@ -1,5 +1,6 @@
 """Replies in words: to a plain message, from a tool's result, after a failure, or to ask for what is missing."""
 
+import re
 from typing import Literal
 
 from ..completions import Json
@@ -7,6 +8,7 @@ from .asking import Asker, OnText, Reply, as_json, clip, note, said, worked
 from .request import Request, Turn
 from .schemas import closed, without_titles
 
+SURE_OF_LANGUAGE = 0.8  # A reply in a language that the user never used is worse than one in English.
 # Left to run on, the model follows an apology with made-up data.
 _SHAPES = {
     "failed": r"root ::= [^.。\n]{3,200} [.。]",
@@ -40,7 +42,7 @@ async def reply_in_words(
         system = f"{system}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
         wanted = kind or ("past_results" if turn.results else None)
     elif request.tools:
-        language = await _language(asker, turn)
+        language = await _language(asker, [*past, turn])
     if wanted and not schema:
         past = []  # These words are about this turn's call. Shown an earlier reply, the model gives that one again.
         options |= {"grammar": _SHAPES[kind]} if kind else {}
@@ -60,7 +62,11 @@ async def reply_in_words(
     return Reply(start + done.text, cut_short=done.cut_short)
 
 
-async def _language(asker: Asker, turn: Turn) -> str:
+async def _language(asker: Asker, turns: list[Turn]) -> str:
     """A note that names the user's language, if it is not the one in which the notes and most results are written."""
-    language = (await asker.think("language", {"message": clip(turn.message)}, n_predict=1)).text.strip()
+    # The model takes "I'm Giuseppe" for Italian. So names are left out, and a name alone goes by the message before.
+    texts = [re.sub(r" [A-Z]\w+", "", turn.message) for turn in reversed(turns)]
+    text = next((text for text in texts if not text.istitle()), texts[0])
+    odds = await asker.odds("language", {"message": clip(text)})
+    language = next((token.strip() for token, odd in odds.items() if odd > SURE_OF_LANGUAGE), "")
     return note("language", language=language) if language.istitle() and language != "English" else ""

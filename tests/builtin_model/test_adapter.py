@@ -22,7 +22,7 @@ DEFAULTS = {
     "arguments": '{"station": "Ely"}',
     "absent": {" unknown": 0.95},
     "ask": "Which station?",
-    "language": " English",
+    "language": {" English": 1.0},
     "left": " nothing.",
     "speaks_first": {" call": 1.0},
     "reply": "Words.",
@@ -202,9 +202,17 @@ async def test_a_reply_about_a_result_is_shown_no_earlier_reply():
 
 
 async def test_a_reply_is_asked_for_in_the_users_language_and_not_begun_in_english():
-    engine = Scripted(language=" French", left=" error.", reply="Hélas.")
+    engine = Scripted(language={" French": 0.9}, left=" error.", reply="Hélas.")
     assert await ask(engine, [user("Et pour Ely ?"), *made("find_train", "Down", station="Ely")]) == "Hélas."
     assert "French" in engine.asked["reply"]["prompt"]
+
+
+@pytest.mark.parametrize(("said", "shown"), [("And over in Kyoto?", '"And over in?"'), ("Kyoto", '"Next train to?"')])
+async def test_a_name_or_a_doubt_does_not_change_the_language(said, shown):
+    engine = Scripted(choose={"small": 1.0}, language={" Japanese": 0.6, " English": 0.4})
+    await ask(engine, [*ELY, {"role": "assistant", "content": "9:15."}, user(said)])
+    assert shown in engine.asked["language"]["prompt"] and "Kyoto" not in engine.asked["language"]["prompt"]
+    assert "Japanese" not in engine.asked["reply"]["prompt"]
 
 
 async def test_a_value_that_the_model_says_nobody_gave_becomes_a_question():
