@@ -35,7 +35,7 @@ def pull(report: Report, source: Path | None = None, sha256: str | None = None) 
         if not re.fullmatch("[0-9a-f]{64}", sha256):
             raise ModelError("--sha256 takes 64 hexadecimal digits. Copy them again from where the file came from.")
     engine_check.check_engine()
-    from . import convert, four_bits  # They need packages that are installed only with the engine.
+    from . import convert, four_bits  # They load numpy, which `remove` and the checks above can do without.
 
     four, eight = weights.home() / weights.MODEL.name, weights.home() / weights.EIGHT_BITS.name
     if source or not four.is_file():

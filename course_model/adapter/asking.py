@@ -85,7 +85,8 @@ class Asker:
         """Put one of the questions in prompts.toml, whose answer the user never sees."""
         start = STEPS[step].get("start", "").format(**values)
         prompt, tokens = await self._begin(step, worked(step, values), start)
-        done = await self.engine.recall(prompt, passing="instructions" not in values, temperature=0, **options)
+        passing = "instructions" not in values  # An agent's instructions come again with its next message.
+        done = await self.engine.recall(prompt, passing=passing, temperature=0, **options)
         self.prompts.append({"step": step, "prompt": prompt, "output": done.text, "tokens": tokens})
         return done
 

@@ -35,15 +35,13 @@ async def reply_in_words(
     options: Json = request.sampling
     system = request.instructions
     *past, turn = request.turns()
-    wanted: str | None = kind or ("results" if turn.results else None)
-    language = ""
-    if schema := request.reply_schema:
+    schema = request.reply_schema
+    wanted = kind or (("past_results" if schema else "results") if turn.results else None)
+    language = await _language(asker, [*past, turn]) if request.tools and not schema else ""
+    if schema:
         options["json_schema"] = closed(schema)
         system = f"{system}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
-        wanted = kind or ("past_results" if turn.results else None)
-    elif request.tools:
-        language = await _language(asker, [*past, turn])
-    if wanted and not schema:
+    elif wanted:
         past = []  # These words are about this turn's call. Shown an earlier reply, the model gives that one again.
         options |= {"grammar": _SHAPES[kind]} if kind else {}
     messages = [said("system", system)] if system else []
