@@ -431,8 +431,9 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Read the chart in pairs. The first two lines differ only in design, and so do the last two. In the first pair the two
-# designs are almost level. In the second, the routed one is far ahead.
+# Read the chart in pairs. In the first pair the two designs are almost level. In the second, the routed one is far
+# ahead, but not by its design alone: its workers must call a tool, and the flat agent need not. So set each design's
+# best score beside the other's, too: 53 for routed, and 43 for flat.
 #
 # The first and third differ only in mode, as do the second and fourth, and here is a surprise: guidance does not rescue
 # the flat agent. Of the 60, it gets 39 right with guidance and 43 without. Small steps make a call well formed, but one
@@ -646,8 +647,8 @@ except ModelBehaviorError as error:
 # - A small model may pick the **wrong tool**, **repeat a call**, or **write the call as text**.
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
-# - A fair experiment gives both designs the same help, and reports the cost beside the score. Here routing won
-#   clearly with guidance, 53 to 39. Without it, the gap was too small to tell from chance.
+# - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
+#   routing scored 53 to 43, on cases that it was tuned on. Without guidance, the two designs were almost level.
 # - The price is one more model call for each message. **A model with less to consider decides better**, and in a
 #   ledger, being right matters more than being quick.
 #
