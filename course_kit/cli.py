@@ -5,7 +5,6 @@ import io
 import json
 import sys
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -26,20 +25,14 @@ app.add_typer(model_commands.app, name="model")
 
 Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Your own folder.", show_default="my-course")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
-
-
-class App(StrEnum):
-    """The modules of course_lib.apps that can be chatted with."""
-
-    assistant = "assistant"
-    weather = "weather"
-    ledger = "ledger"
-
-
-class Service(StrEnum):
-    """The apps that course_kit.asgi puts together."""
-
-    weather = "weather"
+Target = Annotated[
+    str,
+    typer.Argument(
+        metavar="APP",
+        help="assistant, weather, ledger, or MODULE:NAME for your own Agent or function that opens a conversation.",
+    ),
+]
+XRay = Annotated[bool, typer.Option("--xray", help="Show what each turn sends to the model.")]
 
 
 class Export(StrEnum):
@@ -102,46 +95,53 @@ def doctor(
 
 
 @app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the project goes.")],
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="URL", help="Where it installs the course from.", show_default="as you did"),
+    ] = None,
+) -> None:
+    """Start a project of your own: an agent, its tests, evaluation cases and CI. No file is written over."""
+    from .new import new as write_project
+
+    print(write_project(folder, source))
+
+
+@app.command()
 def chat(
-    name: Annotated[App, typer.Argument(metavar="APP")],
+    name: Target,
     as_json: AsJson = False,
     file: Annotated[Path | None, typer.Option(help="Keep your own ledger in this file.", show_default=False)] = None,
+    xray: XRay = False,
 ) -> None:
     """Chat in the terminal, one message a line. /new starts again, and /undo takes back the ledger's last entry."""
-    from course_lib.model.connect import connect, describe
-    from course_lib.patterns.turns import ConversationError
+    from .chat import chat as run
 
-    from . import terminal_chat
-
-    if file and name is not App.ledger:
-        raise CourseError(f"Only the ledger can be kept in a file. Leave out --file to chat with {name.value}.")
-    settings = connect()
-    print(describe(settings), *settings.notes, sep="\n", file=sys.stderr)
-    module = import_module(f"course_lib.apps.{name.value}")
-    try:
-        conversation = module.conversation(module.Ledger(file.expanduser())) if file else module.conversation()
-    except ConversationError as error:
-        raise CourseError(str(error)) from error
-    if name is App.ledger and not file:
-        print("This ledger holds sample data, and is gone when you leave. --file keeps your own.", file=sys.stderr)
-    terminal_chat.run(conversation, as_json)
+    run(name, as_json, file, xray)
 
 
 @app.command()
 def serve(
-    name: Annotated[Service, typer.Argument(metavar="APP")],
-    host: Annotated[str, typer.Option(help="Any but a loopback address needs COURSE_SERVICE_TOKEN.")] = "127.0.0.1",
+    name: Target,
+    host: Annotated[str, typer.Option(help="Any but a loopback address needs a token, or --user.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes that share the port and the database.")] = 1,
     db: Annotated[
         str | None,
         typer.Option(metavar="URL", help="As in postgresql+asyncpg://user@host/name.", show_default="conversations.db"),
     ] = None,
+    user: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:NAME", help="Your FastAPI dependency for who is signed in.", show_default=False),
+    ] = None,
+    xray: XRay = False,
 ) -> None:
-    """Run the weather team as a web service, with a chat page, until Ctrl-C."""
+    """Run an agent as a web service, with a chat page, until Ctrl-C."""
+    from .asgi import Service
     from .serve import serve as run
 
-    run(name.value, host, port, workers, db)
+    run(Service(name, user, xray), host, port, workers, db)
 
 
 @app.command()

@@ -2,8 +2,11 @@
 
 import asyncio
 import errno
+import json
 import os
 import socket
+from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import uvicorn
@@ -15,33 +18,41 @@ from course_lib.patterns.network import is_loopback
 from course_lib.patterns.sql_store import SqlStore
 from course_lib.patterns.state import StoreError
 
-from .service_settings import CHOSEN_DATABASE, MAKE_A_TOKEN, TOKEN, database_url, service_token
+from .asgi import Service, build
+from .service_settings import CHOSEN_DATABASE, CHOSEN_SERVICE, LEDGERS, MAKE_A_TOKEN, TOKEN, database_url, service_token
 
 CONNECT_SECONDS = 15
 
 
-def serve(name: str, host: str, port: int, workers: int, db: str | None) -> None:
-    """Run `course_kit.asgi`'s app of this name until Ctrl-C."""
+def serve(service: Service, host: str, port: int, workers: int, db: str | None) -> None:
+    """Run the service until Ctrl-C."""
+    if service.xray and workers > 1:
+        raise CourseError("An X-ray is kept by the worker that ran the turn, so --xray needs --workers 1.")
     settings = load_settings()
     if settings.problems:
         raise CourseError("\n".join(settings.problems))
     token, url = service_token(), database_url() if db is None else db
-    host, port = _free_address(host, port, has_token=bool(token))
-    asyncio.run(_prepare(url))
-    os.environ[CHOSEN_DATABASE] = url
+    host, port = _free_address(host, port, is_guarded=bool(token or service.user), xray=service.xray)
+    try:
+        store = SqlStore(url)
+    except StoreError as error:
+        raise CourseError(f"--db cannot be used. {error}") from None
+    os.environ[CHOSEN_DATABASE], os.environ[CHOSEN_SERVICE] = url, json.dumps(asdict(service))
+    app = build(service)  # With several workers too: a mistake in the learner's code is then told once.
+    asyncio.run(_prepare(store, url))
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     print(
-        f"Starting the {name} service at http://{shown}:{port}/ (its API is described at /docs). Ctrl-C stops it.",
+        f"Starting the {service.target} service at http://{shown}:{port}/ (its API is described at /docs). Ctrl-C stops it.",
         f"Conversations are kept in {_describe(url)}.",
         f"The model is {settings.model} ({settings.provider}).",
-        f"Requests must carry {TOKEN}." if token else "It has no token, so it answers only this computer.",
+        *_particulars(service, bool(token)),
         *settings.notes,
         sep="\n",
         flush=True,
     )
     uvicorn.run(
-        f"course_kit.asgi:{name}",
-        factory=True,
+        app if workers == 1 else "course_kit.asgi:chosen",
+        factory=workers > 1,
         host=host,
         port=port,
         workers=workers,
@@ -53,7 +64,20 @@ def serve(name: str, host: str, port: int, workers: int, db: str | None) -> None
     )
 
 
-def _free_address(host: str, port: int, has_token: bool) -> tuple[str, int]:
+def _particulars(service: Service, has_token: bool) -> Iterator[str]:
+    if service.target == "ledger":
+        yield f"Each conversation has a ledger of its own, with sample data, in {Path(LEDGERS).resolve()}."
+    if has_token:
+        yield f"Requests must carry {TOKEN}."
+    if service.user:
+        yield f"{service.user} decides who is let in, and each conversation belongs to its user."
+    if not (has_token or service.user):
+        yield "It has no token, so it answers only this computer."
+    if service.xray:
+        yield "The page shows an X-ray of each turn, with the agents' instructions and their tools' results."
+
+
+def _free_address(host: str, port: int, is_guarded: bool, xray: bool) -> tuple[str, int]:
     """The numeric address to listen on, having seen that we may and can."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -61,9 +85,14 @@ def _free_address(host: str, port: int, has_token: bool) -> tuple[str, int]:
         raise CourseError(f"{host!r} is not an address. Give --host a name or number, such as 127.0.0.1.") from None
     family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     number = str(address[0])
-    if not has_token and not is_loopback(number):
+    if xray and not is_loopback(number):
         raise CourseError(
-            f"On {host}, other computers could use the service, and so your model. That needs a token.\n"
+            f"On {host}, --xray would show your instructions and your tools' results to other computers. "
+            "Leave out --xray, or --host."
+        )
+    if not is_guarded and not is_loopback(number):
+        raise CourseError(
+            f"On {host}, other computers could use the service, and so your model. That needs a token, or --user.\n"
             f"Set {TOKEN} in .env or the environment, or leave out --host.\n{MAKE_A_TOKEN}"
         )
     try:
@@ -75,11 +104,7 @@ def _free_address(host: str, port: int, has_token: bool) -> tuple[str, int]:
         raise CourseError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.") from None
 
 
-async def _prepare(url: str) -> None:
-    try:
-        store = SqlStore(url)
-    except StoreError as error:
-        raise CourseError(f"--db cannot be used. {error}") from None
+async def _prepare(store: SqlStore, url: str) -> None:
     try:
         await asyncio.wait_for(store.prepare(), CONNECT_SECONDS)
     except StoreError as error:

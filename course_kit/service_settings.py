@@ -9,7 +9,9 @@ from course_lib.model import env_file
 
 TOKEN, DATABASE = "COURSE_SERVICE_TOKEN", "COURSE_SERVICE_DB"
 DEFAULT_DATABASE = "sqlite+aiosqlite:///conversations.db"
+LEDGERS = "ledgers"  # The folder of the served ledger's books.
 CHOSEN_DATABASE = "_COURSE_CHOSEN_DB"  # Workers are new processes, so --db reaches them through the environment.
+CHOSEN_SERVICE = "_COURSE_CHOSEN_SERVICE"  # And so does what to serve.
 MAKE_A_TOKEN = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
 
 

@@ -3,14 +3,16 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 
 from ...patterns.history import split_turns
 from ...patterns.running import NOT_RUN
@@ -22,6 +24,7 @@ from .guards import LimitBody, this_computer, token_holders
 from .page import page_routes
 from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
 from .turn_runner import Factory, Running, TurnRunner
+from .users import Place, signed_in
 
 
 def create_app(
@@ -32,11 +35,14 @@ def create_app(
     suggestions: Sequence[str] = (),
     token: str | None = None,
     explain: Explain | None = None,
+    user: Callable[..., Any] | None = None,
 ) -> FastAPI:
     """A service for the conversations that `factory(store, id)` opens. It closes the store when it stops.
 
-    Without a `token` it answers only its own computer. `suggestions` are one conversation, which the chat page offers
-    a message at a time. `explain` may turn an exception of your own into a `Refusal`.
+    `user` is your FastAPI dependency for who is calling: it returns a name, a number, or an object with one as its
+    `id`. Each conversation then belongs to whoever started it, and a factory with a parameter `user` is given them.
+    With neither `user` nor `token`, the service answers only its own computer. `suggestions` are one conversation,
+    which the chat page offers a message at a time. `explain` may turn an exception of your own into a `Refusal`.
     """
     runner = TurnRunner(factory, WatchedStore(store), explain)
 
@@ -54,11 +60,13 @@ def create_app(
     app.add_middleware(LimitBody)
     app.add_exception_handler(RequestValidationError, _malformed)
     app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
-    admit = Depends(token_holders(token) if token else this_computer)
-    app.include_router(_conversations(runner), dependencies=[admit], responses=problems(401 if token else 403, 503))
+    caller = signed_in(user)
+    guards = [token_holders(token)] if token else [] if user else [this_computer]
+    admit, refusals = [Depends(guard) for guard in (*guards, caller)], problems(401 if token or user else 403, 503)
+    app.include_router(_conversations(runner, caller), dependencies=admit, responses=refusals)
     app.include_router(page_routes(title, suggestions))
 
-    @app.post("/markdown", dependencies=[admit], include_in_schema=False)
+    @app.post("/markdown", dependencies=admit, include_in_schema=False)
     def render_words_so_far(message: Message) -> str:
         return to_html(message.text)
 
@@ -71,39 +79,50 @@ def create_app(
     return app
 
 
-def _conversations(runner: TurnRunner) -> APIRouter:
+def _conversations(runner: TurnRunner, caller: Callable[..., Any]) -> APIRouter:
     routes = APIRouter(prefix="/conversations")
     of_a_turn = problems(404, 409, 413, 422, 502)
 
+    async def find(id: str, user: Annotated[Any, Depends(caller)]) -> Place:
+        return Place(id, user)
+
+    Found = Annotated[Place, Depends(find)]
+
     @routes.post("")
-    async def start_a_conversation() -> Created:
-        return Created(id=await runner.create())
+    async def start_a_conversation(user: Annotated[Any, Depends(caller)]) -> Created:
+        return Created(id=await runner.create(user))
 
     @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
-    async def read_a_conversation(id: str) -> Response:
-        state = await runner.read(id)
+    async def read_a_conversation(place: Found) -> Response:
+        state = await runner.read(place)
         pending = state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump()
-        now = {"id": id, "agent": state.active, "variables": state.variables, "ended": state.ended, "pending": pending}
+        card = {"pending": pending, "form": state.pending and state.pending.schema}
+        now = {"id": place.id, "agent": state.active, "variables": state.variables, "ended": state.ended} | card
         html = [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript]
         calls = [_calls(items) for items in split_turns(state.history)]
-        turn = runner.under_way(id, state)
+        turn = runner.under_way(place, state)
         running = turn and {"text": turn.text, "words": turn.words, "seconds": time.monotonic() - turn.began}
         return _json(now | {"transcript": state.transcript, "html": html, "calls": calls, "running": running})
 
+    @routes.delete("/{id}", status_code=204, responses=problems(404, 422))
+    async def delete_a_conversation(place: Found) -> None:
+        """Stops any turn that is under way, and removes all that was stored."""
+        await runner.delete(place)
+
     @routes.post("/{id}/stop", status_code=204, responses=problems(404, 422))
-    async def stop_a_turn(id: str) -> None:
+    async def stop_a_turn(place: Found) -> None:
         """After this, no turn that was under way will be saved. An approved call still runs to its end."""
-        await runner.stop(id)
+        await runner.stop(place)
 
     @routes.post("/{id}/messages", response_model=Reply, responses=of_a_turn)
-    async def send_a_message(id: str, message: Message) -> Response:
+    async def send_a_message(place: Found, message: Message) -> Response:
         """The reply is sent once the turn has been saved."""
-        turn = await runner.start(Running(id, message.text), lambda chat: chat.send(message.text))
+        turn = await runner.start(Running(place, message.text), lambda chat: chat.send(message.text))
         return _json((await turn).to_json())
 
-    async def started(id: str, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
+    async def started(place: Found, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
         response.headers["Cache-Control"] = "no-store"
-        return await start_stream(runner, id, message.text)
+        return await start_stream(runner, place, message.text)
 
     @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=of_a_turn)
     async def stream_a_reply(events: Annotated[Any, Depends(started)]) -> AsyncIterator[ServerSentEvent]:
@@ -112,9 +131,9 @@ def _conversations(runner: TurnRunner) -> APIRouter:
             yield event
 
     @routes.post("/{id}/decisions", response_model=Reply, responses=of_a_turn)
-    async def answer_a_pending_call(id: str, answer: Decision) -> Response:
+    async def answer_a_pending_call(place: Found, answer: Decision) -> Response:
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
-        running = Running(id, approves=answer.approve)
+        running = Running(place, approves=answer.approve)
         turn = await runner.start(running, lambda chat: chat.resolve(answer.pending_id, answer.approve, answer.edits))
         return _json((await turn).to_json())
 
@@ -130,7 +149,12 @@ def _calls(items: list[Any]) -> list[dict[str, str]]:
 
 async def _malformed(request: Request, error: Exception) -> Response:
     """One sentence, in place of FastAPI's list of errors, which quotes the request."""
-    if isinstance(error, RequestValidationError) and error.errors()[0]["type"] == "string_pattern_mismatch":
+    if isinstance(error, HTTPException) and error.detail != "There was an error parsing the body":
+        return await http_exception_handler(request, error)  # The `user` dependency's own refusal.
+    first = error.errors()[0] if isinstance(error, RequestValidationError) else {"loc": ["body"], "type": ""}
+    if first["loc"][0] != "body":  # Only the `user` dependency reads anything else.
+        return _json({"detail": f"Sign in first: the {first['loc'][0]} {first['loc'][-1]} is missing or wrong."}, 401)
+    if first["type"] == "string_pattern_mismatch":
         return _json({"detail": "The message has no text in it. Write something, then send it."}, 422)
     is_decision = request.url.path.endswith("/decisions")
     example = '{"pending_id": "...", "approve": true}' if is_decision else '{"text": "Hello"}'

@@ -7,14 +7,15 @@ from fastapi.sse import ServerSentEvent
 
 from .failures import Refusal
 from .turn_runner import Running, TurnRunner
+from .users import Place
 
 EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 
 
-async def start_stream(runner: TurnRunner, id: str, text: str) -> AsyncIterator[ServerSentEvent]:
+async def start_stream(runner: TurnRunner, place: Place, text: str) -> AsyncIterator[ServerSentEvent]:
     """A status cannot be taken back, so we wait a little before sending 200: an early failure is raised here."""
     queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
-    running = Running(id, text)
+    running = Running(place, text)
 
     def on_text(piece: str) -> None:
         running.words += piece

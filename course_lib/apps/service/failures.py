@@ -67,6 +67,10 @@ class WatchedStore:
         with _outages():
             return await self.store.save(id, state)
 
+    async def delete(self, id: str) -> None:
+        with _outages():
+            await self.store.delete(id)
+
 
 @contextmanager
 def _outages() -> Iterator[None]:

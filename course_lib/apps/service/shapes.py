@@ -20,7 +20,7 @@ class Decision(BaseModel, extra="forbid"):  # With `edits` misspelt, the call wo
 
 
 class Created(BaseModel):
-    id: str = Field(description="Whoever knows it can read and continue the conversation.")
+    id: str = Field(description="It opens the conversation: to its user, or with no users, to whoever knows it.")
 
 
 class Waiting(BaseModel):
@@ -38,6 +38,7 @@ class Reply(BaseModel):
     pending: Waiting | None = Field(None, description="Present when a call waits for the user's yes.")
     notes: list[str] = Field([], description="Present when there are sentences to show beside the reply.")
     left_out: int = Field(0, description="Present with `notes`: how many earlier turns the model was not sent.")
+    refused: bool = Field(False, description="Present when a guardrail tripped. The reply is then a refusal.")
 
 
 class Transcript(BaseModel):
@@ -46,6 +47,7 @@ class Transcript(BaseModel):
     variables: dict[str, Any]
     ended: bool
     pending: Waiting | None
+    form: dict[str, Any] | None = Field(description="The JSON schema of the pending call's arguments.")
     transcript: list[dict[str, str]] = Field(description="Oldest first: `role`, `text`; a reply's `agent` and `note`.")
     html: list[str | None] = Field(description="For each line of the transcript, a reply's Markdown as safe HTML.")
     calls: list[list[dict[str, str]]] = Field(description="For each turn, its calls: `name`, and `arguments` as text.")

@@ -1,6 +1,7 @@
 """One worker's part: it opens conversations and runs their turns. All that must last is in the store."""
 
 import asyncio
+import inspect
 import re
 import secrets
 import time
@@ -12,6 +13,7 @@ from typing import Protocol
 from ...patterns.state import State, Store
 from ...patterns.turns import Conversation, ConversationBusy, Turn
 from .failures import Explain, Refusal, refusal_for
+from .users import Place
 
 TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
 
@@ -21,16 +23,18 @@ _ID = re.compile(r"[0-9a-f]{32}")
 class StoredConversation(Conversation, Protocol):
     async def state(self) -> State: ...
 
+    async def delete(self) -> None: ...
 
-Factory = Callable[[Store, str], StoredConversation]
+
+Factory = Callable[..., StoredConversation]  # Of a store, an id and, if it has such a parameter, the `user`.
 Action = Callable[[StoredConversation], Awaitable[Turn]]
 
 
 @dataclass
 class Running:
-    """A turn under way in conversation `id`. A decision has no `text`."""
+    """A turn under way in the conversation at `place`. A decision has no `text`."""
 
-    id: str
+    place: Place
     text: str | None = None
     approves: bool = False
     words: str = ""
@@ -47,19 +51,20 @@ class TurnRunner:
     explain: Explain | None = None
     running: dict[asyncio.Task[Turn], Running] = field(default_factory=dict)
 
-    async def create(self) -> str:
-        id = secrets.token_hex(16)
+    async def create(self, user: object = None) -> str:
+        place = Place(secrets.token_hex(16), user)
         with self._refusing():
-            await self.store.save(id, State())
-        return id
+            await self.store.save(place.row, State())
+        return place.id
 
-    async def read(self, id: str) -> State:
+    async def read(self, place: Place) -> State:
         with self._refusing():
-            await self._load(id)
-            return await self.factory(self.store, id).state()
+            await self._load(place)
+            return await self._open(place).state()
 
-    def under_way(self, id: str, state: State) -> Running | None:
-        return next((turn for turn in self.running.values() if turn.id == id and turn.revision >= state.revision), None)
+    def under_way(self, place: Place, state: State) -> Running | None:
+        here = (turn for turn in self.running.values() if turn.place.id == place.id)
+        return next((turn for turn in here if turn.revision >= state.revision), None)
 
     async def start(self, turn: Running, action: Action) -> asyncio.Task[Turn]:
         """Begin a turn, which runs to its end even if the caller hangs up.
@@ -68,35 +73,44 @@ class TurnRunner:
         keeps turns apart is the store, which refuses the later of two saves.
         """
         with self._refusing():
-            state = await self._load(turn.id)
-        if self.under_way(turn.id, state):
+            state = await self._load(turn.place)
+        if self.under_way(turn.place, state):
             raise Refusal(409, "This conversation is busy with another message. Wait for that reply, then send again.")
         turn.revision = state.revision + (1 if turn.approves else 0)  # An approval saves once before its call runs.
-        task = asyncio.create_task(self._run(turn.id, action))
+        task = asyncio.create_task(self._run(turn.place, action))
         self.running[task] = turn
         task.add_done_callback(self.running.pop)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())  # There may be nobody left to tell.
         return task
 
-    async def stop(self, id: str) -> None:
+    async def stop(self, place: Place) -> None:
         """Save the row as it is, so that no turn that is under way, on any worker, can be saved after it."""
         with self._refusing(), suppress(ConversationBusy):  # The turn finished first.
-            await self.store.save(id, await self._load(id))
+            await self.store.save(place.row, await self._load(place))
             for task, turn in self.running.items():
-                if turn.id == id and not turn.approves:  # An approved call must not be cut in half.
+                if turn.place.id == place.id and not turn.approves:  # An approved call must not be cut in half.
                     task.cancel()
 
-    async def _run(self, id: str, action: Action) -> Turn:
+    async def delete(self, place: Place) -> None:
+        await self.stop(place)
+        with self._refusing():
+            await self._open(place).delete()
+
+    async def _run(self, place: Place, action: Action) -> Turn:
         with self._refusing():
             try:
                 async with asyncio.timeout(TURN_SECONDS):
-                    return await action(self.factory(self.store, id))
+                    return await action(self._open(place))
             except asyncio.CancelledError:
                 raise Refusal(409, "This turn was stopped, and was not kept.") from None
 
-    async def _load(self, id: str) -> State:
+    def _open(self, place: Place) -> StoredConversation:
+        wants_user = place.user is not None and "user" in inspect.signature(self.factory).parameters
+        return self.factory(self.store, place.row, **({"user": place.user} if wants_user else {}))
+
+    async def _load(self, place: Place) -> State:
         # Rows that were made some other way may have ids that can be guessed, so those are not served.
-        if not _ID.fullmatch(id) or (state := await self.store.load(id)) is None:
+        if not _ID.fullmatch(place.id) or (state := await self.store.load(place.row)) is None:
             raise Refusal(404, "There is no conversation with this id. Start one with POST /conversations.")
         return state
 

@@ -474,7 +474,7 @@ def test_a_pending_call_waits_for_its_button(chat, visit, writer, page, answer, 
     writer.gate.set()
     with scripted(call("pay", amount=5), "Done."), visit(factory):
         chat.say("Pay 5")
-        expect(page.locator("#call")).to_have_text("pay(amount: 5)")
+        expect(page.get_by_role("region", name="Pay").get_by_label("Amount")).to_have_value("5")
         assert not begun.is_set()
         chat.button(answer).dblclick()
         expect(chat.words).to_have_text(["Pay 5", "Done."])

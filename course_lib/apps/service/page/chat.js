@@ -4,7 +4,8 @@
 // says why it was not kept, and its text is back in the box. Even then the service may yet save it, so we keep looking.
 
 import { box, putBack, takeOut } from "./box.js";
-import { describe, drawLog, pairs, scrollToEnd } from "./log.js";
+import { drawCard, edits } from "./card.js";
+import { drawLog, pairs, scrollToEnd } from "./log.js";
 import { render } from "./markdown.js";
 import * as service from "./service.js";
 import { recall, remember } from "./tab.js";
@@ -40,7 +41,8 @@ function draw() {
   const speaker = state.ended ? "Ended" : state.agent ? `Talking to ${state.agent}` : "Not started";
   $("state").textContent = [speaker, ...pairs(state.variables)].join(" · ");
   $("pending").hidden = !state.pending || isRunning();
-  $("call").textContent = state.pending ? describe(state.pending) : "";
+  drawCard(state.pending, state.form);
+  $("delete").hidden = !service.hasConversation();
   const said = state.transcript.filter((line) => line.role === "user");
   const next = said.every((line, n) => line.text === suggestions[n]) && suggestions[said.length];
   $("suggestion").textContent = next || "";
@@ -58,6 +60,7 @@ function draw() {
   for (const each of unsaved) if (each.rendered !== each.words.length) render(each, draw);
   remember("turn", turn);
   remember("unkept", unkept);
+  if (!isBusy && !isRunning()) document.dispatchEvent(new Event("idle")); // For the X-ray, where there is one.
 }
 
 function tick() {
@@ -132,7 +135,7 @@ function fail(error) {
   const isRefusal = error instanceof service.Refusal;
   markUnkept(isRefusal ? "Failed" : "Broken off");
   say(isRefusal ? error.message : LOST);
-  if (error.status === 401) $("unlock").hidden = false;
+  if (error.wantsToken) $("unlock").hidden = false;
   if (error.status === 404) forget();
   if ([413, 422].includes(error.status) && turn?.text) giveUp();
 }
@@ -197,7 +200,15 @@ async function run(text, ask) {
   } finally {
     connection = null;
   }
-  await (saved ? keep(saved) : stop());
+  if (saved?.refused && text !== null) await showRefusal(saved);
+  else await (saved ? keep(saved) : stop());
+}
+
+// A guardrail tripped. Its refusal takes the place of any words so far, and the message is not offered again.
+async function showRefusal({ reply }) {
+  unkept.push({ ...newTurn(turn.text), words: reply, mark: "This message and its reply were not kept." });
+  turn = null;
+  await load();
 }
 
 // The receipt alone is enough to show the turn, should the conversation not be read again.
@@ -246,13 +257,20 @@ async function send(text) {
 
 async function decide(approve) {
   const { id } = state.pending;
+  const changes = approve ? edits() : null;
   await settle();
-  if (!isRunning()) await run(null, (signal) => service.decide(id, approve, signal));
+  if (!isRunning()) await run(null, (signal) => service.decide(id, approve, changes, signal));
 }
 
 function forget() {
   service.forget();
   [state, told, turn, unkept] = [EMPTY, {}, null, []];
+}
+
+async function remove() {
+  await service.remove();
+  forget();
+  say("The conversation has been deleted.", false);
 }
 
 // After a quick reply, the second half of a double click or tap could land on the next suggestion or card.
@@ -292,6 +310,7 @@ $("suggestion").onclick = () => press(() => send($("suggestion").textContent));
 $("confirm").onclick = () => press(() => decide(true));
 $("cancel").onclick = () => press(() => decide(false));
 $("stop").onclick = () => (connection ? connection.abort() : attempt(stop));
+$("delete").onclick = () => confirm("Delete this conversation for good?") && attempt(remove);
 $("new").onclick = () => attempt(forget);
 setInterval(tick, 250);
 attempt(async () => {

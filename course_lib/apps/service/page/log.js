@@ -1,14 +1,16 @@
 // Draws the conversation. The only HTML that goes in is the service's safe Markdown; all else goes in as text.
 
+import { parse } from "./service.js";
+
 const log = document.getElementById("log");
 const drawn = new WeakMap(); // What each bubble shows, so that one that has not changed stays put.
 
 export const pairs = (object) => Object.entries(object).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 
 // A stored call has its arguments as the model wrote them, which may not be JSON.
-export function describe({ name, arguments: given }) {
+function describe({ name, arguments: given }) {
   try {
-    return `${name}(${pairs(typeof given === "string" ? JSON.parse(given) : given).join(", ")})`;
+    return `${name}(${pairs(typeof given === "string" ? parse(given) : given).join(", ")})`;
   } catch {
     return `${name}(${given})`;
   }

@@ -4,23 +4,33 @@ const PATIENCE = 15_000; // Milliseconds, for requests that wait for no model.
 
 // The service said no, and why. Any other error means that we cannot tell what it did.
 export class Refusal extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, wantsToken = false) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, wantsToken });
   }
 }
 
-async function request(path, body, signal = AbortSignal.timeout(PATIENCE)) {
+async function request(path, body, signal = AbortSignal.timeout(PATIENCE), method = body ? "POST" : "GET") {
   const headers = { "Content-Type": "application/json" };
   if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
-  const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal });
   if (response.ok) return response;
-  if (response.status === 401) throw new Refusal(401, "This service needs its token. Ask whoever runs it.");
   if (response.status === 404) {
     throw new Refusal(404, "The service no longer has that conversation. Your next message starts a new one.");
   }
   const { detail } = await response.json();
-  throw detail ? new Refusal(response.status, detail) : new Error("Something else answered for the service.");
+  if (!detail) throw new Error("Something else answered for the service.");
+  const reason = typeof detail === "string" ? detail : JSON.stringify(detail);
+  const wantsToken = /^Bearer/i.test(response.headers.get("WWW-Authenticate"));
+  // Advice about a header is for programs.
+  throw new Refusal(response.status, reason.replace(/Send the header .*/, "Ask whoever runs it."), wantsToken);
+}
+
+// JavaScript would round a long whole number, and a card must show the one that will be used.
+export function parse(json) {
+  return JSON.parse(json, (_, value, { source } = {}) => {
+    return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value;
+  });
 }
 
 // EventSource can only GET, so we read the events ourselves.
@@ -32,7 +42,7 @@ async function* events(response) {
     rest = blocks.pop();
     for (const block of blocks) {
       const found = block.match(/^event: (.*)\ndata: (.*)$/);
-      if (found) yield [found[1], JSON.parse(found[2])];
+      if (found) yield [found[1], parse(found[2])];
     }
   }
 }
@@ -42,7 +52,8 @@ const address = () => `conversations/${sessionStorage.conversation}`;
 export const hasConversation = () => Boolean(sessionStorage.conversation);
 export const forget = () => sessionStorage.removeItem("conversation");
 export const unlock = (token) => sessionStorage.setItem("token", token);
-export const read = async () => (await request(address())).json();
+export const read = async (part = "") => parse(await (await request(address() + part)).text());
+export const remove = () => request(address(), undefined, undefined, "DELETE");
 export const stop = () => request(`${address()}/stop`, {});
 export const toHtml = async (text) => (await request("markdown", { text: text.toWellFormed() })).json();
 
@@ -57,6 +68,6 @@ export async function send(text, onText, signal) {
   throw new Error("The stream stopped before the turn was saved.");
 }
 
-export async function decide(id, approve, signal) {
-  return (await request(`${address()}/decisions`, { pending_id: id, approve }, signal)).json();
+export async function decide(id, approve, edits, signal) {
+  return (await request(`${address()}/decisions`, { pending_id: id, approve, edits }, signal)).json();
 }

@@ -1,0 +1,64 @@
+"""The X-ray beside the chat page. It is kept in this process's memory, for the latest turns, and never stored."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, Response
+from fastapi.responses import HTMLResponse
+from starlette.routing import Route
+
+from course_lib.apps.service import Refusal
+from course_lib.apps.service.guards import this_computer, token_holders
+from course_lib.apps.service.page import HEADERS, page_html
+from course_lib.apps.service.turn_runner import Factory
+from course_lib.apps.service.users import Place, signed_in
+from course_lib.display.view import View, clip, printable
+from course_lib.patterns.state import Store
+
+from .watched import Watched
+
+TURNS_KEPT = 200  # Of all conversations together.
+_HERE = Path(__file__).parent
+_TAGS = '<link rel="stylesheet" href="xray.css"><script type="module" src="xray.js"></script>'
+# An X-ray carries its own style sheet.
+_POLICY = f"{HEADERS['Content-Security-Policy']}; style-src 'self' 'unsafe-inline'"
+
+
+@dataclass
+class Panel:
+    """Give `open` to `create_app` in place of `factory`, and then `add_to` that app."""
+
+    factory: Factory
+    store: Store
+    turns: deque[tuple[str, dict[str, Any]]] = field(default_factory=lambda: deque(maxlen=TURNS_KEPT))
+    numbers: "count[int]" = field(default_factory=count)
+
+    def open(self, store: Store, id: str, user: object = None) -> Any:
+        def keep(cause: str, xray: View) -> None:
+            turn = {"number": next(self.numbers), "cause": printable(clip(cause, 80)), "html": xray.rich}
+            self.turns.append((id, turn))
+
+        return Watched(self.factory(store, id, user), keep)
+
+    def add_to(self, app: FastAPI, suggestions: tuple[str, ...], token: str | None, user: Any) -> None:
+        """An X-ray shows instructions and tools' results, so its route answers only this computer, whoever asks."""
+        guards: list[Callable[..., Any]] = [this_computer, *([token_holders(token)] if token else [])]
+
+        @app.get("/conversations/{id}/xray", dependencies=[Depends(each) for each in guards], include_in_schema=False)
+        async def read_xray(id: str, caller: Annotated[Any, Depends(signed_in(user))], response: Response) -> Any:
+            row = Place(id, caller).row
+            if not (id.isascii() and id.isalnum()) or await self.store.load(row) is None:
+                raise Refusal(404, "There is no conversation with this id. Start one with POST /conversations.")
+            response.headers["Cache-Control"] = "no-store"
+            return [turn for of, turn in self.turns if of == row]
+
+        page = page_html(app.title, suggestions).replace("</head>", f"{_TAGS}</head>")
+        app.router.routes[:0] = [
+            Route("/", HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": _POLICY})),
+            Route("/xray.js", Response((_HERE / "xray.js").read_bytes(), media_type="text/javascript")),
+            Route("/xray.css", Response((_HERE / "xray.css").read_bytes(), media_type="text/css")),
+        ]

@@ -1,0 +1,71 @@
+// The confirm card: a call that waits for the user's yes, as a form. Everything goes in as text.
+
+import { parse } from "./service.js";
+
+const fields = document.getElementById("fields");
+// Control codes and overrides of the writing direction are spelt out, or a value could pass for another.
+const UNSAFE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+let drawn = null; // The id of the call on show. What has been typed stays until another takes its place.
+let readers = [];
+
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const inWords = (name) => shown(name).replaceAll("_", " ").trim().replace(/^./u, (first) => first.toUpperCase());
+
+function shown(value) {
+  const text = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+  const spelt = (mark) => `\\u${mark.charCodeAt().toString(16).padStart(4, "0")}`;
+  return text.replaceAll("\r\n", "\n").replace(UNSAFE, spelt);
+}
+
+// The alternatives that a schema allows, with references followed.
+function optionsOf(schema, form) {
+  if (schema?.anyOf) return schema.anyOf.flatMap((each) => optionsOf(each, form));
+  return [(schema?.$ref ? form.$defs?.[schema.$ref.split("/").pop()] : schema) ?? {}];
+}
+
+// A control, and a function that gives the value that it now holds.
+function controlFor(value, options) {
+  const listed = options.map((option) => option.enum ?? { null: [null], boolean: [true, false] }[option.type]);
+  if (listed.every(Boolean)) {
+    const choices = [...new Set([...listed.flat(), value])];
+    const select = make("select");
+    select.append(...choices.map((choice) => new Option(shown(choice) || "(none)", "", false, choice === value)));
+    return [select, () => choices[select.selectedIndex]];
+  }
+  const types = options.map((option) => option.type);
+  const isText = typeof value === "string" || (value === null && types.includes("string"));
+  const box = make("textarea", { value: shown(value), rows: 1, dir: "auto", placeholder: "(none)" });
+  return [box, () => (box.value === shown(value) ? value : typed(box.value, isText, types.includes("null")))];
+}
+
+// Text that is not JSON is sent as it is. The service may know how to read it, and otherwise says what is wrong.
+function typed(text, isText, isOptional) {
+  if (isOptional && !text.trim()) return null;
+  try {
+    return isText ? text.toWellFormed() : parse(text);
+  } catch {
+    return text.toWellFormed();
+  }
+}
+
+export function drawCard(pending, form) {
+  if (pending?.id === drawn) return;
+  drawn = pending?.id;
+  if (!pending) return;
+  document.getElementById("call").textContent = inWords(pending.name);
+  fields.replaceChildren();
+  readers = Object.entries(pending.arguments).map(([name, value], at) => {
+    const [control, read] = controlFor(value, optionsOf(form?.properties?.[name], form));
+    control.id = `field-${at}`;
+    fields.append(make("label", { textContent: inWords(name), htmlFor: control.id }), control);
+    const caption = form?.["x-captions"]?.[name];
+    if (caption) fields.append(make("small", { textContent: shown(caption) }));
+    return { name, value, read };
+  });
+}
+
+// The arguments that the user has changed.
+export function edits() {
+  const changed = readers.filter(({ value, read }) => read() !== value);
+  return Object.fromEntries(changed.map(({ name, read }) => [name, read()]));
+}
