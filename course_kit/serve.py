@@ -42,7 +42,7 @@ def serve(service: Service, host: str, port: int, workers: int, db: str | None) 
     asyncio.run(_prepare(store, url))
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     print(
-        f"Starting the {service.target} service at http://{shown}:{port}/ (its API is described at /docs). Ctrl-C stops it.",
+        f"Starting the {service.target} service at http://{shown}:{port}/ (its API is at /docs). Ctrl-C stops it.",
         f"Conversations are kept in {_describe(url)}.",
         f"The model is {settings.model} ({settings.provider}).",
         *_particulars(service, bool(token)),

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from course_lib.apps import ledger
 from course_lib.patterns import RoutedConversation, Turn
-from course_lib.patterns.state import State, Store
+from course_lib.patterns.state import State, Store, delete_row
 from course_lib.patterns.turns import OnText
 
 from .service_settings import LEDGERS
@@ -42,7 +42,7 @@ class LedgerConversation:
 
     async def delete(self) -> None:
         self.path.unlink(missing_ok=True)
-        await self.store.delete(self.id)
+        await delete_row(self.store, self.id)
 
     def _about(self, book: ledger.Ledger) -> RoutedConversation:
         return ledger.conversation(book, self.store, self.id)

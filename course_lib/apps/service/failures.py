@@ -15,7 +15,7 @@ from fastapi import HTTPException
 from openai import APIError
 
 from ...patterns.history import whole_characters
-from ...patterns.state import State, Store, StoreError
+from ...patterns.state import State, Store, StoreError, delete_row
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class WatchedStore:
 
     async def delete(self, id: str) -> None:
         with _outages():
-            await self.store.delete(id)
+            await delete_row(self.store, id)
 
 
 @contextmanager

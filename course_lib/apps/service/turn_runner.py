@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ...patterns.state import State, Store
+from ...patterns.state import State, Store, delete_row
 from ...patterns.turns import Conversation, ConversationBusy, Turn
 from .failures import Explain, Refusal, refusal_for
 from .users import Place
@@ -22,8 +22,6 @@ _ID = re.compile(r"[0-9a-f]{32}")
 
 class StoredConversation(Conversation, Protocol):
     async def state(self) -> State: ...
-
-    async def delete(self) -> None: ...
 
 
 Factory = Callable[..., StoredConversation]  # Of a store, an id and, if it has such a parameter, the `user`.
@@ -94,7 +92,9 @@ class TurnRunner:
     async def delete(self, place: Place) -> None:
         await self.stop(place)
         with self._refusing():
-            await self._open(place).delete()
+            if delete := getattr(self._open(place), "delete", None):  # It may keep more than its row.
+                await delete()
+            await delete_row(self.store, place.row)
 
     async def _run(self, place: Place, action: Action) -> Turn:
         with self._refusing():

@@ -200,13 +200,13 @@ async function run(text, ask) {
   } finally {
     connection = null;
   }
-  if (saved?.refused && text !== null) await showRefusal(saved);
-  else await (saved ? keep(saved) : stop());
+  if (!saved) return stop();
+  await (saved.refused ? showRefusal(saved) : keep(saved));
 }
 
 // A guardrail tripped. Its refusal takes the place of any words so far, and the message is not offered again.
-async function showRefusal({ reply }) {
-  unkept.push({ ...newTurn(turn.text), words: reply, mark: "This message and its reply were not kept." });
+async function showRefusal({ reply, notes }) {
+  unkept.push({ ...newTurn(turn.text), words: reply, mark: notes?.join("\n") || "This was not kept." });
   turn = null;
   await load();
 }
