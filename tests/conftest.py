@@ -1,23 +1,27 @@
-"""Shared fixtures: `page` is a Chromium tab, `lab` is JupyterLab in that tab, and `postgres_url` is a database."""
+"""Shared fixtures: `page` is a Chromium tab, `lab` JupyterLab in it, `postgres_url` a database, `model` a stand-in."""
 
 import json
 import os
+import queue
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from course_kit import jupyter
+from course_model import completions
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -193,6 +197,57 @@ def postgres(require):
 def postgres_url(postgres):
     """The URL of an empty PostgreSQL database. Mark the test `server`."""
     return postgres()
+
+
+class StandIn(BaseHTTPRequestHandler):
+    """Obeys commands: `call NAME JSON`, `fail STATUS`, `hold`, and `save and hold`. Otherwise it echoes."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        said = [message["content"] for message in body["messages"] if message["role"] == "user"]
+        command, has_called = said[-1], body["messages"][-1]["role"] == "tool"
+        if command.startswith("fail "):
+            error = {"error": {"message": f"No: {self.headers['Authorization']}"}}
+            return self.answer(int(command[5:]), json.dumps(error).encode())
+        if command == "save and hold":
+            command = "hold" if has_called else 'call update_username {"username": "Nobody"}'
+        reply = completions.completion(f"Heard: {' | '.join(said)}", [])
+        if command.startswith("call ") and not has_called:
+            _, name, arguments = command.split(" ", 2)
+            function = {"name": name, "arguments": arguments}
+            reply = completions.completion(
+                None, [{"id": f"call_{len(said)}", "type": "function", "function": function}]
+            )
+        parts = (
+            [*map(completions.sse, completions.chunks(reply))]
+            if body.get("stream")
+            else [b"", json.dumps(reply).encode()]
+        )
+        self.answer(200, parts[0])
+        if command == "hold":
+            self.server.held.put((self.client_address[1], gate := threading.Event()))
+            gate.wait(60)
+        with suppress(OSError):  # The worker may have been killed.
+            self.wfile.write(b"".join(parts[1:]))
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def model():
+    """`model.held.get()` gives the caller's port for a held reply, and the event that lets it go."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
+        server.held, server.key = queue.Queue(), "sk-the-stand-ins-key"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

@@ -1,13 +1,21 @@
 """The course as a package: installed from a wheel or a git URL, in a clean environment outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.server  # The package index.
 
 ROOT = Path(__file__).parents[1]
+UV = [sys.executable, "-m", "uv", "--system-certs"]
 LEARNER = """
 import asyncio, sys
 from importlib import import_module
@@ -25,9 +33,14 @@ print(xray().rich, check("keep_history"), hint("keep_history"), solution("keep_h
 """
 
 
-def run(*args, cwd):
+def outside(cwd):
+    """The environment of somebody who has no checkout."""
     env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
-    env |= {"PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(cwd)}
+    return env | {"PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(cwd)}
+
+
+def run(*args, cwd, **variables):
+    env = outside(cwd) | variables
     done = subprocess.run(args, cwd=cwd, env=env, capture_output=True, encoding="utf-8", errors="replace")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -38,23 +51,32 @@ def files(folder):
     return {path for path in found if "__pycache__" not in path.parts}
 
 
-@pytest.mark.server  # The package index.
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_course_is_whole(tmp_path, route):
-    """What is installed is the last commit, with its dependencies at their locked versions."""
-    home, clone, uv = tmp_path / "Zoë's files", tmp_path / "clone", [sys.executable, "-m", "uv", "--system-certs"]
-    home.mkdir()
-    run("git", "clone", "--quiet", ROOT, clone, cwd=home)
-    source = f"git+{clone.as_uri()}"
-    if route == "wheel":
-        run(*uv, "build", "--wheel", "--out-dir", tmp_path, clone, cwd=home)
-        (source,) = tmp_path.glob("*.whl")
-    lock = (clone / "requirements.txt").read_text(encoding="utf-8")
-    (home / "pins.txt").write_text(lock.replace("-e .\n", ""), encoding="utf-8")
-    run(*uv, "venv", "--python", sys.executable, "venv", cwd=home)
-    run(*uv, "pip", "install", "--python", "venv", "--constraints", "pins.txt", source, cwd=home)
-    programs = home / "venv" / ("Scripts" if os.name == "nt" else "bin")
+@pytest.fixture(scope="module")
+def install(tmp_path_factory):
+    """Installs the last commit, once for each route, with its dependencies at their locked versions."""
 
+    @cache
+    def install(route):
+        place = tmp_path_factory.mktemp(route)
+        home, clone = place / "Zoë's files", place / "clone"
+        home.mkdir()
+        run("git", "clone", "--quiet", ROOT, clone, cwd=home)
+        source = f"git+{clone.as_uri()}"
+        if route == "wheel":
+            run(*UV, "build", "--wheel", "--out-dir", place, clone, cwd=home)
+            (source,) = place.glob("*.whl")
+        lock = (clone / "requirements.txt").read_text(encoding="utf-8")
+        (home / "pins.txt").write_text(lock.replace("-e .\n", ""), encoding="utf-8")
+        run(*UV, "venv", "--python", sys.executable, "venv", cwd=home)
+        run(*UV, "pip", "install", "--python", "venv", "--constraints", "pins.txt", source, cwd=home)
+        return home, clone, home / "venv" / ("Scripts" if os.name == "nt" else "bin")
+
+    return install
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_installed_course_is_whole(install, route):
+    home, clone, programs = install(route)
     (package,) = (home / "venv").glob("[Ll]ib/**/site-packages/course_lib")
     for name in ("course_kit", "course_lib", "course_model"):
         assert files(clone / name) <= files(package.with_name(name))
@@ -63,3 +85,71 @@ def test_an_installed_course_is_whole(tmp_path, route):
     assert files(clone / "notebooks") < files(home / "my lessons")
     said = run(programs / "python", "-c", LEARNER, cwd=home / "my lessons")
     assert "Tokyo" in said and "Hint 1" in said and "async def chat_turn" in said
+
+    run(programs / "course", "new", "project", cwd=home)
+    assert files(home / "project") == files(clone / "course_kit" / "project_template")
+    origin = f"git+{clone.as_uri()}@" if route == "git" else next(home.parent.glob("*.whl")).as_uri()
+    assert f"@ {origin}" in (home / "project" / "requirements.txt").read_text(encoding="utf-8")
+    run(*UV, "pip", "install", "--python", "venv", "--dry-run", "-r", "project/requirements.txt", cwd=home)
+
+
+@contextmanager
+def serving(*command, cwd):
+    log = cwd / "log"
+    with log.open("wb") as output:
+        env = outside(cwd) | {"COURSE_MODE": ""}
+        process = subprocess.Popen(command, cwd=cwd, env=env, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + 120
+        while not (found := re.search(r"running on (http://\S+)", said := log.read_text(encoding="utf-8"))):
+            assert process.poll() is None and time.monotonic() < deadline, said
+            time.sleep(0.1)
+        yield found[1]
+    finally:
+        process.kill()
+        process.wait()
+
+
+def say(page, text):
+    expect(page.get_by_role("button", name="Send")).to_be_enabled()
+    page.get_by_label("Message").fill(text)
+    page.get_by_label("Message").press("Enter")
+
+
+def sign_in(page, url, token):
+    page.goto(url)
+    say(page, "Hello")
+    page.get_by_label("Token").fill(token)
+    page.get_by_role("button", name="Unlock").click()
+    say(page, "call transfer_to_loans {}")  # The stand-in does as it is told.
+    expect(page.locator("#state")).to_have_text("Talking to Loans")
+
+
+@pytest.mark.browser
+def test_a_new_project_passes_its_tests_and_is_served_to_two_users(install, model, page):
+    home, _, programs = install("wheel")
+    project, ada, ben = home / "help desk", page, page.context.browser.new_page()
+    run(programs / "course", "new", project, cwd=home)
+    assert " passed" in run(programs / "pytest", cwd=project, COURSE_MODE="")
+
+    settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
+    (project / ".env").write_text(settings, encoding="utf-8")
+    tokens = [run(programs / "python", "sign_in.py", name, cwd=project).strip() for name in ("ada", "ben")]
+    options = ["agent:open_conversation", "--user=sign_in:current_user", "--xray", "--port=0"]
+    expect.set_options(timeout=60_000)
+    with serving(programs / "course", "serve", *options, cwd=project) as url:
+        for visitor, token in zip((ada, ben), tokens, strict=True):
+            sign_in(visitor, url, token)
+            say(visitor, 'call renew_loan {"number": 102}')  # It is Ada's.
+        expect(ben.get_by_label("X-ray")).to_contain_text("no such loan")
+        expect(ben.get_by_role("button", name="Confirm")).to_be_hidden()
+
+        expect(ada.get_by_role("region", name="Renew loan").get_by_label("Number")).to_have_value("102")
+        hers = ada.evaluate("sessionStorage.conversation")
+        ben.evaluate("id => sessionStorage.conversation = id", hers)
+        ben.reload()
+        expect(ben.get_by_role("alert")).to_contain_text("no longer has that conversation")
+
+        ada.get_by_role("button", name="Confirm").click()
+        expect(ada.get_by_label("X-ray")).to_contain_text("Renewed Persuasion. Days left: 19.")
+        expect(ada.locator(".calls").last).to_have_text("renew_loan(number: 102)")

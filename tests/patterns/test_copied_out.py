@@ -1,15 +1,19 @@
 """Lesson 15 tells the learner how to copy patterns/ and apps/ into a project. These tests follow its very words."""
 
 import ast
+import json
 import os
 import re
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from course_kit.building.sources import read_lesson
 from course_lib.paths import sources_dir
+from course_model import completions
 
 # The course is installed in this Python, so it is put out of reach. So is the network.
 WITHOUT_THE_COURSE = """
@@ -98,9 +102,32 @@ def packages_imported(folder):
     return {name.partition(".")[0] for name in names} - sys.stdlib_module_names
 
 
-def test_the_patterns_alone_run_the_lessons_program_and_remember(project):
+@pytest.fixture
+def asked(monkeypatch):
+    """The path, key and model of each request to a stand-in for the provider that the lesson's variables name."""
+    asked = []
+
+    class StandIn(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            asked.append((self.path, self.headers["Authorization"], body["model"]))
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(completions.completion("A scripted hello.", [])).encode())
+
+    with HTTPServer(("127.0.0.1", 0), StandIn) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for name, value in {"URL": f"http://127.0.0.1:{server.server_port}/v1", "KEY": "k", "NAME": "Org/M"}.items():
+            monkeypatch.setenv(f"MODEL_{name}", value)
+        yield asked
+        server.shutdown()
+
+
+def test_the_patterns_alone_run_the_lessons_program_and_remember(project, asked):
     (project / "assistant" / "apps").rename(project / "set-aside")
     assert run_in(project, RUN_MAIN_TWICE) == [f"A scripted hello. Items in the history: {n}" for n in (2, 4)]
+    assert asked == [("/v1/chat/completions", "Bearer k", "Org/M")] * 2
 
 
 def test_every_module_imports_and_the_apps_hold_a_conversation(project):

@@ -1,73 +1,16 @@
-"""`course serve weather` as a real process, and a stand-in for its model. Both are on loopback."""
+"""`course serve weather` as a real process, on loopback. Its model is the stand-in."""
 
-import json
 import os
-import queue
 import re
 import sys
-import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx2
 import psutil
 import pytest
-
-from course_model import completions
-
-
-class StandIn(BaseHTTPRequestHandler):
-    """Obeys commands: `call NAME JSON`, `fail STATUS`, `hold`, and `save and hold`. Otherwise it echoes."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        said = [message["content"] for message in body["messages"] if message["role"] == "user"]
-        command, has_called = said[-1], body["messages"][-1]["role"] == "tool"
-        if command.startswith("fail "):
-            error = {"error": {"message": f"No: {self.headers['Authorization']}"}}
-            return self.answer(int(command[5:]), json.dumps(error).encode())
-        if command == "save and hold":
-            command = "hold" if has_called else 'call update_username {"username": "Nobody"}'
-        reply = completions.completion(f"Heard: {' | '.join(said)}", [])
-        if command.startswith("call ") and not has_called:
-            _, name, arguments = command.split(" ", 2)
-            function = {"name": name, "arguments": arguments}
-            reply = completions.completion(
-                None, [{"id": f"call_{len(said)}", "type": "function", "function": function}]
-            )
-        parts = (
-            [*map(completions.sse, completions.chunks(reply))]
-            if body.get("stream")
-            else [b"", json.dumps(reply).encode()]
-        )
-        self.answer(200, parts[0])
-        if command == "hold":
-            self.server.held.put((self.client_address[1], gate := threading.Event()))
-            gate.wait(60)
-        with suppress(OSError):  # The worker may have been killed.
-            self.wfile.write(b"".join(parts[1:]))
-
-    def answer(self, status, body):
-        self.send_response(status)
-        self.send_header("Retry-After", "0")
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def model():
-    """`model.held.get()` gives the caller's port for a held reply, and the event that lets it go."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.held, server.key = queue.Queue(), "sk-the-stand-ins-key"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @dataclass

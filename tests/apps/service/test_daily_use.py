@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import httpx2
 import openai
 import pytest
 import uvicorn
-from agents import Agent, function_tool
+from agents import Agent, GuardrailFunctionOutput, function_tool, input_guardrail
 from playwright.sync_api import expect
 
 from course_lib.apps import weather
@@ -497,3 +498,56 @@ def test_stop_neither_loses_nor_repeats_a_confirmed_call(chat, visit, writer, pa
         expect(chat.button("Confirm")).to_be_hidden()
         writer.gate.set()
         assert paid.acquire(timeout=30) and not paid.acquire(blocking=False)
+
+
+def test_a_card_can_be_edited_and_keeps_an_edit_that_does_not_fit(chat, visit, page):
+    sent, long = [], 2**63 + 1
+
+    @function_tool(needs_approval=True)
+    def send_parcel(order: int, grams: int, to: str, speed: Literal["slow", "fast"], gift: bool, note: str | None):
+        sent.append((order, grams, to, speed, gift, note))
+
+    def factory(store, id):
+        return AgentConversation(Agent(name="Clerk", tools=[send_parcel]), store=store, id=id)
+
+    asked = call("send_parcel", order=long, grams=5, to="<b>Zoë</b>\u202e", speed="slow", gift=False, note="a\r\nb")
+    with scripted(asked, "Sent."), visit(factory):
+        chat.say("Send it")
+        card = page.get_by_role("region", name="Send parcel")
+        expect(card.get_by_label("Order")).to_have_value(str(long))
+        expect(card.get_by_label("To", exact=True)).to_have_value("<b>Zoë</b>\\u202e")
+        card.get_by_label("Grams").fill("lots")
+        card.get_by_label("To", exact=True).fill("123")
+        card.get_by_label("Speed").select_option(label="fast")
+        chat.button("Confirm").click()
+        expect(chat.problem).to_contain_text("does not fit (grams:")
+        expect(card.get_by_label("Grams")).to_have_value("lots")
+        card.get_by_label("Grams").fill("70")
+        chat.button("Confirm").click()
+        expect(chat.words).to_have_text(["Send it", "Sent."])
+    assert sent == [(long, 70, "123", "fast", False, "a\r\nb")]
+
+
+def test_a_refusal_is_no_fault_and_a_conversation_can_be_deleted(chat, visit, page):
+    @input_guardrail
+    def no_pins(context, agent, items):
+        return GuardrailFunctionOutput(None, "PIN" in items[-1]["content"])
+
+    def factory(store, id):
+        return AgentConversation(Agent(name="Clerk", input_guardrails=[no_pins]), store=store, id=id)
+
+    with scripted("Hello."), visit(factory) as site:
+        chat.say("My PIN is 1234")
+        expect(chat.unkept).to_have_text(["My PIN is 1234", "Sorry, I can't help with that."])
+        expect(page.locator(".note")).to_contain_text("not kept")
+        expect(chat.problem).to_be_hidden()
+        expect(chat.box).to_have_value("")
+        chat.say("Hi")
+        expect(chat.kept).to_have_text(["Hi", "Hello."])
+
+        address = f"{site.url}conversations/{page.evaluate('sessionStorage.conversation')}"
+        page.once("dialog", lambda question: question.accept())
+        chat.button("Delete").click()
+        expect(chat.problem).to_contain_text("deleted")
+        expect(chat.words).to_have_count(0)
+        assert page.request.get(address).status == 404
