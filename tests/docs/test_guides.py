@@ -49,7 +49,8 @@ def test_the_plans_call_lessons_by_their_titles():
 
 @pytest.mark.parametrize(
     "name",
-    ["teaching", "classroom", "authoring", "glossary", "lesson-notes", "architecture", "tool-adapter", "installing"],
+    ["teaching", "classroom", "authoring", "glossary", "lesson-notes", "architecture", "tool-adapter", "installing"]
+    + ["service", "your-project"],
 )
 def test_links_lead_to_files(name):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page(name))

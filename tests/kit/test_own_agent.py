@@ -149,11 +149,11 @@ async def test_the_xray_is_off_unless_asked_for_and_then_is_only_for_its_own_use
 
 @pytest.mark.anyio
 async def test_each_conversation_has_its_own_ledger_which_outlasts_a_worker_and_is_deleted_with_it():
-    def entries(chat):
-        book = ledger.Ledger(LedgerConversation(MemoryStore(), chat.rpartition("/")[2]).path)
-        found = book.expenses(), book.income(), book.budgets(), book.shops(), book.subscriptions()
-        book.close()
-        return found
+    def entries(book):
+        return book.expenses(), book.income(), book.budgets(), book.shops(), book.subscriptions()
+
+    def book_of(chat):
+        return ledger.Ledger(LedgerConversation(MemoryStore(), chat.rpartition("/")[2]).path)
 
     web = client_of("ledger")
     mine, other = await start(web), await start(web)
@@ -163,13 +163,7 @@ async def test_each_conversation_has_its_own_ledger_which_outlasts_a_worker_and_
     answer = {"pending_id": card["id"], "approve": True, "edits": {"amount": "1,234"}}
     assert "¥1,234" in (await client_of("ledger").post(f"{mine}/decisions", json=answer)).json()["reply"]
     sample = ledger.sample_ledger()
-    assert entries(other) == (
-        sample.expenses(),
-        sample.income(),
-        sample.budgets(),
-        sample.shops(),
-        sample.subscriptions(),
-    )
-    assert [row["amount"] for row in entries(mine)[0] if row not in sample.expenses()] == [1234]
+    assert entries(book_of(other)) == entries(sample)
+    assert [row["amount"] for row in book_of(mine).expenses() if row not in sample.expenses()] == [1234]
     await web.delete(mine)
     assert len(list(Path("ledgers").glob("*.db"))) == 1

@@ -36,7 +36,7 @@ async def start(web, who=None):
 async def every_route(web, chat, who):
     paths = (await web.get("/openapi.json")).json()["paths"]
     answers = []
-    for path, method in [(path, method) for path in paths if "{id}" in path for method in paths[path]]:
+    for path, method in [(each, method) for each in paths if "{id}" in each for method in paths[each]]:
         body = BODIES.get(path.rpartition("/")[2], {"text": "Hi"})
         answer = await web.request(method, path.replace("/conversations/{id}", chat), json=body, headers=who)
         answers.append((answer.status_code, answer.text))
