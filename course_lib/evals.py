@@ -1,7 +1,8 @@
 """For measuring an agent: labelled cases, scores with their intervals, and experiments that compare designs."""
 
 from .experiments import experiment
-from .patterns.evaluation import Case, Outcome, compare, evaluate, load_cases, misses, score, tool_calls
+from .patterns.case_files import load_cases, load_results, save_results
+from .patterns.evaluation import Case, Outcome, compare, evaluate, misses, regressions, score, tool_calls
 from .patterns.scores import Comparison, Score
 
 __all__ = [
@@ -13,7 +14,10 @@ __all__ = [
     "evaluate",
     "experiment",
     "load_cases",
+    "load_results",
     "misses",
+    "regressions",
+    "save_results",
     "score",
     "tool_calls",
 ]

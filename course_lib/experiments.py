@@ -7,7 +7,7 @@ from .display.experiment_progress import ExperimentProgress
 from .errors import CourseError
 from .model import wire
 from .model.advice import ProviderError
-from .patterns.evaluation import FAILURES, MARKS, Case, Mark, Outcome, check_cases, each_outcome, spread
+from .patterns.evaluation import MARKS, Case, Failures, Mark, Outcome, check_cases, each_outcome, spread
 from .patterns.turns import Conversation
 
 Arms = Mapping[str, Callable[[], Conversation]]
@@ -19,7 +19,7 @@ async def experiment(
     *,
     sample: int | None = 8,
     marks: Mapping[str, Mark] | None = None,
-    failures: tuple[type[Exception], ...] = FAILURES,
+    failures: Failures = None,
 ) -> dict[str, list[Outcome]]:
     """Put the cases to each arm, a function that makes a new conversation. Returns the outcomes by the arm's name.
 

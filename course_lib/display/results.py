@@ -110,4 +110,4 @@ def _story(outcome: Outcome) -> str:
     if outcome.turn is None:
         return outcome.error or ""
     calls = [f"{call.name}({as_json(dict(call.arguments))})" for call in tool_calls(outcome.turn)]
-    return "\n".join([*calls, f"{outcome.turn.agent}: {clip(outcome.turn.reply, 200)}"])
+    return "\n".join([*calls, f"{outcome.turn.agent}: {clip(outcome.turn.reply, 200)}", outcome.error or ""]).rstrip()

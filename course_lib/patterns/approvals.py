@@ -14,7 +14,8 @@ from typing import Any
 from agents import Agent, FunctionTool, RunState
 
 from .history import whole_characters
-from .running import NOT_RUN, Options, conclude, run, unknown_arguments
+from .options import Options
+from .running import NOT_RUN, TRIPPED, conclude, refused, run, unknown_arguments
 from .state import Paused, State, Store
 from .steps import Observer
 from .turns import ConversationBusy, ConversationError, Turn
@@ -38,23 +39,31 @@ async def resolve(
         raise ConversationError(STALE)
     if not isinstance(approve, bool):  # The string "no" would count as a yes.
         raise ConversationError(f"`approve` must be True or False, not {approve!r}. The request is still waiting.")
-    paused = state.paused
+    paused, active = state.paused, state.active or ""
     by_name = {agent.name: agent for agent in agents}
-    if paused.starter not in by_name or state.active not in by_name:
+    if paused.starter not in by_name or active not in by_name:
         raise ConversationError("The agent that made this request is no longer in the team. Send your message again.")
     starter, history, run_json = by_name[paused.starter], state.history, paused.run_state
-    if approve and (unknown := unknown_arguments(by_name[state.active], paused.pending)):
+    if approve and (unknown := unknown_arguments(by_name[active], paused.pending)):
         raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
     if approve and edits:
-        arguments = _edited(paused, edits, by_name[state.active])
+        arguments = _edited(paused, edits, by_name[active])
         history, run_json = (_with_arguments(data, paused.call_id, arguments) for data in (history, run_json))
         run_json.get("context", {}).get("tool_invocations", {}).pop(paused.call_id, None)
+    run_json["context"]["usage"] = {}  # The turn that paused has reported it.
     run_state = await RunState.from_json(starter, run_json, context_override=options.context(state))
     waiting = next(item for item in run_state.get_interruptions() if item.call_id == paused.call_id)
     observer = Observer()
 
     async def finish(base: State) -> tuple[State, Turn]:
-        result = await run(starter, run_state, None, options, observer)
+        try:
+            result = await run(starter, run_state, None, options, observer)
+        except TRIPPED:  # The card has had its answer, so that much is kept.
+            has_run = approve and paused.pending.name in observer.started
+            outcome = str(observer.results.get(paused.call_id, STARTED)) if has_run else NOT_RUN
+            kept = replace(base, paused=None, history=_with_result(base.history, paused.call_id, STARTED, outcome))
+            note = f"A guardrail stopped the reply. {paused.pending.name} {'had' if has_run else 'did not'} run."
+            return await store.save(id, kept), refused(kept, by_name[active], options, observer, note)
         before = replace(base, history=history[: paused.start])
         after, turn = conclude(before, starter, result, options, observer, paused.reported)
         return await store.save(id, after), turn
@@ -72,7 +81,7 @@ async def resolve(
     try:
         return await finish(claimed)
     except BaseException as error:
-        if not observer.tool_started:
+        if not observer.started:
             with suppress(ConversationBusy):  # Nothing ran, so the request can wait again.
                 await asyncio.shield(store.save(id, replace(state, revision=claimed.revision)))
             raise

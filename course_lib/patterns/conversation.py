@@ -1,19 +1,19 @@
 """Conversations: a team of agents, or a function of your own, behind the protocol that every front end talks to."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agents import Agent
+from agents import Agent, RunConfig, RunErrorHandlers
 
 from . import approvals
 from .memory_store import MemoryStore
-from .running import Options, run_turn
+from .options import REFUSAL, Options
+from .running import run_turn
 from .sending import Window
-from .state import State, Store
+from .state import State, Store, delete_row, empty_row
 from .team import check_team, members
-from .turns import ConversationBusy, ConversationError, OnText, Turn
+from .turns import ConversationError, OnText, Turn
 from .window import RESERVE
 
 
@@ -23,6 +23,10 @@ class AgentConversation:
     A turn loads the row, runs on that copy and saves once, so a turn that fails changes nothing, and another object
     with the same store and id carries on where this one stopped. `variables` is a dataclass or a pydantic model
     whose fields all have defaults; each turn's run context is one of those.
+
+    `context` is never stored. Alone, it is the run context; with `variables`, it is a dict that fills some of their
+    fields. `run_config`, `max_turns` and `error_handlers` go to the SDK's Runner. The root's input guardrails check
+    every message, whoever answers it, and when any guardrail trips the reply is `refusal`.
 
     The oldest turns are left out of a request that would not fit the model's window, and the `Turn` says so. That
     window is the built-in model's, or `COURSE_WINDOW`, or else unknown until the provider refuses a request. `window`
@@ -40,15 +44,21 @@ class AgentConversation:
         store: Store | None = None,
         id: str = "default",
         window: Window = "model",
+        *,
+        context: Any = None,
+        run_config: RunConfig | None = None,
+        max_turns: int | None = 10,
+        error_handlers: RunErrorHandlers[Any] | None = None,
+        refusal: str = REFUSAL,
     ) -> None:
         if variables is not None and not isinstance(variables, type):
             raise TypeError(f"Pass the class itself, variables={type(variables).__name__}: each turn makes its own.")
         if window not in (None, "model") and int(window) <= RESERVE:
             raise ValueError(f"A window of {window} tokens leaves no room for a history. Pass more than {RESERVE}.")
-        check_team(agent, variables)
+        check_team(agent, variables, context)
         self.agent, self.id = agent, id
         self.store = MemoryStore() if store is None else store
-        self.options = Options(variables, window)
+        self.options = Options(variables, window, None, context, run_config, max_turns, error_handlers, refusal, agent)
         self._seen = self._filled(State())
 
     @property
@@ -66,7 +76,7 @@ class AgentConversation:
         state = await self.state()
         active = next((agent for agent in members(self.agent) if agent.name == state.active), self.agent)
         after, turn = await run_turn(state, active, text, self.options, on_text)
-        self._seen = await self.store.save(self.id, after)
+        self._seen = state if turn.refused else await self.store.save(self.id, after)
         return turn
 
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
@@ -75,16 +85,17 @@ class AgentConversation:
         return turn
 
     async def reset(self) -> None:
-        """Empty the row, or make it. The revision still rises, so a turn that is under way cannot bring it back."""
-        while True:
-            stored = await self.store.load(self.id) or State()
-            with suppress(ConversationBusy):
-                self._seen = await self.store.save(self.id, State(revision=stored.revision))
-                return
+        """Start again, with an empty row."""
+        self._seen = await empty_row(self.store, self.id)
+
+    async def delete(self) -> None:
+        """Remove the row. In a store that has no `delete(id)` method, it is emptied."""
+        await delete_row(self.store, self.id)
+        self._seen = State()
 
     def _filled(self, state: State) -> State:
-        variables = self.options.values(self.options.context(state))
-        return replace(state, active=state.active or self.agent.name, variables=state.variables | variables)
+        variables = self.options.stored(state.variables) | self.options.values(self.options.context(state))
+        return replace(state, active=state.active or self.agent.name, variables=variables)
 
 
 @dataclass(frozen=True)

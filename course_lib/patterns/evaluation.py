@@ -1,21 +1,20 @@
 """Put labelled messages to any conversation, and mark what comes back."""
 
-import json
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
-from agents import MaxTurnsExceeded, ModelBehaviorError
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+import openai
+from pydantic import ConfigDict, with_config
+from pydantic_core import to_jsonable_python
 
 from .scores import Comparison, Score
 from .turns import Call, Conversation, ConversationError, Turn
 
-VERSION = 1
-FAILURES: tuple[type[Exception], ...] = (MaxTurnsExceeded, ModelBehaviorError, ConversationError)
+Failures = tuple[type[Exception], ...] | None
+_PASSING = (openai.BadRequestError, openai.RateLimitError, openai.InternalServerError, openai.APITimeoutError)
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -23,8 +22,9 @@ FAILURES: tuple[type[Exception], ...] = (MaxTurnsExceeded, ModelBehaviorError, C
 class Case:
     """One test of an evaluation: a message, and what should come of it.
 
-    `expect` may name `agent`, `intent`, `tool`, `arguments`, `variables`, `says`, `avoids` and `ended`. The messages in
-    `before` are sent first, and are not marked. For example:
+    `expect` may name `agent`, `intent`, `tool`, `arguments`, `variables`, `says`, `avoids`, `ended`, `pending` and
+    `refused`. The messages in `before` are sent first, and are not marked. `answer` is "approve" or "decline", for the
+    card that the message should bring: what comes before and after that answer is marked as one turn. For example:
 
         Case("And in Tokyo?", {"tool": "get_weather", "arguments": {"city": "Tokyo"}}, before=["Is London dry?"])
     """
@@ -33,6 +33,7 @@ class Case:
     expect: Mapping[str, Any]
     before: Sequence[str] = ()
     tags: Sequence[str] = ()
+    answer: Literal["approve", "decline"] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,23 +81,9 @@ MARKS: Mapping[str, Mark] = {
     "says": lambda phrases, turn: all(_found(phrases, turn)),
     "avoids": lambda phrases, turn: not any(_found(phrases, turn)),
     "ended": lambda ended, turn: turn.ended == ended,
+    "pending": lambda name, turn: (turn.pending and turn.pending.name) == name,
+    "refused": lambda refused, turn: turn.refused == refused,
 }
-
-
-def load_cases(path: str | Path) -> list[Case]:
-    """The cases in a JSON file: `{"version": 1, "cases": [...]}`, each with the fields of a `Case`."""
-    try:
-        data = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-        if not isinstance(data, dict) or data.get("version") != VERSION:
-            raise ValueError(f'it should be an object with "version": {VERSION} and a list of "cases"')
-        return TypeAdapter(list[Case]).validate_python(data.get("cases"))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        number, *place = problem["loc"] or (None,)
-        where = " ".join([f"case {number + 1}", *map(str, place)]) if isinstance(number, int) else '"cases"'
-        raise ValueError(f"{path} cannot be read. Correct {where}: {problem['msg']}.") from None
-    except ValueError as error:
-        raise ValueError(f"{path} cannot be read: {error}.") from None
 
 
 async def evaluate(
@@ -104,18 +91,17 @@ async def evaluate(
     cases: Sequence[Case],
     *,
     marks: Mapping[str, Mark] | None = None,
-    failures: tuple[type[Exception], ...] = FAILURES,
+    failures: Failures = None,
     observe: Callable[[], AbstractContextManager[Sequence[Any]]] = lambda: nullcontext(()),
     progress: Callable[[Outcome], None] = lambda outcome: None,
 ) -> list[Outcome]:
     """Put each case to a conversation, and return an `Outcome` for each.
 
     A case gets a new conversation, or carries on the last one if its `before` is just what was said there. `marks` adds
-    things that a case may expect, each a function of the expected value and the turn. An exception in `failures` is the
-    agent's fault and counts as a miss. So does a provider's failure with one request, such as a rate limit that
-    outlasts its retries: look at each outcome's `error`. Any other, such as a wrong key, stops the run. `observe` is
-    entered around each marked turn, and what it yields is kept in the outcome. `progress` is given each outcome as it
-    comes. For example:
+    things that a case may expect, each a function of the expected value and the turn. A case that raises is a miss,
+    with its `error`. Only what would fail every case, such as a wrong key or no connection, stops the run; or, if
+    `failures` is given, any exception not in it. `observe` is entered around each marked turn, and what it yields is
+    kept in the outcome. `progress` is given each outcome as it comes. For example:
 
         outcomes = await evaluate(lambda: AgentConversation(agent), [Case("Hello", {"tool": None})])
         assert score(outcomes).total == 1
@@ -133,29 +119,51 @@ async def each_outcome(
     new_conversation: Callable[[], Conversation],
     cases: Iterable[Case],
     rules: Mapping[str, Mark],
-    failures: tuple[type[Exception], ...],
+    failures: Failures,
     observe: Callable[[], AbstractContextManager[Sequence[Any]]],
 ) -> AsyncIterator[Outcome]:
     """`evaluate`, a case at a time. The next case is taken only once the last outcome has been dealt with."""
     said: tuple[str, ...] | None = None
     for case in cases:
         observed: Sequence[Any] = ()
+        if is_new := tuple(case.before) != said:
+            conversation = new_conversation()
+        turn, said = None, None
         try:
-            if tuple(case.before) != said:
-                conversation = new_conversation()
-                for text in case.before:
-                    await conversation.send(text)
+            for text in case.before if is_new else ():
+                await conversation.send(text)
             with observe() as observed:
                 turn = await conversation.send(case.text)
-        except Exception as error:
-            if not isinstance(error, failures) and not getattr(error, "is_of_one_request", False):
-                raise
-            said, why = None, f"{type(error).__name__}: {error}"
-            yield Outcome(case, None, dict.fromkeys(case.expect, False), why, observed)
-        else:
-            said = (*case.before, case.text)
+                turn = await _answered(conversation, turn, case.answer) if case.answer else turn
             given = {name: bool(rules[name](wanted, turn)) for name, wanted in case.expect.items()}
+        except Exception as error:
+            if not _is_a_miss(error, failures):
+                raise
+            yield Outcome(case, turn, dict.fromkeys(case.expect, False), f"{type(error).__name__}: {error}", observed)
+        else:
+            said = _said(case)
             yield Outcome(case, turn, given, None, observed)
+
+
+def _said(case: Case) -> tuple[str, ...] | None:
+    """The `before` of a case that can carry on from this one. None can after an answer, which `before` cannot give."""
+    return None if case.answer else (*case.before, case.text)
+
+
+def _is_a_miss(error: Exception, failures: Failures) -> bool:
+    is_general = isinstance(error, ConnectionError | openai.OpenAIError) and not isinstance(error, _PASSING)
+    is_of_one_request = getattr(error, "is_of_one_request", failures is None and not is_general)
+    return is_of_one_request or isinstance(error, failures or ())
+
+
+async def _answered(conversation: Conversation, asked: Turn, answer: str) -> Turn:
+    if asked.pending is None:
+        raise ConversationError(f"There was no card to {answer}.")
+    done = await conversation.resolve(asked.pending.id, answer == "approve")
+    if asked.usage and done.usage:
+        done.usage.add(asked.usage)
+    reply = f"{asked.reply}\n\n{done.reply}".strip()
+    return replace(done, reply=reply, calls=asked.calls + done.calls, steps=asked.steps + done.steps)
 
 
 def check_cases(cases: Sequence[Case], marks: Mapping[str, Mark]) -> None:
@@ -167,13 +175,15 @@ def check_cases(cases: Sequence[Case], marks: Mapping[str, Mark]) -> None:
             raise ValueError(f'{case!r} expects nothing, so it cannot fail. Write Case("Hello", {{"tool": None}}).')
         if isinstance(case.before, str):
             raise ValueError(f"`before` is a list of messages. Write before=[{case.before!r}].")
+        if case.answer not in (None, "approve", "decline"):
+            raise ValueError(f'{case.text!r} has the answer {case.answer!r}. Write "approve" or "decline".')
         if unknown := [name for name in case.expect if name not in marks]:
             raise ValueError(f"{case.text!r} expects {unknown[0]!r}, which has no mark. Use: {', '.join(marks)}.")
 
 
 def messages_needed(cases: Sequence[Case]) -> int:
     """How many messages `evaluate` sends, if no turn fails."""
-    pasts = [None, *((*case.before, case.text) for case in cases)]
+    pasts = [None, *map(_said, cases)]
     fresh = [case for case, past in zip(cases, pasts, strict=False) if tuple(case.before) != past]
     return len(cases) + sum(len(case.before) for case in fresh)
 
@@ -195,7 +205,7 @@ def score(outcomes: Iterable[Outcome], mark: str | None = None) -> Score:
 def compare(first: Iterable[Outcome], second: Iterable[Outcome], mark: str | None = None) -> Comparison:
     """A `Comparison` of two runs' outcomes, case by case: of whole turns, or of one `mark`."""
     ones, twos = _verdicts(first, mark), _verdicts(second, mark)
-    if [case for case, _ in ones] != [case for case, _ in twos]:
+    if [_key(case) for case, _ in ones] != [_key(case) for case, _ in twos]:
         raise ValueError("These runs are of different cases, so they cannot be paired. Run both on the same list.")
     pairs = Counter((one, two) for (_, one), (_, two) in zip(ones, twos, strict=True))
     return Comparison(pairs[True, True], pairs[True, False], pairs[False, True], pairs[False, False])
@@ -204,6 +214,20 @@ def compare(first: Iterable[Outcome], second: Iterable[Outcome], mark: str | Non
 def misses(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """The outcomes that were not wholly right."""
     return [outcome for outcome in outcomes if not outcome.right]
+
+
+def regressions(earlier: Iterable[Outcome], now: Iterable[Outcome]) -> list[Outcome]:
+    """The misses of `now` whose cases were right in an `earlier` run. Cases that only one run has are passed over."""
+    before = [(_key(outcome.case), outcome.right) for outcome in earlier]
+    shared = [outcome for outcome in now if any(key == _key(outcome.case) for key, _ in before)]
+    if not shared:
+        raise ValueError("These runs have no case in common, so they cannot be compared.")
+    return [outcome for outcome in misses(shared) if (_key(outcome.case), True) in before]
+
+
+def _key(case: Case) -> Any:
+    """What makes it the same case, even after it has been through a file."""
+    return to_jsonable_python([case.text, case.expect, case.before, case.answer], fallback=str)
 
 
 def _verdicts(outcomes: Iterable[Outcome], mark: str | None) -> list[tuple[Case, bool]]:

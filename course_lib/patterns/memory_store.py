@@ -15,7 +15,7 @@ class MemoryStore:
         self._lock = threading.Lock()
 
     async def load(self, id: str) -> State | None:
-        return State.loads(self._rows[id][1]) if id in self._rows else None
+        return State.loads(row[1]) if (row := self._rows.get(id)) else None
 
     async def save(self, id: str, state: State) -> State:
         saved = replace(state, revision=state.revision + 1)
@@ -24,3 +24,7 @@ class MemoryStore:
                 raise ConversationBusy(BUSY)
             self._rows[id] = (saved.revision, saved.dumps())
         return saved
+
+    async def delete(self, id: str) -> None:
+        with self._lock:
+            self._rows.pop(id, None)

@@ -10,14 +10,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError, Runner
+from agents import (
+    Agent,
+    MaxTurnsExceeded,
+    ModelBehaviorError,
+    ModelRefusalError,
+    RunConfig,
+    RunContextWrapper,
+    RunErrorHandlers,
+    Runner,
+)
 from pydantic import BaseModel, create_model
 
 from . import approvals, window
 from .history import whole_characters
 from .memory_store import MemoryStore
-from .running import Options, check_message, run_turn
-from .state import State, Store
+from .options import REFUSAL, Options
+from .running import check_message, refused, run_turn
+from .state import State, Store, delete_row, empty_row
+from .steps import Observer
 from .turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from .window import estimate_tokens
 
@@ -80,7 +91,7 @@ class Router:
         ]
         return Agent(name="Router", instructions="\n".join(instructions), output_type=schema)
 
-    async def route(self, message: Message) -> Route:
+    async def route(self, message: Message, run_config: RunConfig | None = None) -> Route:
         """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
         items: list[Any] = []
         for example, route in self.examples:
@@ -88,7 +99,7 @@ class Router:
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
         items.append({"role": "user", "content": whole_characters(str(message))})
         try:
-            result = await Runner.run(self.agent, items, max_turns=1)
+            result = await Runner.run(self.agent, items, max_turns=1, run_config=run_config)
         except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError) as error:
             return _REFUSED if isinstance(error, ModelRefusalError) else _UNFIT
         if not isinstance(result.final_output, BaseModel):
@@ -104,6 +115,7 @@ class RoutedConversation:
     An unclear message gets the words `ask`, and no worker. `review` sees an edited call before it is approved, and
     returns the arguments to use, or raises `ConversationError` to leave it waiting. `captions` is given a waiting
     call's id, and returns the words to show beside its values. `undo` takes a write back, and says what it did.
+    The rest is as for `AgentConversation`. The input guardrails in `run_config` see a message before the router does.
     """
 
     def __init__(
@@ -116,10 +128,17 @@ class RoutedConversation:
         id: str = "default",
         captions: Callable[[str], Mapping[str, str] | None] | None = None,
         undo: Callable[[Any], str] | None = None,
+        *,
+        context: Any = None,
+        run_config: RunConfig | None = None,
+        max_turns: int | None = 10,
+        error_handlers: RunErrorHandlers[Any] | None = None,
+        refusal: str = REFUSAL,
     ) -> None:
         self.router, self.worker, self.ask, self.review, self.id = router, worker, ask, review, id
         self.store = MemoryStore() if store is None else store
-        self.options, self._undo = Options(captions=captions), undo
+        self.options = Options(None, "model", captions, context, run_config, max_turns, error_handlers, refusal)
+        self._undo = undo
 
     async def state(self) -> State:
         """A copy of the row. Its history has the user's own words and the workers' turns, and never the router's."""
@@ -132,15 +151,22 @@ class RoutedConversation:
             raise ConversationError("That message is too long to fit the model's window. Send one short request.")
         requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
         message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
-        route = await self.router.route(message)
+        config, context = self.options.run_config, RunContextWrapper(self.options.supplied)
+        for guardrail in config and config.input_guardrails or ():
+            verdict = await guardrail.run(self.router.agent, [{"role": "user", "content": text}], context)
+            if verdict.output.tripwire_triggered:
+                return refused(state, self.router.agent, self.options, Observer())
+        unguarded = [replace(config, input_guardrails=None, output_guardrails=None)] if config else []
+        route = await self.router.route(message, *unguarded)
         if route.intent == UNCLEAR:
             after, turn = self._asked(state, text, _FAULTS.get(id(route)))
         else:
             after, turn = await run_turn(
                 state, self.worker(route, message), text, self.options, on_text, route.standalone or text
             )
-        after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}
-        await self.store.save(self.id, after)
+        if not turn.refused:
+            after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}
+            await self.store.save(self.id, after)
         step = Step("route", self.router.agent.name, route.intent, {"standalone": route.standalone})
         return replace(turn, intent=route.intent, standalone=route.standalone, steps=(step, *turn.steps))
 
@@ -169,10 +195,10 @@ class RoutedConversation:
         return turn
 
     async def reset(self) -> None:
-        while True:
-            with suppress(ConversationBusy):
-                await self.store.save(self.id, State(revision=(await self.state()).revision))
-                return
+        await empty_row(self.store, self.id)
+
+    async def delete(self) -> None:
+        await delete_row(self.store, self.id)
 
     def _asked(self, state: State, text: str, fault: str | None) -> tuple[State, Turn]:
         name = self.router.agent.name

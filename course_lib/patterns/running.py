@@ -2,59 +2,34 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from agents import Agent, FunctionTool, RunConfig, Runner, RunResult, RunResultStreaming, RunState, ToolApprovalItem
-from agents.exceptions import ModelBehaviorError, ModelRefusalError
-from pydantic import TypeAdapter, ValidationError
+from agents import Agent, FunctionTool, Runner, RunResult, RunResultStreaming, RunState, ToolApprovalItem, exceptions
+from pydantic_core import to_json
 
 from .callbacks import watch
 from .ending import is_ending
-from .sending import Sending, Window
-from .state import Paused, State, StoreError
+from .options import Options
+from .sending import Sending
+from .state import Paused, State
 from .steps import Observer, calls_in, steps_in
 from .turns import Call, ConversationEnded, ConversationError, OnText, Pending, Step, Turn
 from .window import ticket
 
 NOT_RUN = "Cancelled: the user did not confirm this call, so it did not run."
 EMPTY = "The model sent an empty reply."
+NOT_KEPT = "A guardrail stopped this turn, so your message was not kept."
+TRIPPED = (
+    exceptions.InputGuardrailTripwireTriggered,
+    exceptions.OutputGuardrailTripwireTriggered,
+    exceptions.ToolInputGuardrailTripwireTriggered,
+    exceptions.ToolOutputGuardrailTripwireTriggered,
+)
 
 Result = RunResult | RunResultStreaming
-
-
-@dataclass(frozen=True)
-class Options:
-    """`variables` is the run context's class. `window` is a number of tokens, the model's own, or None for no limit."""
-
-    variables: type[Any] | None = None
-    window: Window = "model"
-    captions: Callable[[str], Mapping[str, str] | None] | None = None  # A card's, from the id of its call.
-
-    @cached_property
-    def _adapter(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self.variables or dict)
-
-    def context(self, state: State) -> Any:
-        """A new run context that holds the stored variables. One that was never stored has its default."""
-        try:
-            return self._adapter.validate_python(state.variables) if self.variables else None
-        except ValidationError as error:
-            names = ", ".join(str(problem["loc"][0]) for problem in error.errors() if problem["loc"])
-            raise StoreError(
-                f"These variables have no value of their declared type: {names}. "
-                "Give each a default, and set it only to that type; or start a new conversation."
-            ) from error
-
-    def values(self, context: Any) -> dict[str, Any]:
-        """The run context as JSON. A value that could not be read back fails this turn, and not every later one."""
-        if self.variables is None:
-            return {}
-        values: dict[str, Any] = self._adapter.dump_python(context, mode="json", warnings=False)
-        self.context(State(variables=values))
-        return values
 
 
 def check_message(state: State, text: str) -> None:
@@ -76,17 +51,31 @@ async def run_turn(
     """Let `agent` answer `text`, and return the conversation's next state and the `Turn`. Nothing is saved.
 
     It is the middle of a conversation's `send`. Given `standalone`, the agent sees that alone. A pending call lapses.
+    If a guardrail trips, the turn is `refused` and the state is the one given.
     """
     check_message(state, text)
     history = [*state.history, {"role": "user", "content": text}]
     sent = history if standalone is None else [{"role": "user", "content": standalone}]
-    observer = Observer()
-    result = await run(agent, sent, options.context(state), options, observer, on_text)
+    observer, listener = Observer(), on_text if options.may_stream(agent) else None
+    try:
+        result = await run(agent, sent, options.context(state), options, observer, listener)
+    except TRIPPED:
+        return state, refused(state, agent, options, observer)
     asked = replace(state, history=history, transcript=[*state.transcript, {"role": "user", "text": text}])
-    return conclude(asked, agent, result, options, observer)
+    after, turn = conclude(asked, agent, result, options, observer)
+    if on_text and not listener and turn.reply:
+        on_text(turn.reply)
+    return after, turn
 
 
 answer = run_turn  # Its released name.
+
+
+def refused(state: State, agent: Agent[Any], options: Options, observer: Observer, note: str = NOT_KEPT) -> Turn:
+    """The turn for a tripped guardrail. It names any tools that had run, and holds nothing that the model wrote."""
+    calls, variables = tuple(Call(name, {}) for name in observer.started), options.values(options.context(state))
+    turn = Turn(agent.name, options.refusal, calls, variables, pending=state.pending, notes=(note,))
+    return replace(turn, usage=observer.usage, refused=True)
 
 
 async def run(
@@ -98,19 +87,26 @@ async def run(
     on_text: OnText | None = None,
 ) -> Result:
     """Call the SDK's Runner. It streams only if someone is listening."""
-    observer.sending = Sending(options.window)
-    config, outer = RunConfig(call_model_input_filter=observer.sending), ticket.get()
+
+    def handle(handler: Any, failure: Any) -> Any:
+        observer.handled = True
+        return handler(failure)
+
+    config, outer = options.config(agent), ticket.get()
+    config.call_model_input_filter = observer.sending = Sending(options.window, config.call_model_input_filter)
+    handlers = {kind: partial(handle, handler) for kind, handler in (options.error_handlers or {}).items()}
+    how: dict[str, Any] = {"run_config": config, "max_turns": options.max_turns, "error_handlers": handlers}
     try:
         with watch(observer.callbacks.append):
             if on_text is None:
-                return await Runner.run(agent, given, context=context, hooks=observer, run_config=config)
-            result = Runner.run_streamed(agent, given, context=context, hooks=observer, run_config=config)
+                return await Runner.run(agent, given, context=context, hooks=observer, **how)
+            result = Runner.run_streamed(agent, given, context=context, hooks=observer, **how)
             await _relay(result, on_text)
             return result
-    except (ModelBehaviorError, ModelRefusalError) as error:
+    except (exceptions.ModelBehaviorError, exceptions.ModelRefusalError) as error:
         raise observer.sending.explained(error) from error.__cause__
     except AttributeError as error:
-        if options.variables or not str(error).startswith("'NoneType'"):
+        if options.variables or options.supplied is not None or not str(error).startswith("'NoneType'"):
             raise
         error.args = (f"{error}. If that is the run context, give the conversation its class: variables=YourClass.",)
         raise
@@ -138,12 +134,13 @@ def conclude(
         # The revision never repeats, not even after a reset, so neither does the id.
         id = hashlib.sha256(ascii((state.revision, call_id, call)).encode()).hexdigest()[:12]
         run_state = result.to_state().to_json(context_serializer=lambda _: {})  # The row has the variables already.
+        run_state["context"]["context"] = {}  # The SDK writes out a context that is a dict, whatever the serializer.
         tools = [tool for tool in waiting.agent.tools if isinstance(tool, FunctionTool) and tool.name == call.name]
         schema, captions = tools[0].params_json_schema if tools else {}, options.captions and options.captions(call_id)
         pending = Pending(id, call.name, call.arguments, schema | {"x-captions": captions} if captions else schema)
         paused = Paused(pending, call_id, starter.name, len(state.history), len(items), run_state)
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
-    reply = _reply(steps, result)
+    reply = _reply(steps, result, observer.handled)
     is_empty = not (reply or paused or ended or str(result.final_output or "").strip())
     made = [(item.agent, call) for item in items[reported:] for call in calls_in([item]).values()]
     unused = [
@@ -159,13 +156,15 @@ def conclude(
         pending=paused.pending if paused else None,
         left_out=observer.sending.left_out,
         notes=(*observer.sending.notes, *unused, *([EMPTY] if is_empty else [])),
+        output=result.final_output,
+        usage=result.context_wrapper.usage,
     )
     note = {"note": "\n".join(turn.notes)} if turn.notes else {}
     said = [{"role": "assistant", "agent": turn.agent, "text": turn.reply} | note] if turn.reply or note else []
     after = replace(
         state,
         history=[*state.history, *_closed([item.to_input_item() for item in items])],
-        variables={**state.variables, **turn.variables},
+        variables=options.stored({**state.variables, **turn.variables}),
         active=turn.agent,
         ended=turn.ended,
         paused=paused,
@@ -204,14 +203,17 @@ def unknown_arguments(agent: Agent[Any], call: Call | Pending) -> list[str]:
     return [f"{call.name} has no {key!r}" for known in closed for key in call.arguments if key not in known]
 
 
-def _reply(steps: Sequence[Step], result: Result) -> str:
+def _reply(steps: Sequence[Step], result: Result, handled: bool) -> str:
     """All that was said, since `final_output` misses text beside a call.
 
     A run may also end on a tool's own words: its result, the `reply` in it, or what is said of a cancelled call.
+    An error handler's output takes the place of all that.
     """
+    final = result.final_output
+    if handled:
+        return final if isinstance(final, str) else to_json(final).decode()
     said = [step.result for step in steps if step.kind == "message"]
     spoken = [step for step in steps if step.kind != "callback"]
-    final = result.final_output
     last = [step.result for step in spoken[-1:] if step.kind == "tool"]
     words = [result.get("reply") if isinstance(result, dict) else result for result in last]
     texts = [text for text in words if text and isinstance(text, str)]

@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import dataclass, field
+from inspect import isawaitable
 from typing import Any, Literal
 
 from agents import FunctionTool, ModelBehaviorError, ModelRefusalError
-from agents.run_config import CallModelData, ModelInputData
+from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 
 from .history import split_turns, whole_characters
 from .team import handoffs_of
@@ -28,10 +29,13 @@ class Sending:
     """A `call_model_input_filter`. It runs before each request, so a tool's long result is allowed for too."""
 
     window: Window
+    first: CallModelInputFilter | None = None  # The caller's own filter.
     tickets: list[Ticket] = field(default_factory=list)
 
-    def __call__(self, data: CallModelData[Any]) -> ModelInputData:
-        instructions, items = data.model_data.instructions, data.model_data.input
+    async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
+        given = self.first(data) if self.first else data.model_data
+        given = await given if isawaitable(given) else given
+        instructions, items = given.instructions, given.input
         kept = items
         if isinstance(self.window, int):
             tools = [tool for tool in data.agent.tools if isinstance(tool, FunctionTool)]

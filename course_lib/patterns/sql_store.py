@@ -82,6 +82,10 @@ class SqlStore:
             raise ConversationBusy(BUSY) from None
         return saved
 
+    async def delete(self, id: str) -> None:
+        async with self._connect() as db:
+            await db.execute(_rows.delete().where(_rows.c.id == id))
+
     async def close(self) -> None:
         await self._engine.dispose()
 

@@ -1,10 +1,11 @@
 """What is kept of a conversation, and what a store must do: hold it as one row, replaced whole or not at all."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from .turns import ConversationError, Pending
+from .turns import ConversationBusy, ConversationError, Pending
 
 FORMAT = 1
 BUSY = "Another message reached this conversation first, so this one was not kept. Send it again."
@@ -74,3 +75,18 @@ class Store(Protocol):
 
         If the stored revision is no longer `state.revision`, someone else saved first: raise `ConversationBusy`.
         """
+
+
+async def empty_row(store: Store, id: str) -> State:
+    """Empty the row, or make it. The revision still rises, so a turn that is under way cannot bring it back."""
+    while True:
+        with suppress(ConversationBusy):
+            return await store.save(id, State(revision=(await store.load(id) or State()).revision))
+
+
+async def delete_row(store: Store, id: str) -> None:
+    """Remove the row, if there is one. A store need not have `delete(id)`: without it, the row is emptied."""
+    if delete := getattr(store, "delete", None):
+        await delete(id)
+    elif await store.load(id):
+        await empty_row(store, id)

@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents import (
-    Agent,
+from agents import Agent, ModelResponse, RunContextWrapper, RunHooks, Tool, Usage
+from agents.items import (
     HandoffCallItem,
     HandoffOutputItem,
     MessageOutputItem,
-    ModelResponse,
-    RunContextWrapper,
-    RunHooks,
     RunItem,
-    Tool,
     ToolCallItem,
     ToolCallOutputItem,
 )
@@ -32,11 +28,14 @@ class Observer(RunHooks[Any]):
         self.callbacks: list[Step] = []
         self.before_message: list[int] = []  # For each message, how many callbacks had acted by then.
         self.before_result: dict[str, int] = {}  # The same for each call, by its id.
-        self.tool_started = False
+        self.started: list[str] = []
         self.results: dict[str, object] = {}
         self.sending = Sending(None)
+        self.usage = Usage()
+        self.handled = False  # Whether an error handler was asked for the final output.
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
+        self.usage = context.usage
         if current := ticket.get():
             current.is_spent = True  # A request that a tool makes is no part of the conversation.
         for output in response.output:
@@ -46,7 +45,7 @@ class Observer(RunHooks[Any]):
                 self.before_result[output.call_id] = len(self.callbacks)
 
     async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
-        self.tool_started = True
+        self.started.append(tool.name)
 
     async def on_tool_end(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool, result: object) -> None:
         call_id = getattr(context, "tool_call_id", "")

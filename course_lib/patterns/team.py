@@ -1,6 +1,6 @@
 """A team is a root agent and everyone it can reach by handoffs. This finds them, and checks that they fit together."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
@@ -51,20 +51,21 @@ def context_class(root: Agent[Any]) -> type[Any] | None:
     for part in (part for agent in members(root) for part in (*agent.tools, agent.instructions)):
         with suppress(NameError, TypeError):  # It is no function, or its hints cannot be read.
             for hint in get_type_hints(getattr(part, "__wrapped__", part)).values():
-                if get_origin(hint) in (RunContextWrapper, ToolContext) and _names_in(get_args(hint)[0]):
+                if get_origin(hint) in (RunContextWrapper, ToolContext) and names_in(get_args(hint)[0]):
                     return cast(type, get_args(hint)[0])
     return None
 
 
-def _names_in(variables: object) -> list[str]:
+def names_in(variables: object) -> list[str]:
     return [f.name for f in fields(variables)] if is_dataclass(variables) else [*getattr(variables, "model_fields", ())]
 
 
-def check_team(root: Agent[Any], variables: object = None) -> None:
+def check_team(root: Agent[Any], variables: object = None, context: object = None) -> None:
     """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's class."""
     if variables is not None and not is_dataclass(variables) and not hasattr(variables, "model_fields"):
         raise TeamError(f"The variables must be a dataclass, and {variables!r} is not one. Put @dataclass above it.")
-    declared, team = _names_in(variables), members(root)
+    supplied = list(context) if isinstance(context, Mapping) else [name for name in dir(context) if name[0] != "_"]
+    declared, team = names_in(variables) or supplied, members(root)
     problems = [*_clashes(team), *(problem for agent in team for problem in _wrong_references(agent, declared))]
     if problems:
         raise TeamError("\n".join(dict.fromkeys(problems)))

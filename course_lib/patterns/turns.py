@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+if TYPE_CHECKING:
+    from agents import Usage
 
 OnText = Callable[[str], None]
 
@@ -61,7 +64,9 @@ class Turn:
     """Everything that came of one message. `intent` and `standalone` are a router's, where there is one.
 
     `left_out` counts the earlier turns that the model was not sent. `notes` are sentences to show beside the reply:
-    that turns were left out, or that the reply was cut off, refused, filtered or empty.
+    that turns were left out, or that the reply was cut off, refused, filtered or empty. `output` is the run's final
+    output, of the agent's `output_type`. `usage` is the SDK's count of this turn's requests and tokens. `refused` says
+    that a guardrail tripped, so that the message and its reply were not stored.
     """
 
     agent: str
@@ -75,6 +80,9 @@ class Turn:
     pending: Pending | None = None
     left_out: int = 0
     notes: tuple[str, ...] = ()
+    output: Any = field(default=None, compare=False)
+    usage: "Usage | None" = field(default=None, repr=False, compare=False)
+    refused: bool = False
 
     @property
     def undo_id(self) -> Any:
@@ -91,6 +99,8 @@ class Turn:
             "variables": dict(self.variables),
             "ended": self.ended,
         }
+        if self.refused:
+            data["refused"] = True
         if self.notes:
             data |= {"left_out": self.left_out, "notes": list(self.notes)}
         if self.intent is not None:

@@ -1,11 +1,14 @@
 import json
 
 import pytest
-from agents import MaxTurnsExceeded
+from agents import Agent, GuardrailFunctionOutput, MaxTurnsExceeded, function_tool, input_guardrail
 
-from course_lib.patterns.evaluation import Case, compare, evaluate, load_cases, messages_needed, misses, score, spread
+from course_lib.patterns import AgentConversation
+from course_lib.patterns.case_files import load_cases
+from course_lib.patterns.evaluation import Case, compare, evaluate, messages_needed, misses, score, spread
 from course_lib.patterns.scores import Comparison, Score, wilson
 from course_lib.patterns.turns import Call, Turn
+from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio
 
@@ -33,6 +36,8 @@ class Parrot:
         ("says", "HELLO", ["hello", "bye"]),
         ("avoids", ["bye"], ["bye", "hello"]),
         ("ended", False, True),
+        ("pending", None, "repeat"),
+        ("refused", False, True),
     ],
 )
 async def test_each_mark_can_pass_and_fail(mark, right, wrong):
@@ -66,6 +71,7 @@ async def test_the_agents_failure_is_a_miss_and_any_other_stops_the_run():
         ([Case("a", {})], "cannot fail"),
         ([Case("a", {"tools": None})], "has no mark"),
         ([Case("a", {"tool": None}, "Hello")], "list of messages"),
+        ([Case("a", {"tool": None}, answer="no")], "approve"),
     ],
 )
 async def test_bad_cases_are_refused_before_any_is_run(cases, message):
@@ -80,6 +86,53 @@ async def test_runs_are_paired_by_case():
     assert compare(one, two) == Comparison(both=1, only_first=1, only_second=2, neither=0)
     with pytest.raises(ValueError, match="different cases"):
         compare(one, two[::-1])
+
+
+async def test_a_case_answers_its_card():
+    paid = []
+
+    @function_tool(needs_approval=True)
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return "Paid."
+
+    till = Agent(name="Till", tools=[pay], tool_use_behavior="stop_on_first_tool")
+    cases = [
+        Case("Pay 1", {"tool": "pay", "arguments": {"amount": 1}, "says": "paid", "pending": None}, answer="approve"),
+        Case("Pay 2", {"tool": "pay", "says": "cancelled"}, answer="decline"),
+        Case("Pay 3", {"pending": "pay"}),
+        Case("Pay 4", {"says": "paid"}, answer="approve"),
+    ]
+    with scripted(*(call("pay", amount=n) for n in (1, 2, 3)), "I have paid."):
+        outcomes = await evaluate(lambda: AgentConversation(till), cases)
+    assert ([each.right for each in outcomes], paid) == ([True, True, True, False], [1])
+    assert "no card to approve" in outcomes[3].error and outcomes[0].turn.usage.requests == 1
+
+
+async def test_a_refusal_a_bug_and_a_broken_mark_are_each_one_row():
+    @input_guardrail(run_in_parallel=False)
+    def guard(context, agent, items):
+        return GuardrailFunctionOutput(None, {"PIN": True, "Hi": False}[items[-1]["content"]])
+
+    def opened():
+        return AgentConversation(Agent(name="A", input_guardrails=[guard]))
+
+    cases = [
+        Case("PIN", {"refused": True}),
+        Case("Bug", {"tool": None}),
+        Case("Hi", {"odd": 0}),
+        Case("Hi", {"tool": None}),
+    ]
+    with scripted(then="Hello."):
+        outcomes = await evaluate(opened, cases, marks={"odd": lambda wanted, turn: 1 / wanted})
+        with pytest.raises(KeyError):
+            await evaluate(opened, cases[:2], failures=())
+    assert [each.right or each.error.split(":")[0] for each in outcomes] == [
+        True,
+        "KeyError",
+        "ZeroDivisionError",
+        True,
+    ]
 
 
 def test_a_sample_is_spread_out():

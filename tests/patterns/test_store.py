@@ -76,3 +76,12 @@ async def test_a_crowd_waits_its_turn_for_sqlite(tmp_path, monkeypatch):
     store = SqlStore(f"sqlite:///{tmp_path / 'chats.db'}")  # With no patience, any clash is "database is locked".
     await asyncio.gather(*(store.save(str(n), State(active=str(n))) for n in range(30)))
     assert [(await store.load(str(n))).active for n in range(30)] == [str(n) for n in range(30)]
+
+
+async def test_a_deleted_row_is_gone_and_a_turn_under_way_cannot_bring_it_back(workers):
+    loaded, other = await workers[0].save("a", State()), await workers[0].save("b", State())
+    for _ in range(2):
+        await workers[1].delete("a")
+    with pytest.raises(ConversationBusy):
+        await workers[0].save("a", loaded)
+    assert (await workers[2].load("a"), await workers[2].load("b")) == (None, other)

@@ -14,9 +14,10 @@ from typing import Any
 from agents import ModelSettings, RunContextWrapper
 
 from ...patterns.callbacks import Request, attach
+from ...patterns.case_files import load_cases
 from ...patterns.conversation import AgentConversation
 from ...patterns.evaluation import MARKS as STANDARD
-from ...patterns.evaluation import Case, Mark, Outcome, load_cases
+from ...patterns.evaluation import Case, Mark, Outcome
 from ...patterns.history import text_of
 from ...patterns.turns import Call, Conversation, Turn
 from .checking import UserWords, looks_like_a_call

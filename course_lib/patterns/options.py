@@ -1,0 +1,87 @@
+"""How a conversation's turns are run: their run context, their guardrails, and what is passed on to the SDK."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, is_dataclass, make_dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from agents import Agent, RunConfig, RunErrorHandlers
+from pydantic import PydanticSchemaGenerationError, TypeAdapter, ValidationError, create_model
+
+from .sending import Window
+from .state import State, StoreError
+from .team import members, names_in
+
+REFUSAL = "Sorry, I can't help with that."
+
+
+@dataclass(frozen=True)
+class Options:
+    """`variables` is the run context's class, and `supplied` a conversation's `context`, which is never stored."""
+
+    variables: type[Any] | None = None
+    window: Window = "model"
+    captions: Callable[[str], Mapping[str, str] | None] | None = None  # A card's, from the id of its call.
+    supplied: Any = field(default=None, repr=False)
+    run_config: RunConfig | None = None
+    max_turns: int | None = 10
+    error_handlers: RunErrorHandlers[Any] | None = None
+    refusal: str = REFUSAL
+    root: Agent[Any] | None = None
+
+    @cached_property
+    def _unstored(self) -> dict[str, Any]:
+        given, names = self.supplied if self.variables and self.supplied is not None else {}, names_in(self.variables)
+        if not isinstance(given, Mapping) or not given.keys() <= set(names):
+            raise TypeError(f"With variables, `context` is a dict that fills some of their fields: {', '.join(names)}.")
+        return dict(given)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        """A supplied field is declared again as `Any`, so that its value is neither checked nor copied."""
+        kind: Any = self.variables
+        loose: dict[str, Any] = dict.fromkeys(self._unstored, Any)
+        if loose and is_dataclass(self.variables):
+            frozen = kind.__dataclass_params__.frozen
+            kind = make_dataclass(kind.__name__, loose.items(), bases=(kind,), kw_only=True, frozen=frozen)
+        elif loose:
+            kind = create_model(kind.__name__, __base__=kind, **loose)
+        try:
+            return TypeAdapter(kind)
+        except PydanticSchemaGenerationError as error:
+            raise TypeError('A variable cannot be stored. Supply that field instead: context={"name": ...}.') from error
+
+    def context(self, state: State) -> Any:
+        """The run context of one turn. A variable that was never stored has its default."""
+        try:
+            return self._adapter.validate_python(state.variables | self._unstored) if self.variables else self.supplied
+        except ValidationError as error:
+            names = ", ".join(str(problem["loc"][0]) for problem in error.errors() if problem["loc"])
+            raise StoreError(
+                f"These variables have no value of their declared type: {names}. "
+                "Give each a default, and set it only to that type; or start a new conversation."
+            ) from error
+
+    def values(self, context: Any) -> dict[str, Any]:
+        """The variables as JSON. A value that could not be read back fails this turn, and not every later one."""
+        if self.variables is None:
+            return {}
+        values = self._adapter.dump_python(context, mode="json", exclude=set(self._unstored), warnings=False)
+        self.context(State(variables=values))
+        return dict(values)
+
+    def stored(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        """Without the supplied fields, which a row from before they were supplied may hold."""
+        return {name: value for name, value in variables.items() if name not in self._unstored}
+
+    def config(self, agent: Agent[Any]) -> RunConfig:
+        """The SDK runs only the first agent's input guardrails. So the root's are added, to run before any request."""
+        config = self.run_config or RunConfig()
+        carried = [each for each in (self.root or agent).input_guardrails if each not in agent.input_guardrails]
+        guardrails = [replace(each, run_in_parallel=False) for each in (*carried, *(config.input_guardrails or ()))]
+        return replace(config, input_guardrails=guardrails)
+
+    def may_stream(self, agent: Agent[Any]) -> bool:
+        """Words on the screen cannot be taken back, so a reply that a guardrail may yet refuse is not streamed."""
+        is_checked = self.config(agent).output_guardrails or any(each.output_guardrails for each in members(agent))
+        return not is_checked and not any(each.run_in_parallel for each in agent.input_guardrails)
