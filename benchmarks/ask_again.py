@@ -47,7 +47,7 @@ def candidates(tools: list[str], lessons: list[str], adapters: list[int]) -> lis
         if each.request.get("tools")
         and "error" not in each.response
         and (not tools or any(name in tools for name, _ in recorded_calls(each)))
-        and (not lessons or each.lesson.startswith(tuple(lessons)))
+        and (not lessons or each.stem.startswith(tuple(lessons)))
         and (not adapters or each.provenance["adapter"] in adapters)
     ]
 
@@ -67,7 +67,7 @@ def differs(endpoint: Endpoint, recording: Recording) -> bool:
     except Refused as error:
         now = f"refused: {error}"
     asked = [message["content"] for message in recording.request["messages"] if message["role"] == "user"]
-    print(f"{recording.lesson} {recording.key} ({made_by(recording)}): {asked[-1] if asked else ''!r:.120}")
+    print(f"{recording.stem} {recording.key} ({made_by(recording)}): {asked[-1] if asked else ''!r:.120}")
     print(f"  recorded: {_shown(before)}\n  now:      {now}", flush=True)
     return True
 

@@ -145,6 +145,17 @@ def serve(
 
 
 @app.command()
+def xray(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A cassette, or a lesson's recordings.")],
+    out: Annotated[Path | None, typer.Option(help="The page to write.", show_default="FILE, ending in .html")] = None,
+) -> None:
+    """Turn a cassette into a web page that shows each request and its reply."""
+    from .xray_page import write_page
+
+    print(write_page(file, out))
+
+
+@app.command()
 def submit(
     folder: Folder = None,
     name: Annotated[str | None, typer.Option(help="Your name, for the zip.", show_default="your login")] = None,

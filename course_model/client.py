@@ -113,6 +113,11 @@ class _Http(httpx2.AsyncClient):
             raise openai.APIConnectionError(request=request) from error
 
 
+def is_sent_by_us(client: openai.AsyncOpenAI) -> bool:
+    """Whether this module made the client, for one of its own requests."""
+    return isinstance(client._client, _Http)
+
+
 @asynccontextmanager
 async def _sent(endpoint: Endpoint, body: Json, **options: Any) -> AsyncIterator[Any]:
     """What the client returns for the request. Its failures, then or inside the block, become RequestFailed."""

@@ -26,7 +26,7 @@ PUBLIC = {
         miss_table score_table sequence table team timeline turn_view
     """,
     "course_lib.testing": """
-        Exchange call capture exchanges night_shift scripted
+        Exchange call capture cassette exchanges night_shift scripted
     """,
     "course_lib.evals": """
         Case Comparison Outcome Score compare evaluate experiment load_cases misses score tool_calls

@@ -111,7 +111,7 @@ def _record(lessons: list[Lesson], mode: str, log: Path) -> None:
         _say(f"Replies that changed: {len(changed)}. Requests not seen before: {len(after.keys() - before.keys())}.")
         for key in changed:
             asked = json.dumps(after[key].request["messages"][-1].get("content"), ensure_ascii=False)
-            _say(f"{after[key].lesson}: {asked[:200]}\n    was: {_reply(before[key])}\n    now: {_reply(after[key])}")
+            _say(f"{after[key].stem}: {asked[:200]}\n    was: {_reply(before[key])}\n    now: {_reply(after[key])}")
     _fail(problems)
 
 
@@ -166,7 +166,7 @@ def _stale_pages(pages: dict[str, str], root: Path) -> list[str]:
 def _orphans(lessons: list[Lesson], root: Path) -> list[str]:
     names, numbers = {lesson.name for lesson in lessons}, {lesson.number for lesson in lessons}
     released = recordings.released()
-    needed = {each.lesson for key, each in recordings.index().items() if key in released}
+    needed = {each.stem for key, each in recordings.index().items() if key in released}
     made = [path for folder in EDITIONS for path in (root / folder).glob("*.ipynb")]
     made += [path for path in recordings.FOLDER.glob("*.jsonl") if path.stem not in needed]
     left = [f"{path.parent.name}/{path.name}" for path in sorted(made) if path.stem not in names]

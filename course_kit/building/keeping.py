@@ -36,7 +36,7 @@ def prune(used_keys: Collection[str]) -> int:
     wanted, first, dropped = {*used_keys, *recordings.released()}, recordings.index(), 0
     for path in sorted(recordings.FOLDER.glob("*.jsonl")):
         before = recordings.read_file(path)
-        after = [each for each in before if each.key in wanted and first[each.key].lesson == path.stem]
+        after = [each for each in before if each.key in wanted and first[each.key].stem == path.stem]
         dropped += len(before) - len(after)
         if not after:
             path.unlink()

@@ -5,7 +5,7 @@ from typing import Any
 from agents import MultiProvider, UserError
 from openai import AsyncOpenAI
 
-from . import wire
+from . import cassettes, wire
 
 UNSEEN = (
     "X-ray cannot see this request: it went through a client of your own, and not the one that setup() made. "
@@ -17,7 +17,7 @@ def watch(ours: AsyncOpenAI) -> None:
     post, get_model = AsyncOpenAI.post, MultiProvider.get_model
 
     def noted_post(client: AsyncOpenAI, path: str, **options: Any) -> Any:
-        if path in wire.PATHS and client.base_url != ours.base_url:
+        if path in wire.PATHS and client.base_url != ours.base_url and not cassettes.playing():
             wire.LOG.add(wire.Exchange({}, None, "unseen", client.base_url.host, error=UNSEEN))
         return post(client, path, **options)
 

@@ -11,7 +11,7 @@ from course_model import engine_check, weights
 
 from ..errors import CourseError
 from ..patterns import window
-from . import blind_spots
+from . import blind_spots, cassettes
 from .settings import Settings, load_settings
 from .sources import PLACEHOLDER, window_of
 from .tap import Tap
@@ -38,11 +38,12 @@ def install() -> None:
     """Make the tap the SDK's way out."""
     _install_once()
     settings = _TAP.settings or Settings()
+    shape = {"model": settings.model, "api": settings.api} | cassettes.recorded_with(_TAP.settings)
     # The SDK gives the signatures and thinking in a stored history back only to a model with such a word in its name.
-    families = [word for word in ("gemini", "deepseek") if word in settings.model.lower()]
+    families = [word for word in ("gemini", "deepseek") if word in shape["model"].lower()]
     os.environ["OPENAI_DEFAULT_MODEL"] = "-".join([MODEL, *families])
     agents.set_default_openai_client(client(), use_for_tracing=False)
-    agents.set_default_openai_api("responses" if settings.api == "responses" else "chat_completions")
+    agents.set_default_openai_api("responses" if shape["api"] == "responses" else "chat_completions")
 
 
 @cache

@@ -1,9 +1,8 @@
 """A request that has no recording and no model: say how it differs from the nearest recording, and how to go on."""
 
-import json
-import os
-
 from course_model import engine_check, weights
+from course_model.recording.difference import difference
+from course_model.recording.files import matched_fields
 
 from ..errors import CourseError
 from ..paths import command
@@ -30,46 +29,6 @@ def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
             f"    {command('model pull')}\n"
             "or name another in .env (see docs/models-and-settings.md). The lessons and exercises work without one."
         )
-    return NotRecorded(
-        f"{way_on}\n\nThere is no recording of this request. {_difference(request)}".strip(),
-        not (replay_only or problem),
-    )
-
-
-def _difference(request: Json) -> str:
-    mine = _parts(request)
-
-    def likeness(theirs: dict[str, object]) -> tuple[int, int]:
-        different = [name for name in mine | theirs if mine.get(name) != theirs.get(name)]
-        shared = sum(len(os.path.commonprefix([str(mine.get(n)), str(theirs.get(n))])) for n in different)
-        return len(mine | theirs) - 2 * len(different), shared
-
-    nearest = max((_parts(each.request) for each in recordings.loaded().values()), key=likeness, default={})
-    name = next((name for name in mine | nearest if mine.get(name) != nearest.get(name)), None)
-    if not nearest or name is None:
-        return ""
-    return (
-        f"The nearest one differs in {name}:\n"
-        f"    yours:    {_brief(mine.get(name), nearest.get(name))}\n"
-        f"    recorded: {_brief(nearest.get(name), mine.get(name))}"
-    )
-
-
-def _parts(request: Json) -> dict[str, object]:
-    messages = {f"message {number}": message for number, message in enumerate(request.get("messages", []), start=1)}
-    return messages | {
-        f"`{name}`": value for name, value in recordings.matched_fields(request).items() if name != "messages"
-    }
-
-
-def _brief(part: object, other: object) -> str:
-    """One line of `part`, around the place where it starts to differ from `other`."""
-
-    def text(value: object) -> str:
-        if isinstance(value, dict) and isinstance(value.get("content"), str):
-            return f"({value.get('role')}) {value['content']!r}"
-        return "(nothing)" if value is None else json.dumps(value, ensure_ascii=False)
-
-    whole = text(part)
-    start = max(len(os.path.commonprefix([whole, text(other)])) - 50, 0)
-    return ("…" if start else "") + whole[start : start + 100] + ("…" if len(whole) > start + 100 else "")
+    differs = difference(matched_fields(request), (each.request for each in recordings.loaded().values()))
+    message = f"{way_on}\n\nThere is no recording of this request. {differs}"
+    return NotRecorded(message.strip(), can_download=not (replay_only or problem))

@@ -3,15 +3,17 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from agents.models.default_models import get_default_model_settings
 
-from course_model import completions, responses, weights
+from course_model import responses, weights
 from course_model.dialects import quirks
+from course_model.recording.files import matched_fields
+from course_model.replies import parts_of
 
-from . import builtin, live, misses, provider, recordings, scripted_replies, wire, wire_log
+from . import builtin, cassettes, live, misses, provider, recordings, scripted_replies, wire, wire_log
 from .advice import ProviderError
 from .settings import Settings
 from .trip import Trip
@@ -25,7 +27,7 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
     for step in STEPS:
         if (reply := await step(trip)) is not None:
             trip.note(response=reply)
-            for part in completions.chunks(reply) if trip.body.get("stream") else [reply]:
+            async for part in parts_of(reply, trip.body):
                 yield part
             return
     started, endpoint = time.monotonic(), await _endpoint(trip)
@@ -34,6 +36,33 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
         async for part in parts:
             trip.note(seconds=time.monotonic() - started)
             yield part
+
+
+async def play_cassette(trip: Trip) -> Json | None:
+    """A cassette holds requests as the SDK wrote them, which is the same whichever provider is set up."""
+    if scripted_replies.active.get() or not (tape := cassettes.playing()):
+        return None
+    request, settings = dict(trip.body), trip.configured or Settings()
+    if request.get("model", "").startswith(PLACEHOLDER):
+        del request["model"]
+    keys = [settings.api_key or "", *settings.secrets]
+    trip.note(source="recorded", model=tape.path.name)
+    trip.take = cassettes.take_from(tape, request, keys, may_go_on=wire.wants_recordings.get())
+    if not (found := trip.take.found):
+        return None
+    model, window = found.provenance.get("model", ""), found.provenance.get("window")
+    trip.note(request=trip.fitted(trip.body, window), model=model, window=window)
+    if "choices" in found.response:
+        trip.memory.note(model, found.response["choices"][0]["message"])  # The next request may go to the provider.
+    return _played(found, trip)
+
+
+def keep_in_cassette(trip: Trip) -> None:
+    """Add a finished reply to the cassette that lacked it."""
+    if trip.take and not trip.take.found and (seen := trip.exchange).response:
+        facts = {"model": seen.model, "api": trip.settings.api, "window": seen.window, "left_out": seen.left_out}
+        with builtin.as_course_errors():
+            trip.take.keep(seen.response, facts | {"seconds": round(seen.seconds, 2)})
 
 
 async def prepare(trip: Trip) -> None:
@@ -53,7 +82,10 @@ async def prepare(trip: Trip) -> None:
 
 def window_of(settings: Settings | None) -> int | None:
     """The tokens that the model can hold, where that is known. Before `setup()`, it is the default model's."""
-    return weights.WINDOW if wire.wants_recordings.get() or settings is None else settings.window_in_use
+    if wire.wants_recordings.get():
+        return weights.WINDOW
+    window: int | None = cassettes.recorded_with(settings).get("window", (settings or Settings()).window_in_use)
+    return window
 
 
 async def play_script(trip: Trip) -> Json | None:
@@ -101,7 +133,7 @@ async def record(trip: Trip) -> Json | None:
 
     endpoint, started = await _endpoint(trip), time.monotonic()
     try:
-        response = await provider.post(endpoint, recordings.matched_fields(trip.body) | {"model": weights.NAME})
+        response = await provider.post(endpoint, matched_fields(trip.body) | {"model": weights.NAME})
     except ProviderError as error:
         if error.code != "context_length_exceeded":
             raise
@@ -114,14 +146,16 @@ async def record(trip: Trip) -> Json | None:
     return _played(recording, trip)
 
 
-STEPS: tuple[Callable[[Trip], Awaitable[Json | None]], ...] = (prepare, play_script, address, replay, record)
+STEPS = (play_cassette, prepare, play_script, address, replay, record)
 
 
 def _played(recording: recordings.Recording, trip: Trip) -> Json:
-    trip.note(source="recorded", seconds=recording.provenance["seconds"])
-    if "error" in recording.response:
+    trip.note(source="recorded", seconds=recording.provenance.get("seconds", 0))
+    if recording.response.get("error"):
         raise ProviderError(recording.response["error"])
-    trip.ticket.notes += [live.NOTES["length"]] if recording.response["choices"][0]["finish_reason"] == "length" else []
+    trip.note(response=recording.response)
+    if (finish := trip.exchange.completion["choices"][0]["finish_reason"]) in live.NOTES:
+        trip.ticket.notes.append(live.NOTES[finish])
     return recording.response
 
 

@@ -1,13 +1,13 @@
 """The wire tap: the HTTP transport under the SDK. It finds each request a reply, and tells X-ray of both."""
 
 import json
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 import httpx2
 
-from course_model import completions, responses
+from course_model import replies, responses
 from course_model.dialects.memory import ModelMemory
 
 from ..errors import CourseError
@@ -37,12 +37,7 @@ class Tap(httpx2.AsyncBaseTransport):
         trip = Trip(body, self.settings, self.memory, Exchange(body, None, "scripted", "a script"))
         if (ticket := window.ticket.get()) and not ticket.is_spent:
             trip.ticket = ticket
-        parts = _logged(trip)
-        first = await anext(parts)  # Fail here, not in the middle of a 200 response.
-        if body.get("stream"):
-            return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=_Events(first, parts))
-        await parts.aclose()
-        return httpx2.Response(200, text=json.dumps(first), headers={"content-type": "application/json"})
+        return await replies.served(_logged(trip), body)
 
 
 async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
@@ -63,6 +58,7 @@ async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
         raise
     finally:
         wire.observe(_redacted(trip.exchange, trip.configured))
+        sources.keep_in_cassette(trip)
 
 
 def _redacted(seen: Exchange, settings: Settings | None) -> Exchange:
@@ -70,18 +66,3 @@ def _redacted(seen: Exchange, settings: Settings | None) -> Exchange:
         return seen
     texts = {name: getattr(seen, name) for name in ("request", "response", "error", "thinking")}
     return replace(seen, **json.loads(settings.redact(json.dumps(texts))))
-
-
-@dataclass
-class _Events(httpx2.AsyncByteStream):
-    first: Json
-    rest: AsyncGenerator[Json, None]
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        yield completions.sse(self.first)
-        async for chunk in self.rest:
-            yield completions.sse(chunk)
-        yield completions.DONE
-
-    async def aclose(self) -> None:
-        await self.rest.aclose()

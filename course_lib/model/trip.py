@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from course_model.dialects.memory import ModelMemory
+from course_model.recording.cassette import Take
 
 from ..errors import CourseError
 from ..patterns.history import split_turns
@@ -22,6 +23,7 @@ class Trip:
     memory: ModelMemory
     exchange: Exchange
     ticket: Ticket = field(default_factory=lambda: Ticket(may_trim=False))
+    take: Take | None = None  # Its place in the cassette that is playing.
 
     @property
     def settings(self) -> Settings:

@@ -176,7 +176,7 @@ def test_chunks_add_up_to_their_completion_with_unknown_fields():
 def test_saving_replaces_by_key_and_pruning_drops_the_unused(use, tmp_path):
     kept = recordings.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
     recordings.save("other", {"messages": []}, {}, {})
-    assert (kept.lesson, len(recordings.index())) == ("test", 2)
+    assert (kept.stem, len(recordings.index())) == ("test", 2)
     assert keeping.prune({kept.key}) == 1
     assert recordings.index() == {kept.key: kept}
     (tmp_path / "broken.jsonl").write_text('{"version": 2}\n')

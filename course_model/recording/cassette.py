@@ -1,0 +1,108 @@
+"""A cassette: a file that gives back the replies it holds, in order, and takes in those that it lacked."""
+
+import os
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..completions import Json
+from ..errors import ModelError
+from ..replies import is_whole
+from . import files
+from .difference import difference
+from .files import Recording
+from .keys import without_keys
+
+REMEDY = "If that file is a cassette, restore it or delete that line. If it is something else, name another file."
+_UNMATCHED = ("stream", "stream_options", "prompt_cache_key")  # The SDK makes up the last afresh for each run.
+_FACTS: Json = {"number": int, "model": str, "window": int | None, "left_out": int, "seconds": int | float}
+_writing = threading.Lock()
+
+
+def read_cassette(path: Path) -> list[Recording]:
+    """Its recordings, in the order in which they were asked for. Raises ModelError."""
+    recordings = files.read(path, REMEDY)
+    for place, each in enumerate(recordings, start=1):
+        has_reply = is_whole(each.response) or isinstance(each.response.get("error"), str)
+        facts_are_sound = all(isinstance(value, _FACTS.get(name, object)) for name, value in each.provenance.items())
+        if not (has_reply and facts_are_sound):
+            raise ModelError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
+    return sorted(recordings, key=_number)
+
+
+def _number(recording: Recording) -> int:
+    number: int = recording.provenance.get("number", 0)
+    return number
+
+
+class Cassette:
+    """One playing of a file. Each reply that the file held at the start is given at most once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.held = path, read_cassette(path)
+        self.was_used = False  # Whether a reply has been played or kept.
+        self.misses: list[Exception] = []  # For its owner, who decides what a miss means.
+        self._unplayed = list(self.held)
+        self._last_number = max(map(_number, self.held), default=0)
+        self._lock = threading.Lock()
+
+    def take(self, request: Json, keys: Iterable[str]) -> "Take":
+        """Find a request its reply, or else its place: two that are the same may finish in either order."""
+        asked, keys = {name: value for name, value in request.items() if name not in _UNMATCHED}, tuple(keys)
+        with self._lock:
+            self._last_number += 1
+            take = Take(self, files.key_of(asked), without_keys(asked, keys), keys, self._last_number)
+            take.found = next(filter(take.matches, self._unplayed), None)
+            if take.found:
+                self._unplayed.remove(take.found)
+                self.was_used = True
+        return take
+
+    def append(self, recording: Recording) -> None:
+        """Add a line with one write, so that an interruption, or another process, leaves the others whole."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with _writing, self.path.open("ab+") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+                gap = b"" if file.read(1) in (b"", b"\n") else b"\n"  # An editor may have dropped the last line's end.
+                file.write(gap + recording.as_line())
+        except OSError as error:
+            raise ModelError(f"The reply cannot be kept in {self.path}: {error.strerror}.") from None
+        self.was_used = True
+
+
+@dataclass
+class Take:
+    """One request put to a cassette. `request` is without its `keys`, and `found` is its recording, if any."""
+
+    cassette: Cassette
+    key: str
+    request: Json
+    keys: tuple[str, ...] = field(repr=False)
+    number: int
+    found: Recording | None = None
+
+    def matches(self, recording: Recording) -> bool:
+        """The hash tells where a key was hidden that is not known now, and the request where that key has changed."""
+        same_model = recording.request.get("model") == self.request.get("model")
+        return (recording.key == self.key and same_model) or recording.request == self.request
+
+    def keep(self, response: Json, provenance: Json) -> None:
+        kept = without_keys({"response": response, "provenance": provenance | {"number": self.number}}, self.keys)
+        self.cassette.append(Recording(self.key, self.cassette.path.stem, self.request, **kept))
+
+    def why_missed(self) -> str:
+        path, held = self.cassette.path, self.cassette.held
+        if not held:
+            return f"The cassette {path} {'is empty' if path.exists() else 'does not exist'}."
+        if times := sum(map(self.matches, held)):
+            often = "once" if times == 1 else f"{times} times"
+            return f"This request was made {often} when {path} was recorded, and is now made again."
+        on_this_api = [each.request for each in held if ("messages" in each.request) == ("messages" in self.request)]
+        if not on_this_api:
+            apis = (
+                ("Responses", "Chat Completions") if "messages" in self.request else ("Chat Completions", "Responses")
+            )
+            return f"The cassette {path} was recorded on the {apis[0]} API, and this request is on the {apis[1]} API."
+        return f"The cassette {path} does not hold this request. {difference(self.request, on_this_api)}"
