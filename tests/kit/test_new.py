@@ -61,5 +61,6 @@ def test_the_evaluation_and_the_readmes_cassette_run_on_a_provider(tmp_path, mod
     (example,) = re.findall(r"(?s)```python\n(.*?)```", (tmp_path / "README.md").read_text(encoding="utf-8"))
     with (tmp_path / "tests" / "test_agent.py").open("a", encoding="utf-8") as tests:
         tests.write(example.replace('"Where is Middlemarch?"', """'call find_book {"title": "Emma"}'"""))
-    assert "9 passed" in python("-m", "pytest")
-    assert "9 passed" in python("-m", "pytest", mode="replay") and (tmp_path / "wire" / "shelf.jsonl").exists()
+    for mode in ("", "replay"):  # At home, and then in its CI.
+        assert "9 passed" in python("-m", "pytest", "-p", "course_kit.pytest_plugin", mode=mode)
+    assert "Emma is on shelf A3." in (tmp_path / "wire" / "shelf.jsonl").read_text(encoding="utf-8")

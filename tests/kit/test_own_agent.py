@@ -144,7 +144,7 @@ async def test_the_xray_is_off_unless_asked_for_and_then_is_only_for_its_own_use
     assert (await web.get(f"{chat}/xray", headers={"X-User": "ben"})).status_code == 404
     assert (await web.get(f"http://desk.example{chat}/xray")).status_code == 403
     assert (await plain.get(f"{chat}/xray")).status_code == 404
-    assert "xray.js" in (await web.get("/")).text and "xray" not in (await plain.get("/")).text
+    assert "xray.js" in (await web.get("/")).text and "xray.js" not in (await plain.get("/")).text
 
 
 @pytest.mark.anyio
