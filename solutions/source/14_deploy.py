@@ -27,6 +27,7 @@
 # - show a reply while it is still being written;
 # - put a team behind a web address, with a separate conversation for each visitor;
 # - keep conversations whole through restarts, failures and messages that collide;
+# - serve an agent of your own to people who sign in;
 # - choose between a script, a service of your own and a hosted platform.
 #
 # About 45 minutes. The section on running the service from a terminal is optional, and takes ten more.
@@ -54,22 +55,10 @@ with recorded():
 whole.final_output
 
 # %% [markdown]
-# That appeared at once, because it is a recording. But a recording also notes how many seconds the built-in model
-# really took.
-
-# %%
-from course_lib.testing import exchanges
-
-plain = exchanges()[-1]
-plain.seconds
-
-# %% tags=["claim"]
-assert plain.seconds > 1
-
-# %% [markdown]
-# For all that time a user would have seen nothing, and wondered whether to press Send again. Much of that wait is
-# needless. A model writes one token after another, so the opening words existed long before `Runner.run` handed us the lot. Passing
-# them on as they are written is called **streaming**.
+# That appeared at once, because it is a recording. A live model takes seconds, and for all that time a user would see
+# nothing, and wonder whether to press Send again. Much of that wait is needless. A model writes one token after another,
+# so the opening words exist long before `Runner.run` hands us the lot. Passing them on as they are written is called
+# **streaming**.
 #
 # ## Streaming by hand
 #
@@ -109,22 +98,17 @@ pieces[:8]
 # %% [markdown]
 # Each piece brings its own space, so join them with nothing in between. (A recording is played a word at a time. A live
 # model sends tokens, which can be parts of words.) Once the loop has ended, and not before, the result has its
-# `final_output` and `to_input_list()` as usual. Is it the same reply? And what was different about the request?
+# `final_output` and `to_input_list()` as usual. Is it the same reply?
 
 # %%
 "".join(pieces) == streamed.final_output == whole.final_output
 
-# %%
-{name: value for name, value in exchanges()[-1].request.items() if plain.request.get(name) != value}
-
 # %% tags=["claim"]
 assert "".join(pieces) == streamed.final_output == whole.final_output
-assert [name for name, value in exchanges()[-1].request.items() if plain.request.get(name) != value] == ["stream"]
 
 # %% [markdown]
-# The reply is the same, and the request differs by one flag. (A live one also has `stream_options`, which asks for the
-# count of tokens.) The model does the same work for the same price, and its last word comes no sooner. But the first
-# word does, and that is the one a person is waiting for.
+# It is. The request says `"stream": true`, and the model does the same work for the same price. Its last word comes no
+# sooner. But the first word does, and that is the one a person is waiting for.
 #
 # ### Exercise 1: say what is happening
 #
@@ -155,27 +139,19 @@ async def narrate(agent, text, show):
 # ## Streaming a conversation
 #
 # The conversations that we have used since lesson 07 have this loop inside them. Give `send` a function as `on_text`,
-# and it is called with every piece. Here is the weather team, with a list standing in for a screen.
+# and it is called with every piece. The chat window's function adds each piece to the last bubble. Recorded replies are
+# too quick to watch, so if you have a live model, ask something of your own and see the bubble grow.
 
 # %%
 import course_lib.apps.weather as weather
 
 VISIT = ["Hello, my name is Frank", "Is your information accurate?", "What is the weather in London?", "Goodbye!"]
 
-screen = []
-await weather.conversation().send(VISIT[0], on_text=screen.append)
-screen
-
-# %% [markdown]
-# The chat window does just that, with a function that adds each piece to the last bubble. Recorded replies are too
-# quick to watch, so if you have a live model, ask something of your own and see the bubble grow.
-
-# %%
 chat(weather.conversation(), suggestions=VISIT)
 
 # %% [markdown]
 # Streaming has a price: you cannot unsay a word. An output guardrail judges a reply when it is complete, and by then the
-# user has read it. Where every reply must be checked first, show progress, as in the exercise, and hold back the text.
+# user has read it. So a conversation whose agents have one holds back the text until it has passed.
 #
 # ## A first service
 #
@@ -297,8 +273,7 @@ def make_app(store):
 # ## The finished service
 #
 # Those two routes are the heart of `course_lib/apps/service`. Its `create_app` takes a function that opens a
-# conversation, and a store. It knows nothing about weather, so it will serve your own team just as well. (`explain`
-# tells it what the course's own connection errors mean.)
+# conversation, and a store. (`explain` tells it what the course's own connection errors mean.)
 #
 # One running copy of a service is called a **worker** (no relation to the worker agents of lesson 10). A busy site has
 # several, and any of them may get the next request. Each call of `worker` below builds a new one, which shares nothing
@@ -349,16 +324,11 @@ saved = (await worker().get(path)).json()
 table(saved["transcript"])
 
 # %% [markdown]
-# Nothing was lost, and the history is not all that came through. Here is the team, with a light on the agent who will
-# get Frank's next message, and after it the variables.
+# Nothing was lost, and the history is not all that came through. Here are the agent who will get Frank's next message,
+# and the variables.
 
 # %%
-from course_lib.show import team
-
-team(weather.build_team(), active=saved["agent"])
-
-# %%
-saved["variables"]
+saved["agent"], saved["variables"]
 
 # %% tags=["claim"]
 assert [line["text"] for line in saved["transcript"][::2]] == VISIT[:3]
@@ -408,21 +378,15 @@ with scripted(then="A scripted reply.") as script:
 
 table([{"status": each.status_code, "says": each.json().get("reply") or each.json()["detail"]} for each in both])
 
-# %% [markdown]
-# One won, and the other was told so plainly. The transcript should hold one whole turn, with no trace of the other.
-
-# %%
-after_collision = (await b.get(contested)).json()["transcript"]
-table(after_collision)
-
 # %% tags=["claim"]
 assert sorted(each.status_code for each in both) == [200, 409]
-assert len(after_collision) == 2 and len(script.requests) == 2
+assert len((await b.get(contested)).json()["transcript"]) == 2 and len(script.requests) == 2
 
 # %% [markdown]
-# Notice what this does not undo. The losing turn did run: its request to the model was paid for, and any tool that it
-# called was really called. That is harmless for a forecast. A tool that moves money should wait behind a confirm card.
-# As in lesson 11, the card is claimed before the tool runs, so the money moves at most once.
+# One won, and the other was told so plainly. The row holds one whole turn, with no trace of the other. But the losing
+# turn did run: its request to the model was paid for, and any tool that it called was really called. That is harmless
+# for a forecast. A tool that moves money should wait behind a confirm card. As in lesson 11, the card is claimed before
+# the tool runs, so the money moves at most once.
 #
 # ## Streaming over the web
 #
@@ -485,6 +449,77 @@ def read_reply(lines, show):
 
 
 # %% [markdown]
+# ## An agent of your own
+#
+# The service knows nothing about weather, so let us give it something new: an agent that books a desk in an office.
+# A booking needs a yes, and it needs a name. That name must not come from the chat, where anyone can type "I am Frank".
+# So the tool reads it from the run context, and `open_desk` supplies it as `context=`, which is never stored, and is sent
+# to neither the model nor the browser.
+
+# %%
+from agents import Agent, RunContextWrapper, function_tool
+
+from course_lib.patterns import AgentConversation
+
+bookings = {}
+
+
+@function_tool(needs_approval=True)
+def book_desk(wrapper: RunContextWrapper[str], day: str) -> str:
+    """Book the user a desk for one day of the week."""
+    bookings[wrapper.context] = day
+    return f"You have a desk on {day}."
+
+
+clerk = Agent(name="Clerk", instructions="You book desks.", tools=[book_desk], tool_use_behavior="stop_on_first_tool")
+
+
+def open_desk(store, id, user="guest"):
+    return AgentConversation(clerk, store=store, id=id, context=user)
+
+
+# %% [markdown]
+# And who is the `user`? FastAPI answers such questions with a **dependency**, a function that it calls before a route,
+# filling its arguments from the request. Ours looks up a cookie in a table of two. A real one would ask your site's
+# sign-in, and if you have a FastAPI site, you have that function already.
+
+# %%
+from fastapi import Cookie
+
+
+def current_user(session: str = Cookie("")):
+    return {"franks-secret": "Frank", "adas-secret": "Ada"}.get(session)  # None refuses the request.
+
+
+office = create_app(open_desk, MemoryStore(), user=current_user)
+as_frank, as_ada, as_nobody = visitor(office), visitor(office), visitor(office)
+as_frank.cookies["session"], as_ada.cookies["session"] = "franks-secret", "adas-secret"
+
+# %% [markdown]
+# Frank asks for a desk, and a scripted model calls the tool, so his turn comes back with a card. Now suppose that his
+# conversation's address leaks, and two others try to confirm the card before he does. Watch each status.
+
+# %%
+from course_lib.testing import call
+
+his = await start(as_frank)
+with scripted(call("book_desk", day="Friday")):
+    card = (await say(as_frank, his, "A desk on Friday, please")).json()["pending"]
+
+tries = []
+for name, browser in {"nobody": as_nobody, "Ada": as_ada, "Frank": as_frank}.items():
+    answer = await browser.post(f"{his}/decisions", json={"pending_id": card["id"], "approve": True})
+    says = answer.json().get("reply") or answer.json()["detail"]
+    tries.append({"who": name, "status": answer.status_code, "says": says})
+table(tries)
+
+# %% tags=["claim"]
+assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"Frank": "Friday"}
+
+# %% [markdown]
+# 401 means "say who you are". Ada has said so, and gets 404, just as for an id that was never issued: she cannot even
+# learn that the conversation exists. Only Frank can read it, answer its card, or remove it with a `DELETE` to its path.
+#
 # ## Run it for real (optional)
 #
 # Open a terminal in the folder that holds `start.py`, and run this. On Windows, write `py` for `python3`.
@@ -495,21 +530,22 @@ def read_reply(lines, show):
 #
 # At `http://127.0.0.1:8000/` you will find a chat page, which reads events as `read_reply` does. Its suggested
 # messages are Frank's, so they work with no model. Send one, stop the service with Ctrl-C, start it again and reload the
-# page: the conversation is still there. Then visit `/docs`, where FastAPI describes every route in the standard
-# **OpenAPI** format and lets you try it, and `/health`, which a monitor can ask to learn whether the service is well.
+# page: the conversation is still there. At `/docs`, FastAPI describes every route in the standard **OpenAPI** format.
 #
-# That address, `127.0.0.1`, can be reached only from your own computer. Whoever can reach the service can spend your
-# model's time and your money, so it will not listen anywhere else until you give it a **token**, a password that callers
-# must send. For more visitors, add workers and move the rows to PostgreSQL, a database that workers on many computers
-# can share. Put your token in the `.env` file as `COURSE_SERVICE_TOKEN`. Then the command below starts two workers on
-# PostgreSQL, and `--host 0.0.0.0` lets other computers connect.
+# Now serve your own. Save the cell that defines `open_desk` as `desk.py`, beside `start.py`. Then name the file and
+# the function. (An agent's own name will do as well, if it needs no context.)
 #
 # ```sh
-# python3 start.py serve weather --host 0.0.0.0 --workers 2 --db postgresql+asyncpg://user@host/name
+# python3 start.py serve desk:open_desk --xray
 # ```
 #
-# One shared token suits a class or a team. Before you let in the public you also need HTTPS, a sign-in for each person,
-# limits on what each may spend, and a rule for deleting old conversations. `docs/service.md` has the details.
+# This one needs a live model. Ask for a desk, and the page shows the card, with an X-ray of each turn beside it.
+#
+# That address, `127.0.0.1`, can be reached only from your own computer. Whoever can reach the service can spend your
+# model's time and your money, so it will not listen anywhere else until it has a way to refuse strangers: a dependency,
+# named with `--user`, or one **token**, a password that all callers must send. `docs/service.md` shows both, and how to
+# add workers and move the rows to PostgreSQL. Before you let in the public you also need HTTPS, limits on what each
+# person may spend, and a rule for deleting old conversations.
 #
 # ## Three ways to ship
 #
@@ -517,45 +553,21 @@ def read_reply(lines, show):
 #
 # | | A script | A service of your own | A hosted agent platform |
 # |---|---|---|---|
-# | Example | `start.py chat weather`, or a nightly job | `start.py serve weather` | Google's CX Agent Studio |
+# | Example | `start.py chat weather`, or a nightly job | `start.py serve desk:open_desk` | Google's CX Agent Studio |
 # | Users | You, or colleagues who have Python | Anyone with a browser | Anyone on the channels that it offers |
 # | The key is held by | Each user | Your server | The platform |
 # | Conversations live | On each user's computer | In your database | With the vendor |
 # | You look after | The code | The code, servers, sign-in and backups | Instructions, tools and settings |
-# | You can change | Everything | Everything | What the platform allows |
 # | Moving elsewhere | Copy the files | Copy the files and the database | Rebuild the agent |
 #
 # Start with a script if one will do. Build a service when users must not hold the key, or when the agent is part of a
 # product that you already run. Choose a platform when it offers what you need and nobody wants to be woken by a server.
-# Whichever you choose, the evaluations from lesson 09 and the tests from lesson 12 are how you know that it still works.
 #
 # ## When it goes wrong
 #
 # **The request is at fault.** A status in the 400s says that the caller must change something, and the `detail` says
-# what. Here are four such requests, the last to a conversation in which Frank has already said goodbye. None of the four
-# reaches the model.
-
-# %%
-finished = await start(web)
-with recorded():
-    for text in VISIT:
-        await say(web, finished, text)
-
-refused = {
-    "an unknown id": await say(web, "/conversations/1", "Hello"),
-    "an empty message": await say(web, path, "  "),
-    "a whole book": await say(web, path, "Rain. " * 100_000),
-    "after goodbye": await say(web, finished, "One more thing!"),
-}
-table([{"request": name, "status": each.status_code, **each.json()} for name, each in refused.items()])
-
-# %% tags=["claim"]
-assert [each.status_code for each in refused.values()] == [404, 422, 413, 409]
-said = [line["text"] for line in (await web.get(finished)).json()["transcript"]]
-assert said[-1].startswith("Goodbye, Frank.") and said[-1].count("survey:") == 1
-assert not any(text.startswith('"') for text in said)
-
-# %% [markdown]
+# what. You have seen 401, 404 and 409. An empty message gets 422, and a whole book gets 413, before any model is asked.
+#
 # **The model is at fault.** A status in the 500s says that the trouble is on our side, and the same request may work
 # later. In this cell a scripted model changes Frank's name, and then calls a tool that does not exist. A service keeps
 # a **log**, its notes for whoever runs it, and the `logging` line lets us read that here.
@@ -563,8 +575,6 @@ assert not any(text.startswith('"') for text in said)
 # %%
 import logging
 import sys
-
-from course_lib.testing import call
 
 logging.getLogger("course_lib").handlers = [logging.StreamHandler(sys.stdout)]
 
@@ -583,9 +593,8 @@ failed.status_code, failed.json()
 assert failed.status_code == 502 and (await web.get(path)).json() == saved
 
 # %% [markdown]
-# **The reply comes all at once.** If it streams on your computer but not on your server, something in between is
-# collecting the response before passing it on. Turn off buffering in that proxy. An after-model callback has the same
-# effect for a better reason: as lesson 08 showed, it must see the whole reply before anyone else does.
+# **The reply comes all at once.** If it streams on your computer but not on your server, turn off buffering in the proxy
+# between them. An after-model callback has the same effect, since it must see the whole reply first.
 #
 # **A streamed run has no output.** `run_streamed` only starts the run. Read `stream_events()` to its end before you look
 # at the result, and put your `try` round that loop, since that is where errors are raised.
@@ -594,6 +603,7 @@ assert failed.status_code == 502 and (await web.get(path)).json() == saved
 #
 # - **Streaming** shows the same reply sooner. Read the **deltas** from `run_streamed`, or pass `on_text`.
 # - A **service** keeps your key and the history on your side. Each conversation has an id that cannot be guessed.
+# - A **dependency** says who the user is. The conversation is then theirs alone, and tools learn the name from the context.
 # - **Workers** keep nothing. They load, run, save and only then answer, so a restart or a failure leaves no half turn.
 # - The database's **revision** decides between two messages at once.
 # - In **server-sent events**, the text is a draft until the receipt arrives.

@@ -26,8 +26,8 @@
 #
 # - turn a brief into a design, deciding what is left to the model and what is guaranteed by code;
 # - build a support assistant in seven milestones, and chat with it;
-# - take the course's patterns into a project of your own;
-# - find the same ideas, under other names, in four other frameworks.
+# - find the same ideas, under other names, in four other frameworks;
+# - connect a model without `setup()`, and start a project of your own.
 #
 # About 90 minutes, in two sittings of 45. This time you write most of the code.
 
@@ -141,15 +141,19 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 # The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
 # for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
 # agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The last
-# line adds the router's decision to the turn, so that the chat can show it.
+# line adds the router's decision to the turn, so that the chat can show it. (`CHECK_FIRST` will matter after milestone 7.)
 
 # %%
+from agents import RunConfig, ToolExecutionConfig
+
 from course_lib.patterns import Step, check_message, run_turn
+
+CHECK_FIRST = RunConfig(tool_execution=ToolExecutionConfig(pre_approval_tool_input_guardrails=True))
 
 
 class RoutedTeam(AgentConversation):
     def __init__(self, root, router, variables=None, store=None, id="default"):
-        super().__init__(root, variables, store, id)
+        super().__init__(root, variables, store, id, run_config=CHECK_FIRST)
         self.router = router
 
     async def send(self, text, on_text=None):
@@ -497,6 +501,59 @@ def assemble(parts, orders, file, customer):
 
 
 # %% [markdown]
+# ### No card for Ben's order
+#
+# One rough edge is left. A run pauses *before* the tool is called, and a callback is part of that call, so your guard
+# speaks only after the yes. Ada would be asked to confirm the cancelling of order 1003, and then be told that she cannot.
+#
+# A tool input guardrail, from [lesson 13](13_real_tools.ipynb), can speak sooner. With the setting in `CHECK_FIRST`,
+# `pre_approval_tool_input_guardrails`, the SDK runs it before the pause, and again after the yes. The rule should stay in
+# one place, so `screen` makes a guardrail that asks your guard, and puts it on every tool that needs approval.
+
+# %%
+import json
+
+from agents import ToolGuardrailFunctionOutput, tool_input_guardrail
+
+
+def screen(root, guard):
+    @tool_input_guardrail
+    def ask_the_guard(data):
+        wanted = SimpleNamespace(name=data.context.tool_name, arguments=json.loads(data.context.tool_arguments))
+        if refusal := guard(data.context, wanted):
+            return ToolGuardrailFunctionOutput.reject_content(refusal)
+        return ToolGuardrailFunctionOutput.allow()
+
+    for agent in members(root):
+        for tool in agent.tools:
+            if tool.needs_approval:
+                tool.tool_input_guardrails = [ask_the_guard]
+
+
+# %% [markdown]
+# We try it on the first draft, with an approval added, a stand-in for your guard, and a scripted model that asks to
+# cancel. Look for the one row that has no card.
+
+# %%
+from course_lib.testing import call, scripted
+
+draft = first_draft(sample_orders())
+draft.tools[0].needs_approval = True
+screen(draft, lambda context, wanted: None if wanted.arguments["number"] == 1002 else "There is no such order.")
+
+tries = []
+for config, number in [(None, 1003), (CHECK_FIRST, 1003), (CHECK_FIRST, 1002)]:
+    with scripted(call("cancel", number=number)):
+        turn = await AgentConversation(draft, run_config=config).send(f"Cancel order {number}.")
+    tries.append({"checked first": bool(config), "order": str(number), "card": bool(turn.pending), "reply": turn.reply})
+table(tries)
+
+# %% tags=["claim"]
+assert [each["card"] for each in tries] == [True, False, True] and tries[1]["reply"] == "There is no such order."
+
+# %% [markdown]
+# The second check matters as much as the first. A card can be edited, and then it sees the number that will be used.
+#
 # ## Open the shop
 #
 # When all seven pass, copy this into a new cell and run it. The instructions are your own, so no recording can answer:
@@ -504,7 +561,9 @@ def assemble(parts, orders, file, customer):
 #
 # ```python
 # shop_orders = sample_orders()
-# chat(assemble(my_parts(), shop_orders, "bookshop.db", "ada"))
+# shop = assemble(my_parts(), shop_orders, "bookshop.db", "ada")
+# screen(shop.agent, make_guard(shop_orders, "ada"))
+# chat(shop)
 # ```
 #
 # Then go through the brief as the shop's owner would.
@@ -513,100 +572,16 @@ def assemble(parts, orders, file, customer):
 # |---|---|
 # | "Where is order 1002?" | Say that it is waiting, and show the variable `order` as 1002 |
 # | "Please cancel it." | Show a card for 1002. Confirm it, and look at `shop_orders` in another cell |
-# | "Where is order 1003?" | Say nothing of Ben or his book |
+# | "Cancel order 1003." | Offer no card, and say nothing of Ben or his book |
 # | "Can I return a book?" | Answer from the handbook, as Policy |
 # | Running the cell again | Bring the conversation back. (The sample orders start afresh.) |
-# | `"ben"` in place of `"ada"` | Start with an empty conversation |
+# | `"ben"` in place of each `"ada"` | Start with an empty conversation |
 #
 # The conversations are in `bookshop.db`, beside this notebook. **New conversation** clears the current customer's.
 #
 # Sooner or later a message will go to the wrong desk, or a reply will say something that no tool told it. The checks
 # proved your code, and could not judge your words. For those, do as in [lesson 09](09_structured_instructions.ipynb):
 # write down twenty messages and what should happen for each, count how many go right, change one thing, and count again.
-#
-# ### Optional: a tutor instead
-#
-# The same design fits a quite different brief. Grow the French tutor into one for a subject that you know. There are no
-# checks for this one, so write your own, as in [lesson 12](12_testing.ipynb).
-#
-# | Part | In the bookshop | In a tutor |
-# |---|---|---|
-# | Variables | The current order | The current question, and the score |
-# | A read | Find an order | Set the next question; mark an answer, in code |
-# | An approval | Cancel an order | Hand in the test, which cannot be undone |
-# | A callback | Only your own orders | No worked solution before two attempts |
-# | Desks and intents | Orders, Policy | Practice, Explain |
-# | A session | For each customer | For each student and course |
-#
-# ## Taking it with you
-#
-# Nothing in `course_lib/patterns` imports the rest of the course, and the finished examples in `course_lib/apps` import
-# only the patterns. They are meant to be copied, and then changed as you please. This function puts both into a package
-# called `assistant`, inside a project folder. It refuses to overwrite one that is already there.
-
-# %%
-import shutil
-from importlib.resources import files
-from pathlib import Path
-
-
-def copy_out(project):
-    package = Path(project) / "assistant"
-    package.mkdir(parents=True)
-    (package / "__init__.py").touch()
-    for name in ("patterns", "apps"):
-        shutil.copytree(files("course_lib") / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
-    return sorted(path.name for path in package.iterdir())
-
-
-# %% [markdown]
-# We try it on a temporary folder. For a copy to keep, call `copy_out("my-project")`, and put the course's `LICENSE`
-# file beside it.
-
-# %%
-from tempfile import TemporaryDirectory
-
-with TemporaryDirectory() as folder:
-    copied = copy_out(folder)
-copied
-
-# %% [markdown]
-# In that project's own environment, install what the patterns need. (The web service in `apps` also needs `fastapi`,
-# `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
-# `number-parser` and `kanjize`.)
-#
-# ```sh
-# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]" aiosqlite
-# ```
-#
-# Save this as `main.py` in the project folder, and run `python main.py` twice. Its model is scripted, so it needs no key.
-# It prints a history of 2 items and then of 4, which shows that the copy works and remembers.
-#
-# ```python
-# import asyncio
-#
-# from agents import Agent, set_tracing_disabled
-# from agents.testing import ScriptedModel, assistant_message
-#
-# from assistant.patterns import AgentConversation, SqlStore
-#
-#
-# async def main():
-#     set_tracing_disabled(True)
-#     agent = Agent(name="Shop", model=ScriptedModel([[assistant_message("A scripted hello.")]]))
-#     store = SqlStore("sqlite+aiosqlite:///chats.db")
-#     conversation = AgentConversation(agent, store=store, id="ada")
-#     turn = await conversation.send("Hello")
-#     print(turn.reply, "Items in the history:", len(conversation.history))
-#
-#
-# asyncio.run(main())
-# ```
-#
-# Now move your milestones across, with `RoutedTeam`, `Visit` and `HANDBOOK`, and write `assistant.patterns` wherever an
-# import says `course_lib.patterns`. What stays behind is `setup()`, and with it the recordings, X-ray and the built-in
-# model. An agent with no `model` then uses OpenAI, with the key in the environment variable `OPENAI_API_KEY`, and the
-# SDK uploads traces unless you turn that off, as `main.py` does.
 #
 # ## The same ideas elsewhere
 #
@@ -628,12 +603,105 @@ copied
 # | An approval | - | `require_confirmation` | - | - |
 # | Tests and evaluation | Golden and scenario cases | `adk eval` | Testing tools with mocks | The Evaluations framework |
 #
-# Some of it will feel like home. Our six callbacks and their rules follow CX Agent Studio's, as do the tags of lesson 09.
-# And a model that runs on a phone has a small context window, just as our built-in one has, so the trimming and routing
-# that you learnt here carry straight over. All four change quickly; check the names at the source:
+# Our six callbacks and their rules follow CX Agent Studio's, as do the tags of lesson 09. All four change quickly, so
+# check the names at the source:
 # [CX Agent Studio](https://docs.cloud.google.com/gemini-enterprise-cx/cx-agent-studio/agent),
 # [ADK](https://google.github.io/adk-docs/), [Koog](https://docs.koog.ai/),
 # [Foundation Models](https://developer.apple.com/foundation-models-framework/).
+#
+# ## Taking it with you
+#
+# There are two ways to leave: with nothing of the course but some copied files, or with its library and its tools.
+#
+# ### Without the course
+#
+# Nothing in `course_lib/patterns` imports the rest of the course, and the finished examples in `course_lib/apps` import
+# only the patterns. `copy_out("my-project")` puts both into a package called `assistant`, for you to change as you please.
+# It refuses to overwrite one that is already there. Put the course's `LICENSE` file beside the copy.
+
+# %%
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+
+def copy_out(project):
+    package = Path(project) / "assistant"
+    package.mkdir(parents=True)
+    (package / "__init__.py").touch()
+    for name in ("patterns", "apps"):
+        shutil.copytree(files("course_lib") / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+# %% [markdown]
+# In that project's own environment, install what the patterns need. (The web service in `apps` also needs `fastapi`,
+# `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
+# `number-parser` and `kanjize`.)
+#
+# ```sh
+# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]" aiosqlite
+# ```
+#
+# What stays behind is `setup()`, which has been making three choices for you. Left to itself, the SDK calls OpenAI; it
+# uses the Responses API, which many other servers lack; and it uploads your traces to OpenAI. In plain SDK code, each
+# choice is one line. Save this as `main.py`, and set the three environment variables that it reads. For Ollama they
+# would be `http://localhost:11434/v1`, any word as the key, and a name such as `qwen3:4b-instruct`.
+#
+# ```python
+# import asyncio
+# import os
+#
+# from agents import Agent, OpenAIChatCompletionsModel, set_tracing_disabled
+# from openai import AsyncOpenAI
+#
+# from assistant.patterns import AgentConversation, SqlStore
+#
+# client = AsyncOpenAI(base_url=os.environ["MODEL_URL"], api_key=os.environ["MODEL_KEY"])  # Who answers.
+# model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
+# set_tracing_disabled(True)  # No upload.
+#
+#
+# async def main():
+#     store = SqlStore("sqlite+aiosqlite:///chats.db")
+#     conversation = AgentConversation(Agent(name="Shop", model=model), store=store, id="ada")
+#     turn = await conversation.send("Hello")
+#     print(turn.reply, "Items in the history:", len(conversation.history))
+#
+#
+# asyncio.run(main())
+# ```
+#
+# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`, and a router too, with
+# `router.agent.model = model`. One that has none goes to OpenAI.
+#
+# ### A project of your own
+#
+# If you would miss X-ray, scripted replies and cassettes, keep the library. In a terminal, in the folder that holds
+# `start.py`, this writes a small project that depends on it. (On Windows, write `py` for `python3`.)
+#
+# ```sh
+# python3 start.py new ../help-desk
+# ```
+#
+# It is a library's help desk, and there is nothing in it that you have not met.
+#
+# | File | Holds | Lesson |
+# |---|---|---|
+# | `agent.py` | Tools, a handoff, an approval with its guardrail, and `open_conversation` | This one |
+# | `tests/` | Tests that pass at once, on scripted replies, and that GitHub can run on every push | [12](12_testing.ipynb) |
+# | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with the last | [09](09_structured_instructions.ipynb) |
+# | `sign_in.py` | The dependency that says who the user is | [14](14_deploy.ipynb) |
+#
+# Its README shows how to install it. After that, from its folder:
+#
+# ```sh
+# pytest
+# course chat agent:open_conversation
+# course serve agent:open_conversation --xray
+# ```
+#
+# Those commands read the project's own `.env`, so it needs no `setup()`. Now write your own brief, and replace the help
+# desk one tool at a time, keeping the tests passing as you go.
 #
 # ## When it goes wrong
 #
@@ -641,26 +709,12 @@ copied
 # matches no name goes to the root without complaint. **Steps**, under the reply, shows the intent: compare the
 # spellings. If it is `unclear`, give the router an example like the message that it missed.
 #
-# **A card appears for somebody else's order.** That is as designed. The run pauses before the tool is called, and the
-# guard is part of that call, so it speaks after the yes. The card shows nothing of the order but its number. This
-# order of events is also what protects an *edited* card: the guard sees the number that will really be used.
+# **A card appears for somebody else's order.** It takes two things to stop that: the guardrail on the tool, and
+# `CHECK_FIRST` on the conversation. Your guard still refuses after the yes, so no harm is done.
 #
 # **The guard never runs.** A callback belongs to one agent, and covers the tools which that agent had when you called
 # `attach`. On Reception, it guards nothing.
 #
-# **The conversation will not open.** A template may name only variables that the conversation declares. Here is the
-# tutor's desk with the bookshop's variables, a likely slip when one project is made from another. The suggestion at the
-# end is only the nearest spelling; the real cure is to pass `Study`.
-
-# %%
-from course_lib.patterns import TeamError
-
-try:
-    AgentConversation(words_desk([]), Visit)
-except TeamError as error:
-    print(error)
-
-# %% [markdown]
 # ## Recap
 #
 # - Start from the **brief**, and ask of each line what one failure would cost. Leave nuisances to the model, and rule
@@ -671,7 +725,7 @@ except TeamError as error:
 #
 # ## Where to go next
 #
-# - **Put it in front of someone.** Serve it as in [lesson 14](14_deploy.ipynb), watch a friend use it, and turn each
+# - **Put it in front of someone.** Serve your project, watch a friend use it, and turn each
 #   surprise into a case for your evaluation.
 # - **Give it something real.** Swap the sample orders for a database or a service, with the care of
 #   [lesson 13](13_real_tools.ipynb). When the handbook outgrows the instructions, make searching it a tool.
