@@ -82,7 +82,10 @@ def _parts(service: Service) -> tuple[str, tuple[str, ...], Factory]:
         _stored(opener.first(trial, "trial"), trial, "trial", service.target)
 
     def factory(store: Store, id: str, user: object = None) -> Any:
-        return _stored(opener(store, id, user), store, id, service.target)
+        try:
+            return _stored(opener(store, id, user), store, id, service.target)
+        except CourseError as error:  # As it stands, it would be reported as a fault of the model's.
+            raise TypeError(f"Opening {service.target} failed. {error}") from None
 
     return opener.value.name if isinstance(opener.value, Agent) else Path.cwd().name, (), factory
 

@@ -152,4 +152,5 @@ def test_a_new_project_passes_its_tests_and_is_served_to_two_users(install, mode
 
         ada.get_by_role("button", name="Confirm").click()
         expect(ada.get_by_label("X-ray")).to_contain_text("Renewed Persuasion. Days left: 19.")
+        expect(ada.locator("#xray .user td").last).not_to_have_css("color", "rgb(255, 255, 255)")  # As in a bubble.
         expect(ada.locator(".calls").last).to_have_text("renew_loan(number: 102)")

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Response
-from fastapi.responses import HTMLResponse
 from starlette.routing import Route
 
 from course_lib.apps.service import Refusal
-from course_lib.apps.service.guards import this_computer, token_holders
-from course_lib.apps.service.page import HEADERS, page_html
-from course_lib.apps.service.turn_runner import Factory
-from course_lib.apps.service.users import Place, signed_in
+from course_lib.apps.service.guards import signed_in, this_computer, token_holders
+from course_lib.apps.service.page import page_routes
+from course_lib.apps.service.turn_runner import Factory, Place
 from course_lib.display.view import View, clip, printable
 from course_lib.patterns.state import Store
 
@@ -24,8 +22,6 @@ from .watched import Watched
 TURNS_KEPT = 200  # Of all conversations together.
 _HERE = Path(__file__).parent
 _TAGS = '<link rel="stylesheet" href="xray.css"><script type="module" src="xray.js"></script>'
-# An X-ray carries its own style sheet.
-_POLICY = f"{HEADERS['Content-Security-Policy']}; style-src 'self' 'unsafe-inline'"
 
 
 @dataclass
@@ -56,9 +52,16 @@ class Panel:
             response.headers["Cache-Control"] = "no-store"
             return [turn for of, turn in self.turns if of == row]
 
-        page = page_html(app.title, suggestions).replace("</head>", f"{_TAGS}</head>")
         app.router.routes[:0] = [
-            Route("/", HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": _POLICY})),
+            Route("/", _page_with_xray(app.title, suggestions)),
             Route("/xray.js", Response((_HERE / "xray.js").read_bytes(), media_type="text/javascript")),
             Route("/xray.css", Response((_HERE / "xray.css").read_bytes(), media_type="text/css")),
         ]
+
+
+def _page_with_xray(title: str, suggestions: tuple[str, ...]) -> Response:
+    routes = page_routes(title, suggestions).routes
+    (plain,) = [route.endpoint() for route in routes if isinstance(route, Route) and route.path == "/"]
+    headers = {name: value for name, value in plain.headers.items() if name != "content-length"}
+    headers["content-security-policy"] += "; style-src 'self' 'unsafe-inline'"  # An X-ray carries its own style sheet.
+    return Response(plain.body.decode().replace("</head>", f"{_TAGS}</head>"), headers=headers)

@@ -20,11 +20,10 @@ from ...patterns.safe_markdown import to_html
 from ...patterns.state import Store
 from .events import start_stream
 from .failures import Explain, WatchedStore
-from .guards import LimitBody, this_computer, token_holders
+from .guards import LimitBody, signed_in, this_computer, token_holders
 from .page import page_routes
 from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
-from .turn_runner import Factory, Running, TurnRunner
-from .users import Place, signed_in
+from .turn_runner import Factory, Place, Running, TurnRunner
 
 
 def create_app(

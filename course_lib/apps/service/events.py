@@ -6,8 +6,7 @@ from collections.abc import AsyncIterator
 from fastapi.sse import ServerSentEvent
 
 from .failures import Refusal
-from .turn_runner import Running, TurnRunner
-from .users import Place
+from .turn_runner import Place, Running, TurnRunner
 
 EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 

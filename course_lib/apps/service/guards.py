@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -27,6 +27,17 @@ def token_holders(token: str) -> Callable[..., Awaitable[None]]:
             raise Refusal(401, reason, {"WWW-Authenticate": "Bearer"})
 
     return admit
+
+
+def signed_in(user: Callable[..., Any] | None) -> Callable[..., Any]:
+    """A dependency that gives what `user` gives, and refuses a caller whom it does not know."""
+
+    async def somebody(found: Annotated[Any, Depends(user)]) -> Any:
+        if found is None or found == "":
+            raise Refusal(401, "This service needs to know who you are. Sign in, and try again.")
+        return found
+
+    return somebody if user else lambda: None
 
 
 async def this_computer(request: Request) -> None:

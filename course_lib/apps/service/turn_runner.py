@@ -5,15 +5,16 @@ import inspect
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
+from urllib.parse import quote
+from uuid import UUID
 
 from ...patterns.state import State, Store, delete_row
 from ...patterns.turns import Conversation, ConversationBusy, Turn
 from .failures import Explain, Refusal, refusal_for
-from .users import Place
 
 TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
 
@@ -26,6 +27,24 @@ class StoredConversation(Conversation, Protocol):
 
 Factory = Callable[..., StoredConversation]  # Of a store, an id and, if it has such a parameter, the `user`.
 Action = Callable[[StoredConversation], Awaitable[Turn]]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a request leads: the conversation's `id`, and the `user` who asks, if the service has users."""
+
+    id: str
+    user: Any = None
+
+    @property
+    def row(self) -> str:
+        """The conversation's id in the store. It holds its user's name, so for anyone else there is no such row."""
+        if self.user is None:
+            return self.id
+        name = self.user.get("id") if isinstance(self.user, Mapping) else getattr(self.user, "id", self.user)
+        if isinstance(name, bool) or not isinstance(name, str | int | UUID) or name == "":
+            raise TypeError(f"A user must be a name or a number, or have one as `id`. This is {type(self.user)}.")
+        return f"{quote(str(name), safe='')}/{self.id}"
 
 
 @dataclass

@@ -10,24 +10,20 @@ from fastapi import APIRouter, Response
 
 _HERE = Path(__file__).parent
 # The only HTML that the page shows is `to_html`'s. Should it ever slip, the browser runs no script but ours.
-HEADERS = {
+_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def page_html(title: str, suggestions: Sequence[str]) -> str:
-    values = {"title": escape(title), "suggestions": escape(json.dumps(list(suggestions)))}
-    return Template((_HERE / "chat.html").read_text("utf-8")).substitute(values)
 
 
 def page_routes(title: str, suggestions: Sequence[str]) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     def add(path: str, text: str, media_type: str) -> None:
-        routes.get(path)(lambda: Response(text, headers=HEADERS, media_type=media_type))
+        routes.get(path)(lambda: Response(text, headers=_HEADERS, media_type=media_type))
 
-    add("/", page_html(title, suggestions), "text/html")
+    values = {"title": escape(title), "suggestions": escape(json.dumps(list(suggestions)))}
+    add("/", Template((_HERE / "chat.html").read_text("utf-8")).substitute(values), "text/html")
     for file in [*_HERE.glob("*.css"), *_HERE.glob("*.js")]:
         add(f"/{file.name}", file.read_text("utf-8"), "text/css" if file.suffix == ".css" else "text/javascript")
     return routes

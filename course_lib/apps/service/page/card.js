@@ -34,7 +34,8 @@ function controlFor(value, options) {
   }
   const types = options.map((option) => option.type);
   const isText = typeof value === "string" || (value === null && types.includes("string"));
-  const box = make("textarea", { value: shown(value), rows: 1, dir: "auto", placeholder: "(none)" });
+  const rows = shown(value).split("\n").reduce((sum, line) => sum + 1 + Math.floor(line.length / 40), 0);
+  const box = make("textarea", { value: shown(value), rows, dir: "auto", placeholder: "(none)" });
   return [box, () => (box.value === shown(value) ? value : typed(box.value, isText, types.includes("null")))];
 }
 
