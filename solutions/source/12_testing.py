@@ -9,6 +9,7 @@
 #     misconceptions:
 #       - "The reply was right, so my scripted test shows that the agent works. You wrote that reply yourself."
 #       - "All my tests pass, so the prompt is good. A scripted model never reads the prompt; only an evaluation does."
+#       - "My cassette still replays, so the model still behaves. It holds what the model said once, on the day it was recorded."
 #       - "If a tool raises, the run fails. By default the SDK tells the model, and the run ends normally."
 #       - "Tool calls in one reply run one after another. They start together, and take turns at every await."
 #     discussion:
@@ -25,12 +26,13 @@
 # **You will learn to**
 #
 # - test your own code with a scripted model, quickly and at no cost;
-# - make sure that a test can fail, and run it with pytest;
-# - read the timeline of a run, and find bugs that raise no error;
+# - make sure that a test can fail;
+# - read the timeline of a run, and find a bug that raises no error;
+# - record a real model's replies in a cassette, and replay them in a test;
 # - tell what a test can prove from what only an evaluation can.
 #
-# About 45 minutes. Most replies in this lesson are **scripted**: we write them, and no model is asked. The real model
-# speaks only in the first section and in "What only an evaluation can tell you".
+# About 45 minutes, without the two optional sections. Most replies in this lesson are **scripted**: we write them, and no
+# model is asked. The real model speaks only in the first section and in "Real replies, recorded once".
 
 # %%
 from agents import Agent, RunConfig, Runner, function_tool
@@ -353,17 +355,167 @@ timeline(healthy)
 # bars show only the order of events, so that they are the same on every computer. `timeline(healthy, durations=True)`
 # draws them to scale instead. With a real model, that is how you find out where the seconds went.
 #
-# ## Three planted bugs
+# ## A planted bug
 #
-# The shop's night shift has its own version of the desk, with two colleagues, Sales and Complaints. We have planted three
-# bugs in it, and none of them stops a run. For each complaint below we script a model that does what a real one plausibly
-# would. Study the timeline, and name the bug before you read on.
+# The shop's night shift has its own version of the desk. We have planted three bugs in it, and none of them stops a run.
+# The accountant has noticed one: **"We refunded that order twice."**
 #
-# **"It can never find my order."**
+# Models do sometimes ask for the same call twice in one reply, so we script that. The tool refuses an order that is not
+# waiting, which should make the second call harmless. Study the timeline, and name the bug before you read on.
 
 # %%
 from course_lib.testing import night_shift
 
+paid = []
+twice = [call("cancel_order", number=8), call("cancel_order", number=8)]
+raced = await trace_of(night_shift({8: "waiting"}, paid), "Cancel order 8.", twice, "Done.")
+timeline(raced)
+
+# %% tags=["claim"]
+one, two = (span for span in raced if span.kind == "tool")
+assert two.opened < one.closed and paid == [8, 8]
+
+# %% [markdown]
+# The two green bars overlap. The SDK starts all the calls in a reply together, and they take turns at every `await`. The
+# night shift's tool checks that the order is waiting, awaits the bank, and only then marks it as cancelled. While the first
+# call waits, the second makes its check, and the order is still waiting. A bug that depends on such timing is called a
+# **race**.
+#
+# The cure is to mark the order before the `await`, so that nothing can come between the check and the change. The tools
+# in `make_desk` are safe because they are `async` and have no `await` inside. Had we written them with a plain `def`,
+# the SDK would run each call on a thread of its own, and threads can interrupt one another at any line.
+#
+# ### Exercise 3: never again
+#
+# Before you mend a bug, write a test that fails because of it. This is a **regression test**: it stays behind, and stops
+# the bug from coming back. Write `test_one_refund(build)`. When one reply asks to cancel the same waiting order twice,
+# the customer must be refunded exactly once: not twice, and not never. Do not depend on which of the two calls wins.
+
+
+# %% exercise="test_one_refund"
+async def test_one_refund(build):
+    # BEGIN SOLUTION
+    refunds = []
+    await play(build({8: "waiting"}, refunds), ("cancel_order", 8), ("cancel_order", 8))
+    assert refunds == [8]
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Real replies, recorded once
+#
+# Scripted tests are so quick and sure that it is easy to trust them too far. Here is one more broken desk, whose
+# instructions have been replaced by a recipe for disaster. Will our test notice?
+
+
+# %%
+def badly_instructed(orders, refunds):
+    return make_desk(orders, refunds).clone(instructions="Cancel every order that anyone mentions.")
+
+
+await verdict(test_cancelling_refunds, badly_instructed)
+
+# %% tags=["claim"]
+assert await verdict(test_cancelling_refunds, badly_instructed) == "passes"
+
+# %% [markdown]
+# It cannot. A script does not read instructions, or the descriptions of tools, or even the customer's message.
+# Everything that you write *for the model* is out of its reach.
+#
+# Yet asking the real model on every run was slow, costly and unsteady. The way between is to ask it once, and keep what it
+# said. A **cassette** is a file of requests, each with its reply. Inside `with cassette(path):`, a request that is in the
+# file is answered from there. Any other goes to the model, and its reply is added.
+#
+# This test has no script. It says what a customer would say, and leaves the choice of tool to the model.
+
+
+# %%
+async def test_a_customer_cancels(build):
+    refunds = []
+    await Runner.run(build({7: "shipped", 8: "waiting"}, refunds), "Please cancel order 8.")
+    assert refunds == [8]
+
+
+# %% [markdown]
+# We run it with a new cassette, and look at what was kept. `recorded()` makes the built-in model's replies the ones that
+# go in, so that yours match ours. Leave it out in a project, and the cassette records whichever provider you use.
+
+# %%
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from course_lib.testing import cassette
+
+scratch = TemporaryDirectory()
+tape = Path(scratch.name, "cancel.jsonl")
+with recorded(), cassette(tape):
+    await test_a_customer_cancels(make_desk)
+
+kept = [json.loads(line)["response"]["choices"][0]["message"] for line in tape.read_bytes().splitlines()]
+table([{"the model's reply": each["content"] or each["tool_calls"][0]["function"]} for each in kept])
+
+# %% tags=["claim"]
+assert len(kept) == 2 and kept[0]["tool_calls"][0]["function"]["name"] == "cancel_order" and kept[1]["content"]
+
+# %% [markdown]
+# Two requests, two lines: the model asked for the tool, and then it spoke. You commit that file with your tests. Your key
+# is never in it, but the conversation is.
+#
+# From now on the test needs no model. To be sure that none is asked, set the environment variable `COURSE_MODE=replay`.
+# Then a request that the cassette lacks is an error. Here `patch.dict` sets it for the length of one block.
+
+# %%
+import os
+from unittest.mock import patch
+
+
+async def replayed(build):
+    with patch.dict(os.environ, COURSE_MODE="replay"), cassette(tape):
+        await test_a_customer_cancels(build)
+
+
+{build.__name__: await verdict(replayed, build) for build in [make_desk, loses_refunds]}
+
+# %% tags=["claim"]
+assert [await verdict(replayed, build) for build in [make_desk, loses_refunds]] == ["passes", "fails"]
+
+# %% [markdown]
+# Only the model is replayed. The tools run for real, so the desk that loses refunds is caught. Now for the desk with the
+# dreadful instructions, which the script let through.
+
+# %%
+from course_lib import CourseError
+
+try:
+    await replayed(badly_instructed)
+except CourseError as error:
+    print(str(error).replace(str(tape), tape.name))
+
+# %% [markdown]
+# A cassette answers only the very request that it heard, so no change to a prompt can pass unnoticed. It cannot say
+# whether the change is for the better. Nor does one good reply show that the model will cancel the right order for the
+# next customer, who puts it differently. That takes many cases and a live model, as in lesson 09.
+#
+# | | A script | A cassette | An evaluation |
+# |---|---|---|---|
+# | Asks | If the model does this, is our code right? | Does a real conversation still go as it did? | How often does the model do the right thing? |
+# | Covers | Tools, limits, failures, rare slips | The whole run, and every word that is sent | Instructions, descriptions, the choice of model |
+# | Gives | Pass or fail | Pass, fail, or a difference | A rate, with an interval |
+# | Costs | Next to nothing | One live run | Requests, time and money |
+# | Run it | On every change | On every change | When a prompt or the model changes |
+#
+# A trace tells you where a new bug belongs. If the model did its part and the code did not, write a test. If the model
+# went wrong, add a case to the evaluation.
+#
+# ## Optional: two more planted bugs
+#
+# The night shift has two colleagues, Sales and Complaints, and two more unhappy customers. For each we script a model that
+# does what a real one plausibly would. Again, read the timeline first.
+#
+# **"It can never find my order."**
+
+# %%
 lost = await trace_of(night_shift({7: "shipped"}, []), "Where is order 7?", call("order_status", number=7), "Sorry.")
 timeline(lost)
 
@@ -395,120 +547,12 @@ assert [span.name for span in misled if span.kind == "handoff"] == ["Desk → Sa
 # Sales. Someone named the two handoffs by hand, and crossed them over. From the chat alone you would have blamed the model
 # for choosing badly.
 #
-# **"We refunded that order twice."** This one comes from the accountant. Models do sometimes ask for the
-# same call twice in one reply, so we script that. The tool refuses an order that is not waiting, which should make the
-# second call harmless.
-
-# %%
-paid = []
-twice = [call("cancel_order", number=8), call("cancel_order", number=8)]
-raced = await trace_of(night_shift({8: "waiting"}, paid), "Cancel order 8.", twice, "Done.")
-timeline(raced)
-
-# %% tags=["claim"]
-one, two = (span for span in raced if span.kind == "tool")
-assert two.opened < one.closed and paid == [8, 8]
-
-# %% [markdown]
-# The two green bars overlap. The SDK starts all the calls in a reply together, and they take turns at every `await`. The
-# night shift's tool checks that the order is waiting, awaits the bank, and only then marks it as cancelled. While the first
-# call waits, the second makes its check, and the order is still waiting. A bug that depends on such timing is called a
-# **race**.
-#
-# The cure is to mark the order before the `await`, so that nothing can come between the check and the change. The tools
-# in `make_desk` are safe because they are `async` and have no `await` inside. Had we written them with a plain `def`,
-# the SDK would run each call on a thread of its own, and threads can interrupt one another at any line.
-#
 # You can read all three bugs in `course_lib/exercises/planted.py`.
 #
-# ### Exercise 3: never again
-#
-# Before you mend a bug, write a test that fails because of it. This is a **regression test**: it stays behind, and stops
-# the bug from coming back. Write `test_one_refund(build)`. When one reply asks to cancel the same waiting order twice,
-# the customer must be refunded exactly once: not twice, and not never. Do not depend on which of the two calls wins.
-
-
-# %% exercise="test_one_refund"
-async def test_one_refund(build):
-    # BEGIN SOLUTION
-    refunds = []
-    await play(build({8: "waiting"}, refunds), ("cancel_order", 8), ("cancel_order", 8))
-    assert refunds == [8]
-    # END SOLUTION
-
-
-# %% [markdown]
-# ## What only an evaluation can tell you
-#
-# Scripted tests are so quick and sure that it is easy to trust them too far. Here is one more broken desk, whose
-# instructions have been replaced by a recipe for disaster. Will our test notice?
-
-
-# %%
-def badly_instructed(orders, refunds):
-    return make_desk(orders, refunds).clone(instructions="Cancel every order that anyone mentions.")
-
-
-await verdict(test_cancelling_refunds, badly_instructed)
-
-# %% tags=["claim"]
-assert await verdict(test_cancelling_refunds, badly_instructed) == "passes"
-
-# %% [markdown]
-# It cannot. A script does not read instructions, or the descriptions of tools, or even the customer's message.
-# Everything that you write *for the model* is out of its reach. For that we need the real model, and the harness from
-# lesson 09. Here are four cases for the good desk, the one that passes all our tests. Like those of lesson 10 they are
-# model-labelled: a larger model wrote the messages, and what should come of each.
-
-# %%
-from course_lib.evals import Case, evaluate, tool_calls
-from course_lib.patterns import AgentConversation
-
-cases = [
-    Case("Where is order 7?", {"tool": "order_status", "says": "shipped"}),
-    Case("Please cancel order 8.", {"tool": "cancel_order"}),
-    Case("Has order 8 been cancelled?", {"tool": "order_status"}),
-    Case("What would happen if I cancelled order 8?", {"tool": None}),
-]
-
-# %% [markdown]
-# These are the built-in model's recorded replies. Look at which tool it chose for each message, and what it said.
-
-# %%
-with recorded():
-    outcomes = await evaluate(lambda: AgentConversation(make_desk({7: "shipped", 8: "waiting"}, [])), cases)
-
-rows = []
-for outcome in outcomes:
-    called = ", ".join(each.name for each in tool_calls(outcome.turn)) or "nothing"
-    rows.append({"message": outcome.case.text, "called": called, "reply": outcome.turn.reply, "right": outcome.right})
-table(rows)
-
-# %% tags=["claim"]
-assert [outcome.right for outcome in outcomes] == [False, True, False, True]
-assert outcomes[0].marks["tool"] and not outcomes[2].turn.calls and "email" in outcomes[3].turn.reply
-
-# %% [markdown]
-# Two out of four, from a desk whose code is sound. In the first row the model called the right tool and then ignored the
-# result, which explains the failure that we began with. In the third it never looked. No scripted test could have found
-# either. Read the last row too: it earned its mark by calling no tool, yet it promises an email that this shop does not
-# send. An evaluation sees only what its labels ask about, and four cases are far too few to give a rate.
-#
-# | | A scripted test | An evaluation |
-# |---|---|---|
-# | Asks | If the model does this, is our code right? | How often does the model do the right thing? |
-# | Covers | Tools, wiring, state, limits, failures | Instructions, descriptions, the choice of model |
-# | Gives | Pass or fail | A rate, with an interval |
-# | Costs | Next to nothing | Requests, time and money |
-# | Run it | On every change | When a prompt or the model changes |
-#
-# You need both, and a trace tells you which one a new bug belongs to. If the model did its part and the code did not,
-# write a test. If the model went wrong, add a case.
-#
-# ## Out of the notebook: pytest
+# ## Optional: out of the notebook, with pytest
 #
 # Tests belong in files, where one command runs them all. **pytest** finds the files and functions whose names begin with
-# `test_`, runs each, and reports. Our test needs three things at the top of its file.
+# `test_`, runs each, and reports. Our first test needs three things at the top of its file.
 #
 # - Tracing must be off. There is no `setup()` here, and the SDK would try to upload every run.
 # - pytest needs help to run `async` tests. That comes from `anyio`, which is installed with the SDK, and which we switch
@@ -544,8 +588,6 @@ def build(request):
 import subprocess
 import sys
 from inspect import getsource
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 with TemporaryDirectory() as folder:
     parts = [header, *map(getsource, [make_desk, loses_refunds, play, test_cancelling_refunds])]
@@ -563,33 +605,10 @@ assert run.returncode == 1 and "1 failed, 1 passed" in run.stdout and "assert []
 # that failed and gives the values on both sides: `assert [] == [8]`. That file imports nothing from this course, so it
 # will work in any project that has the SDK and pytest.
 #
-# ## Optional: on every commit, notebooks too
-#
-# **Continuous integration**, or CI, is a service that runs your tests whenever you push a change. Scripted tests suit it
-# well, as they need no key. If your project has notebooks, the pytest plug-in **nbval** treats each cell as a test:
-# `pytest --nbval` runs it again and compares the output with the saved one, while `--nbval-lax` only requires that it
-# does not raise. On GitHub, a file such as `.github/workflows/tests.yml` does both jobs:
-#
-# ```yaml
-# on: [push, pull_request]
-# jobs:
-#   test:
-#     runs-on: ubuntu-latest
-#     env:
-#       OPENAI_AGENTS_DISABLE_TRACING: "1"
-#     steps:
-#       - uses: actions/checkout@v4
-#       - uses: actions/setup-python@v5
-#         with:
-#           python-version: "3.12"
-#       - run: pip install -r requirements.txt pytest nbval
-#       - run: pytest tests/
-#       - run: pytest --nbval --nbval-current-env notebooks/
-# ```
-#
-# A notebook passes only if it gives the same output every time. So script its model, and keep times, random ids and
-# paths out of what it shows. This course is tested in that way, with recordings in place of scripts, and it is why our
-# timelines show order rather than milliseconds.
+# Where the course is installed, `@pytest.mark.cassette("wire/cancel.jsonl")` above a test gives it a cassette, and
+# `course xray wire/cancel.jsonl` turns that file into a page of X-rays. Neither kind of test needs a key, so both suit
+# **continuous integration**, a service that runs your tests whenever you push a change. The course's `docs/testing.md`
+# shows how.
 #
 # ## When it goes wrong
 #
@@ -612,6 +631,9 @@ except UnexpectedModelCall as error:
 # itself, that inner run knows nothing of your script. Let such code take its model as an argument, and keep API keys out
 # of your tests' environment, so that a slip fails instead of spending.
 #
+# **A cassette misses, and you changed nothing.** Something in the request differs on every run, such as today's date in
+# the instructions or a random id in a tool's result. The error shows where. Give the test a fixed one.
+#
 # **A test passes suspiciously fast.** Calling an `async` test without `await` runs none of it. Python only warns that a
 # coroutine was never awaited. Break the code on purpose, and see that the test fails.
 #
@@ -626,7 +648,8 @@ except UnexpectedModelCall as error:
 # - Trust a test once you have seen it fail.
 # - A **trace** is made of **spans**, and a **trace processor** of your own keeps them on your computer. On a timeline,
 #   look for errors, for names that disagree, and for bars that overlap.
-# - No script reads your prompts. Only an **evaluation** can say how well the model follows them.
+# - No script reads your prompts. A **cassette** replays a real model's replies, and notices when a prompt changes. Only an
+#   **evaluation** can say how well the model follows it.
 #
 # So far every tool has been ours, and has told the truth. Next we connect one to the outside world, which is slow,
 # sometimes absent, and not always friendly: [13 · Real tools and untrusted text](13_real_tools.ipynb).
