@@ -7,7 +7,6 @@ import sys
 import unicodedata
 from contextlib import suppress
 
-from course_lib.display.messages import call_text
 from course_lib.display.transcript import explain
 from course_lib.display.turns import charts_in, confirm_card
 from course_lib.display.view import printable
@@ -15,6 +14,7 @@ from course_lib.errors import CourseError
 from course_lib.model.builtin import download
 from course_lib.model.misses import NotRecorded
 from course_lib.patterns.turns import Conversation, Pending, Turn
+from course_model.exchanges.messages import call_text
 
 from .step_line import StepLine
 

@@ -58,7 +58,9 @@ def _module(path: str) -> Any:
 
 @cache
 def _library() -> Any:
-    return griffe.load("course_lib", search_paths=[Path(course_lib.__file__).parents[1]], allow_inspection=False)
+    loader = griffe.GriffeLoader(search_paths=[Path(course_lib.__file__).parents[1]], allow_inspection=False)
+    loader.load("course_model")  # A public name may be defined there.
+    return loader.load("course_lib")
 
 
 def _section(path: str) -> Iterator[str]:

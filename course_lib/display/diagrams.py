@@ -7,11 +7,12 @@ from typing import Any
 
 from agents import Agent
 
+from course_model.exchanges.messages import read_messages
+
 from ..errors import CourseError
 from ..model import wire
 from ..model.wire import Exchange
 from .cards import card
-from .messages import read_messages
 from .team_layout import describe_team, layout
 from .view import SVG, View, clip, count, printable, render
 

@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from course_model.exchanges.messages import as_json
+
 from ..patterns.turns import ConversationError, Pending
-from .view import as_json, clip, printable
+from .view import clip, printable
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _WANTED = {

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
+from course_model.exchanges.messages import as_json
+
 from ..errors import CourseError
 from ..patterns.evaluation import Outcome, compare, misses, score, tool_calls
 from ..patterns.scores import Score
 from .cards import card
 from .charts import COLOURS
 from .tables import table
-from .view import SVG, View, as_json, clip, count, render
+from .view import SVG, View, clip, count, render
 
 Results = Mapping[str, Sequence[Outcome]]
 

@@ -7,9 +7,11 @@ from typing import Any
 from agents import Agent
 from markupsafe import Markup
 
+from course_model.exchanges.messages import as_json
+
 from .diagrams import team
 from .team_layout import describe_team
-from .view import as_json, render
+from .view import render
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from course_model.exchanges.messages import as_json, call_text
+
 from ..errors import CourseError
 from ..patterns.turns import ConversationError, Pending, Step, Turn
-from .messages import call_text
 from .turns import charts_in, confirm_card
-from .view import View, as_json, render
+from .view import View, render
 
 _VERBS = {
     "message": "says",

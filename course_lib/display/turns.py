@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from course_model.exchanges.messages import call_text
+
 from ..errors import CourseError
 from ..patterns.turns import Pending, Turn
 from .cards import card
 from .charts import bar_chart
 from .fields import fields_of, in_words, shown
-from .messages import call_text
 from .tables import table
 from .view import View, render
 

@@ -2,7 +2,6 @@
 
 import base64
 import html
-import json
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -51,10 +50,6 @@ def clip(text: str, length: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def render(template: str, **values: Any) -> str:

@@ -10,14 +10,15 @@ from itertools import groupby
 
 from course_model import responses
 from course_model.adapter_edits import adapter_edits
+from course_model.exchanges import facts
+from course_model.exchanges.messages import Message, as_json, format_text, read_messages, signature
 
 from ..errors import CourseError
 from ..model import wire
-from ..model.wire import Exchange, Json
+from ..model.wire import Exchange
 from ..patterns.window import notice
 from .cards import card
-from .messages import Message, read_messages, signature
-from .view import View, as_json, clip, count, render
+from .view import View, clip, count, render
 
 LONGEST_BURST = 6  # Beyond this, only the first two requests and the last two are shown.
 _SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "stream_options")
@@ -99,7 +100,7 @@ def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap
     settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE + _SHOWN_AS_ITEMS}
     if settings.get("temperature") == 0:  # The course's default.
         del settings["temperature"]
-    used = (exchange.prompt_tokens or 0) + (exchange.completion_tokens or 0)
+    used = facts.tokens_used(exchange)
     return RequestView(
         exchange=exchange,
         title=title,
@@ -111,18 +112,18 @@ def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap
         tools_are_old=not first
         and previous is not None
         and previous.request.get("tools") == exchange.request.get("tools"),
-        format=_format(request.get("response_format")),
+        format=format_text(request.get("response_format")),
         settings=", ".join(f"{name}={as_json(value)}" for name, value in settings.items()),
         reply=read_messages([exchange.message])[0] if exchange.message else None,
         remarks=[("left out", notice(exchange.left_out))] * bool(exchange.left_out)
         + [("changed", change) for change in exchange.changes],
         thinking=exchange.thinking or message.get("reasoning_content") or message.get("reasoning") or "",
         work=read_messages(exchange.completion.get("items", [])),
-        ending=_ending(exchange),
+        ending=facts.ending(exchange),
         edits=adapter_edits(message, exchange.prompts, functions),
-        tokens=_tokens(exchange, used),
+        tokens=facts.usage_text(exchange),
         filled=min(used / exchange.window, 1) if exchange.window and used else None,
-        raw=_raw(exchange),
+        raw=facts.raw_json(exchange),
         gap=gap,
     )
 
@@ -145,60 +146,6 @@ def _groups(messages: list[Message], earlier: list[Message], first: bool) -> lis
             else [group]
         )
     ]
-
-
-def _ending(exchange: Exchange) -> str:
-    choice = exchange.completion.get("choices", [{}])[0]
-    if choice.get("message", {}).get("refusal"):
-        return "a refusal"
-    endings = {"length": "cut off at the token limit", "content_filter": "stopped by the provider's content filter"}
-    return endings.get(choice.get("finish_reason"), exchange.warning)
-
-
-def _format(response_format: Json | None) -> str:
-    if not response_format:
-        return ""
-    if described := response_format.get("json_schema"):
-        schema = described.get("schema") or {}
-        return signature(str(schema.get("title") or described.get("name")), schema)
-    return str(response_format.get("type"))
-
-
-def _tokens(exchange: Exchange, used: int) -> str:
-    if not used:
-        return ""
-    figures = f"{exchange.prompt_tokens or 0:,} in + {exchange.completion_tokens or 0:,} out = {used:,}"
-    return f"{figures} of {exchange.window:,} tokens" if exchange.window else f"{figures} tokens"
-
-
-def _raw(exchange: Exchange) -> str:
-    """JSON with a line for each message and tool. The response is cut down to what is the same on every run."""
-
-    def lay_out(body: Json) -> str:
-        fields = [
-            f"  {as_json(name)}: "
-            + (
-                "[\n" + ",\n".join(f"    {as_json(item)}" for item in value) + "\n  ]"
-                if isinstance(value, list) and value
-                else as_json(value)
-            )
-            for name, value in body.items()
-        ]
-        return "{\n" + ",\n".join(fields) + "\n}"
-
-    def steady(reply: Json) -> Json:
-        return {name: reply[name] for name in reply if name in ("choices", "output", "usage")} or reply
-
-    parts = [f"// request\n{lay_out(exchange.request)}"]
-    if exchange.repairs:
-        arrived = [steady(part) for part in exchange.arrived]
-        parts += ["// response, as it arrived", *map(as_json if len(arrived) > 1 else lay_out, arrived)]
-        parts += [f"// repaired: {repair}" for repair in exchange.repairs]
-    if exchange.response:
-        parts.append(
-            f"// response{', as the SDK got it' * bool(exchange.repairs)}\n{lay_out(steady(exchange.response))}"
-        )
-    return "\n".join(parts)
 
 
 def _text(shown: RequestView) -> str:

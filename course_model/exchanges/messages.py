@@ -1,12 +1,11 @@
-"""Chat Completions messages and tool definitions, put into words. X-ray and the diagrams share this."""
+"""Chat Completions messages and tool definitions, put into words."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.wire import Json
-from .view import as_json
+from ..completions import Json
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,10 @@ class Message:
     text: str
     calls: tuple[str, ...] = ()
     answers: str = ""
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def read_messages(messages: Sequence[Json]) -> list[Message]:
@@ -47,6 +50,16 @@ def signature(name: str, schema: Json) -> str:
     """`get_weather(city: string)`, from a JSON schema."""
     fields = (schema.get("properties") or {}).items()
     return f"{name}({', '.join(f'{key}: {_type(field, schema)}' for key, field in fields)})"
+
+
+def format_text(response_format: Json | None) -> str:
+    """The shape that a reply is asked to have, if any."""
+    if not response_format:
+        return ""
+    if described := response_format.get("json_schema"):
+        schema = described.get("schema") or {}
+        return signature(str(schema.get("title") or described.get("name")), schema)
+    return str(response_format.get("type"))
 
 
 def _type(field: Any, root: Json) -> str:

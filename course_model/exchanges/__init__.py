@@ -1,0 +1,1 @@
+"""Reading what crossed the wire: a request with its reply, on either API, and its parts put into words."""
