@@ -10,7 +10,7 @@ from typing import Any
 
 from course_lib import paths
 from course_lib.model.settings import load_settings
-from course_model import engine_check, weights
+from course_model import engine_check, keys, weights
 
 from . import workspace
 
@@ -40,7 +40,7 @@ def examine(ping: bool = False) -> dict[str, Any]:
         "model": settings.model,
         "base_url": settings.base_url,
         "key_source": settings.key_source,
-        "key_tail": settings.key_tail,
+        "key_tail": keys.tail_of(settings.api_key),
         "env_file": str(settings.env_path) if settings.env_path else None,
         "python": f"{platform.python_version()} at {sys.executable}",
         "model_downloaded": weights.is_downloaded(),

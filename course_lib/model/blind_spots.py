@@ -5,7 +5,9 @@ from typing import Any
 from agents import MultiProvider, UserError
 from openai import AsyncOpenAI
 
-from . import cassettes, wire
+from course_model.recording import deck
+
+from . import wire
 
 UNSEEN = (
     "X-ray cannot see this request: it went through a client of your own, and not the one that setup() made. "
@@ -17,7 +19,7 @@ def watch(ours: AsyncOpenAI) -> None:
     post, get_model = AsyncOpenAI.post, MultiProvider.get_model
 
     def noted_post(client: AsyncOpenAI, path: str, **options: Any) -> Any:
-        if path in wire.PATHS and client.base_url != ours.base_url and not cassettes.playing():
+        if path in wire.PATHS and client.base_url != ours.base_url and not deck.playing():
             wire.LOG.add(wire.Exchange({}, None, "unseen", client.base_url.host, error=UNSEEN))
         return post(client, path, **options)
 

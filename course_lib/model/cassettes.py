@@ -1,22 +1,15 @@
-"""The cassette that is playing, and what it means when it lacks a reply."""
+"""What a cassette that is playing means for the course's settings, and for a request that it lacks."""
 
 import os
 from collections.abc import Iterable
-from contextvars import ContextVar
 
 from course_model.recording.cassette import Cassette, Take
+from course_model.recording.deck import playing
 
+from .builtin import as_course_errors
 from .misses import NotRecorded
 from .settings import Settings
-from .wire import Json
-
-OPEN: list[Cassette] = []
-entered: ContextVar[Cassette | None] = ContextVar("cassette", default=None)
-
-
-def playing() -> Cassette | None:
-    """This task's own, or else the latest: a thread, or a test runner's task, does not inherit the block's context."""
-    return entered.get() if entered.get() in OPEN else next(reversed(OPEN), None)
+from .wire import Exchange, Json
 
 
 def recorded_with(settings: Settings | None) -> Json:
@@ -34,3 +27,10 @@ def take_from(tape: Cassette, request: Json, keys: Iterable[str], may_go_on: boo
         tape.misses.append(NotRecorded(f"{take.why_missed()}\n{way_on}"))
         raise tape.misses[-1]
     return take
+
+
+def keep(exchange: Exchange, take: Take | None) -> None:
+    """Add a finished reply to the cassette that lacked it."""
+    if take:
+        with as_course_errors():
+            take.keep(exchange)

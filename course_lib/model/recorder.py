@@ -10,11 +10,11 @@ from pathlib import Path
 
 from agents.models._openai_shared import get_default_openai_client
 
+from course_model.recording import deck
 from course_model.recording.cassette import Cassette
 
 from . import cassettes, connect, own_clients
 from .builtin import as_course_errors
-from .wire import holding
 
 UNUSED = (
     "The cassette {} recorded and replayed nothing. It takes the finished replies to Chat Completions and Responses "
@@ -34,15 +34,13 @@ def cassette(path: str | os.PathLike[str]) -> Iterator[None]:
     with as_course_errors():
         tape = Cassette(Path(path).expanduser().absolute())
     own_clients.watch()
-    cassettes.OPEN.append(tape)
     try:
-        with holding(cassettes.entered, tape):
+        with deck.play(tape):
             # What was recorded after setup() can be replayed without it.
             if _is_tapped() or (get_default_openai_client() is None and cassettes.recorded_with(None)):
                 connect.install()
             yield
     finally:
-        cassettes.OPEN.remove(tape)
         if _is_tapped():
             connect.install()
     for miss in tape.misses:  # The SDK swallows errors in places. Only the block itself may catch this one.

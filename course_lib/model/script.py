@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from course_model.script import Reply, Script, ScriptedCall
+
 from .connect import install
-from .scripted_replies import Reply, Script, ScriptedCall, active
+from .scripted_replies import OutOfReplies, active
 from .wire import holding
 
 
@@ -27,5 +29,5 @@ def scripted(*replies: Reply, then: Reply | None = None) -> Iterator[Script]:
         assert "15 °C" in script.requests[1]["messages"][-1]["content"]
     """
     install()
-    with holding(active, Script(replies, then)) as script:
+    with holding(active, Script(replies, then, ran_out=OutOfReplies)) as script:
         yield script

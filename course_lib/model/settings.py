@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from course_model import address, weights
+from course_model import address, keys, weights
 
 from . import env_file
 
@@ -21,8 +21,6 @@ OLLAMA_URL = "http://localhost:11434/v1"
 OLLAMA_MODEL = "qwen3:4b-instruct"  # It is trained to call tools, and does not think at length first.
 
 _SHELL = "the environment"
-_PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk-)?x{3,}$|^change.?me$", re.IGNORECASE)
-_SHORTEST_SECRET = 7  # Anything shorter is a dummy such as "ollama", and hiding it would mangle ordinary words.
 
 
 @dataclass(frozen=True)
@@ -51,17 +49,9 @@ class Settings:
     def window_in_use(self) -> int | None:
         return min(self.window or weights.WINDOW, weights.WINDOW) if self.provider == "builtin" else self.window
 
-    @property
-    def key_tail(self) -> str | None:
-        """The key's last four characters, which are enough to recognise it."""
-        return self.api_key[-4:] if self.api_key and len(self.api_key) >= _SHORTEST_SECRET else None
-
     def redact(self, text: str) -> str:
         """The text with every key hidden."""
-        for key in sorted({self.api_key or "", *self.secrets}, key=len, reverse=True):
-            if len(key) >= _SHORTEST_SECRET:
-                text = text.replace(key, "[key hidden]")
-        return text
+        return keys.hidden_in(text, [self.api_key or "", *self.secrets])
 
 
 def load_settings(provider: str | None = None, folder: Path | None = None, api: str | None = None) -> Settings:
@@ -151,7 +141,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     if provider == "custom" and base_url == OPENAI_URL and key_name not in values:
         key_name = "OPENAI_API_KEY"
     key = values.get(key_name, "").removeprefix("Bearer ") or None
-    if key and (fault := _key_fault(key)):
+    if key and (fault := keys.fault_in(key)):
         problems.append(f"{key_name} in {sources[key_name]} {fault}")
     settings = Settings(provider, model, base_url, key, sources[key_name] if key else None)
 
@@ -216,14 +206,6 @@ def _sdk_default_model() -> str:
     finally:
         if placeholder is not None:
             os.environ["OPENAI_DEFAULT_MODEL"] = placeholder
-
-
-def _key_fault(key: str) -> str | None:
-    if _PLACEHOLDER.search(key):
-        return "is still the example's placeholder. Paste your whole key there, or remove the line."
-    if not re.fullmatch(r"[!#-&(-\[\]-~]+", key):  # Printable ASCII, but no space, quote or backslash.
-        return "holds a space, a quote or another character that no key has. Copy the key again."
-    return None
 
 
 def _is_gguf(model: str) -> bool:

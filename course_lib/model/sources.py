@@ -10,6 +10,8 @@ from agents.models.default_models import get_default_model_settings
 
 from course_model import responses, weights
 from course_model.dialects import quirks
+from course_model.dialects.attempts import NOTES
+from course_model.recording import deck
 from course_model.recording.files import matched_fields
 from course_model.replies import parts_of
 
@@ -40,7 +42,7 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
 
 async def play_cassette(trip: Trip) -> Json | None:
     """A cassette holds requests as the SDK wrote them, which is the same whichever provider is set up."""
-    if scripted_replies.active.get() or not (tape := cassettes.playing()):
+    if scripted_replies.active.get() or not (tape := deck.playing()):
         return None
     request, settings = dict(trip.body), trip.configured or Settings()
     if request.get("model", "").startswith(PLACEHOLDER):
@@ -49,20 +51,13 @@ async def play_cassette(trip: Trip) -> Json | None:
     trip.note(source="recorded", model=tape.path.name)
     trip.take = cassettes.take_from(tape, request, keys, may_go_on=wire.wants_recordings.get())
     if not (found := trip.take.found):
+        trip.take.facts["api"] = settings.api
         return None
     model, window = found.provenance.get("model", ""), found.provenance.get("window")
     trip.note(request=trip.fitted(trip.body, window), model=model, window=window)
     if "choices" in found.response:
         trip.memory.note(model, found.response["choices"][0]["message"])  # The next request may go to the provider.
     return _played(found, trip)
-
-
-def keep_in_cassette(trip: Trip) -> None:
-    """Add a finished reply to the cassette that lacked it."""
-    if trip.take and not trip.take.found and (seen := trip.exchange).response:
-        facts = {"model": seen.model, "api": trip.settings.api, "window": seen.window, "left_out": seen.left_out}
-        with builtin.as_course_errors():
-            trip.take.keep(seen.response, facts | {"seconds": round(seen.seconds, 2)})
 
 
 async def prepare(trip: Trip) -> None:
@@ -154,8 +149,8 @@ def _played(recording: recordings.Recording, trip: Trip) -> Json:
     if recording.response.get("error"):
         raise ProviderError(recording.response["error"])
     trip.note(response=recording.response)
-    if (finish := trip.exchange.completion["choices"][0]["finish_reason"]) in live.NOTES:
-        trip.ticket.notes.append(live.NOTES[finish])
+    if (finish := trip.exchange.completion["choices"][0]["finish_reason"]) in NOTES:
+        trip.ticket.notes.append(NOTES[finish])
     return recording.response
 
 

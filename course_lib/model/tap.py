@@ -12,7 +12,7 @@ from course_model.dialects.memory import ModelMemory
 
 from ..errors import CourseError
 from ..patterns import window
-from . import sources, wire
+from . import cassettes, sources, wire
 from .settings import Settings
 from .trip import Trip
 from .wire import Exchange, Json
@@ -58,7 +58,7 @@ async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
         raise
     finally:
         wire.observe(_redacted(trip.exchange, trip.configured))
-        sources.keep_in_cassette(trip)
+        cassettes.keep(trip.exchange, trip.take)
 
 
 def _redacted(seen: Exchange, settings: Settings | None) -> Exchange:

@@ -158,6 +158,12 @@ class Repairs:
         return str(widest[0])
 
 
+def call_ids(items: list[Json]) -> set[str]:
+    """The ids of the calls among some messages, or items of the Responses API."""
+    calls = [call.get("id") for item in items for call in item.get("tool_calls") or []]
+    return {str(each) for each in (*calls, *(item.get("call_id") for item in items))}
+
+
 def _after_thinking(text: str) -> tuple[str, str]:
     """The thinking with which a text opens, and the rest. A tag anywhere else is part of the answer."""
     for opening, closing in _TAGS.items():

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from ..completions import Json
 from ..errors import ModelError
+from ..exchanges.exchange import Exchange
+from ..keys import without_keys
 from ..replies import is_whole
 from . import files
 from .difference import difference
 from .files import Recording
-from .keys import without_keys
 
 REMEDY = "If that file is a cassette, restore it or delete that line. If it is something else, name another file."
 _UNMATCHED = ("stream", "stream_options", "prompt_cache_key")  # The SDK makes up the last afresh for each run.
@@ -82,14 +83,20 @@ class Take:
     keys: tuple[str, ...] = field(repr=False)
     number: int
     found: Recording | None = None
+    facts: Json = field(default_factory=dict)  # Anything more to keep in a new recording's provenance.
 
     def matches(self, recording: Recording) -> bool:
         """The hash tells where a key was hidden that is not known now, and the request where that key has changed."""
         same_model = recording.request.get("model") == self.request.get("model")
         return (recording.key == self.key and same_model) or recording.request == self.request
 
-    def keep(self, response: Json, provenance: Json) -> None:
-        kept = without_keys({"response": response, "provenance": provenance | {"number": self.number}}, self.keys)
+    def keep(self, exchange: Exchange) -> None:
+        """Add the exchange's reply, if it has one and the cassette had none. Raises ModelError."""
+        if self.found or not exchange.response:
+            return
+        provenance = {"model": exchange.model, "window": exchange.window, "left_out": exchange.left_out}
+        provenance |= {"seconds": round(exchange.seconds, 2), "number": self.number, **self.facts}
+        kept = without_keys({"response": exchange.response, "provenance": provenance}, self.keys)
         self.cassette.append(Recording(self.key, self.cassette.path.stem, self.request, **kept))
 
     def why_missed(self) -> str:

@@ -54,7 +54,7 @@ def load(tmp_path, monkeypatch):
 )
 def test_a_key_is_read_however_it_was_saved(load, content):
     found = load(content)
-    assert (found.provider, found.api_key, found.key_tail, found.problems) == ("openai", KEY, "5678", ())
+    assert (found.provider, found.api_key, found.problems) == ("openai", KEY, ())
     assert "OPENAI_API_KEY" not in os.environ
 
 

@@ -1,0 +1,58 @@
+"""The tries at one request: each quirk that a model shows earns one more, worded to suit it."""
+
+from dataclasses import dataclass, field
+
+from .. import responses
+from ..completions import Json
+from . import quirks
+from .diagnosis import Failure
+from .repairs import Repairs
+
+NOTES = {
+    "length": "The reply was cut off at the model's length limit (max_tokens, which any thinking counts against).",
+    "content_filter": "The provider's content filter stopped the reply.",
+    "tool_choice": "The model ignored tool_choice, even when it was also told in words.",
+    "response_format": "The model ignored response_format, even when it was also given the schema in words.",
+}
+
+
+@dataclass
+class Attempts:
+    """`known` are the model's quirks, with those guessed so far. One that `is_standard` has none to find."""
+
+    request: Json
+    known: set[str]
+    used_ids: set[str]
+    is_standard: bool
+    sent: Json = field(default_factory=dict)
+    ignored: str | None = None  # The field of the request that the last reply paid no heed to.
+
+    def __post_init__(self) -> None:
+        if self.request.get("stream") and "messages" in self.request:
+            self.request = {"stream_options": {"include_usage": True}} | self.request
+
+    def begin(self) -> tuple[list[str], Repairs]:
+        """Word the next try as `sent`. Returns what was changed in it, and what will take in its reply."""
+        request = self.request
+        self.sent, changes = quirks.reworded(request, self.known)
+        wants_json = quirks.schema_of(request) is not None
+        # Words that were passed on cannot be taken back, so a reply that may have to be asked for again is held.
+        hold = wants_json or "thinks with no opening tag" in self.known or request.get("tool_choice", "auto") != "auto"
+        repairs = Repairs(set(self.used_ids), wants_json, hold or not request.get("stream"), "messages" in request)
+        return list(changes), repairs
+
+    def learns_from_failure(self, failure: Failure) -> bool:
+        """Whether the failure shows a new quirk, so that another try is worth making."""
+        if self.is_standard or (quirk := quirks.refused(failure, self.sent)) in (None, *self.known):
+            return False
+        self.known.add(str(quirk))
+        return True
+
+    def learns_from_reply(self, reply: Json) -> bool:
+        """Whether the reply shows a new quirk, so that another try is worth making."""
+        completion = reply if "messages" in self.request else responses.as_completion(reply)
+        self.ignored = None if self.is_standard else quirks.ignored(self.request, completion)
+        if not self.ignored or self.known & {f"ignores {self.ignored}", f"refuses {self.ignored}"}:
+            return False
+        self.known.add(f"ignores {self.ignored}")
+        return True
