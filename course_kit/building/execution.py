@@ -20,7 +20,7 @@ from .kernel import kernel, outcome_of, output_text
 from .mistakes import calls_chat
 from .sources import Cell, Lesson
 
-PLAY_SUGGESTIONS = 'await __import__("importlib").import_module("course_lib.display.chat").play_suggestions()'
+PLAY_SUGGESTIONS = 'await __import__("importlib").import_module("course_kit.building.suggestions").play_suggestions()'
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Any
 from agents import Agent
 
 from ..errors import CourseError
-from ..model import wire
 from ..patterns.conversation import AgentConversation, FunctionConversation
 from ..patterns.team import context_class
 from ..patterns.turns import Conversation
@@ -18,7 +17,7 @@ from .transcript import placeholder
 from .view import View
 
 Target = Agent[Any] | Conversation | Callable[[str], Awaitable[Any]]
-_unplayed: list[tuple[Conversation, tuple[str, ...]]] = []
+unplayed: list[tuple[Conversation, tuple[str, ...]]] = []  # Suggestions, for the build to play.
 
 
 def chat(target: Target, suggestions: Sequence[str] = (), *, variables: type[Any] | None = None) -> Panel | View:
@@ -36,22 +35,9 @@ def chat(target: Target, suggestions: Sequence[str] = (), *, variables: type[Any
     conversation = _conversation(target, variables)
     script = (suggestions,) if isinstance(suggestions, str) else tuple(suggestions)
     if script:
-        _unplayed.append((conversation, script))
+        unplayed.append((conversation, script))
     title = f"Chat with {target.name}" if isinstance(target, Agent) else "Chat"
     return Panel(ChatBox(conversation, script, title).widget, placeholder(title, script))
-
-
-async def play_suggestions() -> None:
-    """For the build: play the suggestions of the chats made since the last call, unseen by X-ray, then reset them.
-
-    No card is ever confirmed, since a reset cannot undo what a tool did. The next suggestion makes it lapse.
-    """
-    while _unplayed:
-        conversation, script = _unplayed.pop(0)
-        with wire.capture(hide=True):
-            for text in script:
-                await conversation.send(text)
-            await conversation.reset()
 
 
 def _conversation(target: Any, variables: type[Any] | None) -> Conversation:

@@ -11,7 +11,7 @@ def empty_log(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_earlier_chats(monkeypatch):
     """`play_suggestions` plays every chat since it last ran, which could be another test's."""
-    monkeypatch.setattr("course_lib.display.chat._unplayed", [])
+    monkeypatch.setattr("course_lib.display.chat.unplayed", [])
 
 
 @pytest.fixture(autouse=True)

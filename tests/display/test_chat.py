@@ -7,10 +7,11 @@ import pytest
 from agents import Agent
 from IPython.core.events import EventManager, available_events
 
+from course_kit.building.suggestions import play_suggestions
 from course_lib import notebook_setup
 from course_lib.display import chat as chat_module
 from course_lib.display import chat_box
-from course_lib.display.chat import ChatBox, chat, play_suggestions
+from course_lib.display.chat import ChatBox, chat
 from course_lib.display.download import download_button
 from course_lib.display.turns import turn_view
 from course_lib.errors import CourseError
@@ -85,7 +86,7 @@ def test_a_reply_streams_and_can_end_the_conversation():
 
 
 def test_the_build_plays_suggestions_once_and_unseen(monkeypatch):
-    monkeypatch.setattr(chat_module, "_unplayed", [])
+    monkeypatch.setattr(chat_module, "unplayed", [])
     conversation = AgentConversation(AGENT)
     assert repr(chat(conversation, ["one", "two"])) == "Chat (run this cell to open it)\n  1. one\n  2. two"
     with scripted("A", "B") as script:

@@ -39,9 +39,9 @@ def team(kind):
 
 @pytest.mark.parametrize("kind", [Plain, Checked])
 async def test_the_class_that_a_tool_names_is_used(kind, monkeypatch):
-    monkeypatch.setattr(chatting, "_unplayed", [])
+    monkeypatch.setattr(chatting, "unplayed", [])
     chat(team(kind), ["Count"])
-    [(conversation, _)] = chatting._unplayed
+    [(conversation, _)] = chatting.unplayed
     with scripted(call("transfer_to_counter"), call("add"), "One.", call("add"), "Two.") as script:
         turns = [await conversation.send("Count") for _ in range(2)]
     assert [turn.variables for turn in turns] == [{"count": 1}, {"count": 2}]

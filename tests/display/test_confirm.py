@@ -8,8 +8,9 @@ import pytest
 from agents import Agent, function_tool
 
 from course_kit import terminal_chat
+from course_kit.building.suggestions import play_suggestions
 from course_lib.display import confirm
-from course_lib.display.chat import chat, play_suggestions
+from course_lib.display.chat import chat
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
 from course_lib.display.transcript import Entry
