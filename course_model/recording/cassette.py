@@ -94,7 +94,7 @@ class Take:
         """Add the exchange's reply, if it has one and the cassette had none. Raises ModelError."""
         if self.found or not exchange.response:
             return
-        provenance = {"model": exchange.model, "window": exchange.window, "left_out": exchange.left_out}
+        provenance: Json = {"model": exchange.model, "window": exchange.window, "left_out": exchange.left_out}
         provenance |= {"seconds": round(exchange.seconds, 2), "number": self.number, **self.facts}
         kept = without_keys({"response": exchange.response, "provenance": provenance}, self.keys)
         self.cassette.append(Recording(self.key, self.cassette.path.stem, self.request, **kept))
