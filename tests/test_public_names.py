@@ -29,8 +29,8 @@ PUBLIC = {
         Exchange call capture exchanges night_shift scripted
     """,
     "course_lib.evals": """
-        Case Comparison Outcome Score compare evaluate experiment load_cases load_results misses regressions save_results
-        score tool_calls
+        Case Comparison Outcome Score compare evaluate experiment load_cases load_results misses regressions
+        save_results score tool_calls
     """,
     "course_lib.patterns": """
         UNCLEAR AgentConversation Conversation ConversationEnded ConversationError MemoryStore Message Outline Route

@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from agents import Agent, FunctionTool, RunState
+from agents import Agent, RunState
 
 from .history import whole_characters
 from .options import Options
-from .running import NOT_RUN, TRIPPED, conclude, refused, run, unknown_arguments
+from .running import NOT_RUN, TRIPPED, conclude, refused, run, schema_of, unknown_arguments
 from .state import Paused, State, Store
 from .steps import Observer
 from .turns import ConversationBusy, ConversationError, Turn
@@ -100,12 +100,11 @@ def _edited(paused: Paused, edits: Mapping[str, Any], agent: Agent[Any]) -> str:
     from jsonschema import Draft202012Validator  # Where Jupyter is installed, this takes longer to load than the SDK.
 
     name, arguments = paused.pending.name, {**paused.pending.arguments, **edits}
-    tools = [tool for tool in agent.tools if isinstance(tool, FunctionTool) and tool.name == name]
-    fields = tools[0].params_json_schema.get("properties", {}) if tools else paused.pending.arguments
+    schema = schema_of(agent, name)
+    fields = schema.get("properties", {}) if schema else paused.pending.arguments
     problems = [f"{name} has no {key!r}, only {', '.join(fields)}" for key in edits if key not in fields]
-    for tool in tools:
-        errors = Draft202012Validator(tool.params_json_schema).iter_errors(arguments)
-        problems += [f"{error.path[0]}: {error.message}" for error in errors if error.path and error.path[0] in edits]
+    errors = Draft202012Validator(schema).iter_errors(arguments)
+    problems += [f"{error.path[0]}: {error.message}" for error in errors if error.path and error.path[0] in edits]
     if problems:
         raise ConversationError(f"That edit does not fit ({'; '.join(problems)}). Correct it and confirm again.")
     return whole_characters(json.dumps(arguments, ensure_ascii=False))

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
 
-from .evaluation import Case, Outcome
+from .evaluation import Case, Outcome, as_data
 from .turns import Call, Turn
 
 VERSION = 1
@@ -37,7 +36,7 @@ def save_results(outcomes: Sequence[Outcome], path: str | Path) -> None:
         load_results(path)
     turns = [each.turn and {name: getattr(each.turn, name) for name in _OF_A_TURN} for each in outcomes]
     rows = [vars(each) | {"turn": turn, "observed": ()} for each, turn in zip(outcomes, turns, strict=True)]
-    data = {"version": VERSION, "results": to_jsonable_python(rows, fallback=str)}
+    data = {"version": VERSION, "results": as_data(rows)}
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.part")
     draft.write_text(json.dumps(data, ensure_ascii=False, indent=1), encoding="utf-8", errors="backslashreplace")

@@ -1,14 +1,14 @@
 """Put labelled messages to any conversation, and mark what comes back."""
 
+import json
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import openai
 from pydantic import ConfigDict, with_config
-from pydantic_core import to_jsonable_python
 
 from .scores import Comparison, Score
 from .turns import Call, Conversation, ConversationError, Turn
@@ -60,15 +60,19 @@ def tool_calls(turn: Turn) -> list[Call]:
     return [call for call in turn.calls if not call.name.startswith("transfer_to_")]
 
 
+def _plain(text: str) -> str:
+    return text.replace("\N{NO-BREAK SPACE}", " ").casefold()
+
+
 def _holds(wanted: Mapping[str, Any], actual: Mapping[str, Any]) -> bool:
     def plain(value: Any) -> Any:
-        return value.strip().casefold() if isinstance(value, str) else value
+        return _plain(value).strip() if isinstance(value, str) else value
 
     return all(name in actual and plain(actual[name]) == plain(value) for name, value in wanted.items())
 
 
 def _found(phrases: str | Sequence[str], turn: Turn) -> list[bool]:
-    return [each.casefold() in turn.reply.casefold() for each in ([phrases] if isinstance(phrases, str) else phrases)]
+    return [_plain(each) in _plain(turn.reply) for each in ([phrases] if isinstance(phrases, str) else phrases)]
 
 
 # What a case may expect. Each function is given the expected value and the turn.
@@ -225,9 +229,13 @@ def regressions(earlier: Iterable[Outcome], now: Iterable[Outcome]) -> list[Outc
     return [outcome for outcome in misses(shared) if (_key(outcome.case), True) in before]
 
 
+def as_data(value: Any) -> Any:
+    """The value as it would come back from a JSON file."""
+    return json.loads(json.dumps(value, skipkeys=True, default=lambda it: vars(it) if is_dataclass(it) else str(it)))
+
+
 def _key(case: Case) -> Any:
-    """What makes it the same case, even after it has been through a file."""
-    return to_jsonable_python([case.text, case.expect, case.before, case.answer], fallback=str)
+    return as_data([case.text, case.expect, case.before, case.answer])
 
 
 def _verdicts(outcomes: Iterable[Outcome], mark: str | None) -> list[tuple[Case, bool]]:

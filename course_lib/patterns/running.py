@@ -131,12 +131,11 @@ def conclude(
                 f"{waiting.name} needs approval inside an agent that is used as a tool, and a conversation cannot "
                 "ask for that. Reach that agent by a handoff instead."
             )
-        # The revision never repeats, not even after a reset, so neither does the id.
+        # A row's revision never repeats, not even after a reset, so neither does the id.
         id = hashlib.sha256(ascii((state.revision, call_id, call)).encode()).hexdigest()[:12]
         run_state = result.to_state().to_json(context_serializer=lambda _: {})  # The row has the variables already.
         run_state["context"]["context"] = {}  # The SDK writes out a context that is a dict, whatever the serializer.
-        tools = [tool for tool in waiting.agent.tools if isinstance(tool, FunctionTool) and tool.name == call.name]
-        schema, captions = tools[0].params_json_schema if tools else {}, options.captions and options.captions(call_id)
+        schema, captions = schema_of(waiting.agent, call.name), options.captions and options.captions(call_id)
         pending = Pending(id, call.name, call.arguments, schema | {"x-captions": captions} if captions else schema)
         paused = Paused(pending, call_id, starter.name, len(state.history), len(items), run_state)
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
@@ -192,15 +191,17 @@ async def _relay(result: RunResultStreaming, on_text: OnText) -> None:
         raise asyncio.CancelledError
 
 
+def schema_of(agent: Agent[Any], name: str) -> dict[str, Any]:
+    """The schema of a function tool's arguments. For any other kind of tool it is empty."""
+    return next((t.params_json_schema for t in agent.tools if isinstance(t, FunctionTool) and t.name == name), {})
+
+
 def unknown_arguments(agent: Agent[Any], call: Call | Pending) -> list[str]:
     """A complaint about each argument that the tool does not declare. The SDK would drop it in silence."""
-    tools = [
-        tool.params_json_schema for tool in agent.tools if isinstance(tool, FunctionTool) and tool.name == call.name
-    ]
-    closed = [
-        {"unreadable", *schema.get("properties", {})} for schema in tools if not schema.get("additionalProperties")
-    ]
-    return [f"{call.name} has no {key!r}" for known in closed for key in call.arguments if key not in known]
+    schema = schema_of(agent, call.name)
+    known = {"unreadable", *schema.get("properties", {})}
+    is_closed = schema and not schema.get("additionalProperties")
+    return [f"{call.name} has no {key!r}" for key in call.arguments if is_closed and key not in known]
 
 
 def _reply(steps: Sequence[Step], result: Result, handled: bool) -> str:

@@ -88,6 +88,10 @@ async def test_runs_are_paired_by_case():
         compare(one, two[::-1])
 
 
+async def test_a_pasted_no_break_space_is_a_space():
+    assert (await evaluate(Parrot, [Case("2 May", {"says": "2\xa0may"})]))[0].right
+
+
 async def test_a_case_answers_its_card():
     paid = []
 
