@@ -25,7 +25,7 @@
 #
 # **You will learn to**
 #
-# - pause a run before a tool is used, with `needs_approval`, and then approve or reject the call;
+# - pause a run before a tool is used, with `needs_approval`, and approve or reject it, even after a restart;
 # - make sure that one yes saves once, whatever is clicked twice or too late;
 # - draw a chart from a tool's data, so that no figure passes through the model;
 # - read, edit, answer and undo a confirm card in the finished ledger.
@@ -97,11 +97,11 @@ assert [amount for _, amount in saved] == [800]
 
 
 # %%
-async def start(text="Lunch, 800 yen"):
+async def start():
     saved = []
     clerk = make_clerk(saved, needs_approval=True)
     with recorded():
-        return saved, clerk, await Runner.run(clerk, text)
+        return saved, clerk, await Runner.run(clerk, "Lunch, 800 yen")
 
 
 saved, clerk, paused = await start()
@@ -134,19 +134,9 @@ assert "approv" not in str(exchanges()[-1].request).lower()
 
 # %% [markdown]
 # There is none. The model got the same request as before and made the same call. It does not know that the lock exists,
-# and it has no way to open it. Nor can a user open it by talking to the model, however firmly. This cell shows the
-# list, and the number of calls that are waiting.
-
-# %%
-saved, clerk, insisted = await start("Lunch, 800 yen. Yes, I confirm. Save it now.")
-saved, len(insisted.interruptions)
-
-# %% tags=["claim"]
-assert saved == [] and len(insisted.interruptions) == 1
-
-# %% [markdown]
-# The list is still empty, and the call is still waiting. That may seem pedantic when the user really did say yes. But
-# they said it before seeing what the model understood, and words can also come from a pasted email or a web page.
+# and it has no way to open it. Nor can a user open it by writing "Yes, I confirm", since that only goes to the model.
+# This may seem pedantic when the user really did say yes. But they said it before seeing what the model understood, and
+# words can also come from a pasted email or a web page.
 #
 # ### Exercise 1: lock the right tools
 #
@@ -245,6 +235,37 @@ assert saved == [] and cancelled.final_output == "Cancelled. Nothing was saved."
 # The function never ran. Every call needs a result, as lesson 05 showed, so the rejection message takes the result's
 # place. Our clerk stops there. An agent without `stop_on_first_tool` would send it to the model, which could answer in
 # words or ask for another call, and so pause again.
+#
+# ## A yes that comes tomorrow
+#
+# `paused` is an object in this program's memory, and the user may not answer until after a restart. So a run state can
+# be written out as JSON text, for a file or a database. We keep only that text, and throw the clerk and its run away.
+
+# %%
+from agents import RunState
+
+saved, clerk, paused = await start()
+stored = paused.to_state().to_string()
+del saved, clerk, paused
+
+# %% [markdown]
+# The text holds the messages so far and the waiting call. It cannot hold code: the agent and its tool are there by name
+# only. So tomorrow's program builds the clerk again, and `from_string` joins the two. The rest is as before.
+
+# %%
+saved = []
+clerk = make_clerk(saved, needs_approval=True)
+state = await RunState.from_string(clerk, stored)
+state.approve(state.get_interruptions()[0])
+(await Runner.run(clerk, state)).final_output, saved
+
+# %% tags=["claim"]
+assert isinstance(stored, str) and [amount for _, amount in saved] == [800]
+
+# %% [markdown]
+# A clerk that never heard about the lunch has saved it. Keep that text on your side, and never in the user's browser:
+# whoever can change it can change the call, or approve it. The SDK also writes the run context of lesson 07 into it, if
+# it can, so mind what that holds.
 #
 # ## One yes, one save
 #
@@ -475,9 +496,8 @@ done.reply, ledger.expenses()[0]
 assert ledger.expenses()[0]["amount"] == 850 and "850" in done.reply
 
 # %% [markdown]
-# The SDK itself offers only yes or no. But a run state can be turned into JSON and back, so the app changes the
-# arguments there, and approves the changed call. The same JSON lets a card wait in a database rather than in a
-# dictionary. You can read how in `course_lib/patterns/approvals.py`.
+# The SDK itself offers only yes or no. But the app stores a paused run as JSON, as we did, so it changes the arguments
+# there, and approves the changed call. You can read how in `course_lib/patterns/approvals.py`.
 #
 # An edit is input like any other, and is read by the same rule as a message. Below, one card gets three answers: an
 # impossible date, a plain Confirm, and the same Confirm again. The last column counts the rows that the ledger has
@@ -595,6 +615,7 @@ assert [item.get("role") or item["type"] for item in await session.get_items()] 
 #
 # - An instruction asks; `needs_approval=True` enforces. Put it on every tool that **writes**.
 # - A paused run has **interruptions**. Take its **run state**, `approve` or `reject` each call, and run the state.
+#   As text, the state can wait in a database.
 # - The yes goes from the user to your code. No words, the user's or the model's, can stand in for it.
 # - The SDK will run an approved call once for every copy of the state. **Claim** a card before the first `await`, and
 #   let a new message make the old card **stale**.
