@@ -25,9 +25,9 @@ from course_kit.building.kernel import kernel, output_text
 from course_kit.building.mistakes import calls_chat
 from course_kit.building.sources import read_lesson
 from course_lib.exercises.catalogue import lesson_paths
-from course_lib.model.env_file import NAMES
 from course_lib.model.wire import Json
 from course_model import completions, responses
+from course_model.env_file import NAMES
 
 WORDS = "Certainly! Here’s **one** way to put it.\n\nIs there anything else?"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from course_lib.model import env_file
+from course_model import env_file
 from course_model.keys import SHAPES
 
 SHORTEST_KEY = 8  # Anything shorter is a dummy, such as "ollama".

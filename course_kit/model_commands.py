@@ -105,7 +105,7 @@ def remove() -> None:
 
 def _server_key() -> str | None:
     """COURSE_API_KEY, whichever provider the lessons are set to use. The settings may hold that provider's key."""
-    from course_lib.model import env_file
+    from course_model import env_file
 
     file = env_file.nearest(Path.cwd().resolve())
     in_shell = env_file.tidy(os.environ.get("COURSE_API_KEY", "")).strip("\"'")

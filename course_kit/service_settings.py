@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from course_lib.errors import CourseError
-from course_lib.model import env_file
+from course_model import env_file
 
 TOKEN, DATABASE = "COURSE_SERVICE_TOKEN", "COURSE_SERVICE_DB"
 DEFAULT_DATABASE = "sqlite+aiosqlite:///conversations.db"

@@ -12,8 +12,8 @@ import nbformat
 from course_lib.errors import CourseError
 from course_lib.exercises.catalogue import catalogue, lesson_paths
 from course_lib.model import recordings
-from course_lib.model.wire_log import read_log
 from course_lib.paths import checkout, command, write_atomically
+from course_model.recording.wire_log import read_log
 
 from . import guide, keeping, reference
 from .editions import as_text, edition, without_outputs

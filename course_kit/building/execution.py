@@ -12,8 +12,8 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from course_lib.display.panel import WIDGET
 from course_lib.errors import CourseError
-from course_lib.model.wire_log import read_log
 from course_lib.paths import command
+from course_model.recording.wire_log import read_log
 
 from .editions import Node, edition, paired_cells
 from .kernel import kernel, outcome_of, output_text

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from course_lib.errors import CourseError
-from course_lib.model.env_file import decoded, tidy
+from course_model.env_file import decoded, tidy
 
 Kind = Literal["list", "canvas", "moodle", "moodle gradebook"]  # "moodle" is an assignment's grading worksheet.
 Rows = dict[int, list[str]]  # By line.

@@ -11,11 +11,11 @@ from agents.models.default_models import get_default_model_settings
 from course_model import responses, weights
 from course_model.dialects import quirks
 from course_model.dialects.attempts import NOTES
-from course_model.recording import deck
+from course_model.recording import deck, wire_log
 from course_model.recording.files import matched_fields
 from course_model.replies import parts_of
 
-from . import builtin, cassettes, live, misses, provider, recordings, scripted_replies, wire, wire_log
+from . import builtin, cassettes, live, misses, provider, recordings, scripted_replies, wire
 from .advice import ProviderError
 from .settings import Settings
 from .trip import Trip

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from course_lib.model import connect as connecting
-from course_lib.model.env_file import NAMES
 from course_model.dialects.memory import ModelMemory
+from course_model.env_file import NAMES
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -12,7 +12,7 @@ from agents.tracing import get_trace_provider
 from course_kit.building import keeping
 from course_lib.errors import CourseError
 from course_lib.model import connect as connecting
-from course_lib.model import recordings, wire, wire_log
+from course_lib.model import recordings, wire
 from course_lib.model.connect import client, connect, describe
 from course_lib.model.misses import NotRecorded
 from course_lib.model.script import call, scripted
@@ -22,6 +22,7 @@ from course_lib.patterns.sql_store import SqlStore
 from course_model import completions
 from course_model.assembly import assemble
 from course_model.dialects.memory import ModelMemory
+from course_model.recording import wire_log
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="Test", instructions="Be brief.")

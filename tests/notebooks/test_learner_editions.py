@@ -12,8 +12,8 @@ from course_kit.building.mistakes import calls_chat
 from course_kit.building.sources import read_lesson
 from course_lib.exercises.catalogue import lesson_paths
 from course_lib.exercises.core import find
-from course_lib.model.wire_log import read_log
 from course_lib.paths import notebooks_dir
+from course_model.recording.wire_log import read_log
 
 
 @pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)

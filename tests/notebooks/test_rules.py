@@ -22,7 +22,7 @@ GUARDED = "import socket; assert socket.socket.connect.__module__ == 'pytest_soc
 
 TESTS = f"""
 import pytest
-from course_lib.model import wire_log
+from course_model.recording import wire_log
 
 @pytest.mark.model
 def test_marked(): assert False

@@ -8,7 +8,7 @@ import pytest
 from course_kit.building.execution import PLAY_SUGGESTIONS
 from course_kit.building.kernel import kernel, outcome_of, output_text
 from course_kit.building.mistakes import calls_chat
-from course_lib.model.wire_log import read_log
+from course_model.recording.wire_log import read_log
 
 NOTEBOOKS = sorted(Path(__file__).parent.glob("*/solved/*.ipynb"))
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from filelock import FileLock
 
-from .recordings import key_of
-from .wire import Json
+from ..completions import Json
+from .files import key_of
 
 MISSES: list[str] = []  # Kept here because the SDK swallows errors in places, and a test must see every miss.
 
