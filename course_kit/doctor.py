@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from course_lib import paths
-from course_lib.model.settings import load_settings
 from course_model import engine_check, keys, weights
+from course_model.settings import load_settings
 
 from . import workspace
 

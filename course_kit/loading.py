@@ -15,10 +15,10 @@ from typing import Any
 from agents import Agent
 
 from course_lib.errors import CourseError
-from course_lib.model.settings import load_settings
 from course_lib.patterns import AgentConversation, TeamError
 from course_lib.patterns.state import Store
 from course_lib.patterns.team import context_class
+from course_model.settings import load_settings
 
 APPS = ("assistant", "weather", "ledger")
 

@@ -59,8 +59,8 @@ def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 shares it with the network, and needs a key.")] = "127.0.0.1",
 ) -> None:
     """Serve the model as an OpenAI-compatible endpoint, until Ctrl-C. COURSE_API_KEY, if set, is its key."""
-    from course_lib.model.settings import load_settings
     from course_model.server import launcher, process
+    from course_model.settings import load_settings
 
     key = _server_key()
     gguf = launcher.choose_model(load_settings().gguf)

@@ -12,7 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.model import wire
 from course_lib.model.builtin import at_local_server
 from course_lib.model.connect import connect
-from course_lib.model.settings import Settings
+from course_model.settings import Settings
 
 SECONDS = 600  # The built-in model reads a few thousand tokens before its first tool call.
 

@@ -13,10 +13,10 @@ import uvicorn
 from sqlalchemy import make_url
 
 from course_lib.errors import CourseError
-from course_lib.model.settings import load_settings
 from course_lib.patterns.network import is_loopback
 from course_lib.patterns.sql_store import SqlStore
 from course_lib.patterns.state import StoreError
+from course_model.settings import load_settings
 
 from .asgi import Service, build
 from .service_settings import CHOSEN_DATABASE, CHOSEN_SERVICE, LEDGERS, MAKE_A_TOKEN, TOKEN, database_url, service_token

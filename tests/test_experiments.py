@@ -15,12 +15,12 @@ from course_lib.experiments import experiment
 from course_lib.model import connect, recordings
 from course_lib.model.advice import ProviderError
 from course_lib.model.script import scripted
-from course_lib.model.settings import Settings
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.evaluation import Case
 from course_lib.patterns.scores import Score
 from course_lib.testing import capture
 from course_model import completions
+from course_model.settings import Settings
 
 pytestmark = pytest.mark.anyio
 

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from course_model.address import is_on_this_computer
 from course_model.dialects.diagnosis import Failure
+from course_model.settings import Settings
 
 from ..errors import CourseError
 from ..paths import command
-from .settings import Settings
 from .wire import Json
 
 ADVICE: dict[str, str] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

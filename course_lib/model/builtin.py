@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from course_model.errors import ModelError
+from course_model.settings import Settings
 
 from ..errors import CourseError
 from ..paths import command
-from .settings import Settings
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from course_model.recording.cassette import Cassette, Take
 from course_model.recording.deck import playing
+from course_model.settings import Settings
 
 from .builtin import as_course_errors
 from .misses import NotRecorded
-from .settings import Settings
 from .wire import Exchange, Json
 
 

@@ -8,11 +8,11 @@ import httpx2
 from openai import AsyncOpenAI
 
 from course_model import engine_check, weights
+from course_model.settings import Settings, load_settings
 
 from ..errors import CourseError
 from ..patterns import window
 from . import blind_spots, cassettes
-from .settings import Settings, load_settings
 from .sources import PLACEHOLDER, window_of
 from .tap import Tap
 

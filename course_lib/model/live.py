@@ -5,11 +5,11 @@ from contextlib import aclosing
 
 from course_model.dialects.attempts import NOTES, Attempts
 from course_model.dialects.repairs import call_ids
+from course_model.settings import Settings
 
 from ..patterns.window import WINDOW, size_of
 from . import provider
 from .advice import ProviderError
-from .settings import Settings
 from .trip import Trip
 from .wire import Json
 

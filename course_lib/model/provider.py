@@ -5,10 +5,10 @@ from contextlib import aclosing, contextmanager
 
 from course_model import client
 from course_model.address import is_on_this_computer
+from course_model.settings import Settings
 
 from ..patterns.network import proxy_for
 from .advice import explain
-from .settings import Settings
 from .wire import Json, on_step
 
 HOSTED_SECONDS = 180.0

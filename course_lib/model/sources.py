@@ -14,10 +14,10 @@ from course_model.dialects.attempts import NOTES
 from course_model.recording import deck, wire_log
 from course_model.recording.files import matched_fields
 from course_model.replies import parts_of
+from course_model.settings import Settings
 
 from . import builtin, cassettes, live, misses, provider, recordings, scripted_replies, wire
 from .advice import ProviderError
-from .settings import Settings
 from .trip import Trip
 from .wire import Json
 

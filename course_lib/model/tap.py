@@ -9,11 +9,11 @@ import httpx2
 
 from course_model import replies, responses
 from course_model.dialects.memory import ModelMemory
+from course_model.settings import Settings
 
 from ..errors import CourseError
 from ..patterns import window
 from . import cassettes, sources, wire
-from .settings import Settings
 from .trip import Trip
 from .wire import Exchange, Json
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from course_model.dialects.memory import ModelMemory
 from course_model.recording.cassette import Take
+from course_model.settings import Settings
 
 from ..errors import CourseError
 from ..patterns.history import split_turns
 from ..patterns.window import Ticket, newest_turns, room_in, size_of
 from . import wire
-from .settings import Settings
 from .wire import Exchange, Json
 
 

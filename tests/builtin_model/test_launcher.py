@@ -14,12 +14,12 @@ import pytest
 
 from course_lib.errors import CourseError
 from course_lib.model import provider
-from course_lib.model.settings import Settings
 from course_model import weights
 from course_model.adapter.asking import STEPS
 from course_model.errors import ModelError
 from course_model.prompt_cache import LASTING
 from course_model.server import discovery, launcher, process
+from course_model.settings import Settings
 
 STAND_IN = """
 import os

@@ -17,11 +17,11 @@ from course_lib.display.chat import ChatBox
 from course_lib.display.xray import xray_of
 from course_lib.model import connect, wire
 from course_lib.model.advice import ProviderError
-from course_lib.model.settings import Settings
 from course_lib.patterns.conversation import AgentConversation
 from course_model import completions
 from course_model.engine import BadRequest, EngineError
 from course_model.server.routes import create_app
+from course_model.settings import Settings
 
 AGENT = Agent(name="Tutor", instructions="Nothing of this is recorded.")
 TOO_LONG = BadRequest("This request is too long.", "context_length_exceeded")

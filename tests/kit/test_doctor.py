@@ -15,11 +15,11 @@ from course_kit.cli import app
 from course_lib.errors import CourseError
 from course_lib.model.connect import describe
 from course_lib.model.misses import not_recorded
-from course_lib.model.settings import load_settings
 from course_model import engine_check
 from course_model.env_file import NAMES, nearest
 from course_model.errors import ModelError
 from course_model.server import discovery
+from course_model.settings import load_settings
 
 
 @pytest.fixture(autouse=True)

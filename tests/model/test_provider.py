@@ -12,8 +12,8 @@ import pytest
 
 from course_lib.model import provider
 from course_lib.model.advice import ProviderError
-from course_lib.model.settings import Settings
 from course_model import client
+from course_model.settings import Settings
 
 KEY = "secret-key-5678"
 BODY = {"model": "tiny", "messages": [], "temperature": 0}

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib.model.settings import load_settings
 from course_model import address, env_file
+from course_model.settings import load_settings
 
 KEY = "sk-sample-5678"
 LINE = f"OPENAI_API_KEY={KEY}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from course_model import address, env_file, keys, weights
+from . import address, env_file, keys, weights
 
 PROVIDERS = ("builtin", "openai", "ollama", "custom")
 APIS = {"chat": "chat", "chat_completions": "chat", "responses": "responses"}
