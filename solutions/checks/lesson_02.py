@@ -3,11 +3,12 @@
 from copy import deepcopy
 from typing import Any
 
-from agents import Agent
+from agents import Agent, function_tool
 
 from course_lib import scripted
 from course_lib.exercises import attempted, exercise, expect
 from course_lib.patterns import text_of
+from course_lib.testing import call
 
 QUESTION = "What is my dog called?"
 
@@ -51,7 +52,7 @@ async def write_a_past(dog_story: Any) -> None:
         "to_input_list() holds everything that went into the run, as well as what came out. What went in?",
         "The old history is already inside result.to_input_list(), so return that alone.",
     ],
-    praise="Each turn now adds two items, and the result's list replaces the old one.",
+    praise="Each turn now adds its own items once, however many there are.",
 )
 async def keep_history(chat_turn: Any) -> None:
     agent = Agent(name="Assistant", instructions="Be brief.")
@@ -81,6 +82,19 @@ async def keep_history(chat_turn: Any) -> None:
         expect(said[-1] in kept, f"After turn {number} the model's reply is missing from your history.")
         expect(kept == said, f"After turn {number} your history is {kept}; I expected {said}.")
         history = returned
+
+    @function_tool
+    def get_time() -> str:
+        return "Noon"
+
+    with scripted(call("get_time"), "It is noon."):
+        added = (await chat_turn(agent.clone(tools=[get_time]), history, "What time is it?"))[len(history) :]
+    expect(
+        [item.get("role") or item.get("type") for item in added]
+        == ["user", "function_call", "function_call_output", "assistant"],
+        f"An agent used a tool, so its turn had four items, and you added {len(added)}: {_names(added)}. "
+        "Do not count on a turn being a message and a reply.",
+    )
 
 
 def _turn(number: int, with_tool: bool) -> list[dict[str, str]]:

@@ -118,8 +118,9 @@ async def choose_a_unit(make_thermometer: Any, preferences: Any) -> None:
     await reads(mine, "New York", 77)
     in_fahrenheit = await reads(mine, "London", 59)
     await reads(preferences(), "Tokyo", 18)
-    await _use(agent, mine, "set_unit", unit="K")
-    expect(mine.unit == "F", f"set_unit('K') changed the variable to {mine.unit!r}. Save nothing but C or F.")
+    for other in ("K", "CF", "", "Centimetres"):
+        await _use(agent, mine, "set_unit", unit=other)
+        expect(mine.unit == "F", f"set_unit({other!r}) changed the variable to {mine.unit!r}. Save nothing but C or F.")
     await _use(agent, mine, "set_unit", unit="C")
     expect(mine.unit == "C", "set_unit('C') did not change the unit back.")
     expect(

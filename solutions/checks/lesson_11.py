@@ -20,7 +20,7 @@ from course_lib.testing import call
         "function_tool takes the same option as the decorator did: function_tool(add_shop, needs_approval=True).",
         "`shops[:] = ...` replaces the contents of the list, so tidy_shops is a write too. Only list_shops is a read.",
     ],
-    praise="Both writes wait for a yes, even the one that sounds like a read, and looking stays free.",
+    praise="Whatever changes the list waits for a yes, whatever it is called, and looking stays free.",
 )
 async def lock_the_writes(shop_tools: Any) -> None:
     for asked in (call("add_shop", name="Bakery"), call("tidy_shops"), call("list_shops")):
@@ -31,16 +31,26 @@ async def lock_the_writes(shop_tools: Any) -> None:
             "I expected a list of three tools, each made with function_tool.",
         )
         expect(asked.name in [tool.name for tool in tools], f"{asked.name} is missing. Keep all three tools.")
-        with scripted(asked, then="Done."):
-            result = await Runner.run(Agent(name="Clerk", tools=tools), "Please.")
-        expect(
-            shops == ["Market", "Cafe", "Market"],
-            f"The model called {asked.name}, and the list became {shops} with nobody asked. That tool is a write.",
-        )
-        if asked.name == "list_shops":
-            expect(not result.interruptions, "list_shops waits for approval, but it only reads. Leave it free.")
-        else:
-            expect(result.interruptions, f"{asked.name} did not wait for approval. Lock it, and keep what it does.")
+        clerk = Agent(name="Clerk", tools=tools, tool_use_behavior="stop_on_first_tool")
+        with scripted(asked):
+            result = await Runner.run(clerk, "Please.")
+            expect(
+                shops == ["Market", "Cafe", "Market"],
+                f"The model called {asked.name}, and the list became {shops} with nobody asked. That tool is a write.",
+            )
+            if result.interruptions:
+                state = result.to_state()
+                state.approve(state.get_interruptions()[0])
+                result = await Runner.run(clerk, state)
+                expect(
+                    shops != ["Market", "Cafe", "Market"],
+                    f"{asked.name} waits for approval, but it only reads. Leave it free.",
+                )
+        if asked.name == "add_shop":
+            expect("Bakery" in shops, "add_shop no longer saves a shop. Lock it, and keep what it does.")
+        elif asked.name == "tidy_shops":
+            shown = str(result.final_output)
+            expect(shown.count("Market") == 1, f"tidy_shops gave {shown!r}; I expected each shop once, as before.")
 
 
 def _clerk(saved: list[int], stop: bool = True) -> Agent[Any]:

@@ -1,5 +1,6 @@
 """Checks for lesson 13, Real tools and untrusted text. None of them opens a connection."""
 
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -50,7 +51,7 @@ async def label_places(labels: Any) -> None:
             "After it, return response.json() only if response.status_code == 200."
         ),
     ],
-    praise="Whatever the service does, the model gets a result that it can explain.",
+    praise="A busy, slow or broken service now gives the model a result, and a bug still gives you an error.",
 )
 async def fetch_carefully(fetch: Any) -> None:
     unavailable = {"error": "unavailable"}
@@ -69,6 +70,9 @@ async def fetch_carefully(fetch: Any) -> None:
             attempted(got)
         expect(requests == 1, f"When the service {what}, you made {requests} requests with `http`; I expected one.")
         expect(got == wanted, f"When the service {what}, you returned {got!r}; I expected {wanted}.")
+    with suppress(ZeroDivisionError):
+        got, _ = await _fetched(fetch, "was called", ZeroDivisionError("A bug."))
+        raise Wrong(f"A bug raised ZeroDivisionError, and you returned {got!r}. Catch only the errors that you expect.")
 
 
 async def _fetched(fetch: Any, what: str, outcome: httpx2.Response | Exception) -> tuple[Any, int]:

@@ -1,6 +1,7 @@
 """Checks for lesson 14, Deploy."""
 
 import json
+import random
 from collections.abc import Iterator
 from typing import Any
 
@@ -56,7 +57,7 @@ async def narrate_tools(narrate: Any) -> None:
         "Ask the store whether the id exists. A set of your own would not be shared with other workers.",
         'Write id = secrets.token_hex(16); and in send, if await store.load(id) is None: raise HTTPException(404, "").',
     ],
-    praise="Nobody can guess their way into a conversation, and any worker can carry one on.",
+    praise="Your ids are long and never come round again, a stranger's is refused, and any worker can carry on.",
 )
 async def private_conversations(make_app: Any) -> None:
     store = MemoryStore()
@@ -75,6 +76,11 @@ async def private_conversations(make_app: Any) -> None:
     )
     changing = sum(len(set(place)) > 2 for place in zip(*ids, strict=False))
     expect(changing >= 12, "Your ids are long, but much alike, so one gives away the next. Use the secrets module.")
+    expect(
+        await _first_id(make_app) != await _first_id(make_app),
+        "Two new copies of your app, with `random` seeded alike, began with the same id. Anyone with your code could "
+        "work the ids out. Use the secrets module.",
+    )
 
     with scripted(then="Hello.") as script:
         stranger = await first.post("/conversations/never-issued/messages", json={"text": "Hi"})
@@ -92,6 +98,16 @@ async def private_conversations(make_app: Any) -> None:
         each["content"] for request in script.requests[-1:] for each in request["messages"] if each["role"] == "user"
     ]
     expect(said == ["I am Frank", "Who am I?"], f"Frank's second request held {said}; I expected his two messages.")
+
+
+async def _first_id(make_app: Any) -> Any:
+    web = httpx2.AsyncClient(transport=httpx2.ASGITransport(make_app(MemoryStore())), base_url="http://localhost")
+    state = random.getstate()
+    random.seed(0)
+    try:
+        return (await web.post("/conversations")).json()["id"]
+    finally:
+        random.setstate(state)
 
 
 def _event(name: str, **data: Any) -> list[str]:

@@ -253,8 +253,10 @@ chat(remembering(assistant), suggestions=suggestions)
 # ### Exercise 2: the history that doubles
 #
 # `chat_turn(agent, history, text)` should run one turn and return the new history: the old items, the user's message
-# and the reply, once each. The version below seems to work, and the model does remember. Yet after ten turns its
-# history holds 2,046 items instead of 20. Find the mistake and fix it, without changing the list that was passed in.
+# and everything that the run added, once each. (Today a run adds only a reply. An agent with tools will add more.)
+#
+# The version below seems to work, and the model does remember. Yet after ten turns its history holds 2,046 items
+# instead of 20. Find the mistake and fix it, without changing the list that was passed in.
 
 
 # %% exercise="keep_history"

@@ -173,6 +173,8 @@ refused.status_code, refused.json()
 # | The status is 429 | `{"error": "busy"}` |
 # | `httpx2.TimeoutException` is raised | `{"error": "slow"}` |
 # | Any other status, or any other `httpx2.HTTPError` | `{"error": "unavailable"}` |
+#
+# Let any other error out. It is a bug in the program, and calling it "unavailable" would hide it for good.
 
 
 # %% exercise="fetch_carefully"

@@ -20,10 +20,17 @@ ANSWERS = {
 async def chat_turn(agent, history, text):
     items = [*history, {"role": "user", "content": text}]
     result = await Runner.run(agent, items)
-    return [*items, {"role": "assistant", "content": result.final_output}]
+    return [*items, *(item.to_input_item() for item in result.new_items)]
 """
         ],
         "wrong": [
+            (
+                """
+async def chat_turn(agent, history, text):
+    return history + (await Runner.run(agent, history + [{"role": "user", "content": text}])).to_input_list()[-2:]
+""",
+                "had four items",
+            ),
             (
                 """
 async def chat_turn(agent, history, text):

@@ -58,6 +58,7 @@ ANSWERS = {
         "right": [thermometer()],
         "wrong": [
             (thermometer(unit="str"), "Save nothing but C or F"),
+            (thermometer(unit="str").replace("run.context.unit = ", "if unit in 'CF': run.context.unit = "), "'CF'"),
             (thermometer(scale="'C'"), "I expected 77"),
             (thermometer(instructions="'The unit is {unit}.'"), "same for both units"),
         ],

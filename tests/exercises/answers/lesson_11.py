@@ -9,6 +9,17 @@ def shop_tools(shops):
 """
 
 
+PURE_READ = """
+def shop_tools(shops):
+    def add_shop(name: str):
+        shops.append(name)
+
+    def showing(name, pick):
+        return function_tool(lambda: ", ".join(pick(shops)), name_override=name)
+
+    return [showing("list_shops", list), showing("tidy_shops", set), function_tool(add_shop, needs_approval=True)]
+"""
+
 ANSWER_CARD = """
 async def answer_card(agent, cards, ticket, approve):
     if ticket not in cards:
@@ -44,8 +55,9 @@ PARSED = "json.loads(each.arguments)"
 
 ANSWERS = {
     "lock_the_writes": {
-        "right": [locking("add_shop", "tidy_shops")],
+        "right": [locking("add_shop", "tidy_shops"), PURE_READ],
         "wrong": [
+            (PURE_READ.replace(", set)", ", list)"), "each shop once"),
             (locking("add_shop"), "called tidy_shops"),
             (locking("add_shop", "tidy_shops", "list_shops"), "only reads"),
         ],

@@ -43,6 +43,7 @@ ANSWERS = {
             (FETCH.replace(".raise_for_status()", ""), "answered 429"),
             (FETCH.replace("httpx2.TimeoutException", "TimeoutError"), "timed out, you returned"),
             (FETCH.replace("httpx2.HTTPError", "httpx2.TimeoutException"), "raised ConnectError"),
+            (FETCH.replace("httpx2.HTTPError", "Exception"), "only the errors that you expect"),
             (FETCH.replace("    try:", "    await http.get(url)\n    try:"), "2 requests"),
         ],
     },

@@ -13,7 +13,7 @@ async def narrate(agent, text, show):
 
 def app(id="str(uuid.uuid4())", unknown="not await store.load(id)", refuse="raise"):
     return f"""
-import uuid
+import hashlib, random, uuid
 def make_app(store):
     app, issued = FastAPI(), set()
 
@@ -65,6 +65,8 @@ ANSWERS = {
         "wrong": [
             (app(id="str(len(issued))"), "could be guessed"),
             (app(id="str(len(issued)).zfill(32)"), "much alike"),
+            (app(id="hashlib.sha256(bytes(len(issued))).hexdigest()"), "work the ids out"),
+            (app(id="random.randbytes(16).hex()"), "work the ids out"),
             (app(unknown="id not in issued"), "a second worker"),
             (app(refuse="return"), "raise a 404"),
         ],
