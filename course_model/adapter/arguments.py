@@ -32,7 +32,7 @@ async def fill(asker: Asker, task: Task, tool: Tool) -> Filled | None:
     if not schema["properties"]:
         return Filled({})
     about = {"name": tool.name, "description": tool.summary, "parameters": in_lines(schema)}
-    about["instructions"] = paragraph(task.request.instructions)  # After the tool, since a name in them may change.
+    about["instructions"] = paragraph(task.instructions_for(tool))  # After the tool, since a name in them may change.
     messages = [task.message if task.stands_alone else task.wanted]
     if len(task.turns) > 1 or task.turns[-1].results:  # Tried second, for a value that was given earlier.
         messages.append(f"{_recent(task)}\n{task.wanted}")

@@ -38,9 +38,9 @@ async def reply_in_steps(asker: Asker, request: Request, on_text: OnText | None)
 async def _call(asker: Asker, task: Task, candidate: Candidate, on_text: OnText | None) -> Reply | None:
     """The call, or a question for the value that it lacks; None if the tool is not wanted after all."""
     tool, must = candidate.tool, task.request.must_call
-    # A winner needs no second opinion if it is a handoff, or the instructions name it.
+    # A handoff that won needs no second opinion, and nor does an outright winner that the instructions name.
     named = not task.follows_a_result and any(mentions(text, tool) for text in task.sentences)
-    trusted = must or (candidate.won and (tool.is_handoff or named))
+    trusted = must or (candidate.won if tool.is_handoff else candidate.outright and named)
     if not trusted and (tool.is_handoff or not await fits(asker, task, tool)):
         return None
     filled = await fill(asker, task, tool)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from . import words
-from .asking import Asker, as_json, clip, note
+from .asking import Asker, as_json, clip, note, paragraph
 from .request import Request, Tool, Turn
 
 
@@ -35,6 +35,12 @@ class Task:
         naming = [each for each in self.sentences if any(mentions(each, tool) for tool in tools)]
         return "".join(text.rpartition(naming[-1])[:2]) if naming else text
 
+    def instructions_for(self, tool: Tool) -> str:
+        """Without the sentences that are about other tools alone. The model would read them again for each tool."""
+        others = [other for other in self.request.offered if not other.is_handoff]
+        kept = [text for text in self.sentences if mentions(text, tool) or not any(mentions(text, o) for o in others)]
+        return " ".join(kept) if kept != self.sentences else self.request.instructions
+
     @property
     def sentences(self) -> list[str]:
         """The instructions, without any markup."""
@@ -51,8 +57,9 @@ async def summarised(asker: Asker, request: Request) -> Task:
     """The message, and what it means after the turn before, if there was one."""
     turns = request.turns()
     earlier = {"User": turns[-2].message, "Assistant": turns[-2].reply} if len(turns) > 1 else {}
-    lines = [f"{speaker}: {clip(text, 240)}" for speaker, text in earlier.items() if text]
-    purpose = await asker.phrase("purpose", {"conversation": "\n".join([*lines, f"User: {clip(turns[-1].message)}"])})
+    turn = " ".join(f"{speaker}: {clip(text, 240)}" for speaker, text in earlier.items() if text)
+    values = {"earlier": paragraph(turn and note("earlier", turn=turn)), "message": clip(turns[-1].message)}
+    purpose = await asker.phrase("purpose", values)
     return Task(request, turns, purpose)
 
 

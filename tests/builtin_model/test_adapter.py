@@ -186,6 +186,23 @@ async def test_the_choice_is_not_shown_what_follows_the_last_tool_in_the_instruc
     assert "Ahoy" not in engine.asked["choose"]["prompt"] and "Ahoy" in engine.asked["arguments"]["prompt"]
 
 
+async def test_a_named_tool_needs_a_second_opinion_unless_it_wins_outright():
+    messages = [{"role": "system", "content": "Use find_train."}, *ELY]
+    assert await ask(Scripted(fits=NO), messages) == [("find_train", {"station": "Ely"})]
+    assert await ask(Scripted(fits=NO, choose={"find": 0.4, "small": 0.3}), messages) == "Words."
+
+
+async def test_the_arguments_are_not_shown_the_rules_for_other_tools():
+    system = {"role": "system", "content": "Be kind. Use sell_tea if thirsty. Use find_train before sell_tea."}
+    await ask(engine := Scripted(), [system, *ELY], [tool("sell_tea"), FIND])
+    assert "Be kind. Use find_train before sell_tea." in engine.asked["arguments"]["prompt"]
+
+
+async def test_the_turn_before_is_set_apart_from_the_message():
+    await ask(engine := Scripted(), [*ELY, {"role": "assistant", "content": "9:15."}, user("Bye")])
+    assert "(Earlier: User: Next train to Ely? Assistant: 9:15.)\nUser: Bye<" in engine.asked["purpose"]["prompt"]
+
+
 async def test_what_is_left_to_do_can_name_only_what_this_turn_named():
     await ask(engine := Scripted(), [user('Ely and "Diss"?'), *made("find_train", "9:15", station="Ely")])
     words = engine.asked["left"]["grammar"].partition("word ::= ")[2].split(" | ")
