@@ -12,6 +12,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from course_lib.display.panel import WIDGET
 from course_lib.errors import CourseError
+from course_lib.model import recordings
 from course_lib.paths import command
 from course_model.recording.wire_log import read_log
 
@@ -82,6 +83,12 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
             f"Record it with: {command(f'build --record {lesson.number}')}\n"
             f"If you just did, something in the request changes from run to run.\n{said}"
         )
+    if "experiment(" in step.source and len(makers := _makers(requests)) > 1:
+        return (
+            f"the arms of this experiment were recorded by different models or adapters: {'; '.join(makers)}.\n"
+            "That could explain a difference between them. A released recording stays, so change the requests "
+            "that found the older ones, and record again."
+        )
     if raised and step.cell.kind == "claim":
         return f"a claim does not hold, so the prose may not be true of the model's reply.\n{said}"
     if raised and not must_raise:
@@ -93,6 +100,12 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
     if step.node is not None and "check" in step.node.metadata.get("course", {}) and outcome_of(outputs) != "passed":
         return f"the solution does not pass its own check.\n{said}"
     return None
+
+
+def _makers(requests: list[dict[str, Any]]) -> list[str]:
+    known = recordings.index()
+    made = [known[row["key"]].provenance for row in requests if row["key"] in known]
+    return sorted({f"{it.get('model')} {it.get('quantisation')}, adapter {it.get('adapter')}" for it in made})
 
 
 def _progress(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], seconds: float) -> str:

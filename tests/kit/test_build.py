@@ -3,12 +3,13 @@
 import json
 import re
 import shutil
+from contextlib import nullcontext
 
 import nbformat
 import pytest
 
 from course_kit.building import build as building
-from course_kit.building import guide, keeping, reference
+from course_kit.building import execution, guide, keeping, reference
 from course_kit.building.build import build
 from course_kit.building.editions import edition
 from course_kit.building.sources import read_lesson
@@ -269,3 +270,14 @@ def test_checks_that_cannot_be_read_are_named(root):
     (root / "checks" / "lesson_00.py").write_text("def (", encoding="utf-8")
     with pytest.raises(CourseError, match="lesson_00.py cannot be read"):
         build([])
+
+
+@pytest.mark.parametrize("adapters", [(5, 5), (4, 5)])
+def test_the_arms_of_an_experiment_share_one_adapter(root, monkeypatch, adapters):
+    made = [recordings.save("00_sample", {"messages": [n]}, {}, {"adapter": it}) for n, it in enumerate(adapters)]
+    rows = [{"key": each.key, "outcome": "hit"} for each in made]
+    logged = iter([[], rows])
+    monkeypatch.setattr(execution, "read_log", lambda log: next(logged, rows))
+    lesson = read_lesson(write(root, TITLE + "# %%\nexperiment = list\nexperiment()\n"))
+    with nullcontext() if adapters == (5, 5) else pytest.raises(CourseError, match="adapter 4; .* adapter 5"):
+        execution.execute(lesson, "replay", root / "log")
