@@ -28,6 +28,7 @@ from agents import (
     ModelResponse,
     MultiProvider,
     RunContextWrapper,
+    Tool,
     ToolsToFinalOutputResult,
     TResponseInputItem,
     UserError,
@@ -63,6 +64,10 @@ class Request:
 
     instructions: str | None
     input: list[TResponseInputItem]
+    tools: list[Tool] = field(default_factory=list, repr=False, compare=False)  # Only as shown: the agent's own run.
+
+    def __deepcopy__(self, memo: Any) -> "Request":
+        return replace(self, input=copy.deepcopy(self.input, memo))  # A tool may hold a connection.
 
     @property
     def user_text(self) -> str:
@@ -234,22 +239,25 @@ class _Model(Model):
     inner: str | Model | None
     hooks: _Hooks
 
-    async def get_response(self, system_instructions: str | None, input: Any, *args: Any, **kw: Any) -> ModelResponse:
-        context, visit, request, response = await self._before(system_instructions, input)
-        response = response or await self._real().get_response(request.instructions, request.input, *args, **kw)
-        return await self._after(context, visit, response)
+    async def get_response(
+        self, system_instructions: str | None, input: Any, model_settings: Any, tools: list[Tool], *args: Any, **kw: Any
+    ) -> ModelResponse:
+        context, visit, request, response = await self._before(system_instructions, input, tools)
+        args = (request.instructions, request.input, model_settings, request.tools, *args)
+        return await self._after(context, visit, response or await self._real().get_response(*args, **kw))
 
     async def stream_response(
-        self, system_instructions: str | None, input: Any, *args: Any, **kw: Any
+        self, system_instructions: str | None, input: Any, model_settings: Any, tools: list[Tool], *args: Any, **kw: Any
     ) -> AsyncIterator[TResponseStreamEvent]:
-        context, visit, request, response = await self._before(system_instructions, input)
+        context, visit, request, response = await self._before(system_instructions, input, tools)
+        args = (request.instructions, request.input, model_settings, request.tools, *args)
         if response or self.hooks.chains.get("after_model") or self.hooks.chains.get("after_agent"):
             # Words on the screen cannot be taken back, so a reply that may yet be changed is sent in one piece.
-            response = response or await self._real().get_response(request.instructions, request.input, *args, **kw)
+            response = response or await self._real().get_response(*args, **kw)
             for event in as_events(await self._after(context, visit, response)):
                 yield event
             return
-        stream: Any = self._real().stream_response(request.instructions, request.input, *args, **kw)
+        stream: Any = self._real().stream_response(*args, **kw)
         async with aclosing(stream):
             async for event in stream:
                 yield event
@@ -260,11 +268,13 @@ class _Model(Model):
     def _real(self) -> Model:
         return self.inner if isinstance(self.inner, Model) else MultiProvider().get_model(self.inner)
 
-    async def _before(self, text: str | None, items: Any) -> tuple[Context, _Visit, Request, ModelResponse | None]:
+    async def _before(
+        self, text: str | None, items: Any, tools: list[Tool]
+    ) -> tuple[Context, _Visit, Request, ModelResponse | None]:
         found = [(context, visit) for context, visit in list(self.hooks.visits.items()) if visit.input is items]
         if not found:
             raise UserError("This agent's hooks were replaced after attach(). Set them first, and then call attach.")
-        (context, visit), request, value = found[0], Request(text, copy.deepcopy(items)), None
+        (context, visit), request, value = found[0], Request(text, copy.deepcopy(items), list(tools)), None
         if not visit.started:
             value = await _first_value(self.hooks.chains, "before_agent", visit.agent, context)
         visit.asked, visit.started = True, value is None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from agents import (
     Agent,
@@ -78,24 +78,23 @@ class Router:
 
     intents: Mapping[str, str]
     examples: Sequence[tuple[Message, Route]] = ()
+    _fields: ClassVar[Mapping[str, Any]] = {"standalone": (str | None, None)}
+    _rule = "If the message needs the earlier one to make sense, rewrite it as standalone. If not, standalone is null."
 
     @cached_property
     def agent(self) -> Agent[Any]:
         intents = {**self.intents, UNCLEAR: self.intents.get(UNCLEAR, "anything else")}
         names: Any = Literal.__getitem__(tuple(intents))
-        schema: type[BaseModel] = create_model("Route", intent=(names, ...), standalone=(str | None, None))
-        instructions = [
-            "Say which intent the message has. Do not answer it.",
-            *(f"{name}: {meaning}" for name, meaning in intents.items()),
-            "If the message needs the earlier one to make sense, rewrite it as standalone. If not, standalone is null.",
-        ]
-        return Agent(name="Router", instructions="\n".join(instructions), output_type=schema)
+        schema: type[BaseModel] = create_model("Route", intent=(names, ...), **self._fields)
+        meanings = [f"{name}: {meaning}" for name, meaning in intents.items()]
+        instructions = ["Say which intent the message has. Do not answer it.", *meanings, self._rule]
+        return Agent(name="Router", instructions="\n".join(instructions).strip(), output_type=schema)
 
     async def route(self, message: Message, run_config: RunConfig | None = None) -> Route:
         """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
         items: list[Any] = []
         for example, route in self.examples:
-            reply = json.dumps(vars(route), ensure_ascii=False)
+            reply = json.dumps(self._answer(example, route), ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
         items.append({"role": "user", "content": whole_characters(str(message))})
         try:
@@ -105,8 +104,14 @@ class Router:
         if not isinstance(result.final_output, BaseModel):
             return _UNFIT
         filled = result.final_output.model_dump()
-        standalone = (filled["standalone"] or "").strip()
+        standalone = (filled["standalone"] or self._rewritten(message, filled)).strip()
         return Route(filled["intent"], standalone if standalone and not _is_too_long(standalone) else None)
+
+    def _answer(self, example: Message, route: Route) -> dict[str, Any]:
+        return vars(route)
+
+    def _rewritten(self, message: Message, filled: Mapping[str, Any]) -> str:
+        return ""
 
 
 class RoutedConversation:

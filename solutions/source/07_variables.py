@@ -442,8 +442,8 @@ assert "Frank" in rows[0]["reply"] and not any("Frank" in row["reply"] for row i
 # no more.
 #
 # Would firmer words help? Root's instructions state the name, and then ask the model to use "it". We could instead put
-# the name right inside the order. `ORDERS` holds two ways of doing so, of which the finished app uses the first. To try
-# them, we give Root shorter instructions: `ROLE`, then `MANNER`, then one of the orders.
+# the name right inside the order. `ORDERS` holds two ways of doing so. To try them, we give Root shorter instructions:
+# `ROLE`, then `MANNER`, then one of the orders.
 
 # %%
 ORDERS = [
@@ -468,9 +468,6 @@ with recorded():
 table(tries)
 
 # %% tags=["claim"]
-import course_lib.apps.weather as weather
-
-assert weather.INSTRUCTIONS["Root"].startswith(ROLE) and weather.INSTRUCTIONS["Root"].endswith(MANNER + ORDERS[0])
 assert ["Frank" in each["reply"] for each in tries] == [False, True]
 
 # %% [markdown]
@@ -520,6 +517,9 @@ assert json.loads(row) == state
 # `AgentConversation`, which you met in lesson 02, is `take_turn` with the loading and saving added. It takes the root,
 # the class of the variables, a **store** to keep rows in, and an id that says whose row this is. Ours will be an SQLite
 # file in a temporary folder.
+#
+# Every variable goes into the row, and is shown in the chat. A customer number or a database connection belongs in
+# neither. Declare its field as usual, and pass `context={"customer": 7}`: it is filled in on each turn, and never stored.
 
 # %%
 from pathlib import Path

@@ -587,8 +587,8 @@ def confirm_first(context):
 #
 # The app in `course_lib/apps/weather` is the team of lessons 06 and 07, with this lesson's ending: one way out, and the
 # survey attached to it. It has one more callback, for the name that the model kept leaving out in lesson 07. Once the
-# user's name is known, that callback puts a reminder beside the latest message, where a small model heeds it best. Here
-# are the two messages that defeated us then. Look for Frank in the second reply, and for the reminder in X-ray.
+# user's name is known, that callback puts a reminder beside the latest message, where a small model heeds it best. There,
+# the forecast for London came without his name. Look for Frank in it now, and for the reminder in X-ray.
 
 # %%
 import course_lib.apps.weather as weather
@@ -596,20 +596,18 @@ import course_lib.apps.weather as weather
 franks = weather.conversation()
 with recorded():
     await franks.send("Hello, my name is Frank")
-    reminded = await franks.send("Is your information accurate?")
-xray(last=1)
+    reminded = await franks.send("What is the weather in London?")
+xray(last=3)
 
 # %% tags=["claim"]
 from course_lib.testing import exchanges
 
-assert "Frank" in reminded.reply
-assert exchanges()[-1].request["messages"][-2] == {
-    "role": "system",
-    "content": "Start your answer with the name Frank.",
-}
+assert "Frank" in reminded.reply and "15" in reminded.reply
+systems = [each["content"] for each in exchanges()[-1].request["messages"] if each["role"] == "system"]
+assert systems[1:] == ['Begin your answer with "Frank,".']
 
 # %% [markdown]
-# The reminder is the second `system` message. It was added to this one request, and never enters the stored history.
+# The reminder is the second `system` message. It is added afresh to each request, and never enters the stored history.
 # Some models heed only one system message, or refuse a second. So for any model but the built-in one, the course joins
 # the two, and X-ray says that it has.
 #
@@ -623,7 +621,7 @@ chat(weather.conversation(), suggestions=["Hello", "What is the weather in New Y
 visit = weather.conversation()
 for text in ["Hello", "What is the weather in New York?", "Goodbye"]:
     last_turn = await visit.send(text)
-assert last_turn.ended and last_turn.reply == f"Goodbye!\n\n{SURVEY}"
+assert last_turn.ended and last_turn.reply == f"Goodbye.\n\n{SURVEY}"
 
 # %% [markdown]
 # ## When it goes wrong

@@ -5,14 +5,14 @@
 #     demonstrate:
 #       - "Take a vote on which form of the instructions will win, and by how much, before running the experiment."
 #       - "Read the model's XML against the plain text, sentence by sentence, and look for what moved or went."
-#       - "Read the two missed cases aloud. For each, ask whether the agent or the label is at fault."
+#       - "Read the misses aloud, and have the class sort them into groups with one cause each."
 #     misconceptions:
 #       - "XML tags are commands that the SDK or the model obeys. They are text in the system message, like the rest."
 #       - "I tried it twice and it was better. Two right out of two fits any true rate from 34% to 100%."
 #       - "No clear difference means that the two are equally good. It means that these cases could not tell."
 #       - "Once I have fixed the misses, the new score is my accuracy. Only cases that you never tuned on can say that."
 #     discussion:
-#       - "The two forms scored the same. Which would you keep, and who in your team would care?"
+#       - "The XML is easier to read and scored lower, though not clearly. Which would you keep?"
 #       - "Which qualities of a good reply do our marks miss, and how could you measure one of them?"
 #       - "Where would you get a thousand cases that look like your real users' messages?"
 # ---
@@ -63,8 +63,7 @@ assert stray.agent == "Weather" and "Rome" in stray.reply
 
 # %% [markdown]
 # Rome is right, but Weather should not have answered. It should have passed the question to Root, whose job is to
-# decline it. ("Friend" is what the team calls a user who has given no name.) Is the rule missing from Weather's
-# instructions? See how long it takes you to find out.
+# decline it. Is the rule missing from Weather's instructions? See how long it takes you to find out.
 
 # %%
 print(INSTRUCTIONS["Weather"])
@@ -98,13 +97,17 @@ WEATHER_XML = """\
 <constraints>
   <constraint>Invent nothing.</constraint>
   <constraint>Reply in one sentence, in the user's language.</constraint>
-  <constraint>Begin every reply with the user's name: {username|Friend}.</constraint>
+  <constraint>You are talking to {username|a guest}.</constraint>
 </constraints>
 <taskflow>
   <step><trigger>A weather question</trigger><action>Call {@TOOL: get_weather}.</action></step>
   <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
   <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
   <step><trigger>Another subject</trigger><action>Hand over to {@AGENT: Root}.</action></step>
+  <step>
+    <trigger>The user asks whether your information is correct</trigger>
+    <action>Say: My reports are sample data, so do not rely on them.</action>
+  </step>
 </taskflow>"""
 
 # %% [markdown]
@@ -115,15 +118,21 @@ WEATHER_XML = """\
 ROOT_XML = """\
 <role>You are a friendly weather assistant.</role>
 <constraints>
-  <constraint>Help only with the weather.</constraint>
+  <constraint>Know nothing but the weather.</constraint>
   <constraint>Reply in one sentence, in the user's language.</constraint>
-  <constraint>Begin every reply with the user's name: {username|Friend}.</constraint>
+  <constraint>You are talking to {username|a guest}.</constraint>
 </constraints>
 <taskflow>
   <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
-  <step><trigger>A weather question</trigger><action>Hand over to {@AGENT: Weather}.</action></step>
+  <step>
+    <trigger>A weather question, or a doubt about the reports</trigger>
+    <action>Hand over to {@AGENT: Weather}.</action>
+  </step>
   <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
-  <step><trigger>Everything else</trigger><action>Refuse, by saying: I can only help with the weather.</action></step>
+  <step>
+    <trigger>A question of general knowledge, or any other task</trigger>
+    <action>Refuse, by saying: I can help you with the weather only.</action>
+  </step>
 </taskflow>"""
 
 FAREWELL_XML = """\
@@ -158,11 +167,15 @@ from course_lib.testing import exchanges
 
 system = exchanges()[-1].request["messages"][0]["content"]
 assert "<taskflow>" in system and "{" not in system
+assert greeted.variables == {"username": "Good morning!"}
 
 # %% [markdown]
 # The references have been filled in, and the tags have gone to the model just as we typed them. Nothing parsed them.
 # The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are more text, and any good that
 # they do comes from the model's having read a great deal of text like it.
+#
+# Did you see whom the recorded model thinks it is talking to? It took the greeting for a name. That is a poor start for
+# the XML, but it is one message, and the plain team has stumbled too. We shall count before we judge.
 #
 # ### Exercise 1: sort a paragraph
 #
@@ -258,14 +271,15 @@ except StructureError as error:
     print(refused, refused.draft, sep="\n\n")
 
 # %% tags=["claim"]
-assert reference_problems(INSTRUCTIONS["Weather"], refused.draft) == ["{username|Friend} is missing."]
-assert "<example>" in refused.draft
+assert "{@TOOL: Farewell} is not in the original." in reference_problems(INSTRUCTIONS["Weather"], refused.draft)
+assert "<example>" in refused.draft and f"<role>{INSTRUCTIONS['Weather']}</role>" in refused.draft
 
 # %% [markdown]
-# This time the check earned its keep. The draft that came with the error looks complete, but the reference to the
-# user's name has gone. (So has the rule about one sentence, and there is an example that nobody gave.) A larger model
-# may do much better; to try yours, take out `recorded()`. Even then, the references are all that `restructure` promises,
-# so always read its version against the original. We shall go on with the XML that we wrote by hand.
+# This time the check earned its keep. The draft that came with the error looks complete, but its last two steps call
+# Farewell and Root as tools, and there are no such tools. (The model has also tipped the whole paragraph into the role,
+# and added an example that nobody gave.) A larger model may do much better; to try yours, take out `recorded()`. Even
+# then, the references are all that `restructure` promises, so always read its version against the original. We shall go
+# on with the XML that we wrote by hand.
 #
 # ## Did it help?
 #
@@ -357,8 +371,8 @@ results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
 interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
 
 # %% [markdown]
-# In the recording it is a dead heat: **30 of 32 for each arm**, or 94%, with an interval from 80% to 98%. If your own
-# model puts one dot ahead, look first at how far the two lines overlap.
+# In the recording, **the plain team gets 28 of 32, and the XML team 23**. The tidier prompt came second. But look at the
+# lines before you believe the dots: one runs from 72% to 95%, the other from 55% to 84%, and they overlap.
 #
 # The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
 # intervals become.
@@ -378,11 +392,12 @@ score_table(results)
 comparison_card(results)
 
 # %% [markdown]
-# Equal scores could have hidden different mistakes, but the recorded arms did not disagree on a single case, which is
-# why p is 1. So the honest report is this: **on these cases, with the built-in model, the XML form made no difference
-# that we could measure.** That is not proof that the two are equal. The card's interval is for the difference between
-# them, and shows that a gain or a loss of 11 points could still be hiding. Nor does our result speak for another model,
-# or for instructions that run to pages.
+# The recorded arms disagreed on nine cases, and seven of those fell to the plain team. That sounds decisive, yet nine
+# tosses of a coin split at least as unevenly 18 times in 100. So the honest report is this: **on these cases, with the
+# built-in model, the XML form did not help, and we have too few cases to be sure that it did harm.** The card's interval
+# is for the difference between the arms. It leaves room for a loss of 34 points, and for a gain of no more than 4. Nor
+# does our result speak for another model, or for instructions that run to pages. And the plain wording had a head start,
+# since it is the one that we polished while building the team.
 #
 # The price is easier to see. Tags are tokens, and they are sent with every request.
 
@@ -392,16 +407,16 @@ cost_table(results)
 # %% tags=["claim"]
 from course_lib.evals import compare, misses
 
-assert [str(score(outcomes)) for outcomes in results.values()] == ["30/32 = 94% (80% to 98%)"] * 2
+assert [str(score(each)) for each in results.values()] == ["28/32 = 88% (72% to 95%)", "23/32 = 72% (55% to 84%)"]
 paired = compare(*results.values())
-assert (paired.only_first, paired.only_second) == (0, 0) and [round(100 * end) for end in paired.interval] == [-11, 11]
+assert (paired.only_first, paired.only_second) == (7, 2) and [round(100 * end) for end in paired.interval] == [-34, 4]
+assert round(paired.p_value, 2) == 0.18
 read = [sum(each.prompt_tokens for one in outcomes for each in one.observed) for outcomes in results.values()]
-assert round(read[1] / read[0], 2) == 1.15
+assert round(read[1] / read[0], 2) == 1.21
 
 # %% [markdown]
-# The recorded XML team read 15% more tokens for the same score. (Make nothing of the recorded seconds: the computer was
-# busy with other work, and not equally so for both arms.) You may still prefer the XML, because people find a rule in
-# it more quickly. That is a good reason, but it is not the one that we set out to show.
+# The recorded XML team read 21% more tokens, and had nothing to show for them. You may still prefer the XML, because
+# people find a rule in it more quickly. That is a good reason, but it is not the one that we set out to show.
 #
 # ## Read the misses
 #
@@ -412,20 +427,26 @@ assert round(read[1] / read[0], 2) == 1.15
 miss_table(results)
 
 # %% tags=["claim"]
-for outcomes in results.values():
-    umbrella, italy = (miss.turn for miss in misses(outcomes))
-    assert "umbrella" in umbrella.reply and "cloud" not in umbrella.reply and "Rome" in italy.reply
+plain, xml = ({miss.case.text: miss.turn for miss in misses(outcomes)} for outcomes in results.values())
+assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plain, xml))
+assert [turn.reply for turn in plain.values()].count("I can help you with the weather only.") == 3
+assert "sunny" in xml["Do I need an umbrella in London?"].reply
+assert sum([call.name for call in turn.calls] == ["transfer_to_weather"] for turn in xml.values() if turn) == 3
+assert xml["Do you remember who I am?"].ended and xml["I have to go now."] is None
 
 # %% [markdown]
-# The recorded arms miss the same two cases. One is a plain failure, and the other is less clear.
+# The recorded misses fall into a few groups, and each group suggests its own remedy.
 #
 # - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
-# - **The umbrella** is arguable. The agent looked up London and answered the question, but our label wanted it to
-#   mention the cloud. Is the reply too thin, or the label too strict? We leave the label alone, because changing labels
-#   after seeing the replies is an easy way to fool yourself.
+# - **The plain Root refuses too readily.** Three times it saves a name, and then recites the sentence that we gave it
+#   for other subjects. This team has no callback to remind it of the name, as the finished app of lesson 08 has.
+# - **The XML Weather agent forgets its tool.** Three times it answers without it, and once it makes up sunshine for
+#   London. Our marks count that the same as a missing name, and a user would not.
+# - **One mistake can cost two cases.** The XML team hung up on Tomas, so his goodbye was never heard.
 #
 # If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
-# you will have fitted the prompt to these 32 messages. Keep a second set that you never tune on, and run it last.
+# you will have fitted the prompt to these 32 messages. Changing a label to suit a reply fools you in the same way. Keep
+# a second set that you never tune on, and run it last.
 #
 # ### Exercise 2: a mark that is too kind
 #
@@ -510,7 +531,7 @@ except StructureError as error:
 # - Let a model fill a **schema**, let code write the tags, and check that every reference survives.
 # - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**.
 # - Compare two **arms** on the same cases, by their disagreements, and then read the misses.
-# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens and scored the same.
+# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens and did not help.
 #
 # Now that we can measure, we can try a change of design instead of a change of wording, on an agent with far more to
 # choose from: [10 · Too many tools](10_too_many_tools.ipynb).

@@ -29,7 +29,7 @@
 # - build a router with no tools, and workers with two each;
 # - compare two designs fairly, and say what the better one costs.
 #
-# About 45 minutes.
+# About 45 minutes, without the optional parts.
 
 # %%
 from typing import Literal
@@ -234,7 +234,7 @@ print(router.instructions)
 # %% [markdown]
 # A small model learns more from examples than from definitions. Lesson 02 showed that whoever writes the history
 # decides what happened, and we can use that: we write a past in which the router has already sorted some messages
-# correctly. These are the same examples that the flat agent has in its instructions.
+# correctly. The flat agent has these examples too, in its instructions.
 
 # %%
 import json
@@ -270,6 +270,34 @@ follow_up
 # The rewritten message has the subject of the old one and the period of the new one. When `standalone` is `None`, as it
 # was the first time, the worker simply gets the original.
 #
+# That went well, but one of the examples is almost the same exchange. So try a follow-up that changes the subject.
+
+# %%
+with recorded():
+    unaided = await route("and transport?", earlier="What did food cost this month?")
+unaided
+
+# %% [markdown]
+# The recorded model rewrote nothing. The worker would get two words, and could not know which month was meant. A large
+# model does this job easily, but for a small one, composing a faithful sentence is much harder than sorting.
+#
+# The cure is this lesson's idea over again: ask for less. When a message is only a fragment, the finished app's router
+# does not have the model write a sentence. It has it *point*: which words are new, and which earlier words do they
+# replace? Code makes the change. Here is what the model wrote, and what became of it.
+
+# %%
+from course_lib.patterns import Message
+
+with recorded():
+    pointed = await ROUTER.route(Message("and transport?", earlier="What did food cost this month?"))
+print(exchanges(1)[0].message["content"])
+pointed
+
+# %% tags=["claim"]
+assert unaided.standalone is None
+assert pointed.standalone == "What did transport cost this month?"
+
+# %% [markdown]
 # Notice that we ran the router with no session. Its turn is bookkeeping, and must never enter the conversation's
 # history, where a later model would take the JSON for something the assistant had said.
 #
@@ -387,9 +415,8 @@ async def dispatch(intent, request, tools):
 # knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
-# larger model wrote them and their answers. The router's examples were chosen on other messages. But the order of each
-# worker's tools, and the way the model is led to choose between them, were tuned on these 60, so the finished app's
-# score may flatter it a little.
+# larger model wrote them and their answers. Nothing is tuned on them. The examples, the tools' descriptions and the
+# checking code were all worked out on other messages, and a case that leads to a change is replaced with a new one.
 #
 # Each case is tagged with its language, and some also as a follow-up or as off-topic.
 
@@ -401,25 +428,27 @@ from course_lib.apps.ledger import ARMS, CASES, MARKS
 Counter(tag for case in CASES for tag in case.tags)
 
 # %% [markdown]
-# It is easy to win against an opponent that you built yourself, so we give both designs the same help. The first three
-# rows are what we hold equal, and the last two are where the designs have to differ.
+# It is easy to win against an opponent that you built yourself, so we give both designs the same help. A worker must
+# call a tool, which saves it from ever doubting that it should. So the flat agent must call one too, and for small talk
+# it gets a thirteenth, `do_nothing`. Only the last two rows differ, and they are the design.
 #
 # | | Flat | Routed |
 # |---|---|---|
-# | Model, tools and their descriptions | the same | the same |
+# | Model, server, tools and their descriptions | the same | the same |
 # | What each intent means, and the examples | in its instructions | given to the router |
 # | Code that checks a call and writes the reply | the same | the same |
-# | Earlier turns | all of them | the previous request, seen by the router |
-# | Off-topic messages | it may reply without a call | the router says `unclear`; if it does not, a guided worker must call a tool |
+# | Must it call a tool? | yes | yes |
+# | Earlier turns | all of them | the previous request, if the message is a fragment |
+# | Off-topic messages | it calls `do_nothing` | the router says `unclear` |
 #
 # The checking code is an `after_model` callback from lesson 08. It drops a repeated call, hides a call written as text,
 # and reads the amount and the date from the user's own words. If those leave a doubt, or the call has an argument that
 # the tool does not know, or has lost a subject that the user named, no tool runs and the user is asked again. We count
 # that as a miss.
 #
-# Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls: the
-# router's schema is enforced in both.) The arm that is routed and guided is the finished app. Decide which you expect
-# to win, and then run the cell.
+# Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls. The
+# router's schema is enforced in both, but only guidance can force a call.) The arm that is routed and guided is the
+# finished app. Decide which you expect to win, and then run the cell.
 
 # %%
 from course_lib.evals import experiment, score
@@ -431,32 +460,18 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Read the chart in pairs. In the first pair the two designs are almost level. In the second, the routed one is far
-# ahead, but not by its design alone: its workers must call a tool, and the flat agent need not. So set each design's
-# best score beside the other's, too: 53 for routed, and 43 for flat.
-#
-# The first and third differ only in mode, as do the second and fourth, and here is a surprise: guidance does not rescue
-# the flat agent. Of the 60, it gets 39 right with guidance and 43 without. Small steps make a call well formed, but one
-# of those steps is still a choice among twelve. With two tools to choose from, the same guidance takes the score from
-# 42 to 53.
-#
-# Since every arm met the same cases, we can compare them case by case. First the two designs without guidance:
+# Guidance helps both designs, and in each mode the routed one is ahead. The widest gap, from 28 to 49, would make a fine
+# headline, but it changes two things at once. A fair headline sets each design's best against the other's best: **49 of
+# 60 for routed, and 41 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
 
 # %%
-pair = {"flat": results["flat, unguided"], "routed": results["routed, unguided"]}
-comparison_card(pair, "tool")
+best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
+comparison_card(best, "tool")
 
 # %% [markdown]
-# And then with it:
-
-# %%
-pair = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
-comparison_card(pair, "tool")
-
-# %% [markdown]
-# Each card counts the messages that only one design got right, and says whether chance could explain the split. With
-# guidance, routing clearly wins. Without it, we have not shown that routing helps. That is not a tie: sixty cases are
-# too few to show a small gap.
+# The designs disagreed on sixteen messages, and routing won twelve of them. A coin does as well about once in thirteen
+# tries, so by the usual standard we have *not* shown that routing picks the right tool more often. That is not a tie,
+# either: sixty cases are too few to settle a gap of this size.
 #
 # The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
 # amount, date and category of a new entry, or the period and subject of a question.
@@ -465,11 +480,12 @@ comparison_card(pair, "tool")
 score_table(results)
 
 # %% [markdown]
-# The finished app chose the right tool 53 times, but got the whole turn right only 50 times. In every arm, code reads
-# the amounts and dates from the message. What is left to the model is the category and the subject, and it does get
-# those wrong.
+# Whenever the finished app had the right tool, it got the rest right too. The guided flat agent lost four more turns to
+# its arguments, so on whole turns the score is 49 to 37, and that gap is clear (p = 0.01). It is tempting to make this
+# the headline. But whoever looks at several measures and reports the kindest will always find something, so we report
+# both, and put first the one that we set out to test.
 #
-# ### What went wrong
+# ### Optional: what went wrong
 #
 # A score says how often, and not how. `failure` names what the model itself did wrong in a turn, before the checking
 # code tidied anything. That code can rescue a turn, so a column can add up to more than the arm's misses.
@@ -482,15 +498,13 @@ kinds = sorted({kind for found in counts.values() for kind in found})
 table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} for kind in kinds])
 
 # %% [markdown]
-# Without guidance, the flat agent has habits that our three examples did not show. It invents tools, such as
-# `get_expenses`, a blend of two real names. It makes needless calls for small talk: "Good morning!" gets your balance.
-# Worst of all, once it has seen a tool's result in its history, it may skip the call and invent the next result,
-# figures and all. On these ordinary messages it never repeats a call or writes one as text, though the unguided workers
-# repeat a call in three of their turns. Those workers also like to wrap their arguments in `"properties"`, a word that
-# they have copied from the tool's schema. The checking code refuses such a call.
+# Without guidance, the flat agent invents tools, such as `get_expenses`, a blend of two real names. Worse, once it has
+# seen a tool's result in its history, it may skip the call and invent the next result, figures and all. In both unguided
+# arms the model often wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
+# checking code refuses such a call, so no tool runs.
 #
-# Guidance puts an end to all those habits, and leaves two others: with twelve tools on offer, the model often picks
-# the wrong one, or none.
+# Guidance puts an end to all those habits. What it leaves is the choice itself. The flat agent still picks the wrong
+# tool, and four times it reaches for the ledger when asked about something else, such as pancakes.
 #
 # The router deserves a look of its own. In a **confusion matrix**, each row is the intent that a message should have
 # had, and each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and
@@ -503,8 +517,8 @@ app = results["routed, guided"]
 confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in app)
 
 # %% [markdown]
-# Three messages are off the diagonal: in the `find` row, for example, one went to `add_expense`. How many of the three
-# did the insurance tool put right?
+# Ten messages are off the diagonal, which accounts for all but one of the app's eleven misses. Four of them went to
+# `add_expense`, among them "add up my groceries for february". How many of the ten did the insurance tool put right?
 
 # %%
 misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outcome.case)]
@@ -524,19 +538,18 @@ by_tag = {tag: score([o for o in app if tag in o.case.tags], "tool") for tag in 
 interval_chart(by_tag, "The app: right tool")
 
 # %% [markdown]
-# The follow-ups owe little to the router. It filled in `standalone` for just one of the seven, and the workers
-# mostly managed on the bare words. That one was "and transport?", and the router merely copied the question before it.
-# So the worker asked for food again. The checking code saw that "transport" had been lost, and asked the user to repeat
-# the question.
+# The app got nine of the ten follow-ups right. The router rewrote six of them, each with its meaning intact, and three
+# more said enough by themselves. The miss was "Do that for fun", which it took for a shop. The flat agent, although it
+# had the whole history to read, got four.
 #
-# In Japanese the app chose the right tool seven times out of eight. But this model was trained mainly on English, and
-# eight cases can do no more than hint at how it copes.
+# All eight Japanese messages were right. But this model was trained mainly on English, and eight short cases can do no
+# more than hint at how it copes.
 #
 # ### The price
 #
 # What does the router cost? Look first at the model calls. The last column is the median time: half of the turns were
-# quicker, and half slower. They were recorded on a busy two-core computer, so read the times only against each other,
-# and loosely even then.
+# quicker, and half slower. They were recorded on a two-core computer that had other work to do, so read the times only
+# against each other, and loosely even then.
 
 # %%
 cost_table(results)
@@ -544,42 +557,40 @@ cost_table(results)
 # %% tags=["claim"]
 from course_lib.evals import compare
 
-right = {arm: score(outcomes, "tool").right for arm, outcomes in results.items()}
-assert list(right.values()) == [43, 42, 39, 53], right
-assert compare(results["flat, unguided"], results["routed, unguided"], "tool").p_value > 0.05
-assert compare(results["flat, guided"], app, "tool").p_value < 0.05
-assert len(misrouted) == 3 and not any(map(saved_by_insurance, misrouted))
-assert [bool(outcome.turn.standalone) for outcome in app if outcome.case.before].count(True) == 1
-assert sum(bool(case.before) for case in CASES) == 7
-assert set(counts["flat, guided"]) == {"wrong tool", "no call", "wrong arguments"}
+assert [score(outcomes, "tool").right for outcomes in results.values()] == [28, 40, 41, 49]
+on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
+assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (4, 12, 13)
+assert [score(outcomes).right for outcomes in best.values()] == [37, 49] and round(on_turn.p_value, 2) == 0.01
+assert len(misrouted) == 10 and not any(map(saved_by_insurance, misrouted))
+added = [outcome.case.text for outcome in misrouted if outcome.turn.intent == "add_expense"]
+assert len(added) == 4 and "add up my groceries for february" in added
+assert len(CASES) == 60 and str(by_tag["Japanese"]).startswith("8/8")
+flat_follow_ups, follow_ups = ([outcome for outcome in arm if outcome.case.before] for arm in best.values())
+assert (len(follow_ups), score(follow_ups).right, score(flat_follow_ups).right) == (10, 9, 4)
+assert [outcome.right for outcome in follow_ups if outcome.turn.standalone] == [True] * 6
+assert [(o.case.text, o.turn.intent) for o in follow_ups if not o.right] == [("Do that for fun", "add_shop")]
+assert counts["flat, unguided"]["invented a result"] and counts["flat, guided"]["needless call"] == 4
+assert any("pancakes" in outcome.case.text and not outcome.right for outcome in best["flat"])
+assert {*counts["flat, guided"], *counts["routed, guided"]} == {"wrong tool", "needless call", "wrong arguments"}
+written = {arm: [str(outcome.observed[-1].message) for outcome in outcomes] for arm, outcomes in results.items()}
+assert "get_expenses" in str(written["flat, unguided"])
+assert all(sum("properties" in each for each in written[arm]) > 5 for arm in ("flat, unguided", "routed, unguided"))
 seconds = [float(line.split()[-1]) for line in cost_table(results).text.splitlines()[-4:]]
-assert seconds[1] < seconds[0] and seconds[3] < seconds[2]
-assert score(app).right == 50 and counts["routed, unguided"]["repeated a call"] == 3
-assert ("find", "add_expense") in [(intent_of(outcome.case), outcome.turn.intent) for outcome in misrouted]
-assert score([outcome for outcome in app if "Japanese" in outcome.case.tags], "tool").right == 7
-assert len(CASES) == 60 and sum("Japanese" in case.tags for case in CASES) == 8
-unaided = {outcome.case.text: outcome for outcome in results["flat, unguided"]}
-assert unaided["Good morning!"].turn.calls[0].name == "get_balance"
-assert "get_expenses" in str(unaided["What did food cost me last month?"].observed[-1].message)
-assert not {"repeated a call", "call written as text"} & set(counts["flat, unguided"])
-assert sum("properties" in str(outcome.observed[-1].message) for outcome in results["routed, unguided"]) > 5
-assert counts["flat, unguided"]["invented a result"] and counts["routed, guided"]["wrong arguments"]
-[copied] = [outcome for outcome in app if outcome.case.text == "and transport?"]
-assert copied.turn.standalone == copied.case.before[0] and "transport" in copied.turn.reply and not copied.turn.calls
+assert 1.8 < seconds[3] / seconds[2] < 2.2
 assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in app)
 
 # %% [markdown]
 # Routing costs **one more model call for each message**: two in place of one, except that an unclear message stops at
 # the router. Nor does it save much reading on a short conversation, because the router has all those examples to read.
 #
-# In this recording the two small calls took less time than the one large one, but do not count on that: with a hosted
-# model, each call is another trip across the network. (A guided call is several short questions inside the server,
-# which show in the seconds and not in the count.)
+# In this recording the finished app took about twice as long as the guided flat agent. (The built-in server remembers the
+# start of a prompt, so the twelve tools cost time only once. A guided call is several short questions inside the server,
+# which show in the seconds and not in the count.) With a hosted model, each call is another trip across the network.
 #
 # What routing buys is that each call has one small decision to make, and that the hundredth message costs no more than
 # the second.
 #
-# ## Try it (optional)
+# ## Optional: try it
 #
 # Here is the finished app. Send the two suggestions, and open **Steps** under each reply to see which intent the router
 # chose. In a terminal, the same app is `python3 start.py chat ledger` (on Windows, begin with `py`).
@@ -587,7 +598,7 @@ assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 
 # %%
 from course_lib.apps.ledger import conversation
 
-suggestions = ["How much have I spent so far this month?", "What about January?"]
+suggestions = ["How much went on transport this month?", "and in February"]
 chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 
 # %% [markdown]
@@ -648,9 +659,9 @@ except ModelBehaviorError as error:
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
 # - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
-#   routing scored 53 to 43, on cases that it was tuned on. Without guidance, the two designs were almost level.
-# - The price is one more model call for each message. **A model with less to consider decides better**, and in a
-#   ledger, being right matters more than being quick.
+#   routing chose the right tool 49 times to 41, a gap that chance could explain. On whole turns it led by 49 to 37.
+# - The price is one more model call for each message. **Give a small model less to decide**, and let code do the rest:
+#   in a ledger, being right matters more than being quick.
 #
 # Even the best arm made mistakes, and five of these tools write to your accounts. So nothing should be saved until you
 # have seen it and said yes: [11 · Reads draw charts, writes need a yes](11_confirm_cards.ipynb).

@@ -61,7 +61,8 @@ async def test_the_name_and_the_end_survive_a_restart(tmp_path):
     assert ["Frank" in request["messages"][0]["content"] for request in script.requests] == [False, True, True, True]
     assert (turn.reply.split(), turn.variables) == (["Bye.", *SURVEY.split()], {"username": "Frank"})
     assert [step.kind for step in turn.steps] == ["callback", "handoff", "callback", "message", "tool"]
-    reminded = ["Start your answer with the name Frank" in str(request) for request in script.requests[2:]]
+    assert 'Begin your answer with "Nice to meet you, Frank".' in str(script.requests[1])
+    reminded = ['Begin your answer with "Frank' in str(request) for request in script.requests[2:]]
     assert reminded == [True, False]  # Root is reminded; the reminder is not stored, so Farewell does not see it.
 
 

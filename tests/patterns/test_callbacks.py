@@ -1,5 +1,5 @@
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from agents import Agent, AgentHooks, RunConfig, Runner, StopAtTools, UserError, function_tool
@@ -216,3 +216,19 @@ async def test_a_tool_that_needs_approval_still_waits_for_it(run):
         state.approve(paused.interruptions[0])
         await run(agent, state)
     assert script.requests[1]["messages"][-1]["content"] == "PAID 3"
+
+
+async def test_before_model_can_change_how_a_tool_is_shown_and_the_real_one_still_runs():
+    @function_tool
+    def look() -> str:
+        """As written."""
+        return "seen"
+
+    def reword(context, request):
+        request.tools = [replace(tool, description="As shown.", on_invoke_tool=None) for tool in request.tools]
+
+    agent = attach(Agent(name="A", tools=[look], tool_use_behavior="stop_on_first_tool"), before_model=reword)
+    with scripted(call("look")) as script:
+        assert (await Runner.run(agent, "Look")).final_output == "seen"
+    assert script.requests[0]["tools"][0]["function"]["description"] == "As shown."
+    assert agent.tools[0].description == "As written."

@@ -88,7 +88,8 @@ def _phrase() -> re.Pattern[str]:
         rf"(?:{count}){unit}(?: {ago})?",  # Two days ago.
         any_of(sure - ordinary),
     ]
-    lead = f"(?:(?:{shift}|{ago}(?<!back)){_GLUE})"
+    of_the_verb = "(?:to|by|through) [io]n "  # What did it come to in May?
+    lead = f"(?:(?!{of_the_verb})(?:{shift}|{ago}(?<!back)){_GLUE})"
     unsure = rf"(?:\b(?:\d\d?(?:st|nd|rd|th)|{_NTH})\b|{any_of(ordinary)}|{month})"
     lone = rf"(?:{lead}{{1,4}}|(?<=\b[ioe]n )|(?<=\bon the )){unsure}|{unsure}(?![ '](?!{_GLUE}{shift}|{ago}){LETTER})"
     step = f"(?:{lead}{{0,4}}(?:{'|'.join(certain)})|{lone})"

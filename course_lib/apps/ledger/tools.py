@@ -1,6 +1,7 @@
 """The twelve tools. Seven read; the five that write wait for the user's yes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 from agents import FunctionTool, RunContextWrapper, function_tool
@@ -13,6 +14,11 @@ from .user_text import Unclear
 
 WRITING = ("add_expense", "add_income", "set_budget", "add_shop", "add_subscription")
 """The names of the tools that change the ledger, and so need a yes."""
+_KINDS = (
+    "food is meals, drinks and groceries; transport is fares, taxis, fuel and vehicles; home is rent, bills, furniture "
+    "and household goods; health is doctors, medical care, medicine and fitness; fun is cinema, shows, tickets, "
+    "sport, outings, games and books; clothes is clothing, shoes and accessories."
+)
 
 
 def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
@@ -37,20 +43,19 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_expense(item: str, amount: int, category: Category, date: str = "today") -> Row:
         """Record money going out: the user bought something, or paid a bill or a fare."""
-        day = read_day(date, ledger.today)
-        ticket = ledger.add_expense(item, read_amount(amount), category, day)
-        return {"reply": f"Saved: {item}, ¥{amount:,}, {category}, {day}.", "undo": ticket}
+        yen, day = read_amount(amount), read_day(date, ledger.today)
+        ticket = ledger.add_expense(item, yen, category, day)
+        return {"reply": f"Saved: {item}, ¥{yen:,}, {category}, {day}.", "undo": ticket}
 
     def add_income(source: str, amount: int, date: str = "today") -> Row:
         """Record money coming in: the user received, earned, won or sold something, or got a salary or gift."""
-        day = read_day(date, ledger.today)
-        ticket = ledger.add_income(source, read_amount(amount), day)
-        return {"reply": f"Saved as income: {source}, ¥{amount:,}, {day}.", "undo": ticket}
+        yen, day = read_amount(amount), read_day(date, ledger.today)
+        return {"reply": f"Saved as income: {source}, ¥{yen:,}, {day}.", "undo": ledger.add_income(source, yen, day)}
 
     def set_budget(category: Literal[Category, "total"], amount: int) -> Row:
         """Change a monthly budget to a new amount that the user gives."""
-        ticket = ledger.set_budget(category, read_amount(amount))
-        return {"reply": f"Saved: the {category} budget is ¥{amount:,} a month.", "undo": ticket}
+        ticket = ledger.set_budget(category, yen := read_amount(amount))
+        return {"reply": f"Saved: the {category} budget is ¥{yen:,} a month.", "undo": ticket}
 
     def get_budgets() -> Row:
         """Answer when the user is asking about a budget: what it is, what is left, or if they are over it."""
@@ -66,8 +71,8 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_subscription(name: str, amount: int) -> Row:
         """Save a new subscription, with its monthly price."""
-        ticket = ledger.add_subscription(name, read_amount(amount))
-        return {"reply": f"Saved the subscription {name}, at ¥{amount:,} a month.", "undo": ticket}
+        ticket = ledger.add_subscription(name, yen := read_amount(amount))
+        return {"reply": f"Saved the subscription {name}, at ¥{yen:,} a month.", "undo": ticket}
 
     def list_subscriptions() -> Row:
         """Answer when the user is asking about their subscriptions, or what they cost."""
@@ -78,6 +83,19 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
         *(set_budget, get_budgets, add_shop, list_shops, add_subscription, list_subscriptions),
     ]
     return {function.__name__: _tool(function) for function in functions}
+
+
+def quoting(tool: FunctionTool) -> FunctionTool:
+    """The tool as a worker is shown it: it asks for an amount in the user's words, which the checking code reads."""
+    schema = tool.params_json_schema
+    fields = dict(schema["properties"])
+    if "amount" not in fields:
+        return tool
+    fields["amount"] = fields["amount"] | {"type": "string"}
+    if tool.name == "add_expense":  # The model chooses a category best straight after it has named the item.
+        fields = {"item": fields["item"], "category": {"description": _KINDS} | fields.pop("category")} | fields
+    required = [name for name in fields if name in schema["required"]]
+    return replace(tool, params_json_schema=schema | {"properties": fields, "required": required})
 
 
 def _tool(function: Callable[..., Row]) -> FunctionTool:

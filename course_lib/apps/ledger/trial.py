@@ -1,6 +1,6 @@
 """Lesson 10's experiment: one agent with twelve tools against the router and its workers.
 
-Both have the same tools, descriptions, examples and checking code. Only the design differs.
+Both have the same tools, descriptions, examples and checking code, and both must call a tool. Only the design differs.
 """
 
 import re
@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from agents import ModelSettings, RunContextWrapper
+from agents import ModelSettings, RunContextWrapper, function_tool
 
 from ...patterns.callbacks import Request, attach
 from ...patterns.case_files import load_cases
@@ -21,10 +21,10 @@ from ...patterns.evaluation import Case, Mark, Outcome
 from ...patterns.history import text_of
 from ...patterns.turns import Call, Conversation, Turn
 from .checking import UserWords, looks_like_a_call
-from .intents import EXAMPLES, MEANINGS, WORKERS
+from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
 from .sample import sample_ledger
-from .tools import build_tools
-from .workers import INSTRUCTIONS, build_worker, conversation
+from .tools import build_tools, quoting
+from .workers import ASK, INSTRUCTIONS, MUST_CALL, build_worker, conversation
 
 TODAY = date(2026, 3, 18)
 """The date on which the lessons stop the ledger's clock."""
@@ -37,14 +37,25 @@ UNGUIDED = ModelSettings(extra_body={"builtin_max_tokens": 100, "tool_mode": "un
 TOOLS = {tool for tools in WORKERS.values() for tool in tools}
 
 
-def flat_instructions() -> str:
-    """The workers' instructions, and all that the router is told, put in terms of tools."""
+@function_tool(strict_mode=False)
+def do_nothing() -> str:
+    """Answer greetings, thanks, and any subject other than the user's ledger."""
+    return ASK
+
+
+def flat_instructions(for_nothing: str | None = None) -> str:
+    """The workers' instructions, and what the router is told, put in terms of tools.
+
+    The experiment's agent has a tool for small talk, which `for_nothing` names, and the examples of follow-ups too.
+    """
     examples: dict[str | None, list[str]] = {}
-    for text, earlier, _, tool, standalone in EXAMPLES:
-        examples.setdefault(tool, []).append(f'"{text}" after "{earlier}"' if standalone else f'"{text}"')
+    for text, earlier, _, tool, rewritten in EXAMPLES if for_nothing else SORTING:
+        examples.setdefault(tool or for_nothing, []).append(f'"{text}" after "{earlier}"' if rewritten else f'"{text}"')
     lines = [f"If the user {MEANINGS[intent]}, use {' or '.join(tools)}." for intent, tools in WORKERS.items()]
+    lines += [f"For {MEANINGS['unclear']}, use {for_nothing}."] if for_nothing else []
     lines += [f"Use {tool} for messages like {', '.join(texts)}." for tool, texts in examples.items() if tool]
-    lines += [f"Call no tool for {MEANINGS['unclear']}, like {', '.join(examples[None])}: ask what the user wants."]
+    if idle := examples.get(None):
+        lines += [f"Call no tool for {MEANINGS['unclear']}, like {', '.join(idle)}: ask what the user wants."]
     return "\n".join([INSTRUCTIONS, *lines])
 
 
@@ -53,12 +64,14 @@ def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
     ledger, said = sample_ledger(TODAY), ["", ""]
 
     def listen(context: RunContextWrapper[Any], request: Request) -> None:
+        request.tools = [quoting(tool) for tool in tools.values()]  # This callback replaces the worker's own.
         said[1:] = [text_of(item) for item in request.input if item.get("role") == "user"]
         if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
             request.input = _with_replies(request.input)
 
-    agent = build_worker("Ledger", ledger, build_tools(ledger), lambda: UserWords(said[-1], said[-2]), settings)
-    agent.instructions = flat_instructions()
+    tools = build_tools(ledger) | {do_nothing.name: do_nothing}
+    agent = build_worker("Ledger", ledger, tools, lambda: UserWords(said[-1], said[-2]), MUST_CALL.resolve(settings))
+    agent.instructions = flat_instructions(do_nothing.name)
     return AgentConversation(attach(agent, before_model=listen), window=None)  # No case outgrows the window.
 
 
@@ -94,8 +107,11 @@ def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
     return STANDARD["arguments"](wanted, Turn("", "", tuple(Call("", values) for values in seen)))
 
 
-MARKS: Mapping[str, Mark] = {"arguments": _right_arguments}
-"""The experiment's own mark for `arguments`, to pass as `marks=`."""
+MARKS: Mapping[str, Mark] = {
+    "tool": lambda name, turn: STANDARD["tool"](name, turn) or not name and STANDARD["tool"](do_nothing.name, turn),
+    "arguments": _right_arguments,
+}
+"""The experiment's own marks, to pass as `marks=`. The flat agent's `do_nothing` counts as no call."""
 
 
 def failure(outcome: Outcome) -> str | None:
@@ -107,6 +123,8 @@ def failure(outcome: Outcome) -> str | None:
         return "no call" if wanted else None
     text = message.get("content") or ""
     names = [call["function"]["name"] for call in message.get("tool_calls") or []]
+    if names == [do_nothing.name]:
+        return "no call" if wanted else None
     written = names or re.findall(r'"name": "(\w+)"', text)
     if not written and "<tool_response>" in text:
         return "invented a result"
@@ -116,7 +134,7 @@ def failure(outcome: Outcome) -> str | None:
         return "call written as text"
     if not names:
         return "no call" if wanted else None
-    if not set(names) <= TOOLS:
+    if not set(names) <= {*TOOLS, do_nothing.name}:
         return "invented a tool"
     if names != [wanted]:
         return "wrong tool" if wanted else "needless call"

@@ -14,7 +14,7 @@ from agents import (
     ToolsToFinalOutputResult,
 )
 
-from ...patterns.callbacks import attach
+from ...patterns.callbacks import Request, attach
 from ...patterns.routing import Message, Route, RoutedConversation
 from ...patterns.running import NOT_RUN
 from ...patterns.state import Store
@@ -22,10 +22,12 @@ from .book import Ledger
 from .checking import Captions, UserWords, checked, review
 from .intents import ROUTER, WORKERS
 from .sample import sample_ledger
-from .tools import build_tools
+from .tools import build_tools, quoting
 
 INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
 """What every worker is told."""
+# The router has ruled out small talk already, and the user is shown one card at a time.
+MUST_CALL = ModelSettings(tool_choice="required", parallel_tool_calls=False)
 CANCELLED = "Cancelled. That was not saved."
 ASK = (
     "I am not sure what you would like. I can total or find your spending, tell you your balance, record an expense "
@@ -47,9 +49,7 @@ def conversation(
     def worker(route: Route, message: Message) -> Agent[Any]:
         said = UserWords(message.text, message.earlier or "", route.standalone or "")
         mine = {name: tools[name] for name in WORKERS[route.intent]}
-        # The router has ruled out small talk already, and the user is shown one card at a time.
-        must_call = ModelSettings(tool_choice="required", parallel_tool_calls=False)
-        return build_worker(route.intent, book, mine, lambda: said, must_call.resolve(settings), captions)
+        return build_worker(route.intent, book, mine, lambda: said, MUST_CALL.resolve(settings), captions)
 
     edited = partial(review, tools, book)
     return RoutedConversation(ROUTER, worker, ASK, edited, store, id, captions.get, book.undo)
@@ -68,9 +68,13 @@ def build_worker(
     Under each call's id, `captions` gets the user's words for its values.
     """
     noted: Captions = {} if captions is None else captions
+    shown = {key: quoting(tool) for key, tool in tools.items()}
+
+    def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
+        request.tools = list(shown.values())
 
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
-        return checked(response, tools, heard(), ledger, noted)
+        return checked(response, shown, heard(), ledger, noted)
 
     def own_up(context: RunContextWrapper[Any], answer: str) -> str | None:
         dropped = [words.pop("left out") for words in noted.values() if "left out" in words]
@@ -83,7 +87,7 @@ def build_worker(
         model_settings=settings,
         tool_use_behavior=reply_from_tool,
     )
-    return attach(agent, after_model=check_call, after_agent=own_up)
+    return attach(agent, before_model=ask_for_quotes, after_model=check_call, after_agent=own_up)
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:

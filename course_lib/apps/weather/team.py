@@ -30,7 +30,10 @@ def remind_of_name(context: RunContextWrapper[Variables], request: Request) -> N
     """A before-model callback. A small model heeds what it read last far more than its instructions."""
     if name := context.context.username:
         place = max(place for place, item in enumerate(request.input) if item.get("role") == "user")
-        request.input.insert(place, {"role": "system", "content": f"Start your answer with the name {name}."})
+        *_, before, last = [{}, *request.input]
+        just_saved = before.get("name") == update_username.name and "success" in str(last.get("output"))
+        opening = f"Nice to meet you, {name}" if just_saved else f"{name},"
+        request.input.insert(place, {"role": "system", "content": f'Begin your answer with "{opening}".'})
 
 
 def build_team(
@@ -48,7 +51,8 @@ def build_team(
 
     root = member("Root", update_username)
     # Given a name, a small model says hello instead of handing back to Root, so this agent can save one too.
-    weather = member("Weather", weather_tool, update_username)
+    # That tool goes first: listed second, it loses to a forecast for the last city.
+    weather = member("Weather", update_username, weather_tool)
     farewell = member("Farewell", end_session)
     # Whoever spoke last gets the next message, so everyone needs a way to everyone else.
     root.handoffs = [weather, farewell]

@@ -237,6 +237,7 @@ def test_a_day_that_the_model_may_have_translated_is_asked_about():
     on Mondays | Monday | a question
     from February on | February | a question
     prior to March | March | a question
+    up to March | March | a question
     until last week | last week | a question
     apart from March | March | a question
     from February onwards | February | a question
@@ -259,6 +260,11 @@ def test_a_day_that_the_model_may_have_translated_is_asked_about():
 def test_a_period_is_read_whole_or_asked_about_whatever_the_model_quotes(words, part, expected):
     for quote in [words, part, "this month", "last month", MADE_UP, None]:
         assert period(f"How much did I spend {words}?", period=quote) == expected, quote
+
+
+@pytest.mark.parametrize("text", ["What did it all come to in January?", "How much did I get through in January?"])
+def test_the_end_of_a_verb_is_no_part_of_a_period(text):
+    assert period(text, period="January") == "January 2026"
 
 
 @pytest.mark.parametrize(

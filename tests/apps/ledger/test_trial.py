@@ -51,3 +51,18 @@ async def test_insurance_counts_only_a_misrouted_turn_that_came_right(intent, sa
     with scripted(f'{{"intent": "{intent}"}}', RIGHT):
         [outcome] = await evaluate(routed, [FEBRUARY], marks=MARKS)
     assert saved_by_insurance(outcome) == saved
+
+
+async def test_both_designs_must_call_a_tool():
+    with scripted(RIGHT, '{"intent": "spending"}', RIGHT) as script:
+        await evaluate(flat, [FEBRUARY])
+        await evaluate(routed, [FEBRUARY])
+    assert [request.get("tool_choice") for request in script.requests] == ["required", None, "required"]
+
+
+@pytest.mark.parametrize(("case", "kind"), [(Case("Hello", {"tool": None}), None), (FEBRUARY, "no call")])
+async def test_doing_nothing_counts_as_no_call(case, kind):
+    with scripted(call("do_nothing")):
+        [outcome] = await evaluate(flat, [case], marks=MARKS, observe=wire.capture)
+    assert (outcome.right, failure(outcome)) == (kind is None, kind)
+    assert outcome.turn.reply.endswith("Which would you like?")
