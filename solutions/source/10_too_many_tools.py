@@ -278,12 +278,12 @@ with recorded():
 unaided
 
 # %% [markdown]
-# The recorded model rewrote nothing. The worker would get two words, and could not know which month was meant. A large
-# model does this job easily, but for a small one, composing a faithful sentence is much harder than sorting.
+# The recorded model rewrote nothing. The worker would get two words, and could not know which month was meant. For a
+# small model, composing a faithful sentence is much harder than sorting.
 #
 # The cure is this lesson's idea over again: ask for less. When a message is only a fragment, the finished app's router
-# does not have the model write a sentence. It has it *point*: which words are new, and which earlier words do they
-# replace? Code makes the change. Here is what the model wrote, and what became of it.
+# asks the model not to write but to *point*: which words are new, and which earlier words do they replace? Code makes
+# the change. Here is what the model wrote, and what became of it.
 
 # %%
 from course_lib.patterns import Message
@@ -469,9 +469,9 @@ best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
 comparison_card(best, "tool")
 
 # %% [markdown]
-# The designs disagreed on sixteen messages, and routing won twelve of them. A coin does as well about once in thirteen
-# tries, so by the usual standard we have *not* shown that routing picks the right tool more often. That is not a tie,
-# either: sixty cases are too few to settle a gap of this size.
+# The designs disagreed on sixteen messages, and routing won twelve of them. A coin splits at least as unevenly about
+# once in thirteen tries, so by the usual standard we have *not* shown that routing picks the right tool more often. That
+# is not a tie, either: sixty cases are too few to settle a gap of this size.
 #
 # The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
 # amount, date and category of a new entry, or the period and subject of a question.
@@ -525,9 +525,9 @@ misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outc
 {"misrouted": len(misrouted), "saved": sum(map(saved_by_insurance, misrouted))}
 
 # %% [markdown]
-# It saved none of them. Insurance can help only when the wrong worker happens to hold the right tool, and these were
-# not the near misses that we had insured against. So choose each second tool from your own confusion matrix, and not
-# from a guess.
+# It saved none of them. Insurance can help only when the wrong worker holds the right tool, and then picks it. Just one
+# of the ten reached such a worker, which used its other tool. The rest were not the near misses that we had insured
+# against. So choose each second tool from your own confusion matrix, and not from a guess.
 #
 # An average can hide a group that is badly served, so we split the finished app's score by the kind of message. The
 # small groups have very wide intervals.
@@ -561,6 +561,7 @@ assert [score(outcomes, "tool").right for outcomes in results.values()] == [28, 
 on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
 assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (4, 12, 13)
 assert [score(outcomes).right for outcomes in best.values()] == [37, 49] and round(on_turn.p_value, 2) == 0.01
+assert sum(outcome.case.expect["tool"] in WORKERS[outcome.turn.intent] for outcome in misrouted) == 1
 assert len(misrouted) == 10 and not any(map(saved_by_insurance, misrouted))
 added = [outcome.case.text for outcome in misrouted if outcome.turn.intent == "add_expense"]
 assert len(added) == 4 and "add up my groceries for february" in added

@@ -21,7 +21,7 @@ async def say(monkeypatch, tmp_path):
 
 async def test_the_pages_suggestions_need_no_model(say):
     turns = [(await say(text)).json() for text in asgi.SUGGESTIONS]
-    assert [turn["agent"] for turn in turns] == ["Root", "Root", "Weather", "Farewell"]
+    assert [turn["agent"] for turn in turns] == ["Root", "Weather", "Weather", "Farewell"]
     assert turns[-1]["ended"] and turns[-1]["variables"] == {"username": "Frank"}
 
 

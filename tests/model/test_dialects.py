@@ -259,7 +259,7 @@ async def test_the_weather_app_sends_one_system_message(provider, pieces):
     provider.replies(calling(call("", name="update_username", arguments='{"username": "Ada"}')), DONE)
     await weather.conversation().send("I am Ada", pieces.on_text)
     [system] = [each["content"] for each in provider.seen[-1]["messages"] if each["role"] == "system"]
-    assert "weather assistant" in system and 'Begin your answer with "Ada,".' in system
+    assert "weather assistant" in system and '"Nice to meet you, Ada"' in system
     assert "system messages were joined" in xray(last=1).text
 
 
