@@ -587,8 +587,9 @@ def confirm_first(context):
 #
 # The app in `course_lib/apps/weather` is the team of lessons 06 and 07, with this lesson's ending: one way out, and the
 # survey attached to it. It has one more callback, for the name that the model kept leaving out in lesson 07. Once the
-# user's name is known, that callback puts a reminder beside the latest message, where a small model heeds it best. There,
-# the forecast for London came without his name. Look for Frank in it now, and for the reminder in X-ray.
+# user's name is known, that callback puts a reminder beside the latest message, where a small model heeds it best. In
+# lesson 07, Frank's forecast for London came without his name. Look for it in the last reply now, and for the reminder
+# in the first request.
 
 # %%
 import course_lib.apps.weather as weather

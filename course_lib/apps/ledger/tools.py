@@ -43,19 +43,20 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_expense(item: str, amount: int, category: Category, date: str = "today") -> Row:
         """Record money going out: the user bought something, or paid a bill or a fare."""
-        yen, day = read_amount(amount), read_day(date, ledger.today)
-        ticket = ledger.add_expense(item, yen, category, day)
-        return {"reply": f"Saved: {item}, ¥{yen:,}, {category}, {day}.", "undo": ticket}
+        day = read_day(date, ledger.today)
+        ticket = ledger.add_expense(item, read_amount(amount), category, day)
+        return {"reply": f"Saved: {item}, ¥{amount:,}, {category}, {day}.", "undo": ticket}
 
     def add_income(source: str, amount: int, date: str = "today") -> Row:
         """Record money coming in: the user received, earned, won or sold something, or got a salary or gift."""
-        yen, day = read_amount(amount), read_day(date, ledger.today)
-        return {"reply": f"Saved as income: {source}, ¥{yen:,}, {day}.", "undo": ledger.add_income(source, yen, day)}
+        day = read_day(date, ledger.today)
+        ticket = ledger.add_income(source, read_amount(amount), day)
+        return {"reply": f"Saved as income: {source}, ¥{amount:,}, {day}.", "undo": ticket}
 
     def set_budget(category: Literal[Category, "total"], amount: int) -> Row:
         """Change a monthly budget to a new amount that the user gives."""
-        ticket = ledger.set_budget(category, yen := read_amount(amount))
-        return {"reply": f"Saved: the {category} budget is ¥{yen:,} a month.", "undo": ticket}
+        ticket = ledger.set_budget(category, read_amount(amount))
+        return {"reply": f"Saved: the {category} budget is ¥{amount:,} a month.", "undo": ticket}
 
     def get_budgets() -> Row:
         """Answer when the user is asking about a budget: what it is, what is left, or if they are over it."""
@@ -71,8 +72,8 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
 
     def add_subscription(name: str, amount: int) -> Row:
         """Save a new subscription, with its monthly price."""
-        ticket = ledger.add_subscription(name, yen := read_amount(amount))
-        return {"reply": f"Saved the subscription {name}, at ¥{yen:,} a month.", "undo": ticket}
+        ticket = ledger.add_subscription(name, read_amount(amount))
+        return {"reply": f"Saved the subscription {name}, at ¥{amount:,} a month.", "undo": ticket}
 
     def list_subscriptions() -> Row:
         """Answer when the user is asking about their subscriptions, or what they cost."""

@@ -23,8 +23,8 @@ from ...patterns.turns import Call, Conversation, Turn
 from .checking import UserWords, looks_like_a_call
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
 from .sample import sample_ledger
-from .tools import build_tools, quoting
-from .workers import ASK, INSTRUCTIONS, MUST_CALL, build_worker, conversation
+from .tools import build_tools
+from .workers import ASK, INSTRUCTIONS, MUST_CALL, ask_for_quotes, build_worker, conversation
 
 TODAY = date(2026, 3, 18)
 """The date on which the lessons stop the ledger's clock."""
@@ -64,7 +64,6 @@ def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
     ledger, said = sample_ledger(TODAY), ["", ""]
 
     def listen(context: RunContextWrapper[Any], request: Request) -> None:
-        request.tools = [quoting(tool) for tool in tools.values()]  # This callback replaces the worker's own.
         said[1:] = [text_of(item) for item in request.input if item.get("role") == "user"]
         if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
             request.input = _with_replies(request.input)
@@ -72,7 +71,8 @@ def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
     tools = build_tools(ledger) | {do_nothing.name: do_nothing}
     agent = build_worker("Ledger", ledger, tools, lambda: UserWords(said[-1], said[-2]), MUST_CALL.resolve(settings))
     agent.instructions = flat_instructions(do_nothing.name)
-    return AgentConversation(attach(agent, before_model=listen), window=None)  # No case outgrows the window.
+    attach(agent, before_model=[ask_for_quotes, listen])
+    return AgentConversation(agent, window=None)  # No case outgrows the window.
 
 
 def _with_replies(items: list[Any]) -> list[Any]:

@@ -70,9 +70,6 @@ def build_worker(
     noted: Captions = {} if captions is None else captions
     shown = {key: quoting(tool) for key, tool in tools.items()}
 
-    def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
-        request.tools = list(shown.values())
-
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
         return checked(response, shown, heard(), ledger, noted)
 
@@ -88,6 +85,11 @@ def build_worker(
         tool_use_behavior=reply_from_tool,
     )
     return attach(agent, before_model=ask_for_quotes, after_model=check_call, after_agent=own_up)
+
+
+def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
+    """A before-model callback, which shows the model each tool in its `quoting` form."""
+    request.tools = [quoting(tool) if isinstance(tool, FunctionTool) else tool for tool in request.tools]
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
