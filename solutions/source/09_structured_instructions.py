@@ -432,6 +432,7 @@ assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plai
 assert [turn.reply for turn in plain.values()].count("I can help you with the weather only.") == 3
 assert "sunny" in xml["Do I need an umbrella in London?"].reply
 assert sum([call.name for call in turn.calls] == ["transfer_to_weather"] for turn in xml.values() if turn) == 3
+assert sum(not miss.marks.get("arguments", True) for miss in misses(results["XML"])) == 2
 assert xml["Do you remember who I am?"].ended and xml["I have to go now."] is None
 
 # %% [markdown]
@@ -440,8 +441,8 @@ assert xml["Do you remember who I am?"].ended and xml["I have to go now."] is No
 # - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
 # - **The plain Root refuses too readily.** Three times it saves a name, and then recites the sentence that we gave it
 #   for other subjects. This team has no callback to remind it of the name, as the finished app of lesson 08 has.
-# - **The XML Weather agent forgets its tool.** Three times it answers without it, and once it makes up sunshine for
-#   London. Our marks count that the same as a missing name, and a user would not.
+# - **The XML Weather agent forgets its tool.** Twice it is given a city and answers without it, once making up sunshine
+#   for London. Our marks count that the same as a missing name, and a user would not.
 # - **One mistake can cost two cases.** The XML team hung up on Tomas, so his goodbye was never heard.
 #
 # If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
