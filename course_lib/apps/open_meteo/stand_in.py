@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -19,8 +19,10 @@ _FIELDS = ("name", "admin1", "country", "country_code", "latitude", "longitude",
 # The fields above, with rough figures, and then an invented temperature and weather code.
 _PLACES = json.loads(Path(__file__).with_name("sample_places.json").read_bytes())
 _UNITS = {"temperature_2m": "°C", "weather_code": "wmo code"}
+_JSON, _HTML = "application/json; charset=utf-8", "text/html; charset=utf-8"
 
 Reply = tuple[int, dict[str, Any]]
+Answer = tuple[int, str, str]  # The status, the content type and the text.
 
 
 class StandIn:
@@ -31,27 +33,23 @@ class StandIn:
     """
 
     def __init__(self) -> None:
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.stopped = threading.Event()
-        address = f"http://127.0.0.1:{self._server.server_address[1]}"
-        self.service = Service(f"{address}/v1/search", f"{address}/v1/forecast", CREDIT)
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), name="stand-in", daemon=True).start()
+        self._fault: str | None = None
+        self._server = Server(self._answer)
+        self.service = Service(f"{self._server.address}/v1/search", f"{self._server.address}/v1/forecast", CREDIT)
 
     @contextmanager
     def failing(self, fault: str) -> Iterator[None]:
         """Inside the block it is "slow" (no answer), "busy" (429), "down" (503) or "garbled" (a 200, but not JSON)."""
         if fault not in FAULTS:
             raise ValueError(f"There is no fault {fault!r}. Choose one of: {', '.join(FAULTS)}.")
-        before, self._server.fault = self._server.fault, fault
+        before, self._fault = self._fault, fault
         try:
             yield
         finally:
-            self._server.fault = before
+            self._fault = before
 
     def stop(self) -> None:
-        self._server.stopped.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -59,36 +57,50 @@ class StandIn:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    def _answer(self, target: str) -> Answer | None:
+        match self._fault:
+            case "slow":
+                return None
+            case "busy":
+                return 429, _JSON, json.dumps({"error": True, "reason": "Too many requests."})
+            case "down":
+                return 503, _HTML, "<h1>Service unavailable</h1>"
+            case "garbled":
+                return 200, _HTML, "<h1>Sign in to use this network</h1>"
+        url = urlsplit(target)
+        status, body = _route(url.path, dict(parse_qsl(url.query)))
+        return status, _JSON, json.dumps(body | {"note": CREDIT})
 
-class _Server(ThreadingTCPServer):
+
+class Server(ThreadingTCPServer):
+    """Puts `answer` on a free port. Where that gives None, the client is kept waiting."""
+
     daemon_threads = True
     request_queue_size = 64
-    fault: str | None = None
-    stopped: threading.Event
+
+    def __init__(self, answer: Callable[[str], Answer | None]) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.answer, self.stopped = answer, threading.Event()
+        self.address = f"http://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=(0.05,), name="stand-in", daemon=True).start()
+
+    def stop(self) -> None:
+        self.stopped.set()
+        self.shutdown()
+        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+    server: Server
 
     def do_GET(self) -> None:
-        url = urlsplit(self.path)
-        match self.server.fault:
-            case "slow":
-                self.server.stopped.wait(60)
-            case "busy":
-                self._send(429, json.dumps({"error": True, "reason": "Too many requests."}))
-            case "down":
-                self._send(503, "<h1>Service unavailable</h1>", "text/html")
-            case "garbled":
-                self._send(200, "<h1>Sign in to use this network</h1>", "text/html")
-            case _:
-                status, body = _route(url.path, dict(parse_qsl(url.query)))
-                self._send(status, json.dumps(body | {"note": CREDIT}))
-
-    def _send(self, status: int, text: str, kind: str = "application/json") -> None:
+        if not (answer := self.server.answer(self.path)):
+            self.server.stopped.wait(60)
+            return
+        status, kind, text = answer
         with suppress(ConnectionError):  # The client gave up.
             self.send_response(status)
-            self.send_header("Content-Type", f"{kind}; charset=utf-8")
+            self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(text.encode())))
             self.end_headers()
             self.wfile.write(text.encode())
