@@ -66,12 +66,22 @@ def pull(
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8080,
     host: Annotated[str, typer.Option(help="0.0.0.0 shares it with the network, and needs a key.")] = "127.0.0.1",
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Let this site's pages use the model. It needs a key. May be repeated."),
+    ] = None,
 ) -> None:
     """Serve the model as an OpenAI-compatible endpoint, until Ctrl-C. COURSE_API_KEY, if set, is its key."""
     from course_model.server import launcher, process
+    from course_model.server.request_checks import origin_of
     from course_model.settings import load_settings
 
-    key = _server_key()
+    key, origins = _server_key(), [origin_of(url) for url in allow_origin or ()]
+    if origins and not key:
+        raise CourseError(
+            "--allow-origin needs a key, or anyone who opens that site could use this computer's model. "
+            "Set COURSE_API_KEY to a long secret, and give it to your class."
+        )
     gguf = launcher.choose_model(load_settings().gguf)
 
     def announce(address: "Address") -> None:
@@ -83,10 +93,12 @@ def serve(
         else:
             typer.echo("It has no key: any program on this computer can use it, though web pages cannot.")
             typer.echo("To require a key, set COURSE_API_KEY.")
+        for origin in origins:
+            typer.echo(f"Pages of {origin} may use it.")
         typer.echo(f"Stop it with Ctrl-C, or with: {command('model stop')}")
 
     try:
-        process.serve(gguf, host, port, key, announce)
+        process.serve(gguf, host, port, key, announce, origins=origins)
     except KeyboardInterrupt:
         typer.echo("Stopped the model server.")
 

@@ -8,7 +8,7 @@ import os
 import secrets
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +31,7 @@ def serve(
     key: str | None,
     on_ready: Callable[[Address], None] | None = None,
     idle_seconds: float | None = None,
+    origins: Sequence[str] = (),
 ) -> None:
     """Serve `gguf` until interrupted, or until nobody has called for `idle_seconds`."""
     number = _numeric(host)
@@ -49,7 +50,7 @@ def serve(
         with discovery.claim(address):
             queue = Queue()
             name = weights.NAME if gguf == weights.model_file().resolve() else gguf.stem
-            app = create_app(_load(gguf), key, name=name, loopback=loopback, queue=queue)
+            app = create_app(_load(gguf), key, name=name, loopback=loopback, queue=queue, origins=origins)
 
             async def stop_if_idle() -> None:
                 if idle_seconds is not None and queue.idle_seconds() > idle_seconds:

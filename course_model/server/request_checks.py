@@ -1,12 +1,16 @@
 """Who may use the model server, and what they may send."""
 
 import json
+import re
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from fastapi import Request
 
 from ..completions import Json
+from ..errors import ModelError
 
 MAX_BODY_BYTES = 1_000_000
 
@@ -24,10 +28,25 @@ class Refusal(Exception):
         return {"error": {"message": self.message, "type": kind, "param": None, "code": self.code}}
 
 
-def admit(request: Request, key: str | None, loopback: bool) -> None:
-    """Keep out web pages, and anyone without the key."""
-    if "origin" in request.headers:  # Browsers add it, and a page cannot take it off.
-        raise Refusal(403, "origin_not_allowed", "This server does not answer web pages. Call it from a program.")
+def origin_of(url: str) -> str:
+    """A site's address as a browser names it: with no path, and no port that goes without saying."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        host = ""
+    if not re.fullmatch(r"[\w.:-]+", host) or parts.scheme not in ("http", "https"):
+        raise ModelError(f"--allow-origin takes one site's address, such as https://class.example.org, not {url!r}.")
+    usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
+
+
+def admit(request: Request, key: str | None, loopback: bool, origins: Collection[str] = ()) -> None:
+    """Keep out web pages, but for those of `origins`, and anyone without the key."""
+    origin = request.headers.get("origin")  # Browsers add it, and a page cannot take it off.
+    if origin is not None and origin not in origins:
+        message = "This server does not answer that site's pages. Call it from a program, or serve with --allow-origin."
+        raise Refusal(403, "origin_not_allowed", message)
     host = request.headers.get("host", "")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     own_names = ("localhost", "127.0.0.1", "::1", (request.scope.get("server") or ("localhost",))[0])

@@ -5,11 +5,12 @@ import json
 import logging
 import time
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from fastapi import Depends, FastAPI, Request
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.exceptions import HTTPException
@@ -73,12 +74,16 @@ def create_app(
     loopback: bool = True,
     queue: Queue | None = None,
     complete: Complete | None = None,
+    origins: Sequence[str] = (),
 ) -> FastAPI:
-    """The service for a loaded `engine`. With no `key`, any program that can reach it may use it."""
+    """The service for a loaded `engine`. With no `key`, any program that can reach it may use it.
+
+    Web pages may not, unless they are of one of the `origins`.
+    """
     waiting = queue or Queue()
 
     async def check_caller(request: Request) -> None:
-        admit(request, key, loopback)
+        admit(request, key, loopback, origins)
         waiting.last_used = time.monotonic()
 
     async def work(body: Json, emit: Callable[[Event], None]) -> None:
@@ -92,6 +97,15 @@ def create_app(
     app = FastAPI(openapi_url=None, dependencies=[Depends(check_caller)])
     for kind in (Refusal, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["retry-after"],
+            allow_private_network=True,
+        )
 
     @app.get("/health")
     async def health() -> Json:

@@ -22,7 +22,7 @@ def home(tmp_path, monkeypatch, any_engine):
 def served(monkeypatch):
     calls = []
 
-    def serve(gguf, host, port, key, announce):
+    def serve(gguf, host, port, key, announce, origins):
         calls.append((gguf.name, key))
         announce(discovery.Address(host, port, key, str(gguf), 0, False))
 
