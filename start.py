@@ -206,6 +206,13 @@ def save_wheels() -> int:
     return 0
 
 
+def install_site_builder() -> None:
+    """The optional extra that only `site` needs. With all of it there already, this asks the index nothing."""
+    uv = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--system-certs", "--python", PYTHON]
+    if not run(*uv, "-r", "pyproject.toml", "--extra", "site", env=uv_environment()):
+        sys.exit("The site's builder could not be installed; the reason is above. It needs the internet, once.")
+
+
 def command(args: "list[str]") -> "list[str]":
     """What to run for these arguments. -P keeps a learner's own files, such as agents.py, out of its imports."""
     if args[:1] != ["test"]:
@@ -226,6 +233,8 @@ def main(args: "list[str]") -> int:
         prepare()
         if args == ["wheels"]:
             return save_wheels()
+        if args[:1] == ["site"] and args[1:] not in ([], ["--help"]):
+            install_site_builder()
     except KeyboardInterrupt:
         say("\nStopped. Run start.py again to carry on.")
         return 130

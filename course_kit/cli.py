@@ -218,6 +218,14 @@ def export(
 
 
 @app.command()
+def site(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the site goes.")]) -> None:
+    """For instructors: build the course as a static web site, to read and to run with nothing installed."""
+    from .site.build import build_site
+
+    print(build_site(folder))
+
+
+@app.command()
 def build(
     lessons: Annotated[list[str] | None, typer.Argument(help="Numbers or names.", show_default="all")] = None,
     record: Annotated[bool, typer.Option("--record", help="Ask the built-in model for missing replies.")] = False,

@@ -27,6 +27,11 @@ def solutions_dir() -> Path:
     return (checkout() or _PACKAGE / "data") / "solutions"
 
 
+def docs_dir() -> Path:
+    """The manual. The README is beside it."""
+    return (checkout() or _PACKAGE / "data") / "docs"
+
+
 def sources_dir() -> Path:
     return solutions_dir() / "source"
 

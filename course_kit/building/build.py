@@ -9,14 +9,15 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
+from course_lib.display.diagrams import MERMAID
 from course_lib.errors import CourseError
 from course_lib.exercises.catalogue import catalogue, lesson_paths
 from course_lib.model import recordings
 from course_lib.paths import checkout, command, write_atomically
 from course_model.recording.wire_log import read_log
 
-from . import guide, keeping, reference
-from .editions import as_text, edition, without_outputs
+from . import guide, keeping, pictures, reference
+from .editions import Node, as_text, edition, without_outputs
 from .execution import execute
 from .mistakes import mistakes
 from .sources import Lesson, read_lesson
@@ -56,12 +57,17 @@ def build(
         _fail(stale + ([*_orphans(chosen, root), *_stale_pages(pages, root)] if full else []))
         _say(f"Up to date: {', '.join(lesson.number for lesson in chosen)}.")
         return
+    prose = [cell.solved for lesson in chosen for cell in lesson.cells if cell.kind == "markdown"]
+    prose += [path.read_text(encoding="utf-8") for path in (root / "docs").glob("*.md") if full]  # For the site.
+    _draw(diagrams := [source for text in prose for source in pictures.FENCE.findall(text)])
     with TemporaryDirectory(prefix="course-build-") as scratch:
         logs = Path(scratch)
         if record or fresh:
             _record(chosen, "fresh" if fresh else "record", logs / "recording")
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             _fail([*filter(None, pool.map(lambda lesson: _replay(lesson, root, logs / lesson.name), chosen))])
+        if full:
+            _drop_unused_pictures(root, diagrams)
         for name, text in pages.items():
             write_atomically(root / name, text)
         if full and (record or fresh or release):
@@ -127,6 +133,7 @@ def _replay(lesson: Lesson, root: Path, log: Path) -> str | None:
     """Write both editions; or neither, and return what went wrong."""
     try:
         solved = execute(lesson, "replay", log)
+        _picture_outputs(solved)
     except CourseError as error:
         return str(error)
     for folder, notebook in {"solutions": solved, "notebooks": edition(lesson, solved=False)}.items():
@@ -134,6 +141,30 @@ def _replay(lesson: Lesson, root: Path, log: Path) -> str | None:
         write_atomically(root / folder / f"{lesson.name}.ipynb", as_text(notebook))
     _say(f"Built {lesson.name} (exercises: {len(lesson.exercises)}, recorded replies: {len(read_log(log))}).")
     return None
+
+
+def _draw(sources: list[str]) -> None:
+    if note := pictures.draw(sources):
+        _say(note)
+
+
+def _picture_outputs(notebook: Node) -> None:
+    """A viewer that does not know Mermaid takes the picture. nbval compares none."""
+    outputs = [each.get("data", {}) for cell in notebook.cells for each in cell.get("outputs", [])]
+    diagrams = [data for data in outputs if MERMAID in data]
+    _draw([data[MERMAID] for data in diagrams])
+    for data in diagrams:
+        if picture := pictures.encoded(data[MERMAID]):
+            data["image/png"] = picture
+
+
+def _drop_unused_pictures(root: Path, diagrams: list[str]) -> None:
+    cells = [cell for path in root.glob("solutions/*.ipynb") for cell in json.loads(path.read_bytes())["cells"]]
+    drawn = ["".join(each.get("data", {}).get(MERMAID, "")) for cell in cells for each in cell.get("outputs", [])]
+    used = {pictures.path_of(source).name for source in [*diagrams, *drawn]}
+    for path in root.glob("solutions/pictures/*.png"):
+        if path.name not in used:
+            path.unlink()
 
 
 def _stale(lesson: Lesson, root: Path) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 
 from ..stamp import VERSION, stamp_for
+from .pictures import with_pictures
 from .sources import Cell, Lesson
 
 Node = Any  # A notebook, a cell or an output: nbformat's dictionaries, whose keys are attributes too.
@@ -18,7 +19,7 @@ OUTPUT_LINES = 4  # Room left for a code cell's output.
 
 
 def edition(lesson: Lesson, *, solved: bool) -> Node:
-    """A notebook without outputs. It depends on the source alone, so it is the same on every machine."""
+    """A notebook without outputs. It depends on the source and its pictures alone, so it is the same on every machine."""
     metadata = {
         "course": {"version": VERSION, "lesson": lesson.name, "cells": stamp_for(_cells(lesson, solved=False))},
         "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -64,7 +65,9 @@ def _node(kind: str, source: str, identity: str, metadata: dict[str, Any]) -> No
     """The id comes from the cell's text, so that adding one cell changes no other."""
     node = {"id": hashlib.sha256(identity.encode()).hexdigest()[:12], "source": source, "metadata": metadata}
     if kind == "markdown":
-        return nbformat.from_dict(node | {"cell_type": "markdown"})
+        text, attachments = with_pictures(source)
+        pictures = {"attachments": attachments} if attachments else {}
+        return nbformat.from_dict(node | {"cell_type": "markdown", "source": text} | pictures)
     return nbformat.from_dict(node | {"cell_type": "code", "outputs": [], "execution_count": None})
 
 

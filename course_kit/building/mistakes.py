@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator
 from course_lib.exercises.catalogue import exercises_of, lesson_of
 from course_lib.exercises.core import find
 
+from ..browser.recorded_cells import NEEDS
 from ..cell_code import compiled, globals_read, globals_written, parse
 from .sources import Cell, Lesson
 
-TAGS = ("claim", "raises-exception")
+TAGS = ("claim", "raises-exception", *NEEDS)
 
 
 def mistakes(lesson: Lesson, all_lessons: Collection[str] | None = None) -> list[str]:
@@ -31,7 +32,7 @@ def _cells(lesson: Lesson) -> Iterator[str]:
     for cell in lesson.cells:
         for tag in cell.tags:
             if tag not in TAGS:
-                yield f'{cell.where}: "{tag}" is not a tag. The tags are {" and ".join(TAGS)}.'
+                yield f'{cell.where}: "{tag}" is not a tag. The tags are {", ".join(TAGS)}.'
         if cell.kind != "markdown":
             for source, what in {cell.starter: "starter", cell.solved: "code"}.items():
                 try:

@@ -123,6 +123,9 @@ xray()
 #
 # The next cell only shows a button, unless you have the model already. If you press it, the built-in model is fetched
 # in the background while you read on.
+#
+# **On the course's web site** there is no `.env`, and no download. Press **Model** in the notebook's toolbar instead,
+# and enter the address and key of your instructor's server, or of another service. The key is never saved.
 
 # %%
 from course_lib.show import download_button
@@ -199,6 +202,9 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # you have run since it started. After a `NameError`, or whenever a notebook seems muddled, choose **Kernel ▸ Restart
 # Kernel and Run All Cells**. Your code stays as you wrote it.
 #
+# **A cell never ends.** A check stops an endless loop by itself. For any other cell, choose **Kernel ▸ Restart Kernel**,
+# mend the loop, and run the cells again from the top. The notebook loses nothing.
+#
 # ## The map
 #
 # Most lessons take 30 to 45 minutes, and each runs on its own, without the notebooks before it. From lesson 02 on,
@@ -206,6 +212,7 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 #
 # ```mermaid
 # flowchart TD
+#     accDescr: The map of the course. Conversations lead to actions, then to the weather team and the ledger, then to shipping, and last to the capstone and going further.
 #     A["01 to 03 · Conversations<br>requests, history, sessions"] --> B["04 and 05 · Actions<br>agents as functions, tools"]
 #     B --> C["06 to 09 · Weather team<br>delegation, variables,<br>callbacks, instructions"]
 #     B --> D["10 and 11 · The ledger<br>routing, confirm cards"]
@@ -219,10 +226,19 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # read the text only where you get stuck. Then take 03 for sessions, 05 for the tool loop, 06 for teams and 10 for
 # routing.
 #
-# **New editions.** These notebooks are your own copies, so write in them freely. When you have fetched a newer
-# copy of the course, close JupyterLab, open a terminal in the folder that holds `start.py`, and run
-# `python3 start.py update` (on Windows, begin with `py`). It brings your notebooks up to date, and carries over your
-# answers and the cells that you added.
+# ## Where your work is kept
+#
+# These notebooks are your own copies, so write in them freely.
+#
+# **If you installed the course,** they are files in the folder `my-course`. When you have fetched a newer copy of the
+# course, close JupyterLab, open a terminal in the folder that holds `start.py`, and run `python3 start.py update` (on
+# Windows, begin with `py`). It brings your notebooks up to date, and carries over your answers and the cells that you
+# added.
+#
+# **On the course's web site,** your notebooks and your progress are saved as you work, in this browser on this device,
+# and nowhere else. They will be here when you come back, and a new edition of the site leaves them alone. But a private
+# window forgets them when it closes, and so does clearing the browser's site data. **Download my work**, in the toolbar,
+# gives you all your notebooks in one zip. That is what you hand in, and it is your backup.
 #
 # ## Recap
 #

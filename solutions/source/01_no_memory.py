@@ -383,6 +383,7 @@ assert "Ada" not in str(exchanges()[1].request) and "Ada" not in exchanges()[1].
 #
 # ```mermaid
 # sequenceDiagram
+#     accDescr: Your program sends two separate requests. The second holds nothing of the first, so its reply has no Ada in it.
 #     participant P as Your program
 #     participant M as The model
 #     P->>M: instructions + "Hello, my name is Ada."

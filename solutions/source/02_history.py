@@ -176,6 +176,7 @@ transcript(so_far)
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: The history and the new message go into Runner.run. Out come the reply for the user, and the next history.
 #     H["history"] -->|"+ the new message"| R["Runner.run"]
 #     R -->|"final_output"| U["the reply, for the user"]
 #     R -->|"to_input_list()"| H

@@ -100,6 +100,7 @@ xray()
 #
 # ```mermaid
 # sequenceDiagram
+#     accDescr: The runner gets the history from the session, stores the new message, asks the model, and stores the reply.
 #     participant Y as Your code
 #     participant R as Runner
 #     participant S as Session
@@ -401,7 +402,7 @@ async def edit_turn(agent, session, index, text):
 # one. So that you need no server today, our URL names another SQLite file. For PostgreSQL it would begin
 # `postgresql+asyncpg://`, and the rest of the cell would stay as it is. Look at the two lines that call the runner.
 
-# %%
+# %% tags=["needs-threads"]
 from agents.extensions.memory import SQLAlchemySession
 
 url = f"sqlite+aiosqlite:///{new_database()}"
@@ -486,7 +487,7 @@ def run_program(database, line):
 # We run it twice, which takes a few seconds. The first process has ended before the second begins, and they share
 # nothing but the file.
 
-# %%
+# %% tags=["needs-process"]
 on_disk = new_database()
 printed = [run_program(on_disk, "Hi, my name is Ada."), run_program(on_disk, "What is my name?")]
 printed
@@ -498,7 +499,7 @@ assert printed == [text_of(stored[1]), with_session.final_output]
 # To talk to it yourself, run these two lines in a new cell. They save the program beside this notebook and print the
 # command that starts it with the course's Python. Open a terminal with **File ▸ New ▸ Terminal** and paste the command
 # there. If your terminal is PowerShell, as on Windows, put `&` and a space before it. Words of your own need a live
-# model, as lesson 00 explains.
+# model, as lesson 00 explains. (The course's web site has no terminal, so there, read on.)
 #
 # ```python
 # Path("terminal_chat.py").write_text(program, encoding="utf-8")

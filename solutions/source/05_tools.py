@@ -271,6 +271,7 @@ xray()
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: The tool loop. Ask the model; if it makes calls, run them, add the results and ask again; if not, that is the answer.
 #     Q["question"] --> A["ask the model"]
 #     A -->|"no calls"| D["the answer"]
 #     A -->|"calls"| R["run each call"]

@@ -188,6 +188,7 @@ assert "update_username" in met.final_output
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: A circle. The model calls a tool, which sets the variables, which fill in the instructions, which are sent to the model.
 #     M["the model"] -->|"calls"| T["a tool"]
 #     T -->|"sets"| V["the variables"]
 #     V -->|"fill in"| I["the instructions"]

@@ -293,6 +293,7 @@ xray(last=1)
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: The six callbacks. One pair surrounds the agent, one each request to the model, and one each tool.
 #     BA(["before_agent"]) --> BM(["before_model"]) --> M["model"] --> AM(["after_model"])
 #     AM -->|"a call"| BT(["before_tool"]) --> T["tool"] --> AT(["after_tool"]) --> BM
 #     AM -->|"an answer"| AA(["after_agent"])

@@ -194,6 +194,7 @@ assert 0.45 < whole / 4096 < 0.6 and equipped - bare > 4096 / 4
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: A router with no tools sends each message to one worker with two tools, or asks the user if it is unclear.
 #     M([message]) --> R[Router: no tools]
 #     R -- spending --> A[worker: get_spending, compare_spending]
 #     R -- add_expense --> B[worker: add_expense, add_income]

@@ -179,6 +179,7 @@ def shop_tools(shops):
 #
 # ```mermaid
 # sequenceDiagram
+#     accDescr: The model asks for add_expense and the run pauses. Your code asks the user, and only after Confirm does the tool run.
 #     participant U as User
 #     participant C as Your code
 #     participant R as Runner

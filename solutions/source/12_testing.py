@@ -145,6 +145,7 @@ assert result.final_output == empty.final_output == "It has shipped."
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: A script calls your real tool. What the tool told the model and what it changed are evidence; the final output is not.
 #     S1["script, step 1:<br>a tool call"] --> T["your tool,<br>run for real"]
 #     T ==>|"what it told"| S2["script, step 2:<br>a reply"]
 #     T ==>|"what it changed"| D[("orders and<br>refunds")]
@@ -596,7 +597,7 @@ def build(request):
 # into a file under that header, and runs pytest on it as a separate program. It takes a few seconds, nearly all of them
 # spent importing the SDK.
 
-# %%
+# %% tags=["needs-process"]
 import subprocess
 import sys
 from inspect import getsource

@@ -66,7 +66,8 @@ assert "no weather information" in str(stuck.to_input_list()) and "°" not in st
 # A lesson should not depend on the network, or on today's sky, so we shall talk to a **stand-in**: a small web server on
 # your own computer that answers in the form that Open-Meteo's documentation describes. The requests are real, but
 # **the weather is sample data**. It knows a handful of places, and it can fail on demand, which no real service will do
-# for you. One setting, further down, switches to the real thing.
+# for you. One setting, further down, switches to the real thing. (A browser cannot run a server, so on the
+# course's web site each request is handed straight to the stand-in.)
 
 # %%
 from course_lib.apps.open_meteo import StandIn
@@ -392,6 +393,7 @@ FOOLED = [
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: Four guardrails: on the user's message, on the reply, on what goes into a tool and on what comes out of it.
 #     U["user's message"] --> I{{"input guardrail"}} --> M["model"]
 #     M --> O{{"output guardrail"}} --> R["reply"]
 #     M --> TI{{"tool input guardrail"}} --> T["tool"] --> TO{{"tool output guardrail"}} --> M
@@ -570,7 +572,7 @@ print(getsource(make_server))
 # running the module that holds `make_server`, with a stand-in of its own. In a script, that is all. A notebook needs one
 # change: the server must be given a real file for its error messages, and the notebook's `sys.stderr` may not be one.
 
-# %%
+# %% tags=["needs-process"]
 import sys
 
 from agents.mcp import MCPServerStdio
@@ -588,7 +590,7 @@ class NotebookStdio(MCPServerStdio):
 # `async with` starts the program, and stops it when the block ends. The agent gets `mcp_servers` and no `tools`. Starting
 # a second Python takes a moment, so we allow it longer than the usual five seconds.
 
-# %%
+# %% tags=["needs-process"]
 async with NotebookStdio(COMMAND, name="weather", client_session_timeout_seconds=60) as server:
     with traced() as mcp_spans:
         remote = await Runner.run(forecaster.clone(tools=[], mcp_servers=[server]), "What is the weather in Tokyo?")
@@ -603,8 +605,8 @@ assert "18" in remote.final_output
 # built-in model asks twice, the second time by the full name. That is harmless here, and one more way to meet a rate limit.)
 # Now look for MCP in what the model was sent.
 
-# %%
-xray(last=1)
+# %% tags=["needs-process"]
+xray(last=1)  # The last request of that run.
 
 # %% [markdown]
 # It is never mentioned. The model sees an ordinary tool, with a name, a description and a schema. Those words came from

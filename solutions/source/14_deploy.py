@@ -352,6 +352,7 @@ assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"}
 #
 # ```mermaid
 # sequenceDiagram
+#     accDescr: Two workers load revision 1 of a row. The first saves it as revision 2, and the second one's save is refused.
 #     participant A as Worker A
 #     participant D as Database
 #     participant B as Worker B

@@ -121,6 +121,7 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 #
 # ```mermaid
 # flowchart TD
+#     accDescr: A router sends a message to Orders, Policy or Reception. Both tools of Orders have a guard, and cancelling needs a yes first.
 #     M(["a message"]) --> R{"router"}
 #     R -->|"orders"| O["Orders"]
 #     R -->|"unclear"| F["Reception"]

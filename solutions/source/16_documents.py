@@ -83,6 +83,7 @@ assert 5.5 < sizes["the handbook"] / 4096 < 6.5
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: Documents are cut into passages and indexed once. A question's best three go to the model, whose quotation is then checked.
 #     D["documents"] -- "once" --> P["passages"] --> I[("index")]
 #     Q["question"] --> S["search"]
 #     I --> S

@@ -65,6 +65,7 @@ assert "peanut" not in tuesday.final_output
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: A note-taker proposes facts, code checks them, and a later request recalls them. Ada can read them and have them forgotten.
 #     A["Monday's message"] --> N["note-taker"] --> V{{"checks, in code"}}
 #     V -->|"write, correct"| F[("Ada's facts")]
 #     F -->|"recall"| R["Tuesday's request"]

@@ -108,6 +108,7 @@ assert "channel 72" in shown and "10 metres" in shown and "16 knots" not in show
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: A planner gives work to three workers. A writer drafts from their results, and a critic approves it or sends it back.
 #     R([request]) --> P[planner]
 #     P --> A[worker] & B[worker] & C[worker] --> W[writer]
 #     W -- draft --> K[critic]

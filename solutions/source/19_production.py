@@ -675,6 +675,7 @@ assert [span.kind for span in spans] == ["custom", "agent", "model", "tool", "mo
 #
 # ```mermaid
 # flowchart LR
+#     accDescr: The SDK's spans are translated, posted by an exporter to a collector, and go on to storage, search and alerts.
 #     S["the SDK's spans"] --> I["instrumentation<br>translates them"] --> E["exporter<br>posts them"]
 #     E -- HTTP --> C["collector<br>receives them"] --> V["storage, search, alerts"]
 # ```
@@ -682,7 +683,7 @@ assert [span.kind for span in spans] == ["custom", "agent", "model", "tool", "mo
 # A **collector** is a web server to which spans are posted. Ours is a toy that keeps them in a list, and it listens
 # only on your own computer.
 
-# %%
+# %% tags=["needs-socket"]
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -717,7 +718,7 @@ def collector(received):
 # spans in batches, in the background. A service would run the middle three lines once, as it starts, and call
 # `shutdown()` as it stops, to send the last batch.
 
-# %%
+# %% tags=["needs-socket"]
 import requests
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -744,7 +745,7 @@ def exporting_to(address):
 # Each span arrives with its ids, its times and a list of attributes. We show a few that are the same on every run.
 
 
-# %%
+# %% tags=["needs-socket"]
 async def exported(config=None):
     received = []
     with collector(received) as address, exporting_to(address):
@@ -770,7 +771,7 @@ assert {"Take an order", "look up the customer", "book_bicycle"} <= {span.name f
 # The whole tree has crossed the wire, as one trace. For a real collector, change the address. But first ask what else
 # has crossed. Is what Ada said in there?
 
-# %%
+# %% tags=["needs-socket"]
 discreet = await exported(RunConfig(trace_include_sensitive_data=False))
 {"by default": "Friday" in str(received), "without sensitive data": "Friday" in str(discreet)}
 

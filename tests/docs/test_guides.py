@@ -2,11 +2,8 @@
 
 import ast
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-import nbformat
 import pytest
 
 from course_lib.exercises.catalogue import lesson_paths, title_of
@@ -55,16 +52,3 @@ def test_the_plans_call_lessons_by_their_titles():
 def test_links_lead_to_files(name):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page(name))
     assert targets and [target for target in targets if not (DOCS / target).exists()] == []
-
-
-def test_slides_start_at_headings_link_to_slides_and_use_local_scripts(tmp_path):
-    text = "The end.\n\n## Next\n\n```python\n## a comment\n```\n\n[On](06_team.ipynb)"
-    cells = [nbformat.v4.new_markdown_cell(source) for source in ("# Title", text)]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "lesson.ipynb")
-    (tmp_path / "site" / "node_modules").mkdir(parents=True)
-    options = ["--config", str(DOCS / "nbconvert" / "config.py"), "--to", "slides", "lesson.ipynb"]
-    subprocess.run([sys.executable, "-m", "nbconvert", *options], cwd=tmp_path, check=True)
-    html = (tmp_path / "site" / "lesson.slides.html").read_text(encoding="utf-8")
-    first, second = re.split(r"<section[^>]*>\s*<section[^>]*>", html.partition("<body")[2])[1:]
-    assert "The end." in first and "a comment" in second and 'href="06_team.slides.html"' in second
-    assert "./node_modules/mermaid/" in html and not re.search(r"""(src=|href=|from )["']https?:""", html)

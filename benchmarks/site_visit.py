@@ -1,0 +1,115 @@
+"""What the site's benchmarks and tests share: a server for a built site, and a visit to it in Chromium."""
+
+import gzip
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import BrowserContext, Page, sync_playwright
+
+PREFIX = "/a/class/"
+ROOM = "classroom.test"  # Chromium is told that this is 127.0.0.1. Unlike that, it is no secure context.
+NOTEBOOK = "jupyterapp.shell.currentWidget"
+_COMPRESSED = (".js", ".mjs", ".css", ".html", ".json", ".ipynb", ".wasm", ".svg")
+
+
+class Site(ThreadingHTTPServer):
+    """Serves `folder` under PREFIX. `sent` has each path and the bytes of its body, after gzip if `compress`."""
+
+    daemon_threads = True
+
+    def __init__(self, folder: Path, compress: bool = False) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.folder, self.compress = folder, compress
+        self.sent: list[tuple[str, int]] = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def url(self, host: str = "127.0.0.1") -> str:
+        return f"http://{host}:{self.server_port}{PREFIX}"
+
+    def server_close(self) -> None:
+        self.shutdown()
+        super().server_close()
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    server: Site
+
+    def translate_path(self, path: str) -> str:
+        self.directory = str(self.server.folder)
+        return super().translate_path(path.removeprefix(PREFIX[:-1]) if path.startswith(PREFIX) else "/outside")
+
+    def copyfile(self, source: Any, outputfile: Any) -> None:
+        with suppress(ConnectionError):
+            outputfile.write(data := source.read())
+            counted = _gzipped(data) if self.server.compress and source.name.endswith(_COMPRESSED) else len(data)
+            self.server.sent.append((self.path, counted))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep quiet."""
+
+
+@cache
+def _gzipped(data: bytes) -> int:
+    return len(gzip.compress(data, 6))
+
+
+@contextmanager
+def browser(profile: Path, **options: Any) -> Iterator[BrowserContext]:
+    """Chromium, with its storage in `profile`. No name resolves but ROOM, so no other host can be asked."""
+    rules = f"--host-resolver-rules=MAP {ROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=shutil.which("chromium"),
+            args=[rules, "--no-proxy-server"],
+            **{"viewport": {"width": 1200, "height": 900}} | options,
+        )
+        context.set_default_timeout(180_000)
+        try:
+            yield context
+        finally:
+            context.close()
+
+
+def open_notebook(page: Page, site: str, name: str) -> None:
+    page.goto(f"{site}run/lab/index.html?path={name}.ipynb")
+    page.wait_for_function(
+        f"window.jupyterapp && {NOTEBOOK}?.context?.path === '{name}.ipynb' && {NOTEBOOK}.context.isReady"
+        f" && {NOTEBOOK}.sessionContext.session?.kernel"
+    )
+
+
+def command(page: Page, name: str, **arguments: Any) -> None:
+    page.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments])
+
+
+def cells(page: Page) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
+    return found
+
+
+def run_cell(page: Page, index: int, source: str | None = None) -> str:
+    """Run a cell, after typing `source` over it. Returns the text of its outputs."""
+    page.evaluate(
+        f"""([index, source]) => {{
+            {NOTEBOOK}.content.activeCellIndex = index;
+            if (source !== null) {NOTEBOOK}.model.cells.get(index).sharedModel.setSource(source);
+        }}""",
+        [index, source],
+    )
+    command(page, "notebook:run-cell")
+    return text_of(cells(page)[index])
+
+
+def text_of(cell: dict[str, Any]) -> str:
+    parts = [
+        "".join(each.get("text") or each.get("traceback") or each.get("data", {}).get("text/plain", ""))
+        for each in cell.get("outputs", [])
+    ]
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,48 @@
+"""Keep the progress file in the browser's own storage.
+
+The notebooks' folder will not do: a kernel can reach it only on a site that is served over HTTPS.
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import pyodide_js
+from pyodide.ffi import create_once_callable, run_sync
+
+from course_lib.exercises.progress_file import Progress
+
+Update = Callable[[Path, dict[str, str]], Progress]
+REFUSED = "This browser would not store your progress. Its storage may be full, or private. Checks still work."
+
+
+def kept(update: Update) -> Update:
+    """`update`, on a copy of the file that is fetched before and stored after, since other notebooks share it."""
+
+    def update_stored(_: Path, changes: dict[str, str]) -> Progress:
+        folder = _folder()
+        was_read = _synchronise(fetch=True)
+        progress = update(folder, changes)
+        is_kept = was_read and (not changes or _synchronise(fetch=False))
+        return progress if is_kept else replace(progress, note=REFUSED)
+
+    return update_stored
+
+
+@cache
+def _folder() -> Path:
+    """Its path names the database, so it holds the site's: one host may serve the sites of two classes."""
+    site = urlsplit(pyodide_js.lockfileBaseUrl).path.rpartition("/run/")[0]
+    folder = Path("/course-progress", quote(f"{site}/", safe=""))
+    folder.mkdir(parents=True)
+    pyodide_js.FS.mount(pyodide_js.FS.filesystems.IDBFS, {}, str(folder))
+    return folder
+
+
+def _synchronise(*, fetch: bool) -> bool:
+    done: asyncio.Future[bool] = asyncio.get_event_loop().create_future()
+    pyodide_js.FS.syncfs(fetch, create_once_callable(lambda error=None: done.set_result(not error)))
+    return bool(run_sync(done))

@@ -1,0 +1,56 @@
+"""The few cells that a browser cannot run: each says why in a line, and shows what it gave on a computer."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from IPython.display import display
+
+FILE = "course-recorded-cells.json"
+NEEDS = {  # A cell's tag, and what it stands for.
+    "needs-process": "starts another program",
+    "needs-socket": "runs a server",
+    "needs-threads": "needs threads",
+}
+_SIGNS = ("can't start new thread", "does not support processes")
+
+_cells: dict[str, dict[str, Any]] = {}
+
+
+def key_of(source: str) -> str:
+    return "\n".join(line.rstrip() for line in source.strip().splitlines())
+
+
+def install(shell: Any) -> None:
+    """A cell is known by its text, which stays as it is, so that it runs when the notebook is graded."""
+    _cells.update(json.loads((Path(__file__).parents[2] / FILE).read_bytes()))
+    shell.input_transformers_cleanup.insert(0, _instead)
+    shell.events.register("post_run_cell", _explain)
+
+
+def show(key: str) -> None:
+    outputs = _cells[key]["outputs"]
+    then = "Below is its output, recorded on a computer." if outputs else "It was left out."
+    _say(f"This cell {NEEDS[_cells[key]['tag']]}, which a browser does not allow. {then}")
+    for output in outputs:
+        if output["output_type"] == "stream":
+            sys.stdout.write(output["text"])
+        else:
+            display(output["data"], raw=True)  # type: ignore[no-untyped-call]
+
+
+def _instead(lines: list[str]) -> list[str]:
+    key = key_of("".join(lines))
+    return [f"__import__('sys').modules[{__name__!r}].show({key!r})\n"] if key in _cells else lines
+
+
+def _explain(result: Any) -> None:
+    if any(sign in str(getattr(result, "error_in_exec", "")) for sign in _SIGNS):
+        _say("Python in a browser cannot start a thread or another program. For this code, install the course.")
+
+
+def _say(line: str) -> None:
+    from course_lib.display.cards import card
+
+    display(card(line, tone="neutral"))  # type: ignore[no-untyped-call]

@@ -1,0 +1,45 @@
+"""The three packages that come from npm. Each is fetched once, by `npm` so that a mirror is honoured, and checked."""
+
+import hashlib
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from course_lib.errors import CourseError
+from course_model import weights
+
+PACKAGES = {  # The version, and the SHA-256 of its archive.
+    "pyodide": ("314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"),
+    "reveal.js": ("6.0.2", "2f0c20bfb02447a198a1ebe8a8c097a5437d035caa38f2820bf4ba887a3eac91"),
+    "mermaid": ("13.0.0", "b53f1c4cf2da9c6c17fc1f09c47e5468a53df95b946bf971de53fcd675e0400f"),
+}
+
+
+def cache() -> Path:
+    folder = weights.home() / "site"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def npm_package(name: str) -> Path:
+    """The folder that holds the package's files."""
+    version, sha256 = PACKAGES[name]
+    folder = cache() / f"{name}-{version}"
+    if folder.is_dir():
+        return folder
+    if not (npm := shutil.which("npm")):
+        raise CourseError(f"npm is needed, once, to fetch {name}. Install Node.js, which includes it, and try again.")
+    with TemporaryDirectory(dir=cache()) as scratch:
+        command = [npm, "pack", "--loglevel=error", f"{name}@{version}"]
+        done = subprocess.run(command, cwd=scratch, capture_output=True, encoding="utf-8", errors="replace")
+        if done.returncode:
+            raise CourseError(f"npm could not fetch {name}. Check your connection. It said:\n{done.stderr.strip()}")
+        (archive,) = Path(scratch).glob("*.tgz")
+        if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+            raise CourseError(f"What npm fetched as {name} {version} has the wrong checksum, so it was not used.")
+        with tarfile.open(archive) as packed:
+            packed.extractall(scratch, filter="data")
+        Path(scratch, "package").rename(folder)
+    return folder

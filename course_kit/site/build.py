@@ -1,0 +1,80 @@
+"""`course site DIR`: build both editions elsewhere, and only then put them in DIR."""
+
+import json
+import shutil
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from course_lib import paths
+from course_lib.errors import CourseError
+
+MANIFEST = ".course-site.json"  # The files that the last build wrote. No other file is ever replaced or removed.
+VERSION = 1
+BUILDERS = ("furo", "jupyterlite_core", "jupyterlite_pyodide_kernel", "myst_parser", "pip", "sphinx")
+
+
+def build_site(folder: Path) -> str:
+    """Returns what to tell the user."""
+    folder = folder.expanduser().resolve()
+    if missing := [name for name in BUILDERS if not find_spec(name)]:
+        raise CourseError(
+            f"The site's builder is an optional extra, and it is not installed ({missing[0]} is missing). In a clone "
+            f'of the course, run: python3 start.py site DIR\nor: {paths.quoted(sys.executable)} -m pip install ".[site]"'
+        )
+    from .reading import write_reading
+    from .running import write_running
+
+    try:
+        before = _written_before(folder)
+        with TemporaryDirectory(prefix="course-site-") as scratch:
+            print("Building the edition that runs. The first time, this takes a few minutes.", flush=True)
+            write_running(Path(scratch, "run"))
+            print("Building the edition to read.", flush=True)
+            write_reading(Path(scratch))
+            Path(scratch, ".nojekyll").touch()  # Or GitHub Pages leaves out folders that begin with _.
+            publish(Path(scratch), folder, before)
+    except OSError as error:
+        raise CourseError(f"The site could not be written: {error.filename or folder}: {error.strerror}.") from None
+    serve = f"{paths.quoted(sys.executable)} -m http.server --directory {paths.quoted(folder)}"
+    return f"The site is in {folder}. To try it, run this, and open http://localhost:8000\n    {serve}"
+
+
+def _written_before(folder: Path) -> set[str]:
+    """Raises CourseError if `folder` is in use for something else."""
+    if folder.is_file():
+        raise CourseError(f"{folder} is a file. Name a folder for the site.")
+    if not (folder / MANIFEST).exists():
+        if any(path.name not in (".git", ".DS_Store", "CNAME") for path in folder.glob("*")):
+            raise CourseError(f"{folder} has files in it, and is not a site of the course's. Name a new folder.")
+        return set()
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["version"] > VERSION:
+            raise CourseError(f"{folder} was built by a newer version of the course. Update, or name a new folder.")
+        return {name for name in manifest["files"] if (folder / name).resolve().is_relative_to(folder)}
+    except (ValueError, LookupError, TypeError):
+        raise CourseError(f"{folder / MANIFEST} is damaged, so nothing was changed. Name a new folder.") from None
+
+
+def publish(built: Path, folder: Path, before: set[str]) -> None:
+    """A file that has not changed keeps its date, so that browsers keep their copies."""
+    names = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
+    if in_the_way := sorted(name for name in names - before if (folder / name).exists()):
+        raise CourseError(f"{folder / in_the_way[0]} is yours, and the site needs that name. Move it, and try again.")
+    _note(folder, names | before)  # First, so that an interrupted build can be run again.
+    for name in names:
+        if not ((folder / name).is_file() and (folder / name).read_bytes() == (built / name).read_bytes()):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(built / name, folder / name)
+    for name in before - names:
+        (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            (folder / name).parent.rmdir()
+    _note(folder, names)
+
+
+def _note(folder: Path, names: set[str]) -> None:
+    paths.write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "files": sorted(names)}, indent=0))

@@ -1,0 +1,14 @@
+/** Show a form in a modal dialog. `markup` is ours: a learner's text is only ever put in as a value. */
+export function openDialog(markup) {
+  const dialog = document.createElement("dialog");
+  dialog.className = "course-dialog";
+  dialog.dataset.lmSuppressShortcuts = "true";
+  dialog.innerHTML = `<form autocomplete="off">${markup}</form>`;
+  dialog.setAttribute("aria-label", dialog.querySelector("h2").textContent);
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.querySelector("[name=close]").addEventListener("click", () => dialog.close());
+  dialog.firstChild.addEventListener("submit", (event) => event.preventDefault());
+  document.body.append(dialog);
+  dialog.showModal();
+  return { dialog, form: dialog.firstChild };
+}

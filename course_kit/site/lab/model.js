@@ -1,0 +1,60 @@
+// The Model form. What is entered lives in this variable and in the kernels' memory, and ends with the page.
+import { openDialog } from "./dialog.js";
+
+let chosen = { address: "", key: "", model: "" };
+const kernels = new Set();
+
+// A kernel is a worker. It asks for the settings as it starts (course_kit/browser/own_model.py).
+window.Worker = class extends Worker {
+  constructor(...given) {
+    super(...given);
+    this.addEventListener("message", (event) => {
+      if (!event.data?.courseAsks) return;
+      kernels.add(this);
+      tell(this);
+    });
+  }
+
+  terminate() {
+    kernels.delete(this);
+    super.terminate();
+  }
+};
+
+function tell(kernel) {
+  kernel.postMessage({
+    courseSettings: {
+      COURSE_PROVIDER: chosen.model ? "custom" : "builtin",
+      COURSE_BASE_URL: chosen.address,
+      COURSE_API_KEY: chosen.key,
+      COURSE_MODEL: chosen.model,
+    },
+  });
+}
+
+export function chooseModel() {
+  const { dialog, form } = openDialog(`
+    <h2>A model for your own words</h2>
+    <label>Address
+      <input name="address" required spellcheck="false" placeholder="https://models.example.org/v1"></label>
+    <label>Key
+      <input name="key" type="password" autocomplete="off"></label>
+    <label>Model's name
+      <input name="model" spellcheck="false" aria-describedby="course-model-help"></label>
+    <p id="course-model-help">For your instructor's server, leave the name empty: the lessons keep their recordings, and
+      only your own words are sent. With a name, every reply comes live from that model, and may be charged for.</p>
+    <p>The key is sent to this address alone, and is never saved. Closing or reloading this page forgets it.</p>
+    <footer>
+      <button type="button" name="forget">Use recordings only</button>
+      <button type="button" name="close">Cancel</button>
+      <button>Use this model</button>
+    </footer>`);
+  const use = (valueOf) => {
+    for (const name in chosen) chosen[name] = valueOf(name);
+    kernels.forEach(tell);
+    dialog.close();
+  };
+  for (const name in chosen) form.elements[name].value = chosen[name];
+  form.addEventListener("submit", () => use((name) => form.elements[name].value.trim()));
+  form.elements.forget.addEventListener("click", () => use(() => ""));
+}

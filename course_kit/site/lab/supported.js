@@ -1,0 +1,16 @@
+// A browser that cannot run the lessons is sent to the same lesson in the reading edition, which says why.
+// This is written for old browsers, since those are the ones that need it.
+(function () {
+  var lacks = "";
+  try {
+    if (!window.indexedDB || !window.localStorage) lacks = "storage";
+  } catch (error) {
+    lacks = "storage";
+  }
+  if (!window.WebAssembly || !WebAssembly.Suspending || !window.Worker) lacks = "webassembly";
+  if (location.protocol === "file:") lacks = "server";
+  if (!lacks) return;
+  var lesson = /[?&]path=(\d\d_\w+)\.ipynb/.exec(location.search);
+  var page = lesson && COURSE_LESSONS.indexOf(lesson[1]) >= 0 ? "lessons/" + lesson[1] : "index";
+  location.replace("../../" + page + ".html?lacks=" + lacks);
+})();

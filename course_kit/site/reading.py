@@ -1,0 +1,112 @@
+"""The edition to read: the lessons and the docs are written out as Markdown, and Sphinx makes a site of them."""
+
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from course_lib import paths
+from course_lib.errors import CourseError
+
+from ..building import pictures
+from .lessons import Reading, picture_html, readings
+from .slides import write_slides
+
+HERE = Path(__file__).parent
+PARTS = {  # Each part of the course, by its first lesson.
+    "00": "Memory",
+    "04": "Tools",
+    "06": "A weather team",
+    "10": "A household ledger",
+    "12": "Shipping",
+    "16": "Going further",
+}
+SHELVES = {  # A page of docs/ that is not named here goes on the last shelf.
+    "For learners": "site installing cheat-sheet glossary models-and-settings providers troubleshooting updating",
+    "For your own project": "your-project testing conversations service ledger reference",
+    "For instructors": "teaching lesson-notes classroom grading authoring",
+    "How it works": "architecture built-in-model tool-adapter benchmarks",
+}
+_TEMPLATES = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape=True, undefined=StrictUndefined)
+
+
+def write_reading(out: Path) -> None:
+    lessons = readings()
+    with TemporaryDirectory() as scratch:
+        source = Path(scratch, "source")
+        for name, text in _pages(lessons).items():
+            paths.write_atomically(source / name, text)
+        for path in paths.docs_dir().iterdir():
+            if path.suffix in (".png", ".py"):
+                shutil.copyfile(path, source / "docs" / path.name)
+        command = [sys.executable, "-B", "-m", "sphinx", "--quiet", "--conf-dir", str(HERE / "sphinx")]
+        command += ["--doctree-dir", f"{scratch}/doctrees", str(source), str(out)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+        said = done.stderr.replace(f"{source}/", "").strip()
+        if done.returncode:
+            raise CourseError(f"Sphinx could not build the pages. It said:\n{said[-3000:]}")
+        if said:
+            print(said, file=sys.stderr)
+    write_slides(out / "slides", lessons, _TEMPLATES.get_template("slides.html"))
+
+
+def _pages(lessons: list[Reading]) -> dict[str, str]:
+    docs = {f"docs/{path.name}": path for path in sorted(paths.docs_dir().glob("*.md"))}
+    texts = {name: _with_pictures(path.read_text(encoding="utf-8-sig")) for name, path in docs.items()}
+    readme = (paths.docs_dir().parent / "README.md").read_text(encoding="utf-8-sig")
+    texts["about.md"] = "# About the course\n" + readme.partition("\n")[2]
+    texts |= {f"lessons/{lesson.name}.md": _lesson_page(lesson) for lesson in lessons}
+    return {name: _relinked(text, name) for name, text in texts.items()} | {"index.md": _front_page(lessons, [*docs])}
+
+
+def _raw(html: str) -> str:
+    fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~+", html))])
+    return f"{fence}{{raw}} html\n{html}\n{fence}"
+
+
+def _lesson_page(lesson: Reading) -> str:
+    title, _, rest = "\n\n".join(each.text if each.is_prose else _raw(each.text) for each in lesson.blocks).partition(
+        "\n"
+    )
+    return f"{title}\n\n{_raw(_TEMPLATES.get_template('buttons.html').render(lesson=lesson))}\n{rest}\n"
+
+
+def _front_page(lessons: list[Reading], docs: list[str]) -> str:
+    parts: dict[str, list[Reading]] = {}
+    for lesson in lessons:
+        parts.setdefault(PARTS[max(start for start in PARTS if start <= lesson.name[:2])], []).append(lesson)
+    trees = {part: [f"lessons/{each.name}.md" for each in its] for part, its in parts.items()}
+    trees |= {shelf: [f"docs/{name}.md" for name in names.split()] for shelf, names in SHELVES.items()}
+    trees[[*SHELVES][-1]] += [name for name in [*docs, "about.md"] if not any(name in each for each in trees.values())]
+    cells = [block.text for block in lessons[0].blocks if not block.is_prose]
+    page = _TEMPLATES.get_template("front.html").render(parts=parts, lessons=lessons, glimpse=cells[2:4])
+    contents = ["\n".join(["```{toctree}", ":hidden:", f":caption: {it}", "", *trees[it], "```"]) for it in trees]
+    return "\n\n".join(["---\nhide-toc: true\n---", "# Agents from the Wire Up", _raw(page), *contents]) + "\n"
+
+
+def _with_pictures(text: str) -> str:
+    def shown(fence: re.Match[str]) -> str:
+        drawn = pictures.encoded(fence[1])
+        return picture_html(drawn, pictures.description(fence[1])) if drawn else f"```text\n{fence[1]}\n```"
+
+    return pictures.FENCE.sub(shown, text)
+
+
+def _relinked(text: str, page: str) -> str:
+    """A link to a notebook leads to that lesson's page. One to the course's code is left as its words."""
+
+    def relink(found: re.Match[str]) -> str:
+        if not found[2]:
+            return found[0]
+        if lesson := re.fullmatch(r"(?:.*/)?(\d\d_\w+)\.ipynb", found[2]):
+            return f"[{found[1]}]({posixpath.relpath(f'lessons/{lesson[1]}.md', posixpath.dirname(page) or '.')})"
+        if found[2].startswith("../README.md"):
+            return found[0].replace("README.md", "about.md")
+        return found[1] if found[2].startswith("../") else found[0]
+
+    return re.sub(r"(?ms)^~~~+\{raw\}.*?^~~~+$|^```.*?^```|\[([^][]+)\]\(([^)\s]+)\)", relink, text)

@@ -1,0 +1,30 @@
+"""Slides for each lesson, from the blocks that its page has. The browser cuts them into slides, since it can measure."""
+
+import re
+import shutil
+from pathlib import Path
+
+from jinja2 import Template
+from markdown_it import MarkdownIt
+from pygments.formatters import HtmlFormatter
+
+from course_lib.paths import write_atomically
+
+from ..npm_packages import npm_package
+from .lessons import Reading, code_html
+
+
+def write_slides(out: Path, lessons: list[Reading], template: Template) -> None:
+    shutil.copytree(Path(__file__).with_name("slide_show"), out)
+    for name in ("reveal.js", "reveal.css"):
+        shutil.copyfile(npm_package("reveal.js") / "dist" / name, out / name)
+    write_atomically(out / "code.css", HtmlFormatter(style="a11y-light").get_style_defs(".highlight"))
+    for lesson in lessons:
+        body = "\n".join(_html(block.text) if block.is_prose else block.text for block in lesson.blocks)
+        write_atomically(out / f"{lesson.name}.html", template.render(lesson=lesson, body=body))
+
+
+def _html(markdown: str) -> str:
+    reader = MarkdownIt("commonmark").enable("table")
+    reader.add_render_rule("fence", lambda _, tokens, at, *rest: code_html(tokens[at].content))
+    return str(reader.render(re.sub(r"(\]\(\d\d_\w+)\.ipynb", r"\1.html", markdown)))

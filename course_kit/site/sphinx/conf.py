@@ -1,0 +1,22 @@
+"""Sphinx's settings for the edition to read."""
+
+project = html_title = "Agents from the Wire Up"
+extensions = ["myst_parser"]
+myst_heading_anchors = 4
+highlight_language = "text"
+smartquotes = False
+suppress_warnings = ["misc.highlighting_failure"]
+
+html_theme = "furo"
+html_static_path = ["static"]
+html_css_files = ["cells.css", "pages.css"]
+html_js_files = [("cannot_run.js", {"defer": "defer"})]
+html_favicon = "static/icon.svg"
+html_copy_source = html_show_copyright = html_use_index = False
+html_theme_options = {
+    "top_of_page_buttons": [],
+    "light_css_variables": {"color-brand-primary": "#1967c0", "color-brand-content": "#1967c0"}
+    | {"color-brand-visited": "#1967c0"},
+    "dark_css_variables": {"color-brand-primary": "#7db4f5", "color-brand-content": "#7db4f5"}
+    | {"color-brand-visited": "#7db4f5"},
+}
