@@ -5,7 +5,6 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -19,18 +18,23 @@ _COMPRESSED = (".js", ".mjs", ".css", ".html", ".json", ".ipynb", ".wasm", ".svg
 
 
 class Site(ThreadingHTTPServer):
-    """Serves `folder` under PREFIX. `sent` has each path and the bytes of its body, after gzip if `compress`."""
+    """Serves `folder` under PREFIX. `sent` has each file whose body went out."""
 
     daemon_threads = True
 
-    def __init__(self, folder: Path, compress: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.folder, self.compress = folder, compress
-        self.sent: list[tuple[str, int]] = []
+        self.folder = folder
+        self.sent: list[Path] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def url(self, host: str = "127.0.0.1") -> str:
         return f"http://{host}:{self.server_port}{PREFIX}"
+
+    def sizes(self) -> list[int]:
+        """Of what was sent, with gzip for the kinds of file that a web host compresses."""
+        files = [(path.suffix in _COMPRESSED, path.read_bytes()) for path in self.sent]
+        return [len(gzip.compress(data, 6) if compress else data) for compress, data in files]
 
     def server_close(self) -> None:
         self.shutdown()
@@ -46,21 +50,15 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def copyfile(self, source: Any, outputfile: Any) -> None:
         with suppress(ConnectionError):
-            outputfile.write(data := source.read())
-            counted = _gzipped(data) if self.server.compress and source.name.endswith(_COMPRESSED) else len(data)
-            self.server.sent.append((self.path, counted))
+            super().copyfile(source, outputfile)
+            self.server.sent += [Path(source.name)] if hasattr(source, "name") else []  # A listing is no file.
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep quiet."""
 
 
-@cache
-def _gzipped(data: bytes) -> int:
-    return len(gzip.compress(data, 6))
-
-
 @contextmanager
-def browser(profile: Path, **options: Any) -> Iterator[BrowserContext]:
+def browser(profile: Path) -> Iterator[BrowserContext]:
     """Chromium, with its storage in `profile`. No name resolves but ROOM, so no other host can be asked."""
     rules = f"--host-resolver-rules=MAP {ROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
@@ -68,7 +66,7 @@ def browser(profile: Path, **options: Any) -> Iterator[BrowserContext]:
             profile,
             executable_path=shutil.which("chromium"),
             args=[rules, "--no-proxy-server"],
-            **{"viewport": {"width": 1200, "height": 900}} | options,
+            viewport={"width": 1200, "height": 900},
         )
         context.set_default_timeout(180_000)
         try:

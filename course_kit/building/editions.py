@@ -19,7 +19,7 @@ OUTPUT_LINES = 4  # Room left for a code cell's output.
 
 
 def edition(lesson: Lesson, *, solved: bool) -> Node:
-    """A notebook without outputs. It depends on the source and its pictures alone, so it is the same on every machine."""
+    """A notebook without outputs. It depends on the source and its pictures, so it is the same everywhere."""
     metadata = {
         "course": {"version": VERSION, "lesson": lesson.name, "cells": stamp_for(_cells(lesson, solved=False))},
         "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},

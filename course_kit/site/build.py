@@ -22,13 +22,14 @@ def build_site(folder: Path) -> str:
     if missing := [name for name in BUILDERS if not find_spec(name)]:
         raise CourseError(
             f"The site's builder is an optional extra, and it is not installed ({missing[0]} is missing). In a clone "
-            f'of the course, run: python3 start.py site DIR\nor: {paths.quoted(sys.executable)} -m pip install ".[site]"'
+            "of the course, run: python3 start.py site DIR\n"
+            f'or: {paths.quoted(sys.executable)} -m pip install ".[site]"'
         )
     from .reading import write_reading
     from .running import write_running
 
     try:
-        before = _written_before(folder)
+        before = written_before(folder)
         with TemporaryDirectory(prefix="course-site-") as scratch:
             print("Building the edition that runs. The first time, this takes a few minutes.", flush=True)
             write_running(Path(scratch, "run"))
@@ -42,7 +43,7 @@ def build_site(folder: Path) -> str:
     return f"The site is in {folder}. To try it, run this, and open http://localhost:8000\n    {serve}"
 
 
-def _written_before(folder: Path) -> set[str]:
+def written_before(folder: Path) -> set[str]:
     """Raises CourseError if `folder` is in use for something else."""
     if folder.is_file():
         raise CourseError(f"{folder} is a file. Name a folder for the site.")

@@ -1,4 +1,4 @@
-"""A lesson as it is read: prose in Markdown, and each cell of code in HTML with its outputs. Pages and slides share it."""
+"""A lesson as it is read: prose in Markdown, and code in HTML with its outputs. Pages and slides share it."""
 
 import base64
 import html

@@ -1,4 +1,4 @@
-"""Slides for each lesson, from the blocks that its page has. The browser cuts them into slides, since it can measure."""
+"""Slides for each lesson, from its page's blocks. The browser cuts them into slides, since it can measure."""
 
 import re
 import shutil

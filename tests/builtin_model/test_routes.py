@@ -149,6 +149,19 @@ async def test_who_is_let_in(options, headers, status):
         assert (await http.get("/v1/models", headers=headers)).status_code == status
 
 
+async def test_one_sites_pages_are_let_in_with_the_key_and_can_read_a_refusal():
+    site, asks = "https://class.example", {"access-control-request-method": "POST"}
+    asks |= {"access-control-request-headers": "authorization,content-type"}
+    async with serving(origins=[site]) as http:
+        leave = await http.options(CHAT, headers={"origin": site, "authorization": ""} | asks)
+        replies = [
+            await http.post(CHAT, json=ask(), headers={"origin": origin, "authorization": f"Bearer {key}"})
+            for origin, key in [(site, "secret"), (site, "wrong"), (f"{site}.test", "secret"), ("null", "secret")]
+        ]
+    found = [(each.status_code, each.headers.get("access-control-allow-origin")) for each in [leave, *replies]]
+    assert found == [(200, site), (200, site), (401, site), (403, None), (403, None)]
+
+
 async def test_bad_bodies_are_refused(monkeypatch):
     monkeypatch.setattr(request_checks, "MAX_BODY_BYTES", 200)
     async with serving() as http:

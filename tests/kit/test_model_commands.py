@@ -55,6 +55,37 @@ def test_serve_takes_a_gguf_file(served, tmp_path, monkeypatch):
     assert served == [("mine.gguf", None)]
 
 
+@pytest.mark.parametrize(
+    ("typed", "origin"),
+    [
+        ("https://Class.Example/agents/run/lab/index.html?path=a", "https://class.example"),
+        ("https://class.example:443/", "https://class.example"),
+        (" http://192.168.1.20:8000", "http://192.168.1.20:8000"),
+        ("http://[::1]:8000/", "http://[::1]:8000"),
+        ("https://école.example", "https://xn--cole-9oa.example"),
+    ],
+)
+def test_a_site_is_allowed_by_the_name_that_a_browser_gives_it(monkeypatch, typed, origin):
+    given = []
+    monkeypatch.setattr(process, "serve", lambda *_, origins: given.extend(origins))
+    monkeypatch.setenv("COURSE_API_KEY", "class-secret")
+    run("serve", "--allow-origin", typed)
+    assert given == [origin]
+
+
+@pytest.mark.parametrize("typed", ["*", "null", "class.example", "https://*.example", "file:///site", "http://a:b", ""])
+def test_what_is_not_one_site_is_refused(served, monkeypatch, typed):
+    monkeypatch.setenv("COURSE_API_KEY", "class-secret")
+    with pytest.raises(CourseError, match="one site's address"):
+        run("serve", "--allow-origin", typed)
+
+
+def test_no_site_is_allowed_without_a_key(served):
+    with pytest.raises(CourseError, match="needs a key"):
+        run("serve", "--allow-origin", "https://class.example")
+    assert not served
+
+
 def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
     monkeypatch.setattr(process, "_listen", lambda *_: pytest.fail("It tried to listen."))
     with pytest.raises(CourseError, match="COURSE_API_KEY"):

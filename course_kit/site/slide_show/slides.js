@@ -1,5 +1,6 @@
 // Cut the lesson into slides: at each heading, and wherever the next block would not fit. A section is a column.
 const SIZE = { width: 1280, height: 720 };
+const ROOM = 680; // The links lie below that.
 
 function measured(blocks) {
   const style = (block) => getComputedStyle(block);
@@ -9,7 +10,7 @@ function measured(blocks) {
 
 function blocksOf(lesson) {
   for (const cell of lesson.querySelectorAll(".cell:not(.exercise)")) {
-    if (cell.offsetHeight > SIZE.height - 60) cell.after(...cell.querySelectorAll(":scope > .output, :scope > p"));
+    if (cell.offsetHeight > ROOM - 60) cell.after(...cell.querySelectorAll(":scope > .output, :scope > p"));
   }
   return measured([...lesson.children]);
 }
@@ -19,7 +20,7 @@ function cut(lesson, slides) {
   for (const { block, height } of blocksOf(lesson)) {
     const opensSection = !column || block.matches("h1, h2");
     const afterHeading = sheet?.lastElementChild.matches("h2, h3");
-    const overflows = used + height > SIZE.height && !block.matches(".check");
+    const overflows = used + height > ROOM && !block.matches(".check");
     if (opensSection) column = slides.appendChild(document.createElement("section"));
     if (opensSection || (!afterHeading && (overflows || block.matches("h3")))) {
       sheet = column.appendChild(document.createElement("section")).appendChild(document.createElement("div"));
