@@ -8,7 +8,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import regex
 
+from course_kit.browser import plain_regex
 from course_kit.browser.recorded_cells import NEEDS, key_of
 from course_kit.building import pictures
 from course_kit.site import build
@@ -110,3 +112,20 @@ def test_the_ledger_reads_dates_alike_on_what_stands_in_for_regex():
     command = [sys.executable, "-c", script, "-q", "-p", "no:cacheprovider", *tests]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", errors="replace")
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"(?<=\A|\W|_)(day)", "day today _day"),
+        (r"(?<!\d\s|hundred\s|hundred and\s)twenty-(\d)", "twenty-1, hundred and twenty-2, 3 twenty-3, a twenty-4"),
+        (r"(?<!(?:apr[eè]s|avant)(?:[\W_]+le)?[\W_]+)(midi)", "midi après-midi avant le midi, le midi"),
+        (r"(?<=(in|after)\s+)(hour)|(?<=[^\d]\s+|^)(day)", "day in  hour an hour 2 day a day"),
+    ],
+)
+def test_look_behinds_of_any_width_match_as_in_regex(pattern, text):
+    ours, theirs = (
+        [(found.span(), found.lastindex) for found in module.compile(pattern).finditer(text)]
+        for module in (plain_regex, regex)
+    )
+    assert ours == theirs and len(ours) > 1

@@ -16,7 +16,7 @@ from course_model import completions
 from course_model.server.routes import create_app
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 LESSON, KEY = "00_start_here", "the-class-key-4711"
 ANSWER = "async def ask(agent, question):\n    return (await Runner.run(agent, question)).final_output"
