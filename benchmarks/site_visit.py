@@ -68,7 +68,7 @@ def browser(profile: Path) -> Iterator[BrowserContext]:
             args=[rules, "--no-proxy-server"],
             viewport={"width": 1200, "height": 900},
         )
-        context.set_default_timeout(180_000)
+        context.set_default_timeout(90_000)
         try:
             yield context
         finally:

@@ -81,6 +81,22 @@ def _one_event_loop(module: Any) -> None:
     module.run = run
 
 
+@after_import("pyodide_kernel.comm")
+def _none_reaches_widgets(module: Any) -> None:
+    """Pyodide passes None on as undefined, which JSON drops. A button that was hidden would never come back."""
+    from pyodide.ffi import jsnull
+
+    def with_nulls(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: with_nulls(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [*map(with_nulls, value)]
+        return jsnull if value is None else value
+
+    usual = module.Comm.publish_msg
+    module.Comm.publish_msg = lambda comm, kind, data=None, **rest: usual(comm, kind, with_nulls(data or {}), **rest)
+
+
 @after_import("course_model.client")
 def _requests_by_fetch(module: Any) -> None:
     """The browser sees to certificates. It cannot tell connecting from waiting for a slow model's first word."""

@@ -22,6 +22,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from course_lib import paths
+from course_lib.apps.ledger.date_words import LANGUAGES
 from course_lib.errors import CourseError
 
 from ..browser import recorded_cells
@@ -52,7 +53,7 @@ def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[P
                 found, needs = _distribution(name, python, f"pyemscripten_{info['abi_version']}_wasm32")
                 files |= found
                 waiting += [each.name for each in map(Requirement, needs) if _applies(each, markers)]
-        return {path: data for path, data in files.items() if not any(map(Path(path).match, PLAN["unused"]))}
+        return {path: data for path, data in files.items() if _is_used(Path(path))}
 
     first = gather(PLAN["first"])
     for wheel in kernel_wheels:
@@ -70,6 +71,12 @@ def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[P
     bundles |= dict.fromkeys(EXPECTED, _write_bundle(folder, "nothing", {}))
     lock = {"info": info, "packages": {name: _entry(name, folder / file) for name, file in bundles.items()}}
     (folder / "pyodide-lock.json").write_text(json.dumps(lock), encoding="utf-8")
+
+
+def _is_used(path: Path) -> bool:
+    if path.match("babel/locale-data/*.dat"):  # A thousand locales, of which the ledger reads a few.
+        return path.stem in ("root", *LANGUAGES.split())
+    return not any(map(path.match, PLAN["unused"]))
 
 
 def _applies(requirement: Requirement, markers: dict[str, str]) -> bool:

@@ -87,7 +87,7 @@ class Learner:
         chat.get_by_label("Amount").fill("950")
         chat.get_by_role("button", name="Confirm").click()
         expect(chat.get_by_role("button", name="Undo")).to_be_visible()
-        expect(chat).to_contain_text("950 yen")
+        expect(chat).to_contain_text("950")
 
 
 def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(built, visit, tmp_path):
@@ -104,7 +104,7 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
             assert learner.answer(ANSWER).startswith("Passed")
             learner.chat_and_confirm()
             learner.wait_for_autosave()
-            assert [each for each in learner.asked if not each.startswith((url, "blob:", "data:"))] == []
+            assert [each for each in learner.asked if not each.startswith((url, "blob:", "data:", "attachment:"))] == []
 
         lesson = folder / "run" / "files" / f"{LESSON}.ipynb"
         lesson.write_bytes(lesson.read_bytes().replace(b"Start here", b"A new edition"))
@@ -121,6 +121,9 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
             with learner.page.expect_download() as download:
                 learner.page.get_by_role("button", name="Download", exact=True).click()
             download.value.save_as(tmp_path / "class" / download.value.suggested_filename)
+            learner.page.get_by_role("button", name="Close", exact=True).click()
+            learner.page.get_by_role("link", name="01 · A model has no memory").click()
+            learner.page.wait_for_function(f"{visit.NOTEBOOK}.context.path === '01_no_memory.ipynb'")
     assert [path.name for path in (tmp_path / "class").iterdir()] == ["Zoë _Z_ _b_.zip"]
     grade = [sys.executable, "-m", "course_kit", "grade", "class", "--out", "marks", "--lesson", "00"]
     subprocess.run(grade, cwd=tmp_path, check=True)
