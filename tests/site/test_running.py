@@ -122,6 +122,7 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
                 learner.page.get_by_role("button", name="Download", exact=True).click()
             download.value.save_as(tmp_path / "class" / download.value.suggested_filename)
             learner.page.get_by_role("button", name="Close", exact=True).click()
+            learner.page.evaluate(f"{visit.NOTEBOOK}.content.scrollToItem({len(cells) - 1})")
             learner.page.get_by_role("link", name="01 · A model has no memory").click()
             learner.page.wait_for_function(f"{visit.NOTEBOOK}.context.path === '01_no_memory.ipynb'")
     assert [path.name for path in (tmp_path / "class").iterdir()] == ["Zoë _Z_ _b_.zip"]
