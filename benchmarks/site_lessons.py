@@ -1,8 +1,9 @@
 """Run All on every lesson of a built site, in Chromium: as a learner gets it, and then with the solutions typed in.
 
-    python benchmarks/site_lessons.py DIR [NN ...]
+    python benchmarks/site_lessons.py DIR [--room] [NN ...]
 
 A lesson passes if no cell fails, every check of the solved run passes, and its outputs read as the solved edition's.
+The site is visited as on HTTPS, or with --room as on plain HTTP, where a kernel cannot reach the notebooks' folder.
 """
 
 import json
@@ -47,14 +48,15 @@ def problems(ran: list[dict[str, Any]], solved: list[dict[str, Any]] | None) -> 
                 yield f"cell {number} gave:\n{found[:600]}\nand the solved edition has:\n{wanted[:600]}"
 
 
-def main(folder: str, *wanted: str) -> int:
+def main(folder: str, *options: str) -> int:
+    wanted, host = set(options) - {"--room"}, ROOM if "--room" in options else "127.0.0.1"
     failures = passed = checks = recorded = 0
     with Site(Path(folder)) as site, TemporaryDirectory() as profile, browser(Path(profile)) as context:
         for path in sorted(solutions_dir().glob("*.ipynb")):
             if wanted and path.name[:2] not in wanted:
                 continue
             solved, page, began = json.loads(path.read_bytes())["cells"], context.new_page(), time.monotonic()
-            open_notebook(page, site.url(ROOM), path.stem)
+            open_notebook(page, site.url(host), path.stem)
             found = [*problems(run_all(page, None), None)]
             seconds = time.monotonic() - began
             found += problems(ran := run_all(page, ["".join(cell["source"]) for cell in solved]), solved)

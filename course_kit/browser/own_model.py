@@ -29,9 +29,15 @@ def recordings_only() -> str:
     return str(WORDS["recordings_only"]).format(model=weights.NAME)
 
 
+def in_the_forms_words(problem: str) -> str:
+    for setting, field in WORDS["fields"].items():
+        problem = problem.replace(setting, field)
+    return problem
+
+
 def _receive(event: Any) -> None:
     if settings := getattr(event.data, "courseSettings", None):
         os.environ.update(settings.to_py())
         if connect := sys.modules.get("course_lib.model.connect"):
-            with suppress(CourseError):  # The next request reports it.
+            with suppress(CourseError):  # The next request asks for setup(), which reports it.
                 connect.connect()

@@ -31,8 +31,8 @@ def install(shell: Any) -> None:
 
 def show(key: str) -> None:
     outputs = _cells[key]["outputs"]
-    then = "Below is its output, recorded on a computer." if outputs else "It was left out."
-    _say(f"This cell {NEEDS[_cells[key]['tag']]}, which a browser does not allow. {then}")
+    then = "Below is the cell's output, recorded on a computer." if outputs else "The cell was left out."
+    _say(f"This part of the lesson {NEEDS[_cells[key]['tag']]}, which a browser does not allow. {then}")
     for output in outputs:
         if output["output_type"] == "stream":
             sys.stdout.write(output["text"])

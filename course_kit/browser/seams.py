@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -125,6 +126,17 @@ def _no_download(module: Any) -> None:
 @after_import("course_lib.model.advice")
 def _advice_about_the_form(module: Any) -> None:
     module.ADVICE.update(own_model.WORDS["advice"])
+
+
+@after_import("course_model.settings")
+def _problems_with_the_form(module: Any) -> None:
+    usual = module.load_settings
+
+    def load_settings(*args: Any, **options: Any) -> Any:
+        settings = usual(*args, **options)
+        return replace(settings, problems=tuple(map(own_model.in_the_forms_words, settings.problems)))
+
+    module.load_settings = load_settings
 
 
 @after_import("course_lib.model.connect")

@@ -74,6 +74,7 @@ def _configure(out: Path, python: str) -> None:
         loadPyodideOptions={"packages": AT_START, "env": {"PYTHONSTARTUP": startup, "HOME": "/home/pyodide"}},
     )
     data.update(appName="Agents from the Wire Up", exposeAppInBrowser=True)
+    data.update(workspacesStorageName="course-tabs", workspacesStorageDrivers=["localStorageWrapper"])  # See page.js.
     path.write_text(json.dumps(config, indent=1), encoding="utf-8")
 
 
@@ -83,7 +84,7 @@ def _add_scripts(out: Path) -> None:
     lessons = json.dumps(sorted(path.stem for path in paths.notebooks_dir().glob("*.ipynb")))
     ours = (
         f"<script>var COURSE_LESSONS = {lessons};</script>"
-        '<script src="../course/supported.js"></script><link rel="stylesheet" href="../course/dialogs.css">'
-        '<script type="module" src="../course/buttons.js"></script>'
+        '<script src="../course/supported.js"></script><link rel="stylesheet" href="../course/lab.css">'
+        '<script type="module" src="../course/page.js"></script>'
     )
     page.write_text(page.read_text(encoding="utf-8").replace("</title>", f"</title>{ours}", 1), encoding="utf-8")

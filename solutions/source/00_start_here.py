@@ -31,8 +31,9 @@
 # ## A first reply, and a first failure
 #
 # This page is a Jupyter notebook, made of **cells** of text and cells of code. Click the code cell below and press
-# **Shift+Enter** to run it. It takes a few seconds, and `[*]` stands beside it while it works. Every lesson begins
-# with `setup()`, which connects the notebook to a model and says who will answer.
+# **Shift+Enter** to run it. `[*]` stands beside it while it works. That takes a few seconds, or longer on the course's
+# web site, where Python itself must first start in your browser. Every lesson begins with `setup()`, which connects the
+# notebook to a model and says who will answer.
 
 # %%
 from agents import Agent, Runner

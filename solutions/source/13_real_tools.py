@@ -557,7 +557,7 @@ assert [item.name for item in paused.interruptions] == ["send_email"] and safe_o
 # offer tools to any agent program. An MCP **server** answers two main questions from a **client**: which tools do you have,
 # and what does this call return? Here is the heart of ours.
 
-# %%
+# %% tags=["needs-process"]
 from inspect import getsource
 
 from course_lib.apps.open_meteo import make_server

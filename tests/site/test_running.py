@@ -125,6 +125,9 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
             learner.page.evaluate(f"{visit.NOTEBOOK}.content.scrollToItem({len(cells) - 1})")
             learner.page.get_by_role("link", name="01 · A model has no memory").click()
             learner.page.wait_for_function(f"{visit.NOTEBOOK}.context.path === '01_no_memory.ipynb'")
+            learner.page.wait_for_function("JSON.stringify(localStorage).includes('01_no_memory')")
+            visit.open_notebook(learner.page, url, "02_history")
+            expect(learner.page.locator("#jp-main-dock-panel .lm-TabBar-tab")).to_have_text(["02_history.ipynb"])
     assert [path.name for path in (tmp_path / "class").iterdir()] == ["Zoë _Z_ _b_.zip"]
     grade = [sys.executable, "-m", "course_kit", "grade", "class", "--out", "marks", "--lesson", "00"]
     subprocess.run(grade, cwd=tmp_path, check=True)
@@ -140,6 +143,8 @@ def test_own_words_with_a_key_that_is_never_stored_and_a_restart_out_of_a_loop(b
     ):
         learner = Learner(visit, context, site.url())
         assert "Press Model" in learner.run(OWN_WORDS)
+        learner.choose_model("ftp://models", KEY)
+        assert "The address that you entered under Model cannot be used" in learner.run(index=learner.first)
         learner.choose_model(closed, KEY)
         assert "--allow-origin" in learner.run(OWN_WORDS)
         learner.choose_model(open_to_us, "a-wrong-key")

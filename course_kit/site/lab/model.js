@@ -36,9 +36,11 @@ export function chooseModel() {
   const { dialog, form } = openDialog(`
     <h2>A model for your own words</h2>
     <label>Address
-      <input name="address" required spellcheck="false" placeholder="https://models.example.org/v1"></label>
+      <input name="address" required pattern="\\s*\\S+\\s*" title="A web address, with no spaces"
+        spellcheck="false" placeholder="https://models.example.org/v1"></label>
     <label>Key
-      <input name="key" type="password" autocomplete="off"></label>
+      <input name="key" type="password" autocomplete="off" pattern="\\s*[!-~]*\\s*"
+        title="A key has no spaces or accents"></label>
     <label>Model's name
       <input name="model" spellcheck="false" aria-describedby="course-model-help"></label>
     <p id="course-model-help">For your instructor's server, leave the name empty: the lessons keep their recordings, and
