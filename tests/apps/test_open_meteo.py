@@ -12,7 +12,7 @@ from agents import Agent, Runner
 from mcp.client import stdio
 from mcp.os.win32.utilities import FallbackProcess
 
-from course_lib.apps.open_meteo import StandIn, WeatherError, find_places, report, stand_in, tools
+from course_lib.apps.open_meteo import StandIn, WeatherError, find_places, mcp_client, report, stand_in
 from course_lib.apps.open_meteo.tools import weather_over_mcp, weather_tool
 from course_lib.apps.weather import Variables, build_team
 from course_lib.model.script import call, scripted
@@ -193,7 +193,7 @@ async def test_mcp_works_over_the_popen_that_jupyter_gets_on_windows(monkeypatch
 
 
 async def test_a_server_that_cannot_start_says_why(monkeypatch):
-    monkeypatch.setattr(tools, "SERVER", "no_such_server")
+    monkeypatch.setattr(mcp_client, "SERVER", "no_such_server")
     with pytest.raises(WeatherError, match="No module named no_such_server"):
         async with weather_over_mcp():
             pass

@@ -104,6 +104,8 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
             assert learner.answer(ANSWER).startswith("Passed")
             learner.chat_and_confirm()
             learner.wait_for_autosave()
+            learner.page.reload()
+            expect(learner.page.locator(".jp-Notebook")).to_contain_text("sample_ledger")
             assert [each for each in learner.asked if not each.startswith((url, "blob:", "data:", "attachment:"))] == []
 
         lesson = folder / "run" / "files" / f"{LESSON}.ipynb"

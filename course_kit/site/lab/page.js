@@ -3,7 +3,7 @@ import { downloadWork } from "./download.js";
 import { chooseModel } from "./model.js";
 
 // A link to a lesson opens that lesson alone. Else every earlier tab would come back, each starting a Python of its own.
-for (const key of Object.keys(localStorage)) {
+for (const key of new URLSearchParams(location.search).has("path") ? Object.keys(localStorage) : []) {
   if (key.startsWith("course-tabs")) localStorage.removeItem(key);
 }
 

@@ -6,9 +6,10 @@ from ...patterns.lazy import on_first_use
 
 if TYPE_CHECKING:
     from .client import LIVE, Place, Service, WeatherError, find_places, report
+    from .mcp_client import weather_over_mcp
     from .mcp_server import make_server
     from .stand_in import StandIn
-    from .tools import weather_over_mcp, weather_tool
+    from .tools import weather_tool
 
 __all__ = [
     "LIVE",
