@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,7 +38,6 @@ def npm_package(name: str) -> Path:
         (archive,) = Path(scratch).glob("*.tgz")
         if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
             raise CourseError(f"What npm fetched as {name} {version} has the wrong checksum, so it was not used.")
-        with tarfile.open(archive) as packed:
-            packed.extractall(scratch, filter="data")
+        shutil.unpack_archive(archive, scratch)
         Path(scratch, "package").rename(folder)
     return folder

@@ -679,7 +679,7 @@ def copy_out(project):
 # `number-parser` and `kanjize`.)
 #
 # ```sh
-# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]" aiosqlite
+# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]"
 # ```
 #
 # What stays behind is `setup()`, which has been making three choices for you. Left to itself, the SDK calls OpenAI; it

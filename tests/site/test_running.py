@@ -133,7 +133,7 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
     assert [path.name for path in (tmp_path / "class").iterdir()] == ["Zoë _Z_ _b_.zip"]
     grade = [sys.executable, "-m", "course_kit", "grade", "class", "--out", "marks", "--lesson", "00"]
     subprocess.run(grade, cwd=tmp_path, check=True)
-    assert "first_question,passed" in (tmp_path / "marks" / "grades.csv").read_text(encoding="utf-8-sig")
+    assert "00_start_here,1,1," in (tmp_path / "marks" / "grades.csv").read_text(encoding="utf-8-sig")
 
 
 def test_own_words_with_a_key_that_is_never_stored_and_a_restart_out_of_a_loop(built, visit, tmp_path):
