@@ -207,10 +207,14 @@ def save_wheels() -> int:
 
 
 def install_site_builder() -> None:
-    """The optional extra that only `site` needs. With all of it there already, this asks the index nothing."""
+    """The optional extra that only `site` needs. Once it is there, no network is needed."""
+    done = VENV / "course-site-state.txt"
+    if done.is_file() and done.read_text(encoding="utf-8") == fingerprint():
+        return
     uv = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--system-certs", "--python", PYTHON]
     if not run(*uv, "-r", "pyproject.toml", "--extra", "site", env=uv_environment()):
         sys.exit("The site's builder could not be installed; the reason is above. It needs the internet, once.")
+    done.write_text(fingerprint(), encoding="utf-8")
 
 
 def command(args: "list[str]") -> "list[str]":
