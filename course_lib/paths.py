@@ -28,7 +28,6 @@ def solutions_dir() -> Path:
 
 
 def docs_dir() -> Path:
-    """The manual. The README is beside it."""
     return (checkout() or _PACKAGE / "data") / "docs"
 
 

@@ -58,8 +58,6 @@ def write_reading(out: Path) -> None:
 def _pages(lessons: list[Reading]) -> dict[str, str]:
     docs = {f"docs/{path.name}": path for path in sorted(paths.docs_dir().glob("*.md"))}
     texts = {name: _with_pictures(path.read_text(encoding="utf-8-sig")) for name, path in docs.items()}
-    readme = (paths.docs_dir().parent / "README.md").read_text(encoding="utf-8-sig")
-    texts["about.md"] = "# About the course\n" + readme.partition("\n")[2]
     texts |= {f"lessons/{lesson.name}.md": _lesson_page(lesson) for lesson in lessons}
     return {name: _relinked(text, name) for name, text in texts.items()} | {"index.md": _front_page(lessons, [*docs])}
 
@@ -82,7 +80,7 @@ def _front_page(lessons: list[Reading], docs: list[str]) -> str:
         parts.setdefault(PARTS[max(start for start in PARTS if start <= lesson.name[:2])], []).append(lesson)
     trees = {part: [f"lessons/{each.name}.md" for each in its] for part, its in parts.items()}
     trees |= {shelf: [f"docs/{name}.md" for name in names.split()] for shelf, names in SHELVES.items()}
-    trees[[*SHELVES][-1]] += [name for name in [*docs, "about.md"] if not any(name in each for each in trees.values())]
+    trees[[*SHELVES][-1]] += [name for name in docs if not any(name in each for each in trees.values())]
     cells = [block.text for block in lessons[0].blocks if not block.is_prose]
     page = _TEMPLATES.get_template("front.html").render(parts=parts, lessons=lessons, glimpse=cells[2:4])
     contents = ["\n".join(["```{toctree}", ":hidden:", f":caption: {it}", "", *trees[it], "```"]) for it in trees]
@@ -104,9 +102,7 @@ def _relinked(text: str, page: str) -> str:
         if not found[2]:
             return found[0]
         if lesson := re.fullmatch(r"(?:.*/)?(\d\d_\w+)\.ipynb", found[2]):
-            return f"[{found[1]}]({posixpath.relpath(f'lessons/{lesson[1]}.md', posixpath.dirname(page) or '.')})"
-        if found[2].startswith("../README.md"):
-            return found[0].replace("README.md", "about.md")
+            return f"[{found[1]}]({posixpath.relpath(f'lessons/{lesson[1]}.md', posixpath.dirname(page))})"
         return found[1] if found[2].startswith("../") else found[0]
 
     return re.sub(r"(?ms)^~~~+\{raw\}.*?^~~~+$|^```.*?^```|\[([^][]+)\]\(([^)\s]+)\)", relink, text)

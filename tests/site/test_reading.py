@@ -62,7 +62,7 @@ def test_search_and_a_folded_solution(opened):
 def test_no_page_is_wider_than_a_phone_or_a_laptop(built, opened, page):
     names = [path.relative_to(built).as_posix() for path in [*built.glob("lessons/*"), *built.glob("docs/*.html")]]
     too_wide = []
-    for name in ["index.html", "about.html", *names]:
+    for name in ["index.html", *names]:
         opened(name)
         for width in (360, 1200, 1366):
             page.set_viewport_size({"width": width, "height": 800})
