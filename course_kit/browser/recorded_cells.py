@@ -7,6 +7,8 @@ from typing import Any
 
 from IPython.display import display
 
+from ..stamp import fingerprint
+
 FILE = "course-recorded-cells.json"
 NEEDS = {  # A cell's tag, and what it stands for.
     "needs-process": "starts another program",
@@ -16,10 +18,6 @@ NEEDS = {  # A cell's tag, and what it stands for.
 _SIGNS = ("can't start new thread", "does not support processes")
 
 _cells: dict[str, dict[str, Any]] = {}
-
-
-def key_of(source: str) -> str:
-    return "\n".join(line.rstrip() for line in source.strip().splitlines())
 
 
 def install(shell: Any) -> None:
@@ -41,7 +39,7 @@ def show(key: str) -> None:
 
 
 def _instead(lines: list[str]) -> list[str]:
-    key = key_of("".join(lines))
+    key = fingerprint({"cell_type": "code", "source": lines})
     return [f"__import__('sys').modules[{__name__!r}].show({key!r})\n"] if key in _cells else lines
 
 

@@ -16,8 +16,8 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+import nbformat
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -27,6 +27,7 @@ from course_lib.errors import CourseError
 
 from ..browser import recorded_cells
 from ..npm_packages import cache
+from ..stamp import fingerprint
 
 Files = dict[str, bytes]
 
@@ -132,12 +133,11 @@ def _course() -> Files:
     }
     recorded = {}
     for path in sorted(paths.solutions_dir().glob("*.ipynb")):
-        notebook = json.loads(path.read_bytes())
+        notebook = nbformat.read(path, 4)
         for cell in notebook["cells"]:
             for tag in recorded_cells.NEEDS.keys() & cell["metadata"].get("tags", []):
-                key = recorded_cells.key_of("".join(cell["source"]))
-                recorded[key] = {"tag": tag, "outputs": [*map(_joined, cell["outputs"])]}
-        notebook["cells"] = [cell | {"outputs": []} for cell in notebook["cells"] if "course" in cell["metadata"]]
+                recorded[fingerprint(cell)] = {"tag": tag, "outputs": cell["outputs"]}
+        notebook["cells"] = [{**cell, "outputs": []} for cell in notebook["cells"] if "course" in cell["metadata"]]
         files[f"course_lib/data/solutions/{path.name}"] = json.dumps(notebook).encode()  # For solution().
     files[recorded_cells.FILE] = json.dumps(recorded).encode()
     files[STARTUP] = b"__import__('importlib').import_module('course_kit.browser.start').start()\n"
@@ -147,12 +147,6 @@ def _course() -> Files:
 def _is_source(path: Path) -> bool:
     """A hidden file, such as an author's .env, is never published."""
     return not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
-
-
-def _joined(output: dict[str, Any]) -> dict[str, Any]:
-    if "text" in output:
-        return output | {"text": "".join(output["text"])}
-    return output | {"data": {kind: "".join(lines) for kind, lines in output["data"].items()}}
 
 
 def _write_bundle(folder: Path, name: str, files: Files) -> str:

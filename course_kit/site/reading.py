@@ -68,9 +68,8 @@ def _raw(html: str) -> str:
 
 
 def _lesson_page(lesson: Reading) -> str:
-    title, _, rest = "\n\n".join(each.text if each.is_prose else _raw(each.text) for each in lesson.blocks).partition(
-        "\n"
-    )
+    whole = "\n\n".join(each.text if each.is_prose else _raw(each.text) for each in lesson.blocks)
+    title, _, rest = whole.partition("\n")
     return f"{title}\n\n{_raw(_TEMPLATES.get_template('buttons.html').render(lesson=lesson))}\n{rest}\n"
 
 

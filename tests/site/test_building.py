@@ -11,10 +11,11 @@ import pytest
 import regex
 
 from course_kit.browser import plain_regex
-from course_kit.browser.recorded_cells import NEEDS, key_of
+from course_kit.browser.recorded_cells import NEEDS
 from course_kit.building import pictures
 from course_kit.site import build
 from course_kit.site.lessons import readings
+from course_kit.stamp import fingerprint
 from course_lib.errors import CourseError
 
 ROOT = Path(__file__).parents[2]
@@ -88,9 +89,9 @@ def test_a_diagram_that_has_no_picture_stays_as_mermaid():
 
 def test_a_recorded_cell_is_like_no_other_and_is_no_exercise():
     cells = cells_in("notebooks")
-    texts = Counter(key_of("".join(cell["source"])) for cell in cells)
+    texts = Counter(fingerprint(cell) for cell in cells)
     recorded = [cell for cell in cells if NEEDS.keys() & cell["metadata"].get("tags", [])]
-    assert {texts[key_of("".join(cell["source"]))] for cell in recorded} == {1}
+    assert {texts[fingerprint(cell)] for cell in recorded} == {1}
     assert not any("course" in cell["metadata"] for cell in recorded)
 
 
