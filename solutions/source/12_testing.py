@@ -616,9 +616,9 @@ with TemporaryDirectory() as folder:
 assert run.returncode == 1 and "1 failed, 1 passed" in run.stdout and "assert [] == [8]" in run.stdout
 
 # %% [markdown]
-# One pass and one failure, as we hoped. `print(run.stdout)` shows the whole report, in which pytest points at the line
-# that failed and gives the values on both sides: `assert [] == [8]`. That file imports nothing from this course, so it
-# will work in any project that has the SDK and pytest.
+# One pass and one failure, as we hoped. On your own computer, `print(run.stdout)` shows the whole report, in which
+# pytest points at the line that failed and gives the values on both sides: `assert [] == [8]`. That file imports nothing
+# from this course, so it will work in any project that has the SDK and pytest.
 #
 # Where the course is installed, `@pytest.mark.cassette("wire/cancel.jsonl")` above a test gives it a cassette, and
 # `course xray wire/cancel.jsonl` turns that file into a page of X-rays. Neither kind of test needs a key, so both suit
