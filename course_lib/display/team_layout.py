@@ -6,7 +6,8 @@ from typing import Any
 
 from agents import Agent
 
-from ..patterns.team import target_of, walk
+from ..patterns.sdk_internals import agent_behind, target_of
+from ..patterns.team import walk
 from .view import clip
 
 GAP, ROW_GAP, MARGIN = 22, 44, 4
@@ -49,7 +50,7 @@ def describe_team(root: Agent[Any]) -> list[Member]:
         Member(
             str(getattr(agent, "agent_name", None) or agent.name),
             depth,
-            tuple(_tool_name(tool) for tool in getattr(agent, "tools", []) if _agent_behind(tool) is None),
+            tuple(_tool_name(tool) for tool in getattr(agent, "tools", []) if agent_behind(tool) is None),
             tuple(places[id(target)] for target in _targets(agent)),
             tuple(places[id(helper)] for helper in _helpers(agent)),
         )
@@ -119,12 +120,7 @@ def _targets(agent: object) -> list[object]:
 
 
 def _helpers(agent: object) -> list[object]:
-    return [helper for tool in getattr(agent, "tools", []) if (helper := _agent_behind(tool))]
-
-
-def _agent_behind(tool: object) -> object:
-    """The SDK has no public way back from `as_tool()` to the agent. Without one, it is drawn as an ordinary tool."""
-    return getattr(tool, "_agent_instance", None)
+    return [helper for tool in getattr(agent, "tools", []) if (helper := agent_behind(tool))]
 
 
 def _tool_name(tool: object) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .passages import Passage, read_passages
     from .responses import add_text, calls_of, response_text, saying
     from .routing import UNCLEAR, Message, Route, RoutedConversation, Router
-    from .running import check_message, run_turn
+    from .running import check_message, guard_message, run_turn
     from .sql_store import SqlStore
     from .structure import Outline, StructureError, TaskStep, reference_problems, restructure, to_xml
     from .team import TeamError, check_team, members
@@ -49,6 +49,7 @@ __all__ = [
     "calls_of",
     "check_message",
     "check_team",
+    "guard_message",
     "last_turns",
     "members",
     "read_passages",

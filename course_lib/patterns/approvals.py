@@ -1,27 +1,47 @@
-"""Answering a call that waits for the user's yes, so that it runs at most once.
-
-Every other turn saves once, at its end. An approved call cannot be taken back, so here we save first as well: that
-claims the approval, and a double click or a second worker finds it gone.
-"""
+"""Answering a card, so that its call runs at most once, as it was shown, and is never cut in half."""
 
 import asyncio
+import inspect
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents import Agent, RunState
+from agents import Agent, RunState, ToolApprovalItem, ToolErrorFormatterArgs
+from openai import APIError
 
+from . import cards
+from .card_record import STALE, CardRecord
+from .confirmed_call import ConfirmedCall
+from .filtered_history import history_for
+from .guardrails import TRIPPED, with_blocking_input
 from .history import whole_characters
+from .leases import leased
+from .mcp_servers import connected, servers_of
 from .options import Options
-from .running import NOT_RUN, TRIPPED, conclude, refused, run, schema_of, unknown_arguments
-from .state import Paused, State, Store
-from .steps import Observer
-from .turns import ConversationBusy, ConversationError, Turn
+from .results import call_of, conclude, unknown_arguments
+from .running import config_for, observer_for, refused, run
+from .state import Paused, State, Store, StoreError
+from .turns import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
+from .usage import metered
 
-STALE = "That request is no longer waiting: it was answered already, or a newer message replaced it."
-STARTED = "The user confirmed this call and it was started, but its result is not known. Do not repeat it."
+log = logging.getLogger(__name__)
+
+STILL_RUNNING = "The call that you confirmed before this one is still running. Confirm this one when that has finished."
+NO_REPLY = "The reply after it was lost."
+STOPPING_SECONDS = 2.0  # How long Stop waits for a confirmed call, before it leaves it to finish by itself.
+
+_confirming: set[asyncio.Task[Turn]] = set()  # An event loop does not keep its tasks alive.
+
+
+def waiting_in(state: State, pending_id: str) -> Paused:
+    """The paused run of the card with this id. If the card has gone, the error says what became of it."""
+    if state.paused and state.paused.pending.id == pending_id:
+        return state.paused
+    line = cards.line_of(state, pending_id)
+    raise ConversationError(f"That request is no longer waiting. {line['note']}" if line else STALE)
 
 
 async def resolve(
@@ -34,103 +54,155 @@ async def resolve(
     edits: Mapping[str, Any] | None = None,
 ) -> tuple[State, Turn]:
     """Carry on with conversation `id`'s paused run, and save it. `agents` are all that could have been in the run."""
-    state = await store.load(id)
-    if state is None or state.paused is None or state.paused.pending.id != pending_id:
-        raise ConversationError(STALE)
+    state = await store.load(id) or State()
+    record = CardRecord(store, id, state, waiting_in(state, pending_id))
     if not isinstance(approve, bool):  # The string "no" would count as a yes.
         raise ConversationError(f"`approve` must be True or False, not {approve!r}. The request is still waiting.")
-    paused, active = state.paused, state.active or ""
-    by_name = {agent.name: agent for agent in agents}
-    if paused.starter not in by_name or active not in by_name:
-        raise ConversationError("The agent that made this request is no longer in the team. Send your message again.")
-    starter, history, run_json = by_name[paused.starter], state.history, paused.run_state
-    if approve and (unknown := unknown_arguments(by_name[active], paused.pending)):
-        raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
-    if approve and edits:
-        arguments = _edited(paused, edits, by_name[active])
-        history, run_json = (_with_arguments(data, paused.call_id, arguments) for data in (history, run_json))
-        run_json.get("context", {}).get("tool_invocations", {}).pop(paused.call_id, None)
-    run_json["context"]["usage"] = {}  # The turn that paused has reported it.
-    run_state = await RunState.from_json(starter, run_json, context_override=options.context(state))
-    waiting = next(item for item in run_state.get_interruptions() if item.call_id == paused.call_id)
-    observer = Observer()
+    answer = _Answer(record, {agent.name: agent for agent in agents}, options)
+    with metered() as meter:
+        turn = await (answer.confirm(edits) if approve else answer.cancel())
+    return record.row, replace(turn, usage=meter.total())
 
-    async def finish(base: State) -> tuple[State, Turn]:
+
+@dataclass
+class _Answer:
+    """One answer to one card."""
+
+    record: CardRecord
+    team: Mapping[str, Agent[Any]]
+    options: Options
+    context: Any = None
+    variables: Mapping[str, Any] = field(default_factory=dict)  # As they were before the call.
+    call: ConfirmedCall | None = None
+    has_ended: bool = False  # Whether the call's outcome has been saved.
+    stopped: asyncio.Task[Turn] | None = None  # To be cancelled when it has.
+
+    async def cancel(self) -> Turn:
+        await self.record.save_cancelled()
         try:
-            result = await run(starter, run_state, None, options, observer)
-        except TRIPPED:  # The card has had its answer, so that much is kept.
-            has_run = approve and paused.pending.name in observer.started
-            outcome = str(observer.results.get(paused.call_id, STARTED)) if has_run else NOT_RUN
-            kept = replace(base, paused=None, history=_with_result(base.history, paused.call_id, STARTED, outcome))
-            note = f"A guardrail stopped the reply. {paused.pending.name} {'had' if has_run else 'did not'} run."
-            return await store.save(id, kept), refused(kept, by_name[active], options, observer, note)
-        before = replace(base, history=history[: paused.start])
-        after, turn = conclude(before, starter, result, options, observer, paused.reported)
-        return await store.save(id, after), turn
+            async with connected(servers_of(self._starter)):
+                resumed, waiting = await self._restore()
+                resumed.reject(waiting, rejection_message=cards.NOT_RUN)
+                return await self._reply(resumed)
+        except Exception as error:  # The user wanted the call cancelled, and it is.
+            reason = "" if isinstance(error, APIError) else error  # A provider's message may quote the key.
+            log.warning("A card was cancelled, and the reply failed: %s %s", type(error).__name__, reason)
+            row, notes = self.record.row, (self.record.sentence, NO_REPLY)
+            return Turn(row.active or "", "", variables=self.options.shown(row.variables), notes=notes)
 
-    if not approve:
-        run_state.reject(waiting, rejection_message=NOT_RUN)
-        return await finish(state)
-
-    run_state.approve(waiting)
-    try:
-        claim = replace(state, paused=None, history=_with_result(history, paused.call_id, NOT_RUN, STARTED))
-        claimed = await store.save(id, claim)
-    except ConversationBusy:
-        raise ConversationBusy(STALE) from None
-    try:
-        return await finish(claimed)
-    except BaseException as error:
-        if not observer.started:
-            with suppress(ConversationBusy):  # Nothing ran, so the request can wait again.
-                await asyncio.shield(store.save(id, replace(state, revision=claimed.revision)))
+    async def confirm(self, edits: Mapping[str, Any] | None) -> Turn:
+        """The call runs in a task of its own, which a Stop ends only once the call's outcome has been saved."""
+        card, lease = self.record.paused.pending, self.record.row.call_lease
+        if unknown := unknown_arguments(card, card.schema):
+            raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
+        if lease and lease.is_live:  # Each call would change its own copy of the variables.
+            raise ConversationBusy(STILL_RUNNING)
+        if edits and not self.record.is_function_call:
+            raise ConversationError("A call to this kind of tool cannot be edited. Confirm it as it is, or cancel it.")
+        if edits:
+            self.record.edit(_edited(card, edits))
+        work = asyncio.create_task(self._run_call())
+        _confirming.add(work)
+        work.add_done_callback(_confirming.discard)
+        work.add_done_callback(lambda done: done.cancelled() or done.exception())  # There may be nobody left to tell.
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            self.stopped = work
+            if self.has_ended:
+                work.cancel()
+            await asyncio.wait([work], timeout=STOPPING_SECONDS)
             raise
-        if paused.call_id not in observer.results:
-            raise
-        await asyncio.shield(_keep_result(store, id, paused.call_id, str(observer.results[paused.call_id])))
-        if not isinstance(error, Exception):
-            raise
-        raise ConversationError(
-            f"{paused.pending.name} was carried out, but the reply after it was lost. There is no need to repeat it."
-        ) from error
+
+    async def _run_call(self) -> Turn:
+        async with connected(servers_of(self._starter)):
+            resumed, waiting = await self._restore()
+            resumed.approve(waiting)
+            # Only a function tool can be watched. Any other counts as started, until the run has gone past it.
+            self.call = call = ConfirmedCall(waiting, self._end, None if self.record.is_function_call else "started")
+            with leased() as lease, call.watched():
+                await self.record.save_started(lease)
+                try:
+                    return await self._reply(resumed)
+                except BaseException as error:
+                    if call.outcome is None and not self.has_ended and await self.record.reopen():
+                        raise
+                    await self._end()
+                    if not isinstance(error, Exception):
+                        raise
+                    advice = " There is no need to repeat it." if self.record.outcome == "done" else ""
+                    raise ReplyLost(f"{self.record.sentence}{advice} {NO_REPLY}") from error
+
+    async def _end(self) -> None:
+        """Save what the confirmed call did, if that has not been saved yet."""
+        if self.call is None or self.has_ended:
+            return
+        changes = {}
+        with suppress(StoreError):  # A value of the wrong type cannot be stored, and will fail the reply.
+            values = self.options.values(self.context)
+            changes = {name: value for name, value in values.items() if value != self.variables[name]}
+        await self.record.save_outcome(self.call.outcome or "blocked", self.call.result, changes)
+        self.has_ended = True
+        if self.stopped:
+            self.stopped.cancel()
+
+    async def _restore(self) -> tuple[RunState[Any, Any], ToolApprovalItem]:
+        """The paused run, and the item in it that the card shows."""
+        paused, self.context = self.record.paused, self.options.context(self.record.row)
+        self.variables = self.options.values(self.context)
+        saved = paused.run_state | {"context": paused.run_state["context"] | {"usage": {}}}  # An earlier turn's.
+        resumed = await RunState.from_json(with_blocking_input(self._starter), saved, context_override=self.context)
+        waiting, card = resumed.get_interruptions()[0], paused.pending
+        if ascii(call_of(waiting)) != ascii(Call(card.name, card.arguments)):  # As text, since nan != nan.
+            raise ConversationError("This card does not show the call that is waiting. Cancel it, and ask again.")
+        return resumed, waiting
+
+    async def _reply(self, resumed: RunState[Any, Any]) -> Turn:
+        """Let the run go on, and save how it ends."""
+        record, options, starter, start = self.record, self.options, self._starter, self.record.paused.start
+        asked = history_for(replace(record.row, history=record.row.history[:start]), starter)
+        observer = observer_for(starter, asked, options)
+        config = replace(config_for(starter, options), tool_error_formatter=self._tool_error)
+        if record.is_function_call:
+            observer.before_request = self._end  # Of a call that a guardrail refused, there is no earlier sign.
+        try:
+            result = await run(with_blocking_input(starter), resumed, None, config, options, observer)
+            if self.call and not record.is_function_call:
+                self.call.outcome = "done"
+            await self._end()
+            before, earlier = replace(record.row, history=record.row.history[:start]), record.row.history[start:]
+            after, turn = await conclude(before, starter, result, options, observer, record.paused.reported, earlier)
+        except TRIPPED:
+            await self._end()
+            turn = refused(record.row, self.team.get(record.row.active or "", starter), options, observer)
+            return replace(turn, notes=(f"A guardrail stopped the reply. {record.sentence}",))
+        await record.save_reply(after)
+        return turn if record.outcome in ("done", "cancelled") else replace(turn, notes=(record.sentence, *turn.notes))
+
+    async def _tool_error(self, error: ToolErrorFormatterArgs[Any]) -> str | None:
+        """If an agent used as a tool fails after the confirmed call, its caller must still hear what that call did."""
+        own = self.options.run_config and self.options.run_config.tool_error_formatter
+        text = own(error) if own else None
+        text = await text if inspect.isawaitable(text) else text
+        if self.record.is_nested and self.has_ended and error.call_id == self.record.call_id:
+            return f"{text or error.default_message}\n{self.record.told}"
+        return text
+
+    @property
+    def _starter(self) -> Agent[Any]:
+        if self.record.paused.starter not in self.team or self.record.row.active not in self.team:
+            raise ConversationError("The agent that made this request is no longer in the team. Cancel it.")
+        return self.team[self.record.paused.starter]
 
 
-def _edited(paused: Paused, edits: Mapping[str, Any], agent: Agent[Any]) -> str:
+def _edited(card: Pending, edits: Mapping[str, Any]) -> str:
     """The call's arguments with the edits laid over them. A wrong edit is refused while it can still be put right."""
     from jsonschema import Draft202012Validator  # Where Jupyter is installed, this takes longer to load than the SDK.
 
-    name, arguments = paused.pending.name, {**paused.pending.arguments, **edits}
-    schema = schema_of(agent, name)
-    fields = schema.get("properties", {}) if schema else paused.pending.arguments
-    problems = [f"{name} has no {key!r}, only {', '.join(fields)}" for key in edits if key not in fields]
-    errors = Draft202012Validator(schema).iter_errors(arguments)
+    arguments, fields = {**card.arguments, **edits}, card.schema.get("properties", card.arguments)
+    problems = [f"{card.name} has no {key!r}, only {', '.join(fields)}" for key in edits if key not in fields]
+    errors = Draft202012Validator(card.schema).iter_errors(arguments)
     problems += [f"{error.path[0]}: {error.message}" for error in errors if error.path and error.path[0] in edits]
     if problems:
         raise ConversationError(f"That edit does not fit ({'; '.join(problems)}). Correct it and confirm again.")
     return whole_characters(json.dumps(arguments, ensure_ascii=False))
-
-
-def _with_arguments(data: Any, call_id: str, arguments: str) -> Any:
-    """A copy of some JSON in which that call has new arguments. The SDK has no way to edit a call before approval."""
-    if isinstance(data, list):
-        return [_with_arguments(value, call_id, arguments) for value in data]
-    if not isinstance(data, dict):
-        return data
-    if data.get("call_id") == call_id and "arguments" in data:
-        return data | {"arguments": arguments}
-    return {key: _with_arguments(value, call_id, arguments) for key, value in data.items()}
-
-
-def _with_result(history: list[Any], call_id: str, old: str, new: str) -> list[Any]:
-    return [
-        item | {"output": new} if item.get("call_id") == call_id and item.get("output") == old else item
-        for item in history
-    ]
-
-
-async def _keep_result(store: Store, id: str, call_id: str, result: str) -> None:
-    """The tool ran though the turn failed. Tell the history so, whatever has been said since."""
-    while state := await store.load(id):
-        with suppress(ConversationBusy):
-            await store.save(id, replace(state, history=_with_result(state.history, call_id, STARTED, result)))
-            return

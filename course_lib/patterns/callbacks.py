@@ -56,6 +56,18 @@ ARGUMENTS = {
     "after_tool": ("context", "call", "result"),
 }
 _listeners: ContextVar[tuple[Callable[[Step], None], ...]] = ContextVar("callback_listeners", default=())
+CHANGED = "A callback changed this call after the user had confirmed it, so it did not run."
+
+
+@dataclass
+class Confirmed:
+    """A call that the user confirmed on a card. A `before_tool` callback may skip it, but may not change it."""
+
+    context: ToolContext[Any]
+    was_skipped: bool = False
+
+
+confirmed: ContextVar[Confirmed | None] = ContextVar("confirmed", default=None)
 
 
 @dataclass
@@ -156,8 +168,11 @@ def _wrap(tool: FunctionTool, chains: Chains, agent: Agent[Any]) -> FunctionTool
             return await original(context, text)  # The SDK tells the model that its JSON is broken.
         call = Call(tool.name, arguments)
         result = await _first_value(chains, "before_tool", agent.name, context, call)
+        is_changed = arguments != read_arguments(text)
+        if (card := confirmed.get()) and card.context is context and (is_changed or result is not None):
+            card.was_skipped, result = True, CHANGED if result is None else result
         if result is None:
-            result = await original(context, text if arguments == read_arguments(text) else json.dumps(arguments))
+            result = await original(context, json.dumps(arguments) if is_changed else text)
         changed = await _first_value(chains, "after_tool", agent.name, context, call, result)
         return result if changed is None else changed
 

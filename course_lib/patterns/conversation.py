@@ -25,8 +25,11 @@ class AgentConversation:
     whose fields all have defaults; each turn's run context is one of those.
 
     `context` is never stored. Alone, it is the run context; with `variables`, it is a dict that fills some of their
-    fields. `run_config`, `max_turns` and `error_handlers` go to the SDK's Runner. The root's input guardrails check
-    every message, whoever answers it, and when any guardrail trips the reply is `refusal`.
+    fields. With `show_variables=False`, tools have the variables and users do not see them. `run_config`, `max_turns`
+    and `error_handlers` go to the SDK's Runner.
+
+    The root's guardrails check every message and every reply, whoever answers, and when any guardrail trips the reply
+    is `refusal`. An MCP server that is not connected is connected for the turn.
 
     The oldest turns are left out of a request that would not fit the model's window, and the `Turn` says so. That
     window is the built-in model's, or `COURSE_WINDOW`, or else unknown until the provider refuses a request. `window`
@@ -50,6 +53,7 @@ class AgentConversation:
         max_turns: int | None = 10,
         error_handlers: RunErrorHandlers[Any] | None = None,
         refusal: str = REFUSAL,
+        show_variables: bool = True,
     ) -> None:
         if variables is not None and not isinstance(variables, type):
             raise TypeError(f"Pass the class itself, variables={type(variables).__name__}: each turn makes its own.")
@@ -58,7 +62,9 @@ class AgentConversation:
         check_team(agent, variables, context)
         self.agent, self.id = agent, id
         self.store = MemoryStore() if store is None else store
-        self.options = Options(variables, window, None, context, run_config, max_turns, error_handlers, refusal, agent)
+        self.options = Options(
+            variables, window, None, context, run_config, max_turns, error_handlers, refusal, agent, show_variables
+        )
         self._seen = self._filled(State())
 
     @property

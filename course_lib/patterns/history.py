@@ -70,5 +70,17 @@ def within(items: Sequence[Item], characters: int) -> list[Item]:
     return _joined(kept[::-1])
 
 
+def with_results(items: Sequence[Any], known: Sequence[Any], otherwise: str = "") -> list[Any]:
+    """The items, with a result for each call that lacks one, since providers refuse a history that has such a call.
+
+    That is the call's result among the `known` items, or else the words `otherwise`.
+    """
+    results = {item["call_id"]: item for item in known if item.get("type") == "function_call_output"}
+    answered = {item["call_id"] for item in items if item.get("type") == "function_call_output"}
+    ids = [item["call_id"] for item in items if item.get("type") == "function_call" and item["call_id"] not in answered]
+    made = {"type": "function_call_output", "output": otherwise}
+    return [*items, *(results.get(id) or made | {"call_id": id} for id in ids)]
+
+
 def _joined(turns: Sequence[Sequence[Item]]) -> list[Item]:
     return [item for turn in turns for item in turn]

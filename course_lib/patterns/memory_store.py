@@ -1,9 +1,10 @@
 """Conversations in a dictionary."""
 
 import threading
+import time
 from dataclasses import replace
 
-from .state import BUSY, State
+from .state import BUSY, Listed, State, owner_of
 from .turns import ConversationBusy
 
 
@@ -12,6 +13,7 @@ class MemoryStore:
 
     def __init__(self) -> None:
         self._rows: dict[str, tuple[int, str]] = {}
+        self._created: dict[str, int] = {}
         self._lock = threading.Lock()
 
     async def load(self, id: str) -> State | None:
@@ -23,8 +25,17 @@ class MemoryStore:
             if self._rows.get(id, (0, ""))[0] != state.revision:
                 raise ConversationBusy(BUSY)
             self._rows[id] = (saved.revision, saved.dumps())
+            self._created.setdefault(id, time.time_ns() // 1000)
         return saved
 
     async def delete(self, id: str) -> None:
         with self._lock:
             self._rows.pop(id, None)
+            self._created.pop(id, None)
+
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[Listed]:
+        """Up to `count` of the rows whose ids are `OWNER/...`, newest first, from below `(created, id)` if given."""
+        with self._lock:
+            owned = [(created, id) for id, created in self._created.items() if owner_of(id) == owner]
+            page = sorted((each for each in owned if before is None or each < before), reverse=True)[:count]
+            return [Listed(id, created, self._rows[id][1]) for created, id in page]

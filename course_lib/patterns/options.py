@@ -1,7 +1,7 @@
-"""How a conversation's turns are run: their run context, their guardrails, and what is passed on to the SDK."""
+"""How a conversation's turns are run: their run context and variables, and what is passed on to the SDK."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, is_dataclass, make_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass, make_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from pydantic import PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
 from .sending import Window
 from .state import State, StoreError
-from .team import members, names_in
+from .team import names_in
 
 REFUSAL = "Sorry, I can't help with that."
 
@@ -28,6 +28,7 @@ class Options:
     error_handlers: RunErrorHandlers[Any] | None = None
     refusal: str = REFUSAL
     root: Agent[Any] | None = None
+    show_variables: bool = True
 
     @cached_property
     def _unstored(self) -> dict[str, Any]:
@@ -74,14 +75,20 @@ class Options:
         """Without the supplied fields, which a row from before they were supplied may hold."""
         return {name: value for name, value in variables.items() if name not in self._unstored}
 
-    def config(self, agent: Agent[Any]) -> RunConfig:
-        """The SDK runs only the first agent's input guardrails. So the root's are added, to run before any request."""
-        config = self.run_config or RunConfig()
-        carried = [each for each in (self.root or agent).input_guardrails if each not in agent.input_guardrails]
-        guardrails = [replace(each, run_in_parallel=False) for each in (*carried, *(config.input_guardrails or ()))]
-        return replace(config, input_guardrails=guardrails)
+    def to_store(self, context: Any) -> dict[str, Any]:
+        """The variables to save. Of those that are not shown, such as a key, only the ones that a tool has changed."""
+        values = self.values(context)
+        if self.show_variables:
+            return values
+        defaults = self.values(self.context(State()))
+        return {name: value for name, value in values.items() if value != defaults[name]}
 
-    def may_stream(self, agent: Agent[Any]) -> bool:
-        """Words on the screen cannot be taken back, so a reply that a guardrail may yet refuse is not streamed."""
-        is_checked = self.config(agent).output_guardrails or any(each.output_guardrails for each in members(agent))
-        return not is_checked and not any(each.run_in_parallel for each in agent.input_guardrails)
+    def merged(self, stored: Mapping[str, Any], context: Any) -> dict[str, Any]:
+        """A row's variables after a run. One that is no longer declared keeps its value."""
+        declared = names_in(self.variables)
+        return {name: value for name, value in stored.items() if name not in declared} | self.to_store(context)
+
+    def shown(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        """The variables that a user may see: the declared ones, and no others that a row may hold."""
+        declared = names_in(self.variables) if self.show_variables else []
+        return {name: value for name, value in self.stored(variables).items() if name in declared}

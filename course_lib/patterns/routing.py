@@ -16,20 +16,21 @@ from agents import (
     ModelBehaviorError,
     ModelRefusalError,
     RunConfig,
-    RunContextWrapper,
     RunErrorHandlers,
     Runner,
 )
 from pydantic import BaseModel, create_model
 
-from . import approvals, window
+from . import approvals, cards, window
+from .guardrails import TRIPPED, with_blocking_input
 from .history import whole_characters
 from .memory_store import MemoryStore
 from .options import REFUSAL, Options
-from .running import check_message, refused, run_turn
+from .running import check_message, guard_message, refused, run_turn
 from .state import State, Store, delete_row, empty_row
 from .steps import Observer
 from .turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
+from .usage import count_run, metered
 from .window import estimate_tokens
 
 UNCLEAR = "unclear"
@@ -97,10 +98,13 @@ class Router:
             reply = json.dumps(self._answer(example, route), ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
         items.append({"role": "user", "content": whole_characters(str(message))})
+        agent, observer = with_blocking_input(self.agent), Observer()
         try:
-            result = await Runner.run(self.agent, items, max_turns=1, run_config=run_config)
+            result = await Runner.run(agent, items, max_turns=1, run_config=run_config, hooks=observer)
         except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError) as error:
             return _REFUSED if isinstance(error, ModelRefusalError) else _UNFIT
+        finally:
+            count_run(observer.usage)
         if not isinstance(result.final_output, BaseModel):
             return _UNFIT
         filled = result.final_output.model_dump()
@@ -154,23 +158,28 @@ class RoutedConversation:
         check_message(state, text)
         if _is_too_long(text):
             raise ConversationError("That message is too long to fit the model's window. Send one short request.")
+        with metered() as meter:
+            turn = await guard_message(state, self.router.agent, text, self.options)
+            turn = turn or await self._answer(state, text, on_text)
+        return replace(turn, usage=meter.total())
+
+    async def _answer(self, state: State, text: str, on_text: OnText | None) -> Turn:
         requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
         message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
-        config, context = self.options.run_config, RunContextWrapper(self.options.supplied)
-        for guardrail in config and config.input_guardrails or ():
-            verdict = await guardrail.run(self.router.agent, [{"role": "user", "content": text}], context)
-            if verdict.output.tripwire_triggered:
-                return refused(state, self.router.agent, self.options, Observer())
+        config = self.options.run_config
         unguarded = [replace(config, input_guardrails=None, output_guardrails=None)] if config else []
-        route = await self.router.route(message, *unguarded)
+        try:
+            route = await self.router.route(message, *unguarded)
+        except TRIPPED:  # A guardrail of the router's own agent.
+            return refused(state, self.router.agent, self.options, Observer())
         if route.intent == UNCLEAR:
             after, turn = self._asked(state, text, _FAULTS.get(id(route)))
         else:
-            after, turn = await run_turn(
-                state, self.worker(route, message), text, self.options, on_text, route.standalone or text
-            )
+            worker, alone = self.worker(route, message), route.standalone or text
+            after, turn = await run_turn(state, worker, text, self.options, on_text, alone, guarded=True)
         if not turn.refused:
-            after.transcript[len(state.transcript)] |= {"intent": route.intent, "standalone": route.standalone or ""}
+            asked = next(line for line in reversed(after.transcript) if line["role"] == "user")
+            asked |= {"intent": route.intent, "standalone": route.standalone or ""}
             await self.store.save(self.id, after)
         step = Step("route", self.router.agent.name, route.intent, {"standalone": route.standalone})
         return replace(turn, intent=route.intent, standalone=route.standalone, steps=(step, *turn.steps))
@@ -178,10 +187,9 @@ class RoutedConversation:
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
         """Make the last message's worker again, and let it carry on. The router is not asked."""
         state = await self.state()
-        if state.pending is None or state.pending.id != pending_id:
-            raise ConversationError(approvals.STALE)
+        card = approvals.waiting_in(state, pending_id).pending
         if approve and edits:
-            edits = self.review(Call(state.pending.name, {**state.pending.arguments, **edits}))
+            edits = self.review(Call(card.name, {**card.arguments, **edits}))
         entry = next(entry for entry in reversed(state.transcript) if "intent" in entry)
         route = Route(entry["intent"], entry["standalone"] or None)
         worker = self.worker(route, Message(entry["text"]))
@@ -210,10 +218,10 @@ class RoutedConversation:
         history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
         said = [{"role": "user", "text": text}, {"role": "assistant", "agent": name, "text": self.ask}]
         said[1] |= {"note": fault} if fault else {}
-        after = replace(state, history=state.history + history, transcript=state.transcript + said, paused=None)
-        return after, Turn(
-            name, self.ask, steps=(Step("message", name, result=self.ask),), notes=(fault,) if fault else ()
-        )
+        state, notes = cards.lapsed(state)
+        after = replace(state, history=state.history + history, transcript=state.transcript + said)
+        steps = (Step("message", name, result=self.ask),)
+        return after, Turn(name, self.ask, steps=steps, notes=(*notes, fault) if fault else notes)
 
 
 def _is_too_long(message: str) -> bool:

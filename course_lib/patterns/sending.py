@@ -60,11 +60,11 @@ class Sending:
         carried = dict.fromkeys(note for each in self.tickets for note in each.notes)
         return (notice(self.left_out), *carried) if self.left_out else tuple(carried)
 
-    def explained(self, error: ModelBehaviorError | ModelRefusalError) -> Exception:
+    def explained(self, error: ModelBehaviorError | ModelRefusalError, may_quote: bool) -> Exception:
         """The SDK's error, as one that is also fit to show to the user, where its cause is known."""
         notes = self.tickets[-1].notes if self.tickets else []
         told = Refused(error.refusal) if isinstance(error, ModelRefusalError) else Unfinished(error.message)
         if isinstance(error, ModelRefusalError):
-            notes = notes or [f"The model refused: {error.refusal}"]
+            notes = notes or [f"The model refused: {error.refusal}" if may_quote else "The model refused to answer."]
         told.args, told.run_data = ("\n".join([*notes, "Your message was not kept."]),), error.run_data
         return told if notes else error

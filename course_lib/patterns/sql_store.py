@@ -1,6 +1,7 @@
 """Conversations in SQLite or PostgreSQL. Any number of processes may share one database."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -8,9 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, IntegrityError, InvalidRequestError
-from sqlalchemy.schema import CreateTable
+from sqlalchemy.schema import CreateColumn, CreateTable
 
-from .state import BUSY, State, StoreError
+from .state import BUSY, Listed, State, StoreError, owner_of
 from .turns import ConversationBusy
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-SCHEMA = 1
+SCHEMA = 2
 _SET_UP_LOCK = 0x636F6E76  # Any number will do, as long as every worker uses the same one.
 
 _tables = sql.MetaData()
@@ -29,7 +30,10 @@ _rows = sql.Table(
     sql.Column("id", sql.Text, primary_key=True),
     sql.Column("revision", sql.Integer, nullable=False),
     sql.Column("state", sql.Text, nullable=False),
+    sql.Column("owner", sql.Text, nullable=False, server_default=""),
+    sql.Column("created", sql.BigInteger, nullable=False, server_default="0"),
 )
+_by_owner = sql.Index("conversations_by_owner", _rows.c.owner, _rows.c.created, _rows.c.id)
 
 
 class SqlStore:
@@ -45,7 +49,7 @@ class SqlStore:
         self._queues: dict[asyncio.AbstractEventLoop, asyncio.Lock] = {}
 
     async def prepare(self) -> None:
-        """Make the tables if they are missing, and check their version. A service calls this to fail at its start."""
+        """Make the tables, or bring them up to this version. A service calls this to fail at its start."""
         if not self._ready:
             await self._run(_make_tables)
             self._ready = True
@@ -59,7 +63,8 @@ class SqlStore:
         values = {"id": id, "revision": saved.revision, "state": saved.dumps()}
         # One statement both compares and writes, so no other worker can come between the two.
         update = _rows.update().where(_rows.c.id == id, _rows.c.revision == state.revision)
-        write = update.values(values) if state.revision else _rows.insert().values(values)
+        new = {"owner": owner_of(id), "created": time.time_ns() // 1000}
+        write = update.values(values) if state.revision else _rows.insert().values(values | new)
         try:
             written = await self._statement(lambda db: db.execute(write).rowcount)
         except IntegrityError:
@@ -70,6 +75,14 @@ class SqlStore:
 
     async def delete(self, id: str) -> None:
         await self._statement(lambda db: db.execute(_rows.delete().where(_rows.c.id == id)).rowcount)
+
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[Listed]:
+        """Up to `count` of the rows whose ids are `OWNER/...`, newest first, from below `(created, id)` if given."""
+        query = sql.select(_rows.c.id, _rows.c.created, _rows.c.state).where(_rows.c.owner == owner)
+        if before:
+            query = query.where(sql.tuple_(_rows.c.created, _rows.c.id) < before)
+        query = query.order_by(_rows.c.created.desc(), _rows.c.id.desc()).limit(count)
+        return await self._statement(lambda db: [Listed(*row) for row in db.execute(query)])
 
     async def close(self) -> None:
         if not isinstance(self._engine, sql.Engine):
@@ -109,13 +122,26 @@ def _make_tables(db: sql.Connection) -> None:
         if sql.inspect(db).has_table(_rows.name):
             raise StoreError("This database has a `conversations` table of another program's. Use a new one.")
         db.execute(CreateTable(_rows))
+        _by_owner.create(db)
         db.execute(_schema.insert().values(version=SCHEMA))
+    elif found == 1:
+        _add_owners(db)
     elif found != SCHEMA:
         raise StoreError(
             f"This database has schema version {found}, and this code needs version {SCHEMA}. "
             "Use the version that made it, or a new database."
         )
     db.commit()
+
+
+def _add_owners(db: sql.Connection) -> None:
+    """From version 1 to 2. The old rows' dates are not known, so they are listed last."""
+    for column in (_rows.c.owner, _rows.c.created):
+        db.exec_driver_sql(f"ALTER TABLE {_rows.name} ADD COLUMN {CreateColumn(column).compile(db)}")
+    for id in db.scalars(sql.select(_rows.c.id).where(_rows.c.id.contains("/"))).all():
+        db.execute(_rows.update().where(_rows.c.id == id).values(owner=owner_of(id)))
+    _by_owner.create(db)
+    db.execute(_schema.update().values(version=2))
 
 
 def _engine(url: str) -> "sql.Engine | AsyncEngine":

@@ -1,13 +1,15 @@
 """What is kept of a conversation, and what a store must do: hold it as one row, replaced whole or not at all."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from .leases import Lease
 from .turns import ConversationBusy, ConversationError, Pending
 
-FORMAT = 1
+FORMAT = 2
 BUSY = "Another message reached this conversation first, so this one was not kept. Send it again."
 
 
@@ -28,6 +30,18 @@ class Paused:
 
 
 @dataclass(frozen=True)
+class Filtered:
+    """What a handoff's filter left of the history: these `items` are sent in place of its first `covers` items.
+
+    The agents in `exempt` are sent the whole history: the root, and the agent that handed over.
+    """
+
+    items: list[Any]
+    covers: int
+    exempt: list[str]
+
+
+@dataclass(frozen=True)
 class State:
     """All that there is to know about a conversation. `revision` counts its saves.
 
@@ -42,6 +56,11 @@ class State:
     paused: Paused | None = None
     transcript: list[dict[str, str]] = field(default_factory=list)
     revision: int = 0
+    filtered: Filtered | None = None
+    withheld: list[str] = field(default_factory=list)  # The ids of calls whose arguments a guardrail keeps from view.
+    call_lease: Lease | None = None  # Held while a confirmed call runs.
+    turn_lease: Lease | None = None  # Held while a service runs a turn.
+    receipts: dict[str, Any] = field(default_factory=dict)  # What a service answered, by the id of each message.
 
     @property
     def pending(self) -> Pending | None:
@@ -52,18 +71,29 @@ class State:
 
     @staticmethod
     def loads(text: str) -> "State":
+        """A row in format 1 lacks the fields after `revision`, and gets their defaults."""
         try:
             data = json.loads(text)
-            if (found := data.pop("format")) != FORMAT:
+            if (found := data.pop("format")) not in range(1, FORMAT + 1):
                 raise StoreError(
-                    f"This conversation was saved in format {found}, and this code reads format {FORMAT}. "
+                    f"This conversation was saved in format {found}, and this code reads formats up to {FORMAT}. "
                     "Use the version that saved it, or a conversation with another id."
                 )
             if paused := data["paused"]:
                 data["paused"] = Paused(**paused | {"pending": Pending(**paused["pending"])})
-            return State(**data)
+            parts = {"filtered": Filtered, "call_lease": Lease, "turn_lease": Lease}
+            return State(**data | {name: kind(**data[name]) for name, kind in parts.items() if data.get(name)})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError("This conversation's row is damaged. Restore it, or use another id.") from error
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One row of a store's `newest`: its id, when it was made in microseconds since 1970, and its state as JSON."""
+
+    id: str
+    created: int
+    text: str
 
 
 class Store(Protocol):
@@ -75,6 +105,19 @@ class Store(Protocol):
 
         If the stored revision is no longer `state.revision`, someone else saved first: raise `ConversationBusy`.
         """
+
+
+def owner_of(id: str) -> str:
+    """A row whose id is `OWNER/NAME` belongs to that owner. Any other belongs to nobody."""
+    return id.rpartition("/")[0]
+
+
+async def update_row(store: Store, id: str, change: Callable[[State], State | None]) -> State | None:
+    """Save `change(row)`, reading the row again if someone else saves first. None from `change` saves nothing."""
+    while (state := await store.load(id)) and (changed := change(state)):
+        with suppress(ConversationBusy):
+            return await store.save(id, changed)
+    return None
 
 
 async def empty_row(store: Store, id: str) -> State:

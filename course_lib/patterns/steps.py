@@ -1,6 +1,6 @@
 """Reading a run: what was said, what was called, and in which order it happened."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from agents import Agent, ModelResponse, RunContextWrapper, RunHooks, Tool, Usage
@@ -22,17 +22,28 @@ from .window import ticket
 
 
 class Observer(RunHooks[Any]):
-    """Notes what a run's items do not tell: when each callback acted, and which tools ran before a failure."""
+    """Hooks that note what a run's items do not tell: when each callback acted, and what ran before a failure."""
 
     def __init__(self) -> None:
+        self.before_request: Callable[[], Awaitable[None]] | None = None
+        self.before_handoff: Callable[[RunContextWrapper[Any], Agent[Any]], Awaitable[None]] | None = None
+        self.handoffs: list[tuple[Agent[Any], Agent[Any]]] = []  # Who handed over, and to whom.
         self.callbacks: list[Step] = []
         self.before_message: list[int] = []  # For each message, how many callbacks had acted by then.
         self.before_result: dict[str, int] = {}  # The same for each call, by its id.
         self.started: list[str] = []
-        self.results: dict[str, object] = {}
         self.sending = Sending(None)
         self.usage = Usage()
         self.handled = False  # Whether an error handler was asked for the final output.
+
+    async def on_llm_start(self, *_: Any) -> None:
+        if self.before_request:
+            await self.before_request()
+
+    async def on_handoff(self, context: RunContextWrapper[Any], from_agent: Agent[Any], to_agent: Agent[Any]) -> None:
+        self.handoffs.append((from_agent, to_agent))
+        if self.before_handoff:
+            await self.before_handoff(context, to_agent)
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         self.usage = context.usage
@@ -48,15 +59,14 @@ class Observer(RunHooks[Any]):
         self.started.append(tool.name)
 
     async def on_tool_end(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool, result: object) -> None:
-        call_id = getattr(context, "tool_call_id", "")
-        self.before_result[call_id], self.results[call_id] = len(self.callbacks), result
+        self.before_result[getattr(context, "tool_call_id", "")] = len(self.callbacks)
 
 
 def calls_in(items: Sequence[RunItem]) -> dict[str, Call]:
     """The calls that the model asked for, handoffs included, by their ids."""
     raws: list[Any] = [item.to_input_item() for item in items if isinstance(item, ToolCallItem | HandoffCallItem)]
     return {
-        raw.get("call_id") or raw.get("id"): Call(raw.get("name") or raw["type"], _arguments(raw.get("arguments")))
+        raw.get("call_id") or raw.get("id"): Call(raw.get("name") or raw["type"], arguments_of(raw.get("arguments")))
         for raw in raws
     }
 
@@ -85,7 +95,7 @@ def steps_in(items: Sequence[RunItem], calls: dict[str, Call], observer: Observe
     return (*steps, *observer.callbacks[placed:])
 
 
-def _arguments(text: str | None) -> dict[str, Any]:
+def arguments_of(text: str | None) -> dict[str, Any]:
     """A model can write arguments that are no JSON object. They are shown as they came."""
     arguments = read_arguments(text or "")
     return {"unreadable": text} if arguments is None else arguments

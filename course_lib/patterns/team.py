@@ -6,10 +6,13 @@ from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from typing import Any, cast, get_args, get_origin, get_type_hints
 
-from agents import Agent, Handoff, RunContextWrapper
+from agents import Agent, Handoff, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 
 from .instructions import Template
+from .sdk_internals import agent_behind, target_of
+
+_TOOL_CLASSES = tuple(get_origin(kind) or kind for kind in get_args(Tool))
 
 
 class TeamError(ValueError):
@@ -19,6 +22,15 @@ class TeamError(ValueError):
 def members(root: Agent[Any]) -> list[Agent[Any]]:
     """Every agent of a team, once: the root first, then those that it can reach by handoffs, nearest first."""
     return [agent for agent, _ in walk(root, lambda agent: [target for _, target in handoffs_of(agent)])]
+
+
+def everyone(root: Agent[Any]) -> list[Agent[Any]]:
+    """The members of a team, and also the agents that any of them uses as a tool."""
+
+    def neighbours(agent: Agent[Any]) -> list[Any]:
+        return [*(target for _, target in handoffs_of(agent)), *filter(None, map(agent_behind, agent.tools))]
+
+    return [agent for agent, _ in walk(root, neighbours)]
 
 
 def walk(root: Any, neighbours: Callable[[Any], Iterable[Any]]) -> list[tuple[Any, int]]:
@@ -40,12 +52,6 @@ def handoffs_of(agent: Agent[Any]) -> list[tuple[str, Agent[Any]]]:
     ]
 
 
-def target_of(entry: object) -> object:
-    """The agent behind an entry of `handoffs`, or the entry itself if it leads to none that can be seen."""
-    reference = getattr(entry, "_agent_ref", None)  # The SDK has no public way.
-    return (reference() if reference else None) or entry
-
-
 def context_class(root: Agent[Any]) -> type[Any] | None:
     """The class of variables that the team's tools or instructions name, as in `RunContextWrapper[Variables]`."""
     for part in (part for agent in members(root) for part in (*agent.tools, agent.instructions)):
@@ -64,11 +70,32 @@ def check_team(root: Agent[Any], variables: object = None, context: object = Non
     """Raise `TeamError` for what would otherwise go wrong in silence. `variables` is the run context's class."""
     if variables is not None and not is_dataclass(variables) and not hasattr(variables, "model_fields"):
         raise TeamError(f"The variables must be a dataclass, and {variables!r} is not one. Put @dataclass above it.")
+    check_tools(root)
     supplied = list(context) if isinstance(context, Mapping) else [name for name in dir(context) if name[0] != "_"]
     declared, team = names_in(variables) or supplied, members(root)
     problems = [*_clashes(team), *(problem for agent in team for problem in _wrong_references(agent, declared))]
     if problems:
         raise TeamError("\n".join(dict.fromkeys(problems)))
+
+
+def check_tools(root: Agent[Any]) -> None:
+    """Raise `TeamError` for anything in an agent's `tools` that is no tool."""
+    strays = [(agent, each) for agent in everyone(root) for each in agent.tools if not isinstance(each, _TOOL_CLASSES)]
+    if strays:
+        raise TeamError("\n".join(f"{agent.name}'s tools hold {_what_to_do(each)}" for agent, each in strays))
+
+
+def _what_to_do(stray: object) -> str:
+    if isinstance(stray, Agent):
+        return (
+            f"the agent {stray.name}. To hand the conversation over to it, move it to handoffs=[...]. "
+            "To ask it and carry on, pass its .as_tool(name, description)."
+        )
+    if isinstance(stray, Handoff):
+        return f"a handoff to {stray.agent_name}. Move it to handoffs=[...]."
+    if callable(stray):
+        return f"the plain function {getattr(stray, '__name__', stray)}. Put @function_tool above it."
+    return f"a {type(stray).__name__}, which is no tool. Pass a function that has @function_tool above it."
 
 
 def _clashes(team: Sequence[Agent[Any]]) -> Iterator[str]:

@@ -22,6 +22,10 @@ class ConversationBusy(ConversationError):
     """Another turn of the same conversation got there first. Nothing of this one was stored."""
 
 
+class ReplyLost(ConversationError):
+    """A card was confirmed, but no reply followed. The text says what became of the call, and `__cause__` why."""
+
+
 @dataclass(frozen=True)
 class Call:
     """A tool call that the model asked for. A handoff is one too."""
@@ -64,9 +68,9 @@ class Turn:
     """Everything that came of one message. `intent` and `standalone` are a router's, where there is one.
 
     `left_out` counts the earlier turns that the model was not sent. `notes` are sentences to show beside the reply:
-    that turns were left out, or that the reply was cut off, refused, filtered or empty. `output` is the run's final
-    output, of the agent's `output_type`. `usage` is the SDK's count of this turn's requests and tokens. `refused` says
-    that a guardrail tripped, so that the message and its reply were not stored.
+    that turns were left out, that a card's call failed or lapsed, or that the reply was cut off, refused, filtered or
+    empty. `output` is the run's final output, of the agent's `output_type`. `usage` counts all this turn's requests and
+    tokens. `refused` says that a guardrail tripped, so that the message and its reply were not stored.
     """
 
     agent: str
@@ -114,7 +118,8 @@ class Turn:
 class Conversation(Protocol):
     """What every chat, service and evaluation talks to: anything with these three methods.
 
-    A turn happens whole or not at all: after an error or a cancellation, the conversation is as it was.
+    A turn happens whole or not at all: after an error or a cancellation, the conversation is as it was. Only the
+    answer to a card always lasts, with whatever its call did.
     """
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:

@@ -141,13 +141,14 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 #
 # The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
 # for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
-# agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The last
+# agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The router
+# is a model too, so `guard_message` goes first: it turns away an empty message, and runs any input guardrails. The last
 # line adds the router's decision to the turn, so that the chat can show it. (`CHECK_FIRST` will matter after milestone 7.)
 
 # %%
 from agents import RunConfig, ToolExecutionConfig
 
-from course_lib.patterns import Step, check_message, run_turn
+from course_lib.patterns import Step, guard_message, run_turn
 
 CHECK_FIRST = RunConfig(tool_execution=ToolExecutionConfig(pre_approval_tool_input_guardrails=True))
 
@@ -159,10 +160,12 @@ class RoutedTeam(AgentConversation):
 
     async def send(self, text, on_text=None):
         state = await self.state()
-        check_message(state, text)  # Refuses an empty message before it costs a request.
+        if refusal := await guard_message(state, self.agent, text, self.options):  # Before the router sees it.
+            return refusal
         route = await self.router.route(Message(text))
         desks = {agent.name.lower(): agent for agent in members(self.agent)}
-        after, turn = await run_turn(state, desks.get(route.intent, self.agent), text, self.options, on_text)
+        agent = desks.get(route.intent, self.agent)
+        after, turn = await run_turn(state, agent, text, self.options, on_text, guarded=True)
         await self.store.save(self.id, after)
         await self.state()  # Brings `self.history` up to date.
         return replace(turn, intent=route.intent, steps=(Step("route", "Router", route.intent), *turn.steps))
@@ -679,7 +682,7 @@ def copy_out(project):
 # `number-parser` and `kanjize`.)
 #
 # ```sh
-# pip install openai-agents jsonschema markdown-it-py "sqlalchemy[asyncio]"
+# pip install openai-agents jsonschema markdown-it-py psutil "sqlalchemy[asyncio]"
 # ```
 #
 # What stays behind is `setup()`, which has been making three choices for you. Left to itself, the SDK calls OpenAI; it

@@ -5,8 +5,10 @@ from agents import Agent, function_tool
 
 from course_lib.model.script import call, scripted
 from course_lib.patterns import approvals
+from course_lib.patterns.cards import NOT_RUN
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.running import NOT_RUN, Options, run_turn
+from course_lib.patterns.options import Options
+from course_lib.patterns.running import run_turn
 from course_lib.patterns.sql_store import SqlStore
 from course_lib.patterns.state import State
 from course_lib.patterns.turns import ConversationError

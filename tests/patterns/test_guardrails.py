@@ -14,7 +14,7 @@ from agents import (
 )
 
 from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, text_of
-from course_lib.patterns.running import NOT_RUN
+from course_lib.patterns.cards import NOT_RUN
 from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio
@@ -66,7 +66,7 @@ async def test_a_refused_reply_is_never_shown_or_stored(guarded, streams):
     assert "evil" not in repr(turn)
     with scripted("All is well."):
         await chat.send("Hello", pieces.append)
-    assert pieces == ["All is well."]
+    assert "".join(pieces) == "All is well." and (len(pieces) == 1) == ("output_guardrails" in guarded)
 
 
 async def test_a_refusal_names_a_tool_that_had_run():
@@ -95,7 +95,7 @@ def trip(data):
     [
         (True, None, [5], "Paid 5."),
         (False, None, [], NOT_RUN),
-        (True, {"tool_input_guardrails": [tool_input_guardrail(trip)]}, [], NOT_RUN),
+        (True, {"tool_input_guardrails": [tool_input_guardrail(trip)]}, [], "so it did not run"),
         (True, {"tool_output_guardrails": [tool_output_guardrail(trip)]}, [5], "Do not repeat it"),
     ],
 )

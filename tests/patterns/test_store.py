@@ -46,9 +46,9 @@ async def test_of_workers_that_save_at_once_one_wins(workers):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("UPDATE conversations_schema SET version = 2", "schema version 2"),
+        ("UPDATE conversations_schema SET version = 3", "schema version 3"),
         ("DROP TABLE conversations_schema", "another program"),
-        ("""UPDATE conversations SET state = '{"format": 2}'""", "format 2"),
+        ("""UPDATE conversations SET state = '{"format": 3}'""", "format 3"),
         ("UPDATE conversations SET state = '{'", "damaged"),
     ],
 )

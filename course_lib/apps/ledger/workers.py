@@ -15,8 +15,8 @@ from agents import (
 )
 
 from ...patterns.callbacks import Request, attach
+from ...patterns.cards import NOT_RUN
 from ...patterns.routing import Message, Route, RoutedConversation
-from ...patterns.running import NOT_RUN
 from ...patterns.state import Store
 from .book import Ledger
 from .checking import Captions, UserWords, checked, review

@@ -1,0 +1,132 @@
+"""What a conversation needs and the SDK has no public way to do. Each function has a test against the SDK's own output.
+
+The JSON that these functions read is that of `RunState.to_json()`. A run that paused inside an agent used as a tool
+holds that agent's run, in the same form, beside the call that started it.
+"""
+
+import sys
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from agents import SpanError, get_current_span
+from agents.tracing.scope import Scope
+
+Json = dict[str, Any]
+Around = Callable[..., Awaitable[Any]]  # Is given a method, and the arguments that it was called with.
+
+
+def target_of(entry: object) -> object:
+    """The agent behind an entry of `handoffs`, or the entry itself if it leads to none that can be seen."""
+    reference = getattr(entry, "_agent_ref", None)
+    return (reference() if reference else None) or entry
+
+
+def agent_behind(tool: object) -> Any:
+    """The agent that `as_tool()` made this tool from, or None."""
+    return getattr(tool, "_agent_instance", None)
+
+
+def waiting_call(run: Json) -> Json:
+    """The first call that waits for approval, as the model wrote it."""
+    call: Json = run["current_step"]["data"]["interruptions"][0]["raw_item"]
+    return call
+
+
+def path_to_waiting_call(run: Json) -> list[tuple[Json, Json]]:
+    """Each run and its entry for a function call, from the outermost to the call that waits. Empty for other tools."""
+    for entry in run["last_processed_response"].get("functions", []):
+        inner = entry.get("agent_run_state")
+        if inner and inner.get("current_step") and waiting_call(inner) == waiting_call(run):
+            return [(run, entry), *path_to_waiting_call(inner)]
+        if not inner and _is_same_call(entry["tool_call"], waiting_call(run)):
+            return [(run, entry)]
+    return []
+
+
+def without_contexts(run: Json) -> Json:
+    """The run with no run context in it. The SDK writes out a context that is a dict, whatever the serializer."""
+    run["context"]["context"] = {}
+    for entry in (run.get("last_processed_response") or {}).get("functions", []):
+        if inner := entry.get("agent_run_state"):
+            without_contexts(inner)
+    return run
+
+
+def edit_waiting_call(run: Json, arguments: str) -> Json:
+    """A copy of the run in which the waiting call has new arguments."""
+    edited: Json = with_arguments(run, waiting_call(run), arguments)
+    if path := path_to_waiting_call(edited):  # The SDK keeps a fingerprint of the old ones.
+        path[-1][0]["context"].get("tool_invocations", {}).pop(waiting_call(run)["call_id"], None)
+    return edited
+
+
+def with_arguments(data: Any, call: Json, arguments: str) -> Any:
+    """A copy of some JSON in which `call` has new arguments, wherever it appears."""
+    if isinstance(data, list):
+        return [with_arguments(value, call, arguments) for value in data]
+    if not isinstance(data, dict):
+        return data
+    if _is_same_call(data, call):
+        return data | {"arguments": arguments}
+    return {key: with_arguments(value, call, arguments) for key, value in data.items()}
+
+
+def _is_same_call(one: Json, other: Json) -> bool:
+    """An id is not enough: the calls of an agent used as a tool may have the same ids as its caller's."""
+    return all(one.get(key) == other.get(key) for key in ("call_id", "name", "arguments"))
+
+
+_intercepted: ContextVar[Mapping["_Interceptor", Around] | None] = ContextVar("intercepted", default=None)
+
+
+@dataclass(eq=False)
+class _Interceptor:
+    method: Callable[..., Awaitable[Any]]
+    is_own: bool  # Whether the object held the method itself, and not through its class.
+    users: int = 0
+
+    async def __call__(self, *args: Any, **options: Any) -> Any:
+        around = (_intercepted.get() or {}).get(self)
+        return await (around(self.method, *args, **options) if around else self.method(*args, **options))
+
+
+@contextmanager
+def intercepting(target: object, name: str, around: Around) -> Iterator[None]:
+    """Pass this task's calls of an async method through `around`. Other tasks that share `target` see no change."""
+    if not isinstance(interceptor := getattr(target, name), _Interceptor):
+        interceptor = vars(target)[name] = _Interceptor(interceptor, name in vars(target))
+    interceptor.users += 1
+    token = _intercepted.set({**(_intercepted.get() or {}), interceptor: around})
+    try:
+        yield
+    finally:
+        _intercepted.reset(token)
+        interceptor.users -= 1
+        if not interceptor.users and interceptor.is_own:
+            vars(target)[name] = interceptor.method
+        elif not interceptor.users:
+            del vars(target)[name]
+
+
+@contextmanager
+def handled_tool_errors() -> Iterator[list[BaseException | None]]:
+    """The errors that the SDK turns into a result for the model. It tells only the current span, even a no-op one."""
+    span, errors = get_current_span(), list[BaseException | None]()
+
+    class Listener:
+        def set_error(self, error: SpanError) -> None:
+            errors.append(sys.exception())
+            if span:
+                span.set_error(error)
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(span, name)
+
+    token = Scope.set_current_span(Listener())  # type: ignore[arg-type]
+    try:
+        yield errors
+    finally:
+        Scope.reset_current_span(token)
