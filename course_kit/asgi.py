@@ -13,6 +13,7 @@ from fastapi.exceptions import FastAPIError
 
 from course_lib import connect
 from course_lib.apps.service import create_app
+from course_lib.apps.service.quotas import MAX_MESSAGES, RATE
 from course_lib.apps.service.turn_runner import Factory
 from course_lib.asgi import explain
 from course_lib.errors import CourseError
@@ -40,6 +41,8 @@ class Service:
     target: str
     user: str | None = None
     xray: bool = False
+    rate: int = RATE
+    max_messages: int = MAX_MESSAGES
 
 
 def build(service: Service) -> FastAPI:
@@ -49,7 +52,17 @@ def build(service: Service) -> FastAPI:
     store, token = SqlStore(database_url()), service_token()
     panel = Panel(factory, store)
     opening = panel.open if service.xray else factory
-    app = create_app(opening, store, title=title, suggestions=suggestions, token=token, explain=explain, user=user)
+    app = create_app(
+        opening,
+        store,
+        title=title,
+        suggestions=suggestions,
+        token=token,
+        explain=explain,
+        user=user,
+        rate=service.rate,
+        max_messages=service.max_messages,
+    )
     if service.xray:
         panel.add_to(app, suggestions, token, user)
     return app

@@ -39,6 +39,6 @@ def _own(target: str) -> Any:
     found = load(target)
     if hasattr(found, "send") and not isinstance(found, type):  # It is a conversation already.
         return found
-    opener = Opener(target, found)
+    opener = Opener(target, found, show_inferred=True)  # The terminal is the author's own.
     opener.check(has_user=False, advice="Nobody signs in at a terminal, so name a function that passes one.")
     return opener.first(MemoryStore(), "default")

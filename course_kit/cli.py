@@ -136,12 +136,18 @@ def serve(
         typer.Option(metavar="MODULE:NAME", help="Your FastAPI dependency for who is signed in.", show_default=False),
     ] = None,
     xray: XRay = False,
+    rate: Annotated[
+        int | None, typer.Option(min=1, help="The most messages a minute from one person.", show_default="120")
+    ] = None,
+    max_messages: Annotated[
+        int | None, typer.Option(min=1, help="The most messages in one conversation.", show_default="500")
+    ] = None,
 ) -> None:
     """Run an agent as a web service, with a chat page, until Ctrl-C."""
     from .asgi import Service
     from .serve import serve as run
 
-    run(Service(name, user, xray), host, port, workers, db)
+    run(Service(name, user, xray, rate or Service.rate, max_messages or Service.max_messages), host, port, workers, db)
 
 
 @app.command()

@@ -99,11 +99,13 @@ def _is_the_learners(filename: str) -> bool:
 class Opener:
     """Opens conversations with `value`: an agent, or a function that returns a conversation or an agent.
 
-    The function is given whichever of `store`, `id` and `user` it has a parameter for.
+    The function is given whichever of `store`, `id` and `user` it has a parameter for. An agent's run context is of
+    the class that its type hints name. That may hold a key, so its fields are shown only with `show_inferred`.
     """
 
     target: str
     value: Any
+    show_inferred: bool = False
 
     def __post_init__(self) -> None:
         if inspect.iscoroutinefunction(self.value):
@@ -129,7 +131,7 @@ class Opener:
         arguments = {name: value for name, value in offered.items() if name in self._parameters()}
         opened = self.value if isinstance(self.value, Agent) else self.value(**arguments)
         if isinstance(opened, Agent):
-            return AgentConversation(opened, context_class(opened), store, id)
+            return AgentConversation(opened, context_class(opened), store, id, show_variables=self.show_inferred)
         if not hasattr(opened, "send"):
             raise CourseError(f"It returned {type(opened).__name__}, and should return a conversation or an Agent.")
         return opened

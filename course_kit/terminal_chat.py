@@ -5,7 +5,8 @@ import io
 import json
 import sys
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 
 from course_lib.display.transcript import explain
 from course_lib.display.turns import charts_in, confirm_card
@@ -13,6 +14,7 @@ from course_lib.display.view import printable
 from course_lib.errors import CourseError
 from course_lib.model.builtin import download
 from course_lib.model.misses import NotRecorded
+from course_lib.patterns.mcp_servers import kept_open, servers_of
 from course_lib.patterns.turns import Conversation, Pending, Turn
 from course_model.exchanges.messages import call_text
 
@@ -29,7 +31,7 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
     if interactive:
         _note("Write a message and press Enter. /new starts again, and Ctrl-C leaves.")
     # One loop serves every turn. It rests while we wait for a line, so Ctrl-C works there as it does mid-reply.
-    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop:
+    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop, _with_servers(loop, conversation):
         while line := _ask("You: " if interactive else ""):
             text = line.strip()
             if text == "/new":
@@ -45,6 +47,17 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
                     pass
     if interactive:
         _note("")
+
+
+@contextmanager
+def _with_servers(loop: asyncio.Runner, conversation: Conversation) -> Iterator[None]:
+    """The first turn connects the agent's MCP servers, and they stay connected until the chat ends."""
+    stack = AsyncExitStack()
+    loop.run(stack.enter_async_context(kept_open(servers_of(getattr(conversation, "agent", None)))))
+    try:
+        yield
+    finally:
+        loop.run(stack.aclose())
 
 
 def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: bool, interactive: bool) -> bool:

@@ -24,7 +24,7 @@ def explain(error: Exception) -> Refusal | None:
         return None
     log.warning("The model failed: %s", error)
     if isinstance(error, ProviderError):
-        return advice_for(error.code, "failed")
+        return advice_for(error.code, 503 if error.failure.status == 503 else "failed")
     return advice_for("no_model" if isinstance(error, NotRecorded) else "not_ready")
 
 

@@ -13,7 +13,8 @@ from starlette.routing import Route
 from course_lib.apps.service import Refusal
 from course_lib.apps.service.guards import signed_in, this_computer, token_holders
 from course_lib.apps.service.page import page_routes
-from course_lib.apps.service.turn_runner import Factory, Place
+from course_lib.apps.service.places import Place
+from course_lib.apps.service.turn_runner import Factory
 from course_lib.display.view import View, clip, printable
 from course_lib.patterns.state import Store
 

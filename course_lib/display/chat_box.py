@@ -11,7 +11,9 @@ from agents import Agent
 
 from ..model import wire
 from ..model.misses import NotRecorded
+from ..patterns.cards import line_of
 from ..patterns.conversation import FunctionConversation
+from ..patterns.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
 from .download import download_button
@@ -93,7 +95,7 @@ class ChatBox:
             raise
         finally:
             ticker.cancel()
-        if self.card:
+        if self.card and turn.pending != self.card.pending:  # After a refused message, it is still waiting.
             self.entries.insert(place, Entry("answered", "Replaced by a new message", pending=self.card.pending))
         self.remaining = self.remaining[1:] if self.remaining[:1] == (text,) else ()
         self._show(turn)
@@ -109,11 +111,13 @@ class ChatBox:
             edits = card.edits() if approve else {}
             turn = await self.conversation.resolve(card.pending.id, approve, edits or None)
         except BaseException as error:
-            if not await self._is_waiting(card.pending):
+            # If the conversation cannot say, the card stays. That is safe, because an id is good for one answer.
+            state = await self._state()
+            if state and (state.pending is None or state.pending.id != card.pending.id):
                 self.entries.append(Entry("answered", "No longer waiting", pending=card.pending))
-                self.card = None
-                if isinstance(error, asyncio.CancelledError) and approve:
-                    self.entries.append(Entry("notice", "It was confirmed, so it may have been carried out."))
+                self.card, self.team = None, self.team.after(state.active or "", state.variables)
+                if isinstance(error, asyncio.CancelledError) and (line := line_of(state, card.pending.id)):
+                    self.entries.append(Entry("notice", line["note"]))
             elif isinstance(error, ConversationError):
                 card.refuse(str(error))
                 return
@@ -194,13 +198,12 @@ class ChatBox:
 
         self.card = ConfirmCard(pending, on_answer) if pending else None
 
-    async def _is_waiting(self, pending: Pending) -> bool:
-        """If the conversation cannot say, the card stays. That is safe, because an id is good for one answer."""
-        if read_state := getattr(self.conversation, "state", None):
-            with suppress(Exception):
-                waiting = (await read_state()).pending
-                return waiting is not None and waiting.id == pending.id
-        return True
+    async def _state(self) -> State | None:
+        """The conversation's row, if it has one that can be read."""
+        with suppress(Exception):
+            state: State = await self.conversation.state()  # type: ignore[attr-defined]
+            return state
+        return None
 
     async def _load(self) -> None:
         """Show what the conversation already holds, if it can say: a stored one may be half-way through, or over."""

@@ -8,7 +8,7 @@ from typing import Literal
 from course_model.exchanges.messages import as_json, call_text
 
 from ..errors import CourseError
-from ..patterns.turns import ConversationError, Pending, Step, Turn
+from ..patterns.turns import ConversationError, Pending, ReplyLost, Step, Turn
 from .turns import charts_in, confirm_card
 from .view import View, render
 
@@ -86,8 +86,13 @@ def restored(lines: Sequence[Mapping[str, str]]) -> list[Entry]:
     """The bubbles of a stored transcript, which keeps the words and notes but not the steps."""
     entries = []
     for line in lines:
-        turn = Turn(line.get("agent", ""), line["text"], notes=(line["note"],) if line.get("note") else ())
-        entries.append(Entry("user", line["text"]) if line["role"] == "user" else Entry("reply", line["text"], turn))
+        if line["role"] == "user":
+            entries.append(Entry("user", line["text"]))
+        elif "card" in line:
+            entries.append(Entry("notice", line["note"]))
+        else:
+            turn = Turn(line.get("agent", ""), line["text"], notes=(line["note"],) if line.get("note") else ())
+            entries.append(Entry("reply", line["text"], turn))
     return entries
 
 
@@ -99,6 +104,8 @@ def placeholder(title: str, suggestions: Sequence[str]) -> View:
 
 def explain(error: BaseException) -> str:
     """The course's own errors are written for the reader. Any other needs its name."""
+    if isinstance(error, ReplyLost) and error.__cause__:
+        return f"{error}\n{explain(error.__cause__)}"
     if isinstance(error, CourseError | ConversationError):
         return str(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -1,29 +1,35 @@
 """The routes."""
 
-import asyncio
 import json
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from ...patterns.history import split_turns
-from ...patterns.running import NOT_RUN
 from ...patterns.safe_markdown import to_html
 from ...patterns.state import Store
+from . import views
 from .events import start_stream
-from .failures import Explain, WatchedStore
+from .failures import WORDING, Explain, Refusal, WatchedStore
 from .guards import LimitBody, signed_in, this_computer, token_holders
 from .page import page_routes
-from .shapes import Created, Decision, Message, Reply, Transcript, Waiting, problems
-from .turn_runner import Factory, Place, Running, TurnRunner
+from .places import Place
+from .quotas import MAX_MESSAGES, RATE, Quotas
+from .sessions import session_routes
+from .shapes import LONGEST_ID, Created, Decision, Listing, Message, Reply, Text, Transcript, problems
+from .turn_runner import Factory, TurnRunner
+
+_ADVICE: dict[tuple[Any, ...], str] = {
+    ("body", "message_id"): f"A message_id is a string of 1 to {LONGEST_ID} characters.",
+    ("query", "limit"): "The limit is a whole number from 1 to 100.",
+    ("query", "cursor"): "The cursor is the `next` of the page before, as it was given.",
+}
 
 
 def create_app(
@@ -35,6 +41,8 @@ def create_app(
     token: str | None = None,
     explain: Explain | None = None,
     user: Callable[..., Any] | None = None,
+    rate: int | None = RATE,
+    max_messages: int | None = MAX_MESSAGES,
 ) -> FastAPI:
     """A service for the conversations that `factory(store, id)` opens. It closes the store when it stops.
 
@@ -42,15 +50,17 @@ def create_app(
     `id`. Each conversation then belongs to whoever started it, and a factory with a parameter `user` is given them.
     With neither `user` nor `token`, the service answers only its own computer. `suggestions` are one conversation,
     which the chat page offers a message at a time. `explain` may turn an exception of your own into a `Refusal`.
+
+    One person may send `rate` messages a minute, 120 unless you say, and a conversation may hold `max_messages`, 500.
+    None lifts a limit.
     """
-    runner = TurnRunner(factory, WatchedStore(store), explain)
+    watched = WatchedStore(store)
+    runner = TurnRunner(factory, watched, Quotas(rate, max_messages), explain)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        for turn in runner.running:
-            turn.cancel()
-        await asyncio.gather(*runner.running, return_exceptions=True)
+        await runner.close()
         if close := getattr(store, "close", None):
             await close()
 
@@ -62,11 +72,12 @@ def create_app(
     caller = signed_in(user)
     guards = [token_holders(token)] if token else [] if user else [this_computer]
     admit, refusals = [Depends(guard) for guard in (*guards, caller)], problems(401 if token or user else 403, 503)
-    app.include_router(_conversations(runner, caller), dependencies=admit, responses=refusals)
+    app.include_router(_conversations(runner, watched, caller), dependencies=admit, responses=refusals)
+    app.include_router(session_routes(admit, has_list=bool(user) and hasattr(store, "newest")))
     app.include_router(page_routes(title, suggestions))
 
     @app.post("/markdown", dependencies=admit, include_in_schema=False)
-    def render_words_so_far(message: Message) -> str:
+    def render_words_so_far(message: Text) -> str:
         return to_html(message.text)
 
     @app.get("/health", responses=problems(503))
@@ -78,30 +89,35 @@ def create_app(
     return app
 
 
-def _conversations(runner: TurnRunner, caller: Callable[..., Any]) -> APIRouter:
+def _conversations(runner: TurnRunner, store: WatchedStore, caller: Callable[..., Any]) -> APIRouter:
     routes = APIRouter(prefix="/conversations")
-    of_a_turn = problems(404, 409, 413, 422, 502)
+    of_a_message = problems(404, 409, 413, 422, 429, 502)
+    User = Annotated[Any, Depends(caller)]
 
-    async def find(id: str, user: Annotated[Any, Depends(caller)]) -> Place:
-        return Place(id, user)
+    async def find(id: str, user: User, request: Request) -> Place:
+        return Place(id, user, _address(request))
 
     Found = Annotated[Place, Depends(find)]
 
-    @routes.post("")
-    async def start_a_conversation(user: Annotated[Any, Depends(caller)]) -> Created:
-        return Created(id=await runner.create(user))
+    @routes.post("", responses=problems(429))
+    async def start_a_conversation(user: User, request: Request) -> Created:
+        return Created(id=await runner.create(user, _address(request)))
+
+    @routes.get("", response_model=Listing, responses=problems(404, 422))
+    async def list_my_conversations(
+        user: User,
+        limit: Annotated[int, Query(ge=1, le=100)] = 20,
+        cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}-[^/\x00]*$")] = None,
+    ) -> Response:
+        """The signed-in user's conversations, newest first, in pages. A service with no users has no list."""
+        if user is None:
+            raise Refusal(404, WORDING["no_users"])
+        with runner.refusing():
+            return _json(await views.page(store, user, limit, cursor))
 
     @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
-    async def read_a_conversation(place: Found) -> Response:
-        state = await runner.read(place)
-        pending = state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump()
-        card = {"pending": pending, "form": state.pending and state.pending.schema}
-        now = {"id": place.id, "agent": state.active, "variables": state.variables, "ended": state.ended} | card
-        html = [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript]
-        calls = [_calls(items) for items in split_turns(state.history)]
-        turn = runner.under_way(place, state)
-        running = turn and {"text": turn.text, "words": turn.words, "seconds": time.monotonic() - turn.began}
-        return _json(now | {"transcript": state.transcript, "html": html, "calls": calls, "running": running})
+    async def read_a_conversation(place: Found, message_id: str | None = None) -> Response:
+        return _json(await views.whole(runner, place, message_id))
 
     @routes.delete("/{id}", status_code=204, responses=problems(404, 422))
     async def delete_a_conversation(place: Found) -> None:
@@ -113,37 +129,31 @@ def _conversations(runner: TurnRunner, caller: Callable[..., Any]) -> APIRouter:
         """After this, no turn that was under way will be saved. An approved call still runs to its end."""
         await runner.stop(place)
 
-    @routes.post("/{id}/messages", response_model=Reply, responses=of_a_turn)
+    @routes.post("/{id}/messages", response_model=Reply, responses=of_a_message)
     async def send_a_message(place: Found, message: Message) -> Response:
         """The reply is sent once the turn has been saved."""
-        turn = await runner.start(Running(place, message.text), lambda chat: chat.send(message.text))
-        return _json((await turn).to_json())
+        return _json(await runner.send(place, message))
 
     async def started(place: Found, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
         response.headers["Cache-Control"] = "no-store"
-        return await start_stream(runner, place, message.text)
+        return await start_stream(runner, place, message)
 
-    @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=of_a_turn)
+    @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=of_a_message)
     async def stream_a_reply(events: Annotated[Any, Depends(started)]) -> AsyncIterator[ServerSentEvent]:
         """Server-sent events: `text` for each piece, then `turn` once the turn has been saved, or else `error`."""
         async for event in events:
             yield event
 
-    @routes.post("/{id}/decisions", response_model=Reply, responses=of_a_turn)
+    @routes.post("/{id}/decisions", response_model=Reply, responses=problems(404, 409, 413, 422, 502))
     async def answer_a_pending_call(place: Found, answer: Decision) -> Response:
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
-        running = Running(place, approves=answer.approve)
-        turn = await runner.start(running, lambda chat: chat.resolve(answer.pending_id, answer.approve, answer.edits))
-        return _json((await turn).to_json())
+        return _json(await runner.decide(place, answer))
 
     return routes
 
 
-def _calls(items: list[Any]) -> list[dict[str, str]]:
-    """The calls in one turn of a history, but for any that still waits or was cancelled."""
-    not_run = {item["call_id"] for item in items if item.get("output") == NOT_RUN}
-    made = [item for item in items if item.get("type") == "function_call" and item["call_id"] not in not_run]
-    return [{"name": item["name"], "arguments": item["arguments"]} for item in made]
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 async def _malformed(request: Request, error: Exception) -> Response:
@@ -151,6 +161,8 @@ async def _malformed(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException) and error.detail != "There was an error parsing the body":
         return await http_exception_handler(request, error)  # The `user` dependency's own refusal.
     first = error.errors()[0] if isinstance(error, RequestValidationError) else {"loc": ["body"], "type": ""}
+    if advice := _ADVICE.get(tuple(first["loc"])):
+        return _json({"detail": advice}, 422)
     if first["loc"][0] != "body":  # Only the `user` dependency reads anything else.
         return _json({"detail": f"Sign in first: the {first['loc'][0]} {first['loc'][-1]} is missing or wrong."}, 401)
     if first["type"] == "string_pattern_mismatch":

@@ -6,18 +6,18 @@ from collections.abc import AsyncIterator
 from fastapi.sse import ServerSentEvent
 
 from .failures import Refusal
-from .turn_runner import Place, Running, TurnRunner
+from .places import Place
+from .shapes import Message
+from .turn_runner import TurnRunner
 
 EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 
 
-async def start_stream(runner: TurnRunner, place: Place, text: str) -> AsyncIterator[ServerSentEvent]:
+async def start_stream(runner: TurnRunner, place: Place, message: Message) -> AsyncIterator[ServerSentEvent]:
     """A status cannot be taken back, so we wait a little before sending 200: an early failure is raised here."""
     queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
-    running = Running(place, text)
 
     def on_text(piece: str) -> None:
-        running.words += piece
         queue.put_nowait(ServerSentEvent(event="text", data={"text": piece}))
 
     async def events(event: ServerSentEvent | None) -> AsyncIterator[ServerSentEvent]:
@@ -25,11 +25,12 @@ async def start_stream(runner: TurnRunner, place: Place, text: str) -> AsyncIter
             yield event
             event = await queue.get()
         try:
-            yield ServerSentEvent(event="turn", data=turn.result().to_json())
+            yield ServerSentEvent(event="turn", data=turn.result())
         except Refusal as refusal:
             yield ServerSentEvent(event="error", data={"status": refusal.status_code, "detail": refusal.detail})
 
-    turn = await runner.start(running, lambda conversation: conversation.send(text, on_text))
+    turn = asyncio.create_task(runner.send(place, message, on_text))
+    turn.add_done_callback(lambda done: done.cancelled() or done.exception())  # The caller may have hung up.
     turn.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         async with asyncio.timeout(EARLY_SECONDS):

@@ -15,8 +15,9 @@ from fastapi import HTTPException
 from openai import APIError
 
 from ...patterns.history import whole_characters
-from ...patterns.state import State, Store, StoreError, delete_row
-from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError
+from ...patterns.mcp_servers import McpUnavailable
+from ...patterns.state import Listed, State, Store, StoreError, delete_row
+from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError, ReplyLost
 
 log = logging.getLogger(__name__)
 
@@ -38,16 +39,22 @@ def advice_for(*signs: object) -> Refusal | None:
 
 def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
     """The response to a failed request. `explain` is asked first, and logs whatever it recognises."""
-    if explain and (refusal := explain(error)):
-        return refusal
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, ReplyLost) and isinstance(error.__cause__, Exception):
+        # The status is the cause's. Its advice is not: to send the request again could repeat the call.
+        return Refusal(refusal_for(error.__cause__, explain).status_code, whole_characters(str(error)))
+    if explain and (refusal := explain(error)):
+        return refusal
     if isinstance(error, ConversationError) and not isinstance(error, StoreError):
         reason = whole_characters(str(error))
         return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason)
     signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
     if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):
-        log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
+        if isinstance(error, McpUnavailable):
+            log.warning("%s", error)
+        else:
+            log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
         return refusal
     log.error("A request failed.", exc_info=error)
     return Refusal(500, WORDING["our_fault"])
@@ -70,6 +77,12 @@ class WatchedStore:
     async def delete(self, id: str) -> None:
         with _outages():
             await delete_row(self.store, id)
+
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None) -> list[Listed]:
+        if not (newest := getattr(self.store, "newest", None)):
+            raise Refusal(501, WORDING["store_has_no_list"])
+        with _outages():
+            return list(await newest(owner, count, before))
 
 
 @contextmanager

@@ -8,9 +8,20 @@ from ...patterns.turns import Call
 from .failures import WORDING
 from .guards import BODY_LIMIT
 
+LONGEST_ID = 200
 
-class Message(BaseModel):
+
+class Text(BaseModel):
     text: str = Field(pattern=r"\S", examples=["Hello"])
+
+
+class Message(Text):
+    message_id: str | None = Field(
+        None,
+        min_length=1,
+        max_length=LONGEST_ID,
+        description="Chosen by the caller. The same id again gets the same turn, and runs nothing.",
+    )
 
 
 class Decision(BaseModel, extra="forbid"):  # With `edits` misspelt, the call would run unedited.
@@ -51,7 +62,20 @@ class Transcript(BaseModel):
     transcript: list[dict[str, str]] = Field(description="Oldest first: `role`, `text`; a reply's `agent` and `note`.")
     html: list[str | None] = Field(description="For each line of the transcript, a reply's Markdown as safe HTML.")
     calls: list[list[dict[str, str]]] = Field(description="For each turn, its calls: `name`, and `arguments` as text.")
-    running: dict[str, Any] | None = Field(description="This worker's turn under way: `text`, `words` and `seconds`.")
+    running: dict[str, Any] | None = Field(description="The turn under way: `message_id`, `text`, `words`, `seconds`.")
+    turn: Reply | None = Field(description="The turn that was saved for the `message_id` in the query, if any.")
+
+
+class Summary(BaseModel):
+    id: str
+    title: str = Field(description="The start of its first message.")
+    created: str | None = Field(description="In UTC, as ISO 8601.")
+    ended: bool
+
+
+class Listing(BaseModel):
+    conversations: list[Summary] = Field(description="Newest first.")
+    next: str | None = Field(description="The `cursor` for the next page, or null on the last.")
 
 
 class Problem(BaseModel):

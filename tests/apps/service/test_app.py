@@ -11,7 +11,7 @@ import pytest
 from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
 from course_lib.apps import weather
-from course_lib.apps.service import BODY_LIMIT, create_app, events, turn_runner
+from course_lib.apps.service import BODY_LIMIT, create_app, events, running_turn
 from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.memory_store import MemoryStore
@@ -301,7 +301,7 @@ async def test_a_turns_notes_are_returned_and_described():
 
 
 async def test_a_turn_that_hangs_is_given_up(monkeypatch):
-    monkeypatch.setattr(turn_runner, "TURN_SECONDS", 0.05)
+    monkeypatch.setattr(running_turn, "TURN_SECONDS", 0.05)
     web = client_of(gated()[0])
     url = f"{await start(web)}/messages"
     with scripted(then=call("wait")):
@@ -418,8 +418,8 @@ async def test_with_a_token_every_conversation_route_needs_it():
     web = client_of(token=TOKEN, caller="192.0.2.1")  # Only a label on a call within this process.
     paths = (await web.get("/openapi.json")).json()["paths"]
     routes = [(method, path) for path in paths if path != "/health" for method in paths[path]]
-    assert len(routes) == 7
-    for method, path in [*routes, ("post", "/markdown")]:
+    assert len(routes) == 8
+    for method, path in [*routes, ("post", "/markdown"), ("get", "/session")]:
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
             assert (await web.request(method, path.format(id="0" * 32), headers=headers)).status_code == 401
     assert (await web.post("/conversations", headers={"Authorization": f"Bearer {TOKEN}"})).status_code == 200

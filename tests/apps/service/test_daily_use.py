@@ -282,39 +282,36 @@ def test_a_turn_that_ends_badly_after_a_reload_gives_the_message_back(chat, visi
         expect(chat.problem).to_be_visible()
 
 
-@pytest.mark.parametrize("is_sent_again", [False, True])
-def test_a_turn_on_another_worker_is_saved_once(chat, visit, writer, page, is_sent_again):
+def test_a_turn_on_another_worker_is_shown_as_running_and_saved_once(chat, visit, writer, page):
     store, other = MemoryStore(), Writer(reply="From the other.")
-    other.gate.set()
     with visit(writer, store) as site:
         chat.say("Count")
         expect(chat.running).to_have_text(["Count", "One two"])
         site.app = create_app(other, store)
         page.reload()
-        expect(chat.problem).to_contain_text("it will appear here")
-        expect(chat.box).to_have_value("Count")
-        if is_sent_again:
-            chat.send.click()
-            expect(chat.kept).to_have_count(2)
+        expect(chat.running).to_have_text(["Count", "One two"])
+        expect(chat.send).to_be_disabled()
         writer.gate.set()
         for _ in ("live", "after a reload"):
-            expect(chat.kept).to_have_text(["Count", "From the other." if is_sent_again else "One two three."])
+            expect(chat.kept).to_have_text(["Count", "One two three."])
             expect(chat.box).to_have_value("")
             page.reload()
+    assert other.asked == []
 
 
 def test_a_message_that_was_saved_unseen_is_not_sent_again(chat, visit, writer, page):
     def lose_the_answer(route):
-        route.fetch().text()
+        tries.append(route.fetch().text())
         route.abort()
 
-    def read_only_when_sending(route):
-        route.fallback() if chat.send.is_disabled() else route.abort()
+    def read_only_after_the_second_try(route):
+        route.fallback() if len(tries) > 1 else route.abort()
 
+    tries = []
     writer.gate.set()
     with visit(writer):
         page.route("**/stream", lose_the_answer)
-        page.route("**/conversations/*", read_only_when_sending)
+        page.route("**/conversations/*", read_only_after_the_second_try)
         chat.say("Count")
         expect(chat.problem).to_contain_text("connection")
         chat.send.click()
@@ -401,21 +398,6 @@ def test_notes_show_beside_the_reply(chat, visit, writer, page, reply):
             expect(page.locator(".assistant .note")).to_have_text(" ".join(writer.notes))
             expect(chat.kept).to_have_text(["Hi", reply] if reply else ["Hi"])
             page.reload()
-
-
-def test_a_conversation_that_stores_nothing_still_shows_its_turns(chat, visit, page):
-    class Forgetful:
-        async def state(self):
-            return State()
-
-        async def send(self, text, on_text=None):
-            return Turn("Echo", f"**{text}**", notes=(f"Note on {text}",))
-
-    with visit(lambda store, id: Forgetful()):
-        chat.say("one")
-        chat.say("two")
-        expect(page.locator(".assistant strong")).to_have_text(["one", "two"])
-        expect(page.locator(".note")).to_have_text(["Note on one", "Note on two"])
 
 
 def test_a_used_up_quota_gets_advice_that_can_help(chat, visit):

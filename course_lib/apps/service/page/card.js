@@ -1,21 +1,18 @@
 // The confirm card: a call that waits for the user's yes, as a form. Everything goes in as text.
 
 import { parse } from "./service.js";
+import { recall, remember } from "./tab.js";
+import { inWords, shown } from "./words.js";
 
 const fields = document.getElementById("fields");
-// Control codes and overrides of the writing direction are spelt out, or a value could pass for another.
-const UNSAFE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 let drawn = null; // The id of the call on show. What has been typed stays until another takes its place.
 let readers = [];
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const inWords = (name) => shown(name).replaceAll("_", " ").trim().replace(/^./u, (first) => first.toUpperCase());
+const controls = () => [...fields.querySelectorAll("select, textarea")];
+const holder = (control) => (control.options ? "selectedIndex" : "value");
 
-function shown(value) {
-  const text = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
-  const spelt = (mark) => `\\u${mark.charCodeAt().toString(16).padStart(4, "0")}`;
-  return text.replaceAll("\r\n", "\n").replace(UNSAFE, spelt);
-}
+fields.oninput = () => remember("card", { id: drawn, typed: controls().map((each) => each[holder(each)]) });
 
 // The alternatives that a schema allows, with references followed.
 function optionsOf(schema, form) {
@@ -63,6 +60,8 @@ export function drawCard(pending, form) {
     if (caption) fields.append(make("small", { textContent: shown(caption) }));
     return { name, value, read };
   });
+  const { id, typed } = recall("card", {});
+  if (id === drawn) controls().forEach((each, at) => (each[holder(each)] = typed[at]));
 }
 
 // The arguments that the user has changed.

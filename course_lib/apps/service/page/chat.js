@@ -1,35 +1,33 @@
-// What the page does. The service has the conversation; the page has only what has not been saved.
-//
-// `turn` is the last message or decision, until we have seen it saved. It is running, or else it has a `mark`, which
-// says why it was not kept, and its text is back in the box. Even then the service may yet save it, so we keep looking.
+// The page: it draws the conversation, does one thing at a time, and says why when that fails.
 
-import { box, putBack, takeOut } from "./box.js";
+import * as account from "./account.js";
+import { box } from "./box.js";
 import { drawCard, edits } from "./card.js";
-import { drawLog, pairs, scrollToEnd } from "./log.js";
+import * as conversation from "./conversation.js";
+import { hideList, isListShown, onList, showList } from "./list.js";
+import { drawLog, scrollToEnd } from "./log.js";
 import { render } from "./markdown.js";
+import * as outbox from "./outbox.js";
 import * as service from "./service.js";
-import { recall, remember } from "./tab.js";
+import { heading } from "./words.js";
 
 const $ = (id) => document.getElementById(id);
 const suggestions = JSON.parse(document.body.dataset.suggestions);
-const EMPTY = { transcript: [], html: [], calls: [], variables: {} };
-const LONGEST_TURN = 600_000; // Milliseconds. The service gives up after that.
-const DOUBLE_CLICK = 500;
-const LOST = "The connection to the service was lost. What you wrote stays in the box. Try again when it is back.";
-const UNSEEN = "No reply has been saved, and your message is back in the box. If one is saved, it will appear here.";
-const STOPPED = "Stopped. Your message was not kept, and is back in the box.";
-const CONFIRMED = "There is no reply, but the call that you confirmed may have run. Check before you ask for it again.";
+const DOUBLE_CLICK = 500; // Milliseconds.
+const OFFLINE = "The connection to the service was lost. What you wrote stays in the box. Try again when it is back.";
+const CONFIRMED = "The connection to the service was lost, so the call that you confirmed may have run.";
+const STILL_WAITING = "The connection to the service was lost for a while. The card is still waiting.";
+const NO_REPLY = {
+  lost: "There is no reply. Your message was not kept, and is back in the box.",
+  stopped: "Stopped. Your message was not kept, and is back in the box.",
+};
+const STILL_IN = "This page cannot sign you out: you are signed in through your browser or another site. Sign out there.";
 
-let turn = recall("turn", null);
-let unkept = recall("unkept", []);
-let state = EMPTY;
-let told = {};
 let isBusy = false;
+let isOffline = false;
 let isJustPressed = false;
-let connection = null; // Aborts the request that waits for the model.
-let watcher = null;
-
-const isRunning = () => Boolean(turn && !turn.mark);
+let timer = null;
+let others = null; // The turn under way, if it is a decision or was sent from elsewhere.
 
 function say(problem, isFault = true) {
   $("problem").textContent = problem;
@@ -38,249 +36,132 @@ function say(problem, isFault = true) {
 }
 
 function draw() {
-  const speaker = state.ended ? "Ended" : state.agent ? `Talking to ${state.agent}` : "Not started";
-  $("state").textContent = [speaker, ...pairs(state.variables)].join(" · ");
-  $("pending").hidden = !state.pending || isRunning();
+  const { state } = conversation;
+  const isRunning = Boolean(conversation.runningSince());
+  $("state").textContent = heading(state);
+  $("pending").hidden = !state.pending || isRunning;
   drawCard(state.pending, state.form);
   $("delete").hidden = !service.hasConversation();
   const said = state.transcript.filter((line) => line.role === "user");
   const next = said.every((line, n) => line.text === suggestions[n]) && suggestions[said.length];
   $("suggestion").textContent = next || "";
-  $("suggestion").hidden = !next || isRunning() || state.ended;
-  for (const button of document.querySelectorAll("button")) button.disabled = isBusy || isRunning();
+  $("suggestion").hidden = !next || isRunning || state.ended;
+  for (const button of document.querySelectorAll("button")) button.disabled = isBusy || isRunning;
   for (const id of ["suggestion", "confirm", "cancel"]) $(id).disabled ||= isJustPressed;
-  $("stop").hidden = $("timer").hidden = !isRunning();
-  $("stop").disabled = isBusy && !connection;
+  $("stop").hidden = $("timer").hidden = !isRunning;
+  $("stop").disabled = $("sign-out").disabled = $("sign-in").disabled = false;
   box.disabled = Boolean(state.ended) && !box.value; // A draft can still be copied.
   $("send").disabled ||= Boolean(state.ended);
   box.placeholder = state.ended ? "This conversation has ended." : "Write a message";
   tick();
-  const unsaved = turn ? [...unkept, turn] : unkept;
-  drawLog(state, told, unsaved);
+  drawTurns(state, isRunning);
+  outbox.save();
+  if (!isBusy && !isRunning) document.dispatchEvent(new Event("idle")); // For the X-ray, where there is one.
+}
+
+function drawTurns(state, isRunning) {
+  const { text = null, words = "" } = state.running ?? {};
+  const isMine = outbox.message && !outbox.message.mark;
+  if (!isRunning || isMine) others = null;
+  else others = Object.assign(others?.text === text ? others : { rendered: 0 }, { text, words, at: Infinity });
+  const unsaved = [...outbox.unsaved(), ...(others ? [others] : [])];
+  drawLog(state, unsaved, others?.text === null);
   for (const each of unsaved) if (each.rendered !== each.words.length) render(each, draw);
-  remember("turn", turn);
-  remember("unkept", unkept);
-  if (!isBusy && !isRunning()) document.dispatchEvent(new Event("idle")); // For the X-ray, where there is one.
 }
 
 function tick() {
-  if (!isRunning()) return;
-  const seconds = Math.max(0, Math.floor((Date.now() - turn.began) / 1000));
+  const seconds = Math.max(0, Math.floor((Date.now() - conversation.runningSince()) / 1000));
   $("timer").textContent = seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-// `text` is null for a decision.
-function newTurn(text) {
-  return { text, at: state.transcript.length, card: state.pending?.id, words: "", rendered: 0, began: Date.now() };
+function fail(error, whenOffline = OFFLINE) {
+  isOffline = !(error instanceof service.Refusal);
+  say(isOffline ? whenOffline : error.message);
+  if (error.wantsToken) account.askForToken();
+  if (error.status === 404) conversation.open(null);
 }
 
-function markUnkept(why) {
-  if (!isRunning()) return;
-  turn.mark = `${why}. This message and its reply were not kept.`;
-  if (turn.text !== null) putBack(turn.text);
-}
-
-// The turn is running or saved after all.
-function unmark() {
-  if (!turn.mark) return;
-  turn.mark = null;
-  if (turn.text !== null) takeOut(turn.text);
-  say("");
-}
-
-// Stop looking for the turn. Its words stay on show.
-function giveUp() {
-  markUnkept("Broken off");
-  if (turn?.words.trim()) unkept.push(turn);
-  turn = null;
-}
-
-function isSaved() {
-  const since = state.transcript.slice(turn.at);
-  if (turn.text !== null) return since.some((line) => line.role === "user" && line.text === turn.text);
-  return since.length > 0 || state.ended || Boolean(state.pending && state.pending.id !== turn.card);
-}
-
-// What to say of a turn that ended with no reply. A decision that left its card waiting did nothing.
-function sayNoReply(ofMessage) {
-  if (turn.text !== null) say(ofMessage, false);
-  else if (state.pending?.id !== turn.card) say(CONFIRMED, false);
-}
-
-// Take in the conversation as the service has it.
-function see(now) {
-  state = now;
-  if (turn && isSaved()) {
-    unmark();
-    turn = null;
+// Read the conversation now, and again for as long as it may change: it is out of reach, or a turn or a call is running.
+async function look(pause = 200) {
+  clearTimeout(timer);
+  try {
+    const news = await conversation.refresh();
+    if (isOffline && !outbox.message?.mark) say(!news && conversation.state.pending ? STILL_WAITING : "", false);
+    if (news === "saved" && !isBusy) say("");
+    if (news in NO_REPLY && $("problem").hidden) say(NO_REPLY[news], false);
+    isOffline = false;
+  } catch (error) {
+    if ($("problem").hidden || error.status === 404) fail(error);
+    isOffline = !(error instanceof service.Refusal) || error.status === 503;
+    conversation.loseTrack();
   }
-  if (now.running) {
-    const { text, words, seconds } = now.running;
-    if (turn && turn.text !== text) giveUp(); // Another tab has sent something.
-    turn ??= newTurn(text);
-    unmark();
-    Object.assign(turn, { words, began: Date.now() - seconds * 1000 });
-  } else if (isRunning()) {
-    markUnkept("Broken off");
-    sayNoReply(UNSEEN);
+  const { running, transcript } = conversation.state;
+  clearTimeout(timer);
+  if (running || isOffline || transcript.findLast((line) => line.outcome)?.outcome === "started") {
+    timer = setTimeout(() => isBusy || look(Math.min(pause * 1.5, 5000)), running ? 400 : pause);
   }
+  draw();
 }
 
-async function load() {
-  if (service.hasConversation()) see(await service.read());
-  else markUnkept("Broken off");
-}
-
-function fail(error) {
-  const isRefusal = error instanceof service.Refusal;
-  markUnkept(isRefusal ? "Failed" : "Broken off");
-  say(isRefusal ? error.message : LOST);
-  if (error.wantsToken) $("unlock").hidden = false;
-  if (error.status === 404) forget();
-  if ([413, 422].includes(error.status) && turn?.text) giveUp();
-}
-
-// Read the conversation again and again, for as long as there is a turn that we have not seen saved.
-function watch(pause = 100) {
-  clearTimeout(watcher);
-  watcher = null;
-  if (!turn || isBusy || (turn.mark && Date.now() - turn.began > LONGEST_TURN)) return;
-  const mine = setTimeout(async () => {
-    try {
-      const now = service.hasConversation() && (await service.read());
-      if (now && watcher === mine) see(now);
-    } catch (error) {
-      if (watcher === mine && isRunning()) fail(error);
-    }
-    if (watcher !== mine) return; // The user has done something since, so this is old news.
-    draw();
-    watch(isRunning() ? 400 : Math.min(pause * 2, 5000));
-  }, pause);
-  watcher = mine;
-}
-
-// Do one thing at a time, and show why if it fails.
-async function attempt(action) {
+// Do one thing at a time, show why if it fails, and then show the conversation as it is.
+async function attempt(action, whenOffline) {
   if (isBusy) return;
-  isBusy = true;
-  watch();
+  [isBusy, isOffline] = [true, false];
   say("");
   draw();
-  try {
-    await action();
-  } catch (error) {
-    fail(error);
-  }
+  await action().catch((error) => fail(error, whenOffline));
+  await look();
   isBusy = false;
   draw();
-  watch();
   if (!$("unlock").hidden) $("token").focus();
-  else if (getSelection().isCollapsed) box.focus();
+  else if (getSelection().isCollapsed && !isListShown()) box.focus();
+}
+
+function send(text) {
+  hideList();
+  scrollToEnd();
+  return conversation.send(text, draw);
 }
 
 async function stop() {
-  if (service.hasConversation()) await service.stop();
-  const now = service.hasConversation() ? await service.read() : state;
-  markUnkept("Stopped");
-  see(now);
-  if (turn?.mark) sayNoReply(STOPPED);
-}
-
-// Show the turn that `ask(signal)` brings about, until it has been saved or the user stops it.
-async function run(text, ask) {
-  turn = newTurn(text);
-  connection = new AbortController();
-  draw();
-  scrollToEnd();
-  let saved;
   try {
-    saved = await ask(connection.signal);
+    await conversation.stop();
+    if (!isBusy) await look();
+    const last = conversation.state.transcript.at(-1);
+    if (last?.outcome === "started") say(`Stopped. ${last.note}`, false);
   } catch (error) {
-    if (!connection.signal.aborted) throw error;
-  } finally {
-    connection = null;
+    fail(error);
   }
-  if (!saved) return stop();
-  await (saved.refused ? showRefusal(saved) : keep(saved));
 }
 
-// A guardrail tripped. Its refusal takes the place of any words so far, and the message is not offered again.
-async function showRefusal({ reply, notes }) {
-  unkept.push({ ...newTurn(turn.text), words: reply, mark: notes?.join("\n") || "This was not kept." });
-  turn = null;
-  await load();
+async function enter(signIn = account.enter) {
+  await signIn();
+  if (account.hasList() && !service.hasConversation() && !(await showList())) hideList();
 }
 
-// The receipt alone is enough to show the turn, should the conversation not be read again.
-async function keep(saved) {
-  const now = await service.read().catch(() => EMPTY);
-  const note = saved.notes?.join("\n");
-  const transcript = [...state.transcript];
-  if (turn.text !== null) transcript.push({ role: "user", text: turn.text });
-  if (saved.reply || note) transcript.push({ role: "assistant", agent: saved.agent, text: saved.reply });
-  const last = transcript.length - 1;
-  if ((saved.reply || note) && now.transcript.length <= transcript.length) {
-    told[last] = { note, calls: saved.pending ? [] : saved.calls };
-  }
-  if (now.transcript.length >= transcript.length) {
-    turn = null;
-    return see(now);
-  }
-  const html = [...state.html];
-  if (saved.reply) html[last] = await service.toHtml(saved.reply).catch(() => null);
-  const calls = turn.text === null ? state.calls : [...state.calls, []];
-  state = { ...saved, transcript, html, calls };
-  turn = null;
+async function open(id) {
+  hideList();
+  conversation.open(id);
 }
 
-// Before anything new is sent, find out for certain what became of the turn in doubt. Gives its text if it was saved.
-async function settle() {
-  const doubted = turn?.text;
-  if (turn || state === EMPTY) await load();
-  if (turn?.mark && service.hasConversation()) {
-    await service.stop(); // Another worker may still be at it.
-    await load();
-  }
-  if (!turn) return doubted;
-  if (turn.mark) giveUp();
-}
-
-async function send(text) {
-  if ((await settle()) === text || isRunning()) return;
-  takeOut(text);
-  const onText = (piece) => {
-    turn.words += piece;
-    draw();
-  };
-  await run(text, (signal) => service.send(text, onText, signal));
-}
-
-async function decide(approve) {
-  const { id } = state.pending;
-  const changes = approve ? edits() : null;
-  await settle();
-  if (!isRunning()) await run(null, (signal) => service.decide(id, approve, changes, signal));
-}
-
-function forget() {
-  service.forget();
-  [state, told, turn, unkept] = [EMPTY, {}, null, []];
-}
-
-async function remove() {
-  await service.remove();
-  forget();
-  say("The conversation has been deleted.", false);
+function remove(id) {
+  if (!confirm("Delete this conversation for good?")) return;
+  attempt(async () => {
+    await service.remove(id).catch((error) => error.status === 404 || Promise.reject(error));
+    if (!id || service.isOpen(id)) conversation.open(null);
+    if (isListShown()) await showList();
+    say("The conversation has been deleted.", false);
+  });
 }
 
 // After a quick reply, the second half of a double click or tap could land on the next suggestion or card.
-function press(action) {
+function press(action, whenOffline) {
   isJustPressed = true;
   setTimeout(() => {
     isJustPressed = false;
     draw();
   }, DOUBLE_CLICK);
-  attempt(action);
+  attempt(action, whenOffline);
 }
 
 function ignoreSecondClick(event) {
@@ -302,18 +183,22 @@ box.onkeydown = (event) => {
 };
 $("unlock").onsubmit = (event) => {
   event.preventDefault();
-  service.unlock($("token").value.trim());
-  $("unlock").hidden = true;
-  attempt(load);
+  attempt(() => enter(account.signIn));
 };
 $("suggestion").onclick = () => press(() => send($("suggestion").textContent));
-$("confirm").onclick = () => press(() => decide(true));
-$("cancel").onclick = () => press(() => decide(false));
-$("stop").onclick = () => (connection ? connection.abort() : attempt(stop));
-$("delete").onclick = () => confirm("Delete this conversation for good?") && attempt(remove);
-$("new").onclick = () => attempt(forget);
+$("confirm").onclick = () => press(() => conversation.decide(true, edits(), draw), CONFIRMED);
+$("cancel").onclick = () => press(() => conversation.decide(false, null, draw));
+$("stop").onclick = stop;
+$("delete").onclick = () => remove();
+$("new").onclick = () => attempt(() => open(null));
+$("browse").onclick = () => (isListShown() ? hideList() : attempt(showList));
+$("more").onclick = () => attempt(() => showList(true));
+$("sign-out").onclick = account.signOut;
+onList((id) => attempt(() => open(id)), remove);
 setInterval(tick, 250);
 attempt(async () => {
-  await load();
-  if (turn?.mark?.startsWith("Broken off")) sayNoReply(UNSEEN); // Perhaps by the reload, with another worker at it.
+  if (!account.hasJustLeft()) return enter();
+  const refusal = await account.enter().catch((error) => error);
+  if (refusal?.wantsToken) account.askForToken();
+  say(refusal ? "You are signed out." : STILL_IN, !refusal);
 });

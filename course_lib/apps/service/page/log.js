@@ -1,11 +1,12 @@
 // Draws the conversation. The only HTML that goes in is the service's safe Markdown; all else goes in as text.
 
 import { parse } from "./service.js";
+import { inWords, isRouted } from "./words.js";
 
 const log = document.getElementById("log");
 const drawn = new WeakMap(); // What each bubble shows, so that one that has not changed stays put.
 
-export const pairs = (object) => Object.entries(object).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+const pairs = (object) => Object.entries(object).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 
 // A stored call has its arguments as the model wrote them, which may not be JSON.
 function describe({ name, arguments: given }) {
@@ -17,18 +18,21 @@ function describe({ name, arguments: given }) {
 }
 
 // The bubbles of the saved turns. A turn's calls go under its last reply, or by themselves if it has none.
-function savedBubbles({ transcript, html, calls }, told) {
+// While a confirmed call is running, its line would say only that it has not reported back.
+function savedBubbles({ transcript, html, calls }, isRunning) {
   const starts = transcript.flatMap((line, at) => (line.role === "user" ? [at] : []));
-  const bubbles = transcript.map(({ role, agent, text, note }, at) => {
-    return { at, role, agent, text, html: html[at], note: note ?? told[at]?.note, calls: told[at]?.calls };
+  const isNamed = !isRouted(transcript);
+  const bubbles = transcript.map(({ role, agent, text, note, outcome }, at) => {
+    if (outcome) return { at, role: "outcome", status: outcome, note };
+    return { at, role, agent: isNamed && agent && inWords(agent), text, html: html[at], note };
   });
+  if (isRunning && bubbles.at(-1)?.status === "started") bubbles.pop();
   if (calls.length !== starts.length) return bubbles; // This conversation's history does not match its transcript.
   calls.forEach((made, turn) => {
-    const at = (starts[turn + 1] ?? transcript.length) - 1;
-    if (!made.length) return;
-    for (let line = starts[turn]; line < at; line++) bubbles[line].calls = undefined;
-    if (at > starts[turn]) bubbles[at].calls = made;
-    else bubbles.push({ at, role: "assistant", calls: made });
+    const lines = bubbles.slice(starts[turn], starts[turn + 1] ?? transcript.length);
+    const reply = lines.findLast((line) => line.role === "assistant" && !line.calls);
+    if (made.length && reply) reply.calls = made;
+    else if (made.length) bubbles.push({ at: starts[turn], role: "assistant", calls: made });
   });
   return bubbles;
 }
@@ -63,9 +67,8 @@ function fill(article, { role, status, agent, text, html, isPartial, note, calls
   article.ariaHidden = role === "assistant" && status === "running" ? "true" : null;
 }
 
-// `told` has the notes and calls that came with each turn, by line, for a conversation that does not store them.
-export function drawLog(state, told, unsaved) {
-  const bubbles = [...savedBubbles(state, told), ...unsaved.flatMap(unsavedBubbles)].sort((a, b) => a.at - b.at);
+export function drawLog(state, unsaved, isDeciding) {
+  const bubbles = [...savedBubbles(state, isDeciding), ...unsaved.flatMap(unsavedBubbles)].sort((a, b) => a.at - b.at);
   bubbles.forEach((bubble, place) => {
     const article = log.children[place] ?? add(log, "article", "");
     const shows = JSON.stringify(bubble);

@@ -10,13 +10,13 @@ export class Refusal extends Error {
   }
 }
 
-async function request(path, body, signal = AbortSignal.timeout(PATIENCE), method = body ? "POST" : "GET") {
+async function request(method, path, body, signal = AbortSignal.timeout(PATIENCE)) {
   const headers = { "Content-Type": "application/json" };
   if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal });
   if (response.ok) return response;
   if (response.status === 404) {
-    throw new Refusal(404, "The service no longer has that conversation. Your next message starts a new one.");
+    throw new Refusal(404, "That conversation has been deleted, or is not yours. Your next message starts a new one.");
   }
   const { detail } = await response.json();
   if (!detail) throw new Error("Something else answered for the service.");
@@ -25,6 +25,8 @@ async function request(path, body, signal = AbortSignal.timeout(PATIENCE), metho
   // Advice about a header is for programs.
   throw new Refusal(response.status, reason.replace(/Send the header .*/, "Ask whoever runs it."), wantsToken);
 }
+
+const json = async (...asked) => parse(await (await request(...asked)).text());
 
 // JavaScript would round a long whole number, and a card must show the one that will be used.
 export function parse(json) {
@@ -47,20 +49,27 @@ async function* events(response) {
   }
 }
 
-const address = () => `conversations/${sessionStorage.conversation}`;
+const address = (id = sessionStorage.conversation) => `conversations/${id}`;
 
 export const hasConversation = () => Boolean(sessionStorage.conversation);
-export const forget = () => sessionStorage.removeItem("conversation");
-export const unlock = (token) => sessionStorage.setItem("token", token);
-export const read = async (part = "") => parse(await (await request(address() + part)).text());
-export const remove = () => request(address(), undefined, undefined, "DELETE");
-export const stop = () => request(`${address()}/stop`, {});
-export const toHtml = async (text) => (await request("markdown", { text: text.toWellFormed() })).json();
+export const isOpen = (id) => id === sessionStorage.conversation;
+export const open = (id) => sessionStorage.setItem("conversation", id ?? "");
+export const read = (part = "") => json("GET", address() + part);
+export const list = (cursor) => json("GET", `conversations?${new URLSearchParams(cursor ? { cursor } : {})}`);
+export const remove = (id) => request("DELETE", address(id));
+export const stop = () => request("POST", `${address()}/stop`);
+export const toHtml = (text) => json("POST", "markdown", { text: text.toWellFormed() });
 
-// Gives the turn once it has been saved.
-export async function send(text, onText, signal) {
-  sessionStorage.conversation ||= (await (await request("conversations", {}, signal)).json()).id;
-  for await (const [name, data] of events(await request(`${address()}/messages/stream`, { text }, signal))) {
+export const hasToken = () => Boolean(sessionStorage.token);
+export const setToken = (token) => sessionStorage.setItem("token", token ?? "");
+export const readSession = () => json("GET", "session");
+export const endSession = () => request("DELETE", "session");
+
+// Gives the turn once it has been saved. Sent again with the same id, a message gets that turn and runs nothing.
+export async function send({ id, text }, onText, signal) {
+  if (!hasConversation()) open((await json("POST", "conversations", {}, signal)).id);
+  const response = await request("POST", `${address()}/messages/stream`, { text, message_id: id }, signal);
+  for await (const [name, data] of events(response)) {
     if (name === "turn") return data;
     if (name === "error") throw new Refusal(data.status, data.detail);
     onText(data.text);
@@ -68,6 +77,6 @@ export async function send(text, onText, signal) {
   throw new Error("The stream stopped before the turn was saved.");
 }
 
-export async function decide(id, approve, edits, signal) {
-  return (await request(`${address()}/decisions`, { pending_id: id, approve, edits }, signal)).json();
+export function decide(id, approve, edits, signal) {
+  return request("POST", `${address()}/decisions`, { pending_id: id, approve, edits }, signal);
 }

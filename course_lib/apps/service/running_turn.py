@@ -1,0 +1,87 @@
+"""One turn as the service runs it: under a lease on its row, in a task that outlasts the request that began it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...patterns import cards
+from ...patterns.state import State
+from ...patterns.turns import Conversation, ConversationBusy, OnText, Turn
+from .failures import WORDING, Refusal
+from .shapes import Decision, Message
+from .turn_store import TurnStore, receipts_for
+
+TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
+POLL_SECONDS = 0.5  # How often a row is read, to learn what another worker has done.
+
+Json = dict[str, Any]
+
+
+@dataclass
+class RunningTurn:
+    """The answer to a message or a decision, while it is being made. Its `task` gives the turn as JSON."""
+
+    row: str
+    request: Message | Decision
+    listeners: list[OnText] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # The reply so far.
+    task: asyncio.Task[Json] = field(init=False)
+    _action: asyncio.Task[Turn] | None = None  # The conversation's own part. Stop cuts nothing else short.
+
+    def listen(self, on_text: OnText) -> None:
+        for piece in self.pieces:
+            on_text(piece)
+        self.listeners.append(on_text)
+
+    def stop(self) -> None:
+        if self._action:
+            self._action.cancel()
+
+    async def run(self, store: TurnStore, open_conversation: Callable[[], Awaitable[Conversation]]) -> Json:
+        """Run the turn, once `store` holds the lease. If another worker takes that away, the turn is stopped."""
+        self._action = action = asyncio.create_task(self._act(open_conversation))
+        try:
+            while not action.done():
+                await asyncio.wait([action], timeout=POLL_SECONDS)
+                if not (action.done() or action.cancelling()) and await _has_lost_lease(store):
+                    action.cancel()
+            turn = action.result()
+            await store.finish(receipts_for(self.request, turn))
+            return turn.to_json()
+        except BaseException as error:
+            action.cancel()
+            was_overtaken = any(isinstance(each, ConversationBusy) for each in (error, error.__cause__))
+            was_stopped = isinstance(error, asyncio.CancelledError) or (was_overtaken and await _has_lost_lease(store))
+            with suppress(Exception):  # If the database is away, the first error has said so.
+                await store.abandon()
+            if was_stopped:
+                raise self._stopped(await store.load(self.row)) from None
+            raise
+
+    async def _act(self, open_conversation: Callable[[], Awaitable[Conversation]]) -> Turn:
+        async with asyncio.timeout(TURN_SECONDS):
+            conversation, request = await open_conversation(), self.request
+            if isinstance(request, Decision):
+                return await conversation.resolve(request.pending_id, request.approve, request.edits)
+            return await conversation.send(request.text, self._on_text if self.listeners else None)
+
+    def _on_text(self, piece: str) -> None:
+        self.pieces.append(piece)
+        for listener in self.listeners:
+            listener(piece)
+
+    def _stopped(self, row: State | None) -> Refusal:
+        if row is None:
+            return Refusal(409, WORDING["deleted"])
+        line = cards.line_of(row, self.request.pending_id) if isinstance(self.request, Decision) else None
+        return Refusal(409, f"{WORDING['reply_stopped']} {line['note']}" if line else WORDING["stopped"])
+
+
+async def _has_lost_lease(store: TurnStore) -> bool:
+    """Whether the turn has been stopped, or its conversation deleted. While the database is away, it carries on."""
+    with suppress(Exception):
+        row = await store.store.load(store.id)
+        return row is None or row.turn_lease != store.lease
+    return False

@@ -1,0 +1,78 @@
+"""The store as one turn sees it. The turn takes a lease on its row, and gives it up in the save that ends the turn."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...patterns.leases import Lease
+from ...patterns.state import State, Store, delete_row, update_row
+from ...patterns.turns import Turn
+from .shapes import Decision, Message
+
+
+def receipts_for(request: Message | Decision, turn: Turn) -> dict[str, Any]:
+    """What to keep under a message's id. Of a refused message not even a digest is kept, since it could be guessed."""
+    if not isinstance(request, Message) or request.message_id is None:
+        return {}
+    return {request.message_id: {"turn": turn.to_json(), "digest": None if turn.refused else digest(request.text)}}
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@dataclass
+class TurnStore:
+    """A store that stands between a conversation and the real one, for one turn in the row `id`.
+
+    With `may_defer`, the conversation's first save is put off until the turn has returned. The turn and its receipt
+    are then saved together, so no crash can leave a message that has been answered under an id that is not known.
+    """
+
+    store: Store
+    id: str
+    lease: Lease
+    may_defer: bool
+    row: State | None = None  # The row, for as long as it is known without asking the store.
+    deferred: State | None = None
+
+    async def begin(self, state: State) -> None:
+        """Take the lease. If anyone has saved since `state` was read, this raises `ConversationBusy`."""
+        self.row = await self.store.save(self.id, replace(state, turn_lease=self.lease))
+
+    async def load(self, id: str) -> State | None:
+        known = (self.deferred or self.row) if id == self.id else None
+        return known or await self.store.load(id)
+
+    async def save(self, id: str, state: State) -> State:
+        if id != self.id:
+            return await self.store.save(id, state)
+        if self.may_defer:
+            self.may_defer, self.deferred = False, state
+            return state
+        self.row = self.deferred = None
+        return await self.store.save(id, state)
+
+    async def delete(self, id: str) -> None:
+        if id == self.id:
+            self.row = self.deferred = None
+        await delete_row(self.store, id)
+
+    async def finish(self, receipts: dict[str, Any]) -> None:
+        """Save the turn and its receipt, and give up the lease. If the turn was stopped, raise `ConversationBusy`."""
+        deferred, self.deferred, self.row = self.deferred, None, None
+        if deferred:
+            await self.store.save(self.id, replace(deferred, turn_lease=None, receipts=deferred.receipts | receipts))
+            return
+
+        def finished(row: State) -> State | None:
+            lease = None if row.turn_lease == self.lease else row.turn_lease
+            is_changed = receipts or lease != row.turn_lease
+            return replace(row, turn_lease=lease, receipts=row.receipts | receipts) if is_changed else None
+
+        await update_row(self.store, self.id, finished)
+
+    async def abandon(self) -> None:
+        """Give up the lease, and drop a save that was put off."""
+        self.deferred = None
+        await self.finish({})

@@ -1,0 +1,73 @@
+"""What a caller is shown of stored conversations: one of them whole, or a page of a user's list."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from ...patterns.cards import NOT_RUN
+from ...patterns.history import split_turns
+from ...patterns.safe_markdown import to_html
+from ...patterns.state import Listed, State, StoreError
+from .failures import WatchedStore
+from .places import ISSUED_ID, Place, name_of
+from .running_turn import Json
+from .shapes import Waiting
+from .turn_runner import TurnRunner, live_lease
+
+LONGEST_TITLE = 80
+
+
+async def whole(runner: TurnRunner, place: Place, message_id: str | None) -> Json:
+    state = await runner.read(place)
+    return {
+        "id": place.id,
+        "agent": state.active,
+        "variables": state.variables,
+        "ended": state.ended,
+        "pending": state.pending and Waiting.model_validate(state.pending, from_attributes=True).model_dump(),
+        "form": state.pending and state.pending.schema,
+        "transcript": state.transcript,
+        "html": [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript],
+        "calls": [_calls(items, set(state.withheld)) for items in split_turns(state.history)],
+        "running": _running(runner, state),
+        "turn": state.receipts.get(message_id or "", {}).get("turn"),
+    }
+
+
+async def page(store: WatchedStore, user: object, limit: int, cursor: str | None) -> Json:
+    """A cursor is the date and id of the last conversation on a page, so that no change to the list shifts the next."""
+    owner = name_of(user)
+    created, _, id = (cursor or "").partition("-")
+    rows = await store.newest(owner, limit + 1, (int(created), f"{owner}/{id}") if cursor else None)
+    listed = [_summary(row) for row in rows[:limit]]
+    after = f"{rows[limit - 1].created}-{listed[-1]['id']}" if len(rows) > limit else None
+    return {"conversations": [each for each in listed if ISSUED_ID.fullmatch(each["id"])], "next": after}
+
+
+def _summary(row: Listed) -> Json:
+    try:
+        state = State.loads(row.text)
+    except StoreError:  # One damaged row must not hide the others, and its user can still delete it.
+        state = State()
+    first = " ".join(next((line["text"] for line in state.transcript if line["role"] == "user"), "").split())
+    created = datetime.fromtimestamp(row.created / 1e6, UTC).isoformat(timespec="seconds") if row.created else None
+    title = first if len(first) <= LONGEST_TITLE else f"{first[: LONGEST_TITLE - 1]}…"
+    return {"id": row.id.rpartition("/")[2], "title": title, "created": created, "ended": state.ended}
+
+
+def _running(runner: TurnRunner, state: State) -> Json | None:
+    """Only the worker that runs a turn has its words. The row has none, since a guardrail may yet refuse them."""
+    if not (lease := live_lease(state)):
+        return None
+    turn = runner.running.get(lease.token)
+    text, words = (getattr(turn.request, "text", None), "".join(turn.pieces)) if turn else (None, "")
+    return {"message_id": lease.message_id, "text": text, "words": words, "seconds": max(0, time.time() - lease.began)}
+
+
+def _calls(items: list[Any], withheld: set[str]) -> list[dict[str, str]]:
+    """The calls in one turn of a history, but for any that still waits or was cancelled."""
+    not_run = {item["call_id"] for item in items if item.get("output") == NOT_RUN}
+    made = [item for item in items if item.get("type") == "function_call" and item["call_id"] not in not_run]
+    return [
+        {"name": item["name"], "arguments": "{}" if item["call_id"] in withheld else item["arguments"]} for item in made
+    ]
