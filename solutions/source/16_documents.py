@@ -105,7 +105,8 @@ print(cuts[2].strip())
 # search for the boat's name would never find it, and a model that was shown it could only guess.
 #
 # Authors have usually done the chunking already, with headings. `read_passages` cuts a folder of files at those, cuts
-# again between paragraphs if a section is long, and keeps each passage's headings with it.
+# again between paragraphs if a section is long, and keeps each passage's headings with it. A long table is cut between
+# rows, and each piece keeps the header, for the same reason.
 
 # %%
 from course_lib.patterns import read_passages
@@ -634,9 +635,12 @@ def fill(hits, budget):
 # %% [markdown]
 # ## Optional: your own documents
 #
-# `KeywordIndex` is `by_keyword` in a form that you can import. It needs no model at all, so this box answers any question
-# at once. Set `MY_FOLDER` to a folder of your own Markdown or text files, such as `"~/notes"`. A warning names any file
-# that is left out: save a PDF or a Word document as text first.
+# `KeywordIndex` is `by_keyword` in a form that you can import. It ranks English in the same way, and also finds words in
+# languages that join particles to them, such as Korean and Arabic, or have no spaces, such as Thai. It needs no model at
+# all, so this box answers any question at once.
+#
+# Set `MY_FOLDER` to a folder of your own Markdown or text files, such as `"~/notes"`. A warning names any file that is
+# left out: save a PDF or a Word document as text first.
 
 # %%
 from course_lib.patterns import KeywordIndex
