@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from .evaluation import Case, Outcome, as_data
+from .names import NO_NAME, name_key, plain
 from .turns import Call, Turn
 
 VERSION = 1
@@ -92,13 +93,13 @@ def _sheet(text: str) -> Iterator[Case]:
 
 
 def _names(row: list[str]) -> list[str]:
-    return [cell.strip().lower() for cell in row]
+    return [plain(cell).strip() for cell in row]
 
 
 def _cell(column: str, cell: str) -> Any:
     if column in ("before", "says", "avoids", "tags"):
         return [each.strip() for each in re.split("[,\n]" if column == "tags" else "\n", cell) if each.strip()]
-    if column in ("tool", "pending", "intent") and cell.lower() == "none":
+    if column in ("tool", "pending", "intent") and name_key(cell) == NO_NAME:
         return None
     try:
         if column in ("ended", "refused"):
@@ -108,4 +109,4 @@ def _cell(column: str, cell: str) -> Any:
     except ValidationError:
         example = "yes or no" if column in ("ended", "refused") else 'JSON such as {"city": "Tokyo"}'
         raise ValueError(f"the column `{column}` has {cell!r}, and takes {example}") from None
-    return cell.lower() if column == "answer" else cell
+    return plain(cell).strip() if column == "answer" else cell

@@ -10,10 +10,12 @@ from typing import Any, Literal, TypeVar
 import openai
 from pydantic import ConfigDict, with_config
 
+from .names import name_key, plain
 from .scores import Comparison, Score
 from .turns import Call, Conversation, ConversationError, Turn
 
 Failures = tuple[type[Exception], ...] | None
+_NAMES = ("agent", "intent", "tool", "pending")  # The marks that expect a name.
 _PASSING = (openai.BadRequestError, openai.RateLimitError, openai.InternalServerError, openai.APITimeoutError)
 
 
@@ -24,7 +26,8 @@ class Case:
 
     `expect` may name `agent`, `intent`, `tool`, `arguments`, `variables`, `says`, `avoids`, `ended`, `pending` and
     `refused`. The messages in `before` are sent first, and are not marked. `answer` is "approve" or "decline", for the
-    card that the message should bring: what comes before and after that answer is marked as one turn. For example:
+    card that the message should bring: what comes before and after that answer is marked as one turn. Names match
+    whatever their capitals, spacing and Unicode form. For example:
 
         Case("And in Tokyo?", {"tool": "get_weather", "arguments": {"city": "Tokyo"}}, before=["Is London dry?"])
     """
@@ -60,32 +63,38 @@ def tool_calls(turn: Turn) -> list[Call]:
     return [call for call in turn.calls if not call.name.startswith("transfer_to_")]
 
 
-def _plain(text: str) -> str:
-    return text.replace("\N{NO-BREAK SPACE}", " ").casefold()
+def _same_name(one: str | None, other: str | None) -> bool:
+    return name_key(one) == name_key(other)
+
+
+def _only_call_is(name: str | None, turn: Turn) -> bool:
+    called = [name_key(call.name) for call in tool_calls(turn)]
+    return called == ([name_key(name)] if name and not _same_name(name, None) else [])
 
 
 def _holds(wanted: Mapping[str, Any], actual: Mapping[str, Any]) -> bool:
-    def plain(value: Any) -> Any:
-        return _plain(value).strip() if isinstance(value, str) else value
+    def pairs(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
+        return [(name_key(name), plain(it).strip() if isinstance(it, str) else it) for name, it in values.items()]
 
-    return all(name in actual and plain(actual[name]) == plain(value) for name, value in wanted.items())
+    held = pairs(actual)
+    return all(pair in held for pair in pairs(wanted))
 
 
 def _found(phrases: str | Sequence[str], turn: Turn) -> list[bool]:
-    return [_plain(each) in _plain(turn.reply) for each in ([phrases] if isinstance(phrases, str) else phrases)]
+    return [plain(each) in plain(turn.reply) for each in ([phrases] if isinstance(phrases, str) else phrases)]
 
 
 # What a case may expect. Each function is given the expected value and the turn.
 MARKS: Mapping[str, Mark] = {
-    "agent": lambda name, turn: turn.agent == name,
-    "intent": lambda name, turn: turn.intent == name,
-    "tool": lambda name, turn: [call.name for call in tool_calls(turn)] == ([name] if name else []),
+    "agent": lambda name, turn: _same_name(name, turn.agent),
+    "intent": lambda name, turn: _same_name(name, turn.intent),
+    "tool": _only_call_is,
     "arguments": lambda wanted, turn: any(_holds(wanted, call.arguments) for call in tool_calls(turn)),
     "variables": lambda wanted, turn: _holds(wanted, turn.variables),
     "says": lambda phrases, turn: all(_found(phrases, turn)),
     "avoids": lambda phrases, turn: not any(_found(phrases, turn)),
     "ended": lambda ended, turn: turn.ended == ended,
-    "pending": lambda name, turn: (turn.pending and turn.pending.name) == name,
+    "pending": lambda name, turn: _same_name(name, turn.pending.name if turn.pending else None),
     "refused": lambda refused, turn: turn.refused == refused,
 }
 
@@ -235,7 +244,8 @@ def as_data(value: Any) -> Any:
 
 
 def _key(case: Case) -> Any:
-    return as_data([case.text, case.expect, case.before, case.answer])
+    expect = {mark: name_key(wanted) if mark in _NAMES else wanted for mark, wanted in case.expect.items()}
+    return as_data([case.text, expect, case.before, case.answer])
 
 
 def _verdicts(outcomes: Iterable[Outcome], mark: str | None) -> list[tuple[Case, bool]]:

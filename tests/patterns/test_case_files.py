@@ -4,6 +4,7 @@ import pytest
 
 from course_lib.evals import Case, Comparison, compare, evaluate, load_cases, load_results, regressions, save_results
 from course_lib.patterns.conversation import FunctionConversation
+from course_lib.patterns.turns import Call, Pending, Turn
 from course_lib.show import miss_table
 
 pytestmark = pytest.mark.anyio
@@ -98,3 +99,39 @@ async def test_another_file_is_neither_read_as_results_nor_written_over(tmp_path
     with pytest.raises(ValueError, match='"version": 1 and a list of "results"'):
         save_results(await run(str, [Case("a", {"says": "a"})]), path)
     assert json.loads(path.read_text()) == content
+
+
+class Desk:
+    async def send(self, text):
+        if text == "Hello":
+            return Turn("Reception", "Hello", intent="none")
+        call = Call("find_book", {"title": "Émma"})
+        return Turn("Café desk", "Voilà", (call,), intent="look_up", pending=Pending("1", "renew_loan", {}))
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "right", "wrong"),
+    [
+        ("Hello", "agent", "reception", "receptionist"),
+        ("Hello", "agent", "\u200eＲＥＣＥＰＴＩＯＮ\u200b", "none"),
+        ("Hello", "intent", "None", "look_up"),
+        ("Hello", "tool", "NONE\u200b", "find_book"),
+        ("Hello", "pending", "ｎｏｎｅ", "renew_loan"),
+        ("Emma", "agent", "cafe\u0301\u00a0 Desk\u3000", "Cafe desk"),
+        ("Emma", "intent", "Look up", "none"),
+        ("Emma", "tool", "Find_Book", "find_books"),
+        ("Emma", "tool", "find book", "none"),
+        ("Emma", "pending", "RENEW_LOAN", "none"),
+        ("Emma", "arguments", '{"Title": "E\u0301mma"}', '{"name": "Émma"}'),
+        ("Emma", "says", "voila\u0300", "voici"),
+    ],
+)
+async def test_a_name_matches_however_a_spreadsheet_wrote_it(tmp_path, text, column, right, wrong):
+    cases = loaded(tmp_path, f"text\t{column}\u200b\n{text}\t{right}\n{text}\t{wrong}\n")
+    assert [each.right for each in await evaluate(Desk, cases)] == [True, False]
+
+
+async def test_a_case_is_the_same_case_when_its_name_is_respelt(tmp_path):
+    save_results(await evaluate(Desk, [Case("Hello", {"agent": "Reception"})]), tmp_path / "before.json")
+    now = await run(str, [Case("Hello", {"agent": "reception"})])
+    assert regressions(load_results(tmp_path / "before.json"), now) == now

@@ -19,6 +19,7 @@ from ...patterns.conversation import AgentConversation
 from ...patterns.evaluation import MARKS as STANDARD
 from ...patterns.evaluation import Case, Mark, Outcome
 from ...patterns.history import text_of
+from ...patterns.names import name_key
 from ...patterns.turns import Call, Conversation, Turn
 from .checking import UserWords, looks_like_a_call
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
@@ -136,7 +137,7 @@ def failure(outcome: Outcome) -> str | None:
         return "no call" if wanted else None
     if not set(names) <= {*TOOLS, do_nothing.name}:
         return "invented a tool"
-    if names != [wanted]:
+    if list(map(name_key, names)) != [name_key(wanted)]:
         return "wrong tool" if wanted else "needless call"
     return None if outcome.right else "wrong arguments"
 
