@@ -729,7 +729,7 @@ def copy_out(project):
 # |---|---|---|
 # | `agent.py` | Tools, a handoff, an approval with its guardrail, and `open_conversation` | This one |
 # | `tests/` | Tests that pass at once, on scripted replies, and that GitHub can run on every push | [12](12_testing.ipynb) |
-# | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with the last | [09](09_structured_instructions.ipynb) |
+# | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with a baseline | [09](09_structured_instructions.ipynb) |
 # | `sign_in.py` | The dependency that says who the user is | [14](14_deploy.ipynb) |
 #
 # Its README shows how to install it. After that, from its folder:

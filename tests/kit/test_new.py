@@ -64,3 +64,29 @@ def test_the_evaluation_and_the_readmes_cassette_run_on_a_provider(tmp_path, mod
     for mode in ("", "replay"):  # At home, and then in its CI.
         assert "9 passed" in python("-m", "pytest", "-p", "course_kit.pytest_plugin", mode=mode)
     assert "Emma is on shelf A3." in (tmp_path / "wire" / "shelf.jsonl").read_text(encoding="utf-8")
+
+
+def test_a_regression_is_reported_until_the_baseline_is_saved_again(tmp_path, model):
+    def evaluate(*options):
+        command, env = [sys.executable, "-B", "evaluate.py", *options], os.environ | {"COURSE_MODE": ""}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    new.new(tmp_path)
+    settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
+    (tmp_path / ".env").write_text(settings, encoding="utf-8")
+    (tmp_path / "cases.csv").write_text("text,agent\nHello,reception\n", encoding="utf-8")
+    assert "1/1" in evaluate()
+    baseline = (tmp_path / "baseline.json").read_bytes()
+
+    agent = tmp_path / "agent.py"
+    agent.write_text(agent.read_text("utf-8").replace("Conversation(reception", "Conversation(loans_desk"), "utf-8")
+    for _ in range(2):
+        assert "wrong now: Hello" in evaluate()
+    (tmp_path / "cases.csv").write_text("text,agent\nGoodbye,loans\n", encoding="utf-8")
+    assert "since the baseline: Goodbye" in evaluate()
+    assert (tmp_path / "baseline.json").read_bytes() == baseline
+
+    evaluate("--save-baseline")
+    assert "baseline" not in evaluate()
