@@ -1,17 +1,23 @@
 """`course xray`: a cassette, as one page that needs nothing beside it."""
 
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
-from course_lib.display.view import count, printable
-from course_lib.display.xray import xray_of
+from course_lib.display.view import count, printable, render
 from course_lib.errors import CourseError
 from course_lib.model.builtin import as_course_errors
 from course_lib.model.wire import Exchange
 from course_lib.paths import write_atomically
-from course_model.recording.cassette import read_cassette
+from course_model.recording.cassette import iter_cassette
 from course_model.recording.files import Recording
 
+from .xray_requests import SharedParts, request_views
+
+MB = 1_000_000
+MAX_FILE_SIZE = 500 * MB
+MAX_PAGE_SIZE = 100 * MB
+MAX_REQUESTS = 10_000
 MARK = '<meta name="generator" content="course xray">'
 PAGE = """<!doctype html>
 <html lang="en">
@@ -26,7 +32,8 @@ body {{ max-width: 56em; margin: 2em auto; padding: 0 1em; }}
 h1 {{ font-size: 1.4em; margin-bottom: 0; overflow-wrap: anywhere; }}
 </style>
 <h1>X-ray of {name}</h1>
-<p>{requests}, as the program wrote them, each with the model's reply.</p>
+<p>{requests}, as the program wrote them, each with the model's reply. What a request repeats is shown once: after
+that, a row says what was sent again, and links to the earlier request.</p>
 {xray}
 </html>
 """
@@ -34,16 +41,12 @@ h1 {{ font-size: 1.4em; margin-bottom: 0; overflow-wrap: anywhere; }}
 
 def write_page(file: Path, out: Path | None) -> str:
     """Write the page, by default beside the cassette, and say where it is. Only an earlier page is written over."""
-    with as_course_errors():
-        recordings = read_cassette(file)
-    if not recordings:
-        fault = "is empty" if file.exists() else "does not exist"
-        raise CourseError(f"{file} {fault}. Name a file that `with cassette(...)` has recorded.")
+    exchanges = _read(file)
     try:
-        shown = xray_of([_exchange(each) for each in recordings], abridge=False).rich
+        shown = _sections(file, exchanges)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise CourseError(f"A request or reply in {file} is damaged ({error!r}). Restore the file.") from None
-    requests = count(len(recordings), "request")
+    requests = count(len(exchanges), "request")
     page = PAGE.format(mark=MARK, name=escape(printable(file.name)), requests=requests, xray=shown)
     beside = file.with_suffix(".html")
     path = out / beside.name if out and out.is_dir() else out or beside
@@ -54,6 +57,46 @@ def write_page(file: Path, out: Path | None) -> str:
     except OSError as error:
         raise CourseError(f"{path} cannot be written: {error.strerror}. Name another file with --out.") from None
     return f"Wrote {requests} to {path}. Open it in a browser."
+
+
+def _read(file: Path) -> list[Exchange]:
+    """The exchanges, in the order in which they were asked for. A message is kept once, however often it was sent."""
+    parts, reply_size, recordings = SharedParts(), 0, list[Recording]()
+    advice = "Name a file that `with cassette(...)` has recorded."
+    try:
+        if file.stat().st_size > MAX_FILE_SIZE:
+            raise _too_large(file, f"is larger than {MAX_FILE_SIZE // MB} MB")
+        with as_course_errors():
+            for each in iter_cassette(file):
+                recordings.append(replace(each, request=parts.request(each.request)))
+                reply_size += len(repr(each.response))
+                if len(recordings) > MAX_REQUESTS:
+                    raise _too_large(file, f"has more than {MAX_REQUESTS:,} requests")
+                if parts.size + reply_size > MAX_PAGE_SIZE:
+                    raise _too_large(file, f"has more than {MAX_PAGE_SIZE // MB} MB of different messages and replies")
+    except FileNotFoundError:
+        raise CourseError(f"{file} does not exist. {advice}") from None
+    except OSError as error:
+        raise CourseError(f"{file} cannot be read: {error.strerror}.") from None
+    if not recordings:
+        raise CourseError(f"{file} is empty. {advice}")
+    return [_exchange(each) for each in sorted(recordings, key=lambda each: each.provenance.get("number", 0))]
+
+
+def _sections(file: Path, exchanges: list[Exchange]) -> str:
+    sections, size = [], 0
+    for number, view in enumerate(request_views(exchanges), start=1):
+        shown = render("xray.html", requests=[view], with_style=number == 1)
+        sections.append(f'<section id="request-{number}">{shown}</section>')
+        size += len(shown.encode())
+        if size > MAX_PAGE_SIZE:
+            raise _too_large(file, f"would make a page of more than {MAX_PAGE_SIZE // MB} MB")
+    return "\n".join(sections)
+
+
+def _too_large(file: Path, fault: str) -> CourseError:
+    advice = "Each line is one request: copy the lines that you want to see into another file, and name that."
+    return CourseError(f"{file} {fault}, which is the limit of `course xray`. {advice}")
 
 
 def _exchange(recording: Recording) -> Exchange:

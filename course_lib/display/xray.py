@@ -26,12 +26,22 @@ _SHOWN_AS_ITEMS = ("instructions", "input", "text", "include", "encoding_format"
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A row that stands for a repeated part of a request, and links to the earlier `request` on the same page."""
+
+    label: str
+    text: str
+    request: int
+
+
+@dataclass(frozen=True)
 class MessageGroup:
     """Neighbouring messages that are all "new", all "old" (the request before had them too), or neither."""
 
     age: str
     messages: list[Message]
     folded: bool
+    reference: Reference | None = None  # Shown in place of the messages.
 
 
 @dataclass(frozen=True)
@@ -81,15 +91,16 @@ def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridg
             continue
         gap = f"{len(skipped)} more requests; xray(last={total}) shows them all" if index - 1 in skipped else ""
         title = f"Request {index + 1} of {total}" if total > 1 else "Request"
-        requests.append(_request_view(exchange, previous, title, gap, first=index == 0))
-    return View("\n\n".join(map(_text, requests)), render("xray.html", requests=requests))
+        requests.append(request_view(exchange, previous, title, gap, first=index == 0))
+    return View("\n\n".join(map(_text, requests)), render("xray.html", requests=requests, with_style=True))
 
 
-def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> RequestView:
+def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> RequestView:
+    """One exchange, with what is new since the `previous` one marked. `first` says that none is shown above it."""
     is_responses, message = not ("messages" in exchange.request or exchange.is_embedding), exchange.message or {}
     request = exchange.request | responses.chat_fields(exchange.request) if is_responses else exchange.request
     messages = read_messages(exchange.messages)
-    groups = _groups(messages, read_messages(previous.messages) if previous else [], first)
+    groups = message_groups(messages, read_messages(previous.messages) if previous else [], first)
     new = sum(len(group.messages) for group in groups if group.age == "new")
     summary = count(len(messages), "message")
     if any(group.age == "old" for group in groups):
@@ -132,7 +143,8 @@ def _request_view(exchange: Exchange, previous: Exchange | None, title: str, gap
     )
 
 
-def _groups(messages: list[Message], earlier: list[Message], first: bool) -> list[MessageGroup]:
+def message_groups(messages: list[Message], earlier: list[Message], first: bool) -> list[MessageGroup]:
+    """The messages, grouped by whether the `earlier` request had them too. Long groups are folded."""
     blocks = SequenceMatcher(None, earlier, messages, autojunk=False).get_matching_blocks()
     old = {block.b + offset for block in blocks for offset in range(block.size)}
     groups = []

@@ -1,8 +1,9 @@
 """A cassette: a file that gives back the replies it holds, in order, and takes in those that it lacked."""
 
+import codecs
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,26 @@ def read_cassette(path: Path) -> list[Recording]:
         if not (has_reply and facts_are_sound):
             raise ModelError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
     return sorted(recordings, key=_number)
+
+
+def iter_cassette(path: Path) -> Iterator[Recording]:
+    """Its recordings in the file's order, with one line in memory at a time. Raises ModelError and OSError."""
+    with path.open("rb") as file:
+        if file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ModelError(f"{path} was saved as UTF-16. Save it again as UTF-8.")
+        lines = (line for chunk in file for line in chunk.removeprefix(codecs.BOM_UTF8).splitlines())
+        filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
+        for place, (number, line) in enumerate(filled, start=1):
+            try:
+                each = files._parsed(line, path.stem)
+            except ValueError as error:
+                raise ModelError(f"Line {number} of {path} cannot be read: {error}.\n{REMEDY}") from None
+            has_reply = is_whole(each.response) or isinstance(each.response.get("error"), str)
+            if not (
+                has_reply and all(isinstance(it, _FACTS.get(name, object)) for name, it in each.provenance.items())
+            ):
+                raise ModelError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
+            yield each
 
 
 def _number(recording: Recording) -> int:
