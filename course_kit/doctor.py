@@ -25,6 +25,7 @@ def examine(ping: bool = False) -> dict[str, Any]:
     if settings.base_url is None and not settings.replay and (problem := engine_check.engine_problem()):
         notes.append(problem)
     probes: dict[str, bool] = {}
+    window = settings.window_in_use
     if ping and not settings.problems:
         from .probes import probe  # It imports the SDK, which may be the very thing that is broken.
 
@@ -32,6 +33,9 @@ def examine(ping: bool = False) -> dict[str, Any]:
             probes[found.name] = found.problem is None
             problems += [found.problem] if found.problem else []
             notes += [note for note in found.notes if note not in notes]
+            window = found.window or window
+    if window and settings.window and window < settings.window:
+        notes.append(f"COURSE_WINDOW is {settings.window:,}, but the model has {window:,} tokens, so that is used.")
     if settings.replay:
         notes.append("COURSE_MODE=replay is set in the environment, so .env is ignored and only recordings answer.")
     return {
@@ -45,7 +49,7 @@ def examine(ping: bool = False) -> dict[str, Any]:
         "python": f"{platform.python_version()} at {sys.executable}",
         "model_downloaded": weights.is_downloaded(),
         "api": settings.api,
-        "window": settings.window_in_use,
+        "window": window,
         "answered": probes.get("reply"),
         "probes": probes,
         "notes": notes,
@@ -58,6 +62,8 @@ def describe(report: dict[str, Any]) -> str:
     ending = f"ends in {report['key_tail']}" if report["key_tail"] else "set"
     absent = f"not downloaded. Lessons run without it; for your own prompts: {paths.command('model pull')}"
     absent = absent if engine_check.is_installed() else "its engine is not installed. Lessons run without it"
+    asks_ollama = report["provider"] == "ollama" and report["answered"] is None
+    unknown = "Ollama's own (--ping asks for it)" if asks_ollama else "not known (COURSE_WINDOW can give it)"
     rows = {
         "Python": report["python"],
         "Settings file": report["env_file"] or "none (the course needs none)",
@@ -65,7 +71,7 @@ def describe(report: dict[str, Any]) -> str:
         "Model": report["model"],
         "Address": report["base_url"] or "this computer",
         "API": "Responses" if report["api"] == "responses" else "Chat Completions",
-        "Window": f"{report['window']:,} tokens" if report["window"] else "not known (COURSE_WINDOW can give it)",
+        "Window": f"{report['window']:,} tokens" if report["window"] else unknown,
         "Key": f"{ending}, from {report['key_source']}" if report["key_source"] else "none",
         "Built-in model": "downloaded" if report["model_downloaded"] else absent,
         "Test request": {None: "not sent (--ping sends a few)", True: "answered", False: "failed"}[report["answered"]],

@@ -24,6 +24,7 @@ class Finding:
     name: str
     problem: str | None
     notes: tuple[str, ...] = ()
+    window: int | None = None  # The one that its requests were held to.
 
 
 class Sky(BaseModel):
@@ -101,4 +102,4 @@ async def _tried(name: str) -> Finding:
             return Finding(name, f"{needed}{error}")
     changes = [f"In requests, {change}." for each in sent for change in each.changes]
     repairs = [f"Repaired in a reply: {repair}." for each in sent for repair in each.repairs]
-    return Finding(name, None, tuple(dict.fromkeys([*changes, *repairs])))
+    return Finding(name, None, tuple(dict.fromkeys([*changes, *repairs])), sent[-1].window)

@@ -23,7 +23,8 @@ class Assembly:
 
     def add(self, chunk: Json) -> None:
         """Take in a chunk. A whole completion counts as a stream of one."""
-        self.extras |= {name: chunk[name] for name in ("usage", "prompts") if chunk.get(name)}
+        for place in (chunk.get("x_groq") or {}, *(chunk.get("choices") or []), chunk):  # Servers differ in where.
+            self.extras |= {name: place[name] for name in ("usage", "prompts") if place.get(name)}
         for choice in [each for each in chunk.get("choices") or [] if not each.get("index")][:1]:
             self.finish = choice.get("finish_reason") or self.finish
             for name, value in (choice.get("delta", choice.get("message")) or {}).items():

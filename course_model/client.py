@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
+from urllib.parse import urljoin
 
 import httpx2
 import openai
@@ -25,6 +26,7 @@ from .dialects.repairs import ENDINGS
 RETRIES = 3
 LONGEST_WAIT = 60.0
 CONNECT_SECONDS = 15.0
+LOOKUP_SECONDS = 10.0
 
 _HEADERS = ("host", "accept-encoding", "content-type", "content-length", "user-agent")
 
@@ -72,6 +74,20 @@ async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None])
         yield _whole(chunks.opening.decode(errors="replace"), endpoint, body)
     elif not chunks.finished or "messages" not in body:
         raise RequestFailed(Failure("broken_stream"))
+
+
+async def native(endpoint: Endpoint, path: str, body: Json | None = None) -> Json:
+    """The answer of a server's own API, which lies beside its /v1. With no `body` it is a GET. Raises RequestFailed."""
+    url = urljoin(endpoint.base_url, path.removeprefix("/"))
+    async with _opened(endpoint) as client:
+        if body is None:
+            once: openai.RequestOptions = {"max_retries": 0, "timeout": LOOKUP_SECONDS}
+            response = await client.get(url, cast_to=httpx2.Response, options=once)
+        else:
+            response = await client.post(url, cast_to=httpx2.Response, body=body)
+        if not isinstance(answer := response.json(), dict):
+            raise RequestFailed(Failure("bad_reply"))
+        return answer
 
 
 class _Chunks(openai.AsyncStream[object]):
@@ -125,10 +141,16 @@ async def _sent(endpoint: Endpoint, body: Json, **options: Any) -> AsyncIterator
     path = (
         "/chat/completions" if "messages" in body else embeddings.PATH if embeddings.is_request(body) else "/responses"
     )
-    url = url_of(endpoint.base_url, path)
+    async with _opened(endpoint) as client:
+        yield await client.post(url_of(endpoint.base_url, path), body=body, **options)
+
+
+@asynccontextmanager
+async def _opened(endpoint: Endpoint) -> AsyncIterator[openai.AsyncOpenAI]:
+    """A client for the endpoint. Its failures inside the block become RequestFailed."""
     try:
         async with _client(endpoint) as client:
-            yield await client.post(url, body=body, **options)
+            yield client
     except openai.APIStatusError as error:
         raise RequestFailed(_failure_in(error.response)) from None
     except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:

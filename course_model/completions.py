@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -49,6 +50,17 @@ def completion(text: str | None, calls: list[Json], finish: str | None = None) -
     message: Json = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
     choice = {"index": 0, "message": message, "finish_reason": finish or ("tool_calls" if calls else "stop")}
     return _envelope("chat.completion", choice)
+
+
+def total_usage(counts: Sequence[Json]) -> Json:
+    """The sum of some replies' `usage`, on any API, with the fields that the first has."""
+    total = dict(counts[0])
+    for name, value in counts[0].items():
+        if isinstance(value, dict):
+            total[name] = total_usage([each.get(name) or {} for each in counts])
+        elif type(value) in (int, float):
+            total[name] = sum(each.get(name) or 0 for each in counts)
+    return total
 
 
 def _chunk(delta: Json, finish: str | None = None) -> Json:

@@ -9,6 +9,7 @@ from .errors import ModelError
 
 _STATEFUL = ("previous_response_id", "conversation", "prompt", "background")
 _SAME = ("model", "temperature", "top_p", "parallel_tool_calls", "tool_mode", "builtin_max_tokens")
+_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}  # By a completion's finish_reason.
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
@@ -76,10 +77,11 @@ def as_completion(response: Json) -> Json:
     said = messages_of({"input": response.get("output")})
     spoken = [message for message in said if message["role"] == "assistant"]
     reason = (response.get("incomplete_details") or {}).get("reason")
+    finish = next((name for name, given in _INCOMPLETE.items() if reason in (name, given)), "incomplete")
     whole = completion(
         "\n\n".join(message["content"] for message in spoken if message["content"]) or None,
         [call for message in spoken for call in message.get("tool_calls", [])],
-        "length" if reason == "max_output_tokens" else reason,
+        finish if response.get("status") == "incomplete" else None,
     )
     message = whole["choices"][0]["message"]
     if any(part.get("type") == "refusal" for part in parts_of(response)):
@@ -110,7 +112,7 @@ def as_response(whole: Json) -> Json:
     usage: Json = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
     usage["input_tokens_details"] = {"cached_tokens": 0, "cache_write_tokens": 0}
     usage["output_tokens_details"] = {"reasoning_tokens": 0}
-    return {
+    response = {
         "id": "resp_course",
         "object": "response",
         "created_at": 0,
@@ -123,6 +125,9 @@ def as_response(whole: Json) -> Json:
         "tools": [],
         "usage": usage,
     } | ({"prompts": whole["prompts"]} if "prompts" in whole else {})
+    if reason := _INCOMPLETE.get(whole["choices"][0].get("finish_reason")):
+        response |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+    return response
 
 
 def events(response: Json) -> list[Json]:
@@ -132,9 +137,13 @@ def events(response: Json) -> list[Json]:
     stream: list[Json] = [{"type": "response.created", "response": begun}]
     for index, item in enumerate(response["output"]):
         stream += [event | {"output_index": index} for event in _item_events(item)]
-    ending = "response.incomplete" if response.get("status") == "incomplete" else "response.completed"
-    stream.append({"type": ending, "response": response})
+    stream.append({"type": ending_of(response), "response": response})
     return [event | {"sequence_number": number} for number, event in enumerate(stream)]
+
+
+def ending_of(response: Json) -> str:
+    """The type of the event with which a response's stream ends."""
+    return "response.incomplete" if response.get("status") == "incomplete" else "response.completed"
 
 
 def _item_events(item: Json) -> list[Json]:

@@ -40,11 +40,12 @@ def explain(failure: Failure, settings: Settings, request: Json) -> ProviderErro
     kind = "bad_request" if failure.kind == "needs_responses" and not is_chat else failure.kind
     if embeddings.is_request(request) and f"{kind}_for_embeddings" in ADVICE:
         kind = f"{kind}_for_embeddings"
-    message = ADVICE[kind].format(
+    message = ADVICE[f"{kind}_for_ollama" if failure.window else kind].format(
         who="The built-in model" if own_server else urlsplit(url).netloc,
         url=url,
         model=model,
         status=failure.status,
+        window=failure.stated_window,
         again=again,
         api="Chat Completions" if is_chat else "Responses",
         certificates=os.environ.get("SSL_CERT_FILE"),

@@ -13,13 +13,11 @@ from course_model.settings import Settings, load_settings
 from ..errors import CourseError
 from ..patterns import window
 from . import blind_spots, cassettes
-from .sources import PLACEHOLDER, window_of
+from .sources import PLACEHOLDER, window_in_use
 from .tap import Tap
 
 MODEL = PLACEHOLDER
 """The model's name, for a request that you write yourself. The tap puts the real name in its place."""
-
-SILENT_CUT = "Ollama may cut a long request in silence: set COURSE_WINDOW to the context length that `ollama ps` shows."
 
 _TAP = Tap()
 
@@ -49,7 +47,7 @@ def install() -> None:
 @cache
 def _install_once() -> None:
     agents.set_trace_processors([])  # No upload to OpenAI. A local processor that is added afterwards stays.
-    window.in_use = lambda: window_of(_TAP.settings)
+    window.in_use = lambda: window_in_use(_TAP.settings, _TAP.memory)
     blind_spots.watch(client())
 
 
@@ -69,8 +67,7 @@ def describe(settings: Settings) -> str:
     """One line that says who will answer."""
     if settings.provider != "builtin":
         api = ", on the Responses API" if settings.api == "responses" else ""
-        line = f"Every reply comes live from {settings.model}, at {settings.base_url} ({settings.provider}){api}."
-        return f"{line} {SILENT_CUT}" if settings.provider == "ollama" and not settings.window else line
+        return f"Every reply comes live from {settings.model}, at {settings.base_url} ({settings.provider}){api}."
     if settings.gguf:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
     recordings = f"The lessons' replies come from recordings of {weights.NAME}"

@@ -6,12 +6,14 @@ import time
 from collections.abc import AsyncGenerator
 
 from course_model import embeddings
-from course_model.embeddings import files
+from course_model.dialects.diagnosis import Failure
+from course_model.embeddings import batches, files
 from course_model.recording import deck, wire_log
 from course_model.settings import Settings
 
 from ..errors import CourseError
-from . import builtin, cassettes, misses, provider, recordings, scripted_replies, wire
+from . import builtin, cassettes, misses, ollama, provider, recordings, scripted_replies, wire
+from .advice import ProviderError, explain
 from .sources import PLACEHOLDER
 from .trip import Trip
 from .wire import Json
@@ -55,7 +57,32 @@ async def _live(trip: Trip) -> Json:
         wire_log.note(trip.body, "miss")
         raise misses.not_recorded(trip.body, replay_only=True)
     if settings.base_url and (settings.provider == "builtin" or not is_ours):
-        return await provider.post(settings, trip.body)
+        return await _in_batches(trip)
     wire.on_step.get()("Embedding")
     with builtin.as_course_errors():
         return await asyncio.to_thread(embeddings.answer, trip.body)
+
+
+async def _in_batches(trip: Trip) -> Json:
+    """The provider's reply. A batch that it refuses is halved, since some services take fewer inputs than we send."""
+    settings, inputs = trip.settings, batches.inputs_of(trip.body)
+    is_ollama = await ollama.is_at(settings, trip.memory)
+    send = ollama.embed if is_ollama else provider.post
+    answers: list[Json] = []
+    done, most = 0, batches.MOST_INPUTS
+    while batch := batches.first_batch(inputs[done : done + most]):
+        try:
+            answer = await send(settings, trip.body if len(batch) == len(inputs) else trip.body | {"input": batch})
+        except ProviderError as error:
+            if len(batch) == 1 or error.failure.kind not in ("bad_request", "context_length_exceeded"):
+                raise
+            most = len(batch) // 2
+            continue
+        if len(answer["data"]) != len(batch):  # Every later vector would be taken for another text's.
+            raise explain(Failure("bad_reply"), settings, trip.body)
+        answers.append(answer)
+        done += len(batch)
+    trip.memory.is_ollama[settings.base_url or ""] = is_ollama
+    if len(answers) > 1:
+        trip.changed(f"it was sent in {len(answers)} batches, since a service takes only so many texts at once")
+    return batches.joined(answers)

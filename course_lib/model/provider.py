@@ -33,6 +33,12 @@ async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
                 yield chunk
 
 
+async def native(settings: Settings, path: str, body: Json | None = None) -> Json:
+    """The answer of the server's own API, such as Ollama's. With no `body` it is a GET. Raises ProviderError."""
+    with _explained(settings, body or {}):
+        return await client.native(_endpoint(settings), path, body)
+
+
 def _endpoint(settings: Settings) -> client.Endpoint:
     url = settings.base_url or ""
     is_local = is_on_this_computer(url)

@@ -8,9 +8,9 @@ from contextlib import aclosing
 
 from agents.models.default_models import get_default_model_settings
 
-from course_model import responses, weights
+from course_model import cut_off, responses, weights
 from course_model.dialects import quirks
-from course_model.dialects.attempts import NOTES
+from course_model.dialects.memory import ModelMemory
 from course_model.recording import deck, wire_log
 from course_model.recording.files import matched_fields
 from course_model.replies import parts_of
@@ -54,10 +54,10 @@ async def play_cassette(trip: Trip) -> Json | None:
         trip.take.facts["api"] = settings.api
         return None
     model, window = found.provenance.get("model", ""), found.provenance.get("window")
-    trip.note(request=trip.fitted(trip.body, window), model=model, window=window)
+    trip.note(request=trip.as_recorded(trip.body, found.provenance.get("left_out", 0)), model=model, window=window)
     if "choices" in found.response:
         trip.memory.note(model, found.response["choices"][0]["message"])  # The next request may go to the provider.
-    return _played(found, trip)
+    return _played(found, trip, is_a_lessons=False)
 
 
 async def prepare(trip: Trip) -> None:
@@ -81,6 +81,14 @@ def window_of(settings: Settings | None) -> int | None:
         return weights.WINDOW
     window: int | None = cassettes.recorded_with(settings).get("window", (settings or Settings()).window_in_use)
     return window
+
+
+def window_in_use(settings: Settings | None, memory: ModelMemory) -> int | None:
+    """As `window_of`, but no larger than what Ollama reported at the last request. It asks nobody."""
+    if settings is None or wire.wants_recordings.get():
+        return window_of(settings)
+    reported = memory.windows.get(live.identity_of(settings, settings.model))
+    return min(filter(None, [window_of(settings), reported]), default=None)
 
 
 async def play_script(trip: Trip) -> Json | None:
@@ -144,14 +152,14 @@ async def record(trip: Trip) -> Json | None:
 STEPS = (play_cassette, prepare, play_script, address, replay, record)
 
 
-def _played(recording: recordings.Recording, trip: Trip) -> Json:
+def _played(recording: recordings.Recording, trip: Trip, is_a_lessons: bool = True) -> Json:
     facts = recording.provenance
     trip.note(source="recorded", seconds=facts.get("seconds", 0), thinking=facts.get("thinking", ""))
     if recording.response.get("error"):
         raise ProviderError(recording.response["error"])
     trip.note(response=recording.response)
-    if (finish := trip.exchange.completion["choices"][0]["finish_reason"]) in NOTES:
-        trip.ticket.notes.append(NOTES[finish])
+    if trip.is_in_conversation or not is_a_lessons:  # A lesson's own text says what became of its replies.
+        trip.tell(*cut_off.notes_on(trip.exchange.completion))
     return recording.response
 
 

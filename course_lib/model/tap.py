@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import httpx2
 
-from course_model import embeddings, replies, responses
+from course_model import cut_off, embeddings, replies, responses
 from course_model.dialects.memory import ModelMemory
 from course_model.exchanges.translated import as_asked
 from course_model.settings import Settings
@@ -38,8 +38,9 @@ class Tap(httpx2.AsyncBaseTransport):
         wire.before_request.get()()
         trip = Trip(body, self.settings, self.memory, Exchange(body, None, "scripted", "a script"))
         if (ticket := window.ticket.get()) and not ticket.is_spent:
-            trip.ticket = ticket
-        return await replies.served(_logged(trip), body)
+            trip.ticket, trip.is_in_conversation = ticket, True
+        is_by_hand = request.headers.get("user-agent", "").startswith("AsyncOpenAI")  # The SDK has its own name.
+        return await replies.served(_logged(trip) if is_by_hand else cut_off.for_the_sdk(_logged(trip)), body)
 
 
 async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:

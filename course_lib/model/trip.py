@@ -1,5 +1,6 @@
 """One request on its way through the tap."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +14,8 @@ from ..patterns.window import Ticket, newest_turns, room_in, size_of
 from . import wire
 from .wire import Exchange, Json
 
+log = logging.getLogger(__name__)
+
 
 @dataclass
 class Trip:
@@ -23,6 +26,7 @@ class Trip:
     memory: ModelMemory
     exchange: Exchange
     ticket: Ticket = field(default_factory=lambda: Ticket(may_trim=False))
+    is_in_conversation: bool = False
     take: Take | None = None  # Its place in the cassette that is playing.
 
     @property
@@ -47,17 +51,39 @@ class Trip:
         """Tell X-ray how the request that is sent differs from the one that was written."""
         self.note(changes=(*self.exchange.changes, *changes))
 
+    def tell(self, *notes: str) -> None:
+        """Tell the user what is wrong with the reply: in the turn's notes, or with no conversation, in the log."""
+        self.ticket.notes += notes
+        if notes and not self.is_in_conversation:
+            log.warning(" ".join(notes))
+
     def fitted(self, request: Json, window: int | None, share: float = 1) -> Json:
         """The request without the turns that do not fit `window`, or that are beyond this `share` of its history."""
-        name = "messages" if "messages" in request else "input"
-        if window and self.ticket.may_trim and isinstance(items := request.get(name), list):
-            system = [item for item in items if item.get("role") in ("system", "developer")]
-            history = [item for item in items if item not in system]
+        system, history = _split(request)
+        old = []
+        if window and self.ticket.may_trim:
             fixed = [{"content": request.get("instructions")}, *system, *request.get("tools", [])]
             kept = newest_turns(history, min(room_in(window, fixed), int(size_of(history) * share)))
             old = history[: len(history) - len(kept)]
-            self.ticket.left_out += old
-            gone = set(map(id, old))
-            request = request | {name: [item for item in items if id(item) not in gone]}
+        return self._without(request, old)
+
+    def as_recorded(self, request: Json, left_out: int) -> Json:
+        """The request without as many turns, in all, as were `left_out` when its reply was recorded."""
+        more = max(0, left_out - len(split_turns(self.ticket.left_out)))
+        return self._without(request, [item for turn in split_turns(_split(request)[1])[:more] for item in turn])
+
+    def _without(self, request: Json, old: list[Json]) -> Json:
+        self.ticket.left_out += old
         self.note(left_out=len(split_turns(self.ticket.left_out)))
-        return request
+        if not old:
+            return request
+        name, gone = "messages" if "messages" in request else "input", set(map(id, old))
+        return request | {name: [item for item in request[name] if id(item) not in gone]}
+
+
+def _split(request: Json) -> tuple[list[Json], list[Json]]:
+    """A request's system messages, and its history."""
+    items = request.get("messages", request.get("input"))
+    items = items if isinstance(items, list) else []
+    system = [item for item in items if item.get("role") in ("system", "developer")]
+    return system, [item for item in items if item not in system]

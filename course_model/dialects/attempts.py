@@ -3,14 +3,12 @@
 from dataclasses import dataclass, field
 
 from .. import responses
-from ..completions import Json
+from ..completions import Json, total_usage
 from . import quirks
 from .diagnosis import Failure
 from .repairs import Repairs
 
 NOTES = {
-    "length": "The reply was cut off at the model's length limit (max_tokens, which any thinking counts against).",
-    "content_filter": "The provider's content filter stopped the reply.",
     "tool_choice": "The model ignored tool_choice, even when it was also told in words.",
     "response_format": "The model ignored response_format, even when it was also given the schema in words.",
 }
@@ -26,10 +24,12 @@ class Attempts:
     is_standard: bool
     sent: Json = field(default_factory=dict)
     ignored: str | None = None  # The field of the request that the last reply paid no heed to.
+    discarded: list[Json] = field(default_factory=list)  # The usage of each reply that had to be asked for again.
 
     def __post_init__(self) -> None:
         if self.request.get("stream") and "messages" in self.request:
-            self.request = {"stream_options": {"include_usage": True}} | self.request
+            options = {"include_usage": True} | (self.request.get("stream_options") or {})
+            self.request = self.request | {"stream_options": options}
 
     def begin(self) -> tuple[list[str], Repairs]:
         """Word the next try as `sent`. Returns what was changed in it, and what will take in its reply."""
@@ -55,4 +55,9 @@ class Attempts:
         if not self.ignored or self.known & {f"ignores {self.ignored}", f"refuses {self.ignored}"}:
             return False
         self.known.add(f"ignores {self.ignored}")
+        self.discarded.append(reply.get("usage") or {})
         return True
+
+    def with_all_usage(self, reply: Json) -> Json:
+        """The last reply, with the tokens of those that were discarded added to its own: they were paid for too."""
+        return reply | {"usage": total_usage([reply["usage"], *self.discarded])} if reply.get("usage") else reply

@@ -38,12 +38,13 @@ class Failure:
     code: str | None = None
     retry_after: float | None = None
     param: str = ""
+    window: int | None = None  # Ollama's, when it is we who refuse a request that it would cut short.
 
     @property
     def stated_window(self) -> int | None:
         """The tokens that the model can hold, if the message about an overflow says."""
         found = _LIMIT.search(self.said)
-        return int((found[1] or found[2]).replace(",", "")) if found else None
+        return int((found[1] or found[2]).replace(",", "")) if found else self.window
 
 
 def diagnose(status: int, text: str, retry_after: float | None = None) -> Failure:

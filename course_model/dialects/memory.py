@@ -15,11 +15,14 @@ class ModelMemory:
     """A provider may add fields to a call, or to its message, and refuse a history that comes back without them.
 
     The SDK drops those that it does not know, so we note them on the way in, and give them back to that model alone.
-    `quirks` and `accepted`, the estimated tokens of the longest request that was answered, are by address and model.
+    `quirks` and `accepted`, the estimated tokens of the longest request that was answered, are by address and model,
+    and so are the `windows` that Ollama last reported. `is_ollama` is by address.
     """
 
     quirks: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     accepted: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
+    windows: dict[str, int] = field(default_factory=dict)
+    is_ollama: dict[str, bool] = field(default_factory=dict)
     _noted: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def note(self, model: str, message: Json) -> None:

@@ -17,6 +17,7 @@ from ..completions import Json
 _TAGS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "reasoning")} | {"[THINK]": "[/THINK]"}
 _UNOPENED = re.compile(r"^</think>$", re.MULTILINE)  # Some templates put the opening tag in the prompt.
 _FENCED = re.compile(r"```\w*\s*(.*?)\s*```", re.DOTALL)
+_REASONS = {"max_tokens": "length", "model_length": "length", "safety": "content_filter"}
 ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -28,6 +29,7 @@ class Repairs:
     wants_json: bool = False
     hold: bool = False
     is_chat: bool = True  # Or else it is on the Responses API.
+    most_tokens: int | None = None  # The request's max_output_tokens.
     arrived: list[Json] = field(default_factory=list)
     made: list[str] = field(default_factory=list)  # Each fault that was repaired, in words.
     thinking: str = ""  # What was taken out of the text.
@@ -61,7 +63,8 @@ class Repairs:
         """The end of a stream: what the standard `reply` has beyond what was passed on."""
         if not self.is_chat:
             is_begun = "type" in self.arrived[-1] and not self.hold
-            return [self.arrived[-1] | {"response": reply}] if is_begun else responses.events(reply)
+            ending = {"type": responses.ending_of(reply), "response": reply}
+            return [self.arrived[-1] | ending] if is_begun else responses.events(reply)
         message = reply["choices"][0]["message"]
         texts = {name: (message.get(name) or "").removeprefix(self.passed[name]) for name in TEXTS}
         unsent = [completions.text_chunk(text, name) for name, text in texts.items() if text]
@@ -88,7 +91,7 @@ class Repairs:
             call |= {"id": self._call_id(call.get("id")), "type": "function"}
             call["function"]["arguments"] = self._arguments(call["function"]["arguments"])
         reason = str(choice["finish_reason"]).lower().partition(":")[0]
-        choice["finish_reason"] = {"max_tokens": "length", "safety": "content_filter"}.get(reason, reason)
+        choice["finish_reason"] = _REASONS.get(reason, reason)
         if usage := reply.get("usage"):
             counts = {name: usage.get(name) or 0 for name in ("prompt_tokens", "completion_tokens")}
             reply["usage"] = usage | counts | {"total_tokens": usage.get("total_tokens") or sum(counts.values())}
@@ -105,10 +108,17 @@ class Repairs:
             )
         for item in reply["output"]:
             if item.get("type") == "function_call":
-                item |= {"call_id": self._call_id(item.get("call_id")), "arguments": self._arguments(item["arguments"])}
+                arguments = self._arguments(item.get("arguments"))
+                item |= {"call_id": self._call_id(item.get("call_id")), "arguments": arguments}
         for part in responses.parts_of(reply):
             if part.get("type") == "output_text":
                 part["text"] = self._text(self._characters(part["text"]))
+        written = (reply.get("usage") or {}).get("output_tokens") or 0
+        if last.get("type") == "response.incomplete":
+            reply["status"] = "incomplete"
+        elif self.most_tokens and written >= self.most_tokens and reply.get("status") != "incomplete":
+            reply |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+            self.made.append("a response that had reached max_output_tokens was marked as incomplete")
         return reply
 
     def _characters(self, text: str) -> str:

@@ -12,6 +12,7 @@ def ending(exchange: Exchange) -> str:
     if choice.get("message", {}).get("refusal"):
         return "a refusal"
     endings = {"length": "cut off at the token limit", "content_filter": "stopped by the provider's content filter"}
+    endings["incomplete"] = "stopped before its end"
     return endings.get(choice.get("finish_reason"), exchange.warning)
 
 

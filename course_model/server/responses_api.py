@@ -57,8 +57,6 @@ class Answer:
         response |= {
             name: self.asked[name] for name in ("instructions", "tools", "tool_choice") if self.asked.get(name)
         }
-        if completion["choices"][0]["finish_reason"] == "length":
-            response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
         for place, item in enumerate(response["output"]):
             kind = "msg" if item["type"] == "message" else "fc"
             item |= {"id": f"{kind}_{self.token}{place}", "status": response["status"]}

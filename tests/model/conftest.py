@@ -12,15 +12,27 @@ from course_model.env_file import NAMES
 
 
 class Handler(BaseHTTPRequestHandler):
-    """`answer(body)` gives a message, a response, a list of chunks or events, or a status with its body."""
+    """`answer(body)` gives a message, a response, a list of chunks or events, or a status with its body.
+
+    A server with paths of its own has a `route(path, body)`, which answers in its place, and never with a message.
+    """
+
+    def do_GET(self):
+        self.server.lookups.append(self.path)
+        self._send(self.server.route(self.path, None) if self.server.route else (404, "Not Found"))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append(body)
         self.server.paths.append(self.path)
-        status, reply = given if isinstance(given := self.server.answer(body), tuple) else (200, given)
-        if status == 200 and isinstance(reply, dict) and not reply.keys() & {"output", "choices", "data"}:
-            reply = _from_message(dict(reply), body)
+        if self.server.route:
+            given = self.server.route(self.path, body)
+        elif isinstance(given := self.server.answer(body), dict) and not given.keys() & {"output", "choices", "data"}:
+            given = _from_message(dict(given), body)
+        self._send(given)
+
+    def _send(self, given):
+        status, reply = given if isinstance(given, tuple) else (200, given)
         is_stream = status == 200 and isinstance(reply, list)
         text = "".join(f"data: {json.dumps(part)}\n\n" for part in reply) if is_stream else json.dumps(reply)
         self.send_response(status)
@@ -52,6 +64,7 @@ def provider(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         server.seen, server.paths, server.waits, server.url = [], [], [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.lookups, server.route = [], None
 
         def use(**settings):
             settings = {"base_url": server.url, "model": "big"} | settings

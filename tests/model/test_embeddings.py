@@ -12,6 +12,7 @@ from course_model.embeddings import minilm
 
 pytestmark = pytest.mark.anyio
 THEIRS = {"model": "big-vectors", "data": [{"index": 0, "embedding": [0.5, 0.25]}], "usage": {"prompt_tokens": 2}}
+PASSAGES = ["x" * length for length in range(1, 161)]
 
 
 @pytest.fixture
@@ -26,6 +27,19 @@ def local(monkeypatch):
 
     monkeypatch.setattr(minilm, "load", StandIn)
     return seen
+
+
+def taking(most, rows=lambda rows: rows):
+    """A service that embeds up to `most` texts at once, and 300,000 characters. A vector is its text's length."""
+
+    def answer(body):
+        texts = body["input"]
+        if len(texts) > most or sum(map(len, texts)) > 300_000 or "" in texts:
+            return 400, {"error": {"message": f"at most {most} requests can be in one batch, and none may be empty"}}
+        data = [{"index": index, "embedding": [len(text)]} for index, text in enumerate(texts)]
+        return {"data": rows(data), "usage": {"prompt_tokens": len(texts), "total_tokens": len(texts)}}
+
+    return answer
 
 
 async def vectors(texts, model=embeddings.NAME, through=None, **options):
@@ -90,8 +104,8 @@ async def test_a_lessons_vectors_answer_only_for_the_model_that_made_them(provid
     texts = next(each for each in recordings.loaded().values() if embeddings.is_request(each.request)).request["input"]
     assert len((await vectors(texts))[0]) == embeddings.DIMENSIONS
     assert exchanges()[-1].source == "recorded" and local == []
-    provider.replies(THEIRS)
-    assert await vectors(texts, "big-vectors") == [[0.5, 0.25]]
+    provider.answer = taking(100)
+    assert await vectors(texts, "big-vectors") == [[len(text)] for text in texts]
 
 
 async def test_a_script_reaches_no_embedding_model(provider, local):
@@ -112,3 +126,60 @@ async def test_a_cassette_replays_vectors_to_the_same_model_only(provider, tmp_p
             await (through or client()).embeddings.create(model="other-vectors", input="Hello")
         assert await vectors("Hello", "big-vectors", through) == [[0.5, 0.25]]
     assert len(provider.seen) == 1
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lambda rows: rows,
+        lambda rows: rows[::-1],
+        lambda rows: [{"embedding": rows[0]["embedding"]}, *rows[1:]],
+        lambda rows: [row | {"index": None} for row in rows],
+    ],
+    ids=["in order", "reversed", "no index of 0", "no index"],
+)
+async def test_many_texts_go_in_batches_and_come_back_as_one_reply(provider, rows):
+    provider.answer = taking(100, rows)
+    reply = await client().embeddings.create(model="big-vectors", input=PASSAGES, dimensions=1)
+    assert [(len(body["input"]), body["dimensions"]) for body in provider.seen] == [(100, 1), (60, 1)]
+    assert [(row.index, row.embedding) for row in reply.data] == [(index, [index + 1]) for index in range(160)]
+    assert (reply.usage.prompt_tokens, reply.usage.total_tokens) == (160, 160)
+    assert "160 texts" in xray(last=1).text and "sent in 2 batches" in xray(last=1).text
+
+
+async def test_a_batch_is_limited_in_tokens_too(provider):
+    provider.answer = taking(2048)
+    assert await vectors(["x" * 8000] * 90, "big-vectors") == [[8000]] * 90
+    assert [len(body["input"]) for body in provider.seen] == [37, 37, 16]
+
+
+async def test_a_service_that_takes_fewer_gets_smaller_batches(provider):
+    provider.answer = taking(32)
+    assert await vectors(PASSAGES, "big-vectors") == [[length] for length in range(1, 161)]
+    assert [len(body["input"]) for body in provider.seen] == [100, 50, *[25] * 6, 10]
+
+
+async def test_one_text_written_as_tokens_is_not_cut_into_batches(provider):
+    provider.replies(THEIRS)
+    assert await vectors(list(range(250)), "big-vectors") == [[0.5, 0.25]]
+    assert [body["input"] for body in provider.seen] == [list(range(250))]
+
+
+@pytest.mark.parametrize(
+    ("texts", "rows", "advice"),
+    [([*PASSAGES, ""], lambda rows: rows, "none may be empty"), (PASSAGES, lambda rows: rows[1:], "not one for each")],
+)
+async def test_a_batch_that_fails_fails_the_whole_request(provider, texts, rows, advice):
+    provider.answer = taking(100, rows)
+    with pytest.raises(CourseError, match=advice):
+        await vectors(texts, "big-vectors")
+
+
+async def test_a_cassette_holds_the_batches_as_one_request(provider, tmp_path, monkeypatch):
+    provider.answer = taking(100)
+    with cassette(path := tmp_path / "wire.jsonl"):
+        first = await vectors(PASSAGES, "big-vectors")
+    monkeypatch.setenv("COURSE_MODE", "replay")
+    with cassette(path):
+        assert await vectors(PASSAGES, "big-vectors") == first
+    assert len(provider.seen) == 2 and len(path.read_bytes().splitlines()) == 1

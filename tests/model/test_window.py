@@ -11,6 +11,7 @@ from course_lib.errors import CourseError
 from course_lib.model import wire
 from course_lib.model.advice import ProviderError
 from course_lib.patterns import AgentConversation, ConversationError, attach
+from course_lib.testing import cassette
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="A", instructions="Be brief.")
@@ -78,6 +79,15 @@ async def test_an_overflow_gets_one_trimmed_retry_however_long_the_history_grows
     assert len(provider.seen) == 2 + 7 * 2 and asked(provider.seen[-1])[-1] == "8"
     assert turns[-1].left_out == 9 - len(asked(provider.seen[-1])) and "left out" in turns[-1].notes[0]
     assert "refused as too long" in xray(last=1).text
+
+
+async def test_a_cassette_replays_what_a_retry_left_out(provider, tmp_path):
+    too_long = 400, {"error": {"message": "This model's maximum context length is 2500 tokens."}}
+    provider.answer = lambda body: too_long if len(asked(body)) > 2 else {"content": "Ok"}
+    for _ in ("recorded", "replayed"):
+        with cassette(tmp_path / "wire.jsonl"):
+            assert [turn.left_out for turn in await talk(AgentConversation(AGENT), 3)] == [0, 0, 2]
+    assert len(provider.seen) == 4
 
 
 async def test_a_retry_runs_no_tool_twice_and_there_is_no_second_one(provider, pieces):

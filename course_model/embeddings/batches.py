@@ -1,0 +1,35 @@
+"""Cutting an Embeddings request into batches that a service will take, and joining their replies."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from ..completions import Json, total_usage
+
+MOST_INPUTS = 100  # Gemini's limit. OpenAI's is 2,048.
+MOST_TOKENS = 300_000  # OpenAI's limit, for all the inputs of one request.
+
+
+def inputs_of(request: Json) -> list[object]:
+    """What a request wants a vector for. A list of numbers is one input, written as tokens."""
+    given = request.get("input")
+    return given if isinstance(given, list) and given and not isinstance(given[0], int) else [given]
+
+
+def first_batch(inputs: Sequence[object]) -> list[object]:
+    """As many of the first inputs as stay within MOST_TOKENS, and at least one. No token is shorter than a byte."""
+    totals = accumulate(len(str(each).encode(errors="replace")) for each in inputs)
+    return list(inputs[: max(1, sum(total <= MOST_TOKENS for total in totals))])
+
+
+def joined(replies: Sequence[Json]) -> Json:
+    """One reply, with the rows numbered in the order of the inputs, and the sum of the usage."""
+    rows = [row for reply in replies for row in _in_order(reply["data"])]
+    whole = replies[0] | {"data": [row | {"index": index} for index, row in enumerate(rows)]}
+    if counts := [reply["usage"] for reply in replies if reply.get("usage")]:
+        whole["usage"] = total_usage(counts)
+    return whole
+
+
+def _in_order(rows: list[Json]) -> list[Json]:
+    """Some services leave out an index of 0, or every index."""
+    return sorted(rows, key=lambda row: row.get("index") or 0)
