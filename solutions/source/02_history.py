@@ -543,11 +543,12 @@ assert "Ada" not in turn.reply and len(split_turns(cramped.history)) == 2
 
 # %% [markdown]
 # Without `window=`, the window is that of the model in use. A provider's replies do not say how big that is, so there
-# are three cases.
+# are four cases.
 #
 # | The model | What is sent |
 # |---|---|
 # | The built-in one | The turns that fit its 4,096 tokens, with room for a reply |
+# | One that Ollama runs | The turns that fit the window that Ollama reports when the course asks it |
 # | Another, with a line such as `COURSE_WINDOW=8192` in `.env` | The turns that fit that many tokens |
 # | Another, with no such line | Everything. If the provider says that is too long, the request goes once more, without its oldest turns. |
 #
@@ -628,8 +629,8 @@ assert "4096" in exchanges()[-1].error.replace(",", "")
 
 # %% [markdown]
 # The whole request is refused. Trying again cannot help, since it will be just as long: trim or summarise first. Some
-# servers, Ollama among them, may instead cut the request short without telling you. If a long chat turns forgetful for
-# no visible reason, compare its size with the window, and set `COURSE_WINDOW` so that the trimming happens in view.
+# servers, Ollama among them, would instead cut the request short without telling you. The course checks with Ollama
+# first, and refuses such a request. With a client of your own, compare the request's size with the window yourself.
 #
 # **It still forgets.** Do not start by rewriting the instructions. Run `xray()` and look for the fact in the request.
 # If it is missing, the bug is in your list; most often, the result of `to_input_list()` was never stored. If it is
