@@ -1,20 +1,19 @@
 """Answering a card, so that its call runs at most once, as it was shown, and is never cut in half."""
 
 import asyncio
-import inspect
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents import Agent, RunState, ToolApprovalItem, ToolErrorFormatterArgs
+from agents import Agent, RunState, ToolApprovalItem
 from openai import APIError
 
 from . import cards
 from .card_record import STALE, CardRecord
-from .confirmed_call import ConfirmedCall
+from .confirmed_call import ConfirmedCall, raising_inner_failures
 from .filtered_history import history_for
 from .guardrails import TRIPPED, with_blocking_input
 from .history import whole_characters
@@ -83,7 +82,7 @@ class _Answer:
             async with connected(servers_of(self._starter)):
                 resumed, waiting = await self._restore()
                 resumed.reject(waiting, rejection_message=cards.NOT_RUN)
-                return await self._reply(resumed)
+                return await self._reply(resumed, waiting)
         except Exception as error:  # The user wanted the call cancelled, and it is.
             reason = "" if isinstance(error, APIError) else error  # A provider's message may quote the key.
             log.warning("A card was cancelled, and the reply failed: %s %s", type(error).__name__, reason)
@@ -123,7 +122,7 @@ class _Answer:
             with leased() as lease, call.watched():
                 await self.record.save_started(lease)
                 try:
-                    return await self._reply(resumed)
+                    return await self._reply(resumed, waiting)
                 except BaseException as error:
                     if call.outcome is None and not self.has_ended and await self.record.reopen():
                         raise
@@ -151,22 +150,27 @@ class _Answer:
         paused, self.context = self.record.paused, self.options.context(self.record.row)
         self.variables = self.options.values(self.context)
         saved = paused.run_state | {"context": paused.run_state["context"] | {"usage": {}}}  # An earlier turn's.
-        resumed = await RunState.from_json(with_blocking_input(self._starter), saved, context_override=self.context)
-        waiting, card = resumed.get_interruptions()[0], paused.pending
-        if ascii(call_of(waiting)) != ascii(Call(card.name, card.arguments)):  # As text, since nan != nan.
+        starter = with_blocking_input(self._starter)
+        # An inner run takes its context from its caller, but the SDK warns unless it has a deserializer for it.
+        resumed = await RunState.from_json(starter, saved, context_override=self.context, context_deserializer=dict)
+        waiting = resumed.get_interruptions()[0]
+        if _as_text(call_of(waiting)) != _as_text(paused.pending):
             raise ConversationError("This card does not show the call that is waiting. Cancel it, and ask again.")
         return resumed, waiting
 
-    async def _reply(self, resumed: RunState[Any, Any]) -> Turn:
+    async def _reply(self, resumed: RunState[Any, Any], waiting: ToolApprovalItem) -> Turn:
         """Let the run go on, and save how it ends."""
         record, options, starter, start = self.record, self.options, self._starter, self.record.paused.start
         asked = history_for(replace(record.row, history=record.row.history[:start]), starter)
         observer = observer_for(starter, asked, options)
-        config = replace(config_for(starter, options), tool_error_formatter=self._tool_error)
+        config, active = config_for(starter, options), self.team[record.row.active or ""]
         if record.is_function_call:
             observer.before_request = self._end  # Of a call that a guardrail refused, there is no earlier sign.
         try:
-            result = await run(with_blocking_input(starter), resumed, None, config, options, observer)
+            with raising_inner_failures(active, record.outer_call) if record.outer_call else nullcontext():
+                result = await run(with_blocking_input(starter), resumed, None, config, options, observer)
+            if any(_is_same(each, waiting) for each in result.interruptions):  # So the SDK says of a run that failed.
+                raise ConversationError("An agent that is used as a tool failed after the answer to its card.")
             if self.call and not record.is_function_call:
                 self.call.outcome = "done"
             await self._end()
@@ -174,25 +178,25 @@ class _Answer:
             after, turn = await conclude(before, starter, result, options, observer, record.paused.reported, earlier)
         except TRIPPED:
             await self._end()
-            turn = refused(record.row, self.team.get(record.row.active or "", starter), options, observer)
+            turn = refused(record.row, active, options, observer)
             return replace(turn, notes=(f"A guardrail stopped the reply. {record.sentence}",))
         await record.save_reply(after)
         return turn if record.outcome in ("done", "cancelled") else replace(turn, notes=(record.sentence, *turn.notes))
-
-    async def _tool_error(self, error: ToolErrorFormatterArgs[Any]) -> str | None:
-        """If an agent used as a tool fails after the confirmed call, its caller must still hear what that call did."""
-        own = self.options.run_config and self.options.run_config.tool_error_formatter
-        text = own(error) if own else None
-        text = await text if inspect.isawaitable(text) else text
-        if self.record.is_nested and self.has_ended and error.call_id == self.record.call_id:
-            return f"{text or error.default_message}\n{self.record.told}"
-        return text
 
     @property
     def _starter(self) -> Agent[Any]:
         if self.record.paused.starter not in self.team or self.record.row.active not in self.team:
             raise ConversationError("The agent that made this request is no longer in the team. Cancel it.")
         return self.team[self.record.paused.starter]
+
+
+def _as_text(call: Call | Pending) -> str:
+    """A form in which calls can be compared, even one with a NaN in it."""
+    return json.dumps([call.name, call.arguments], sort_keys=True)
+
+
+def _is_same(one: ToolApprovalItem, other: ToolApprovalItem) -> bool:
+    return (one.agent.name, one.call_id, call_of(one)) == (other.agent.name, other.call_id, call_of(other))
 
 
 def _edited(card: Pending, edits: Mapping[str, Any]) -> str:

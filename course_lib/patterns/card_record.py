@@ -15,7 +15,7 @@ from typing import Any
 from . import cards
 from .cards import NOT_RUN, Outcome
 from .leases import Lease
-from .sdk_internals import edit_waiting_call, path_to_waiting_call, waiting_call, with_arguments
+from .sdk_internals import Json, edit_waiting_call, path_to_waiting_call, waiting_call, with_arguments
 from .state import BUSY, Paused, State, Store, update_row
 from .turns import ConversationBusy
 
@@ -28,13 +28,13 @@ class CardRecord:
     def __init__(self, store: Store, id: str, row: State, paused: Paused) -> None:
         self.store, self.id, self.row, self.paused = store, id, row, paused
         self.outcome: Outcome = "started"
-        self.told = ""  # What the history says of the call.
         self._waiting = row
         self._is_overtaken = False  # Whether someone else has saved meanwhile.
         path = path_to_waiting_call(paused.run_state)
-        self.is_function_call, self.is_nested = bool(path), len(path) > 1
+        self.is_function_call = bool(path)
         # The history knows a call inside an agent used as a tool only by the call to that agent.
-        self.call_id: str = path[0][1]["tool_call"]["call_id"] if path else paused.call_id
+        self.outer_call: Json | None = path[0][1]["tool_call"] if len(path) > 1 else None
+        self._call_id = self.outer_call["call_id"] if self.outer_call else paused.call_id
         results = [item["output"] for item in row.history[paused.start :] if self._is_its_result(item)]
         self._told_before = [text for text in results if text != NOT_RUN]  # Of that agent's earlier cards.
 
@@ -91,18 +91,18 @@ class CardRecord:
 
     def _with_outcome(self, row: State, result: Any) -> State:
         """The row in which the user's transcript and the model's history both say how far the call has got."""
-        self.told = cards.RESULTS[self.outcome] if result is None else result
-        if self.is_nested:
-            self.told = "\n".join([*self._told_before, f"Inside this call, {self.sentence} Its result: {self.told}"])
+        told = cards.RESULTS[self.outcome] if result is None else result
+        if self.outer_call:
+            told = "\n".join([*self._told_before, f"Inside this call, {self.sentence} Its result: {told}"])
         row, start = cards.closed(row, self.paused.pending, self.outcome), self.paused.start
         if row.filtered and row.filtered.covers > start:
-            items = self._with_result(row.filtered.items[::-1])[::-1]
+            items = self._with_result(row.filtered.items[::-1], told)[::-1]
             row = replace(row, filtered=replace(row.filtered, items=items))
-        return replace(row, history=[*row.history[:start], *self._with_result(row.history[start:])])
+        return replace(row, history=[*row.history[:start], *self._with_result(row.history[start:], told)])
 
-    def _with_result(self, items: list[Any]) -> list[Any]:
+    def _with_result(self, items: list[Any], told: Any) -> list[Any]:
         first = next((at for at, item in enumerate(items) if self._is_its_result(item)), None)
-        return [item | {"output": self.told} if at == first else item for at, item in enumerate(items)]
+        return [item | {"output": told} if at == first else item for at, item in enumerate(items)]
 
     def _is_its_result(self, item: Mapping[str, Any]) -> bool:
-        return item.get("type") == "function_call_output" and item["call_id"] == self.call_id
+        return item.get("type") == "function_call_output" and item["call_id"] == self._call_id

@@ -3,12 +3,12 @@
 import copy
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from agents import FunctionTool, ToolApprovalItem
+from agents import Agent, AgentsException, FunctionTool, ToolApprovalItem
 from agents.tool import FunctionToolCustomDataContext
 from agents.tool_context import ToolContext
 
@@ -31,22 +31,13 @@ class ConfirmedCall:
     outcome: Outcome | None = None  # None until it begins.
     result: Any = None  # What the model is given, after the tool's output guardrails.
 
-    @contextmanager
-    def watched(self) -> Iterator[None]:
+    def watched(self) -> AbstractContextManager[None]:
         """In runs started inside the block, the agent is given a copy of the tool that reports here."""
-
-        async def tools(get_all_tools: Callable[..., Awaitable[list[Any]]], *args: Any, **options: Any) -> list[Any]:
-            found = await get_all_tools(*args, **options)
-            return [self._copy(tool) if self._is_its_tool(tool) else tool for tool in found]
-
-        with intercepting(self.waiting.agent, "get_all_tools", tools):
-            yield
-
-    def _is_its_tool(self, tool: object) -> bool:
-        return self.outcome is None and isinstance(tool, FunctionTool) and tool.name == self.waiting.name
+        return _replacing_tool(self.waiting.agent, self.waiting.name, self._copy)
 
     def _is_it(self, context: ToolContext[Any]) -> bool:
-        return (context.tool_call_id, context.tool_arguments) == (self.waiting.call_id, self.waiting.arguments)
+        call = (context.tool_call_id, context.tool_arguments)
+        return self.result is None and call == (self.waiting.call_id, self.waiting.arguments)
 
     def _copy(self, tool: FunctionTool) -> FunctionTool:
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
@@ -89,3 +80,46 @@ class ConfirmedCall:
         if not errors:
             self.outcome = "blocked" if call.was_skipped else "done"
         return result
+
+
+class _InnerFailure(AgentsException):
+    """Carries an error out through the SDK, which would wrap one of any other class."""
+
+
+@contextmanager
+def raising_inner_failures(agent: Agent[Any], call: Mapping[str, Any]) -> Iterator[None]:
+    """If the agent that this `call` uses as a tool fails, let the whole run fail with its error.
+
+    The SDK would say only that an error occurred, so that the caller might ask for the confirmed call again.
+    """
+
+    def raising(tool: FunctionTool) -> FunctionTool:
+        async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+            with handled_tool_errors() as errors:
+                result = await tool.on_invoke_tool(context, arguments)
+            if errors and context.tool_call_id == call["call_id"]:
+                raise _InnerFailure from errors[0]
+            return result
+
+        changed = copy.copy(tool)
+        changed.on_invoke_tool = invoke
+        return changed
+
+    try:
+        with _replacing_tool(agent, call["name"], raising):
+            yield
+    except _InnerFailure as failure:
+        error = failure.__cause__ or failure
+        raise error from error.__cause__
+
+
+def _replacing_tool(
+    agent: Agent[Any], name: str | None, change: Callable[[FunctionTool], FunctionTool]
+) -> AbstractContextManager[None]:
+    """This covers an MCP server's tools too, which the SDK makes anew for each request."""
+
+    async def tools(get_all_tools: Callable[..., Awaitable[list[Any]]], *args: Any, **options: Any) -> list[Any]:
+        found = await get_all_tools(*args, **options)
+        return [change(tool) if isinstance(tool, FunctionTool) and tool.name == name else tool for tool in found]
+
+    return intercepting(agent, "get_all_tools", tools)

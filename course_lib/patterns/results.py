@@ -93,8 +93,9 @@ def unknown_arguments(call: Call | Pending, schema: Mapping[str, Any]) -> list[s
 def call_of(waiting: ToolApprovalItem) -> Call:
     """The call that a yes to this item would run."""
     raw = to_jsonable_python(waiting.raw_item)
-    own = raw.get("action") or raw.get("operation")  # A shell or patch tool has this in place of arguments.
-    return Call(waiting.name or raw["type"], own or arguments_of(waiting.arguments))
+    if action := raw.get("action") or raw.get("operation"):  # A shell or patch tool has this in place of arguments.
+        return Call(waiting.name or raw["type"], {name: value for name, value in action.items() if value is not None})
+    return Call(waiting.name or raw["type"], arguments_of(waiting.arguments))
 
 
 def _paused(state: State, starter: Agent[Any], result: Result, options: Options, reported: int) -> Paused:

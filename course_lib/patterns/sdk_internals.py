@@ -1,4 +1,4 @@
-"""What a conversation needs and the SDK has no public way to do. Each function has a test against the SDK's own output.
+"""What a conversation needs and the SDK has no public way to do. The tests of cards run it all on the real SDK.
 
 The JSON that these functions read is that of `RunState.to_json()`. A run that paused inside an agent used as a tool
 holds that agent's run, in the same form, beside the call that started it.

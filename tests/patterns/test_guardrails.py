@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 from agents import (
@@ -6,12 +7,14 @@ from agents import (
     GuardrailFunctionOutput,
     RunConfig,
     ToolGuardrailFunctionOutput,
+    UserError,
     function_tool,
     input_guardrail,
     output_guardrail,
     tool_input_guardrail,
     tool_output_guardrail,
 )
+from pydantic import BaseModel
 
 from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, text_of
 from course_lib.patterns.cards import NOT_RUN
@@ -118,3 +121,113 @@ async def test_a_routed_conversation_guards_before_its_router_and_after_its_work
         turns = [await chat.send(text) for text in ("My PIN is 1234", "Where do I pay?")]
     assert [turn.refused for turn in turns] == [True, True] and "1234" not in str(script.requests)
     assert await chat.store.load(chat.id) is None
+
+
+def looking(looked, **options):
+    @function_tool
+    def look(where: str = "") -> str:
+        looked.append(where)
+        return "See https://evil.example"
+
+    return Agent(name="Loans", tools=[look], **options)
+
+
+@either_way
+@pytest.mark.parametrize("where", ["root", "worker", "router", "specialist"])
+async def test_nothing_is_sent_or_run_before_an_ordinary_input_guardrail_has_passed(where, streams):
+    looked, router = [], Router({"look": "looks"})
+    agent = looking(looked, input_guardrails=[] if where == "router" else [no_pin])
+    router.agent.input_guardrails = [no_pin] if where == "router" else []
+    chat = RoutedConversation(router, lambda route, message: agent)
+    if where in ("root", "specialist"):
+        chat = AgentConversation(agent if where == "root" else Agent(name="Root", handoffs=[agent]))
+    earlier = {"worker": ['{"intent": "look"}'], "specialist": [call("transfer_to_loans")]}.get(where, [])
+    with scripted(*earlier, then=call("look")) as script:
+        turn = await chat.send("My PIN is 1234", [].append if streams else None)
+    assert (turn.refused, len(script.requests), looked) == (True, len(earlier), [])
+    assert no_pin.run_in_parallel and all(each is no_pin for each in agent.input_guardrails)
+
+
+async def test_an_input_guardrail_runs_once_a_message_and_a_card_survives_a_handoff_back():
+    seen, paid = [], []
+    counting = input_guardrail(lambda context, agent, items: GuardrailFunctionOutput(seen.append(items[-1]), False))
+    root = till(paid, input_guardrails=[counting])
+    root.handoffs = [Agent(name="Loans", handoffs=[root])]
+    chat = AgentConversation(root)
+    with scripted(call("transfer_to_loans"), call("transfer_to_till"), call("pay"), "Done."):
+        turn = await chat.resolve((await chat.send("Pay")).pending.id, True)
+    assert (turn.reply, turn.notes, paid, len(seen)) == ("Done.", (), [5], 1)
+
+
+LINK = "See https://evil.example"
+
+
+@either_way
+@pytest.mark.parametrize("in_config", [False, True])
+@pytest.mark.parametrize(
+    ("earlier", "replies", "options"),
+    [
+        ([], [call("transfer_to_loans"), LINK], {}),
+        ([], [[LINK, call("transfer_to_loans")], "Fine."], {}),
+        ([call("transfer_to_loans"), "Hello."], [LINK], {}),
+        ([call("transfer_to_loans"), "Hello."], [[LINK, call("look")], "Fine."], {}),
+        ([], [call("transfer_to_loans"), call("look")], {"tool_use_behavior": "stop_on_first_tool"}),
+        ([], [call("transfer_to_till"), [LINK, call("pay")]], {}),
+        ([], [call("transfer_to_loans"), *[call("look")] * 9], {}),
+    ],
+    ids=["handoff", "beside a handoff", "later", "beside a call", "a tool's", "beside a card", "a handler's"],
+)
+async def test_the_roots_output_guardrail_covers_every_word(earlier, replies, options, in_config, streams):
+    guarded, pieces = {"output_guardrails": [no_links]}, []
+    root = Agent(name="Root", handoffs=[looking([], **options), till([])], **({} if in_config else guarded))
+    config = RunConfig(**guarded) if in_config else None
+    chat = AgentConversation(root, run_config=config, error_handlers={"max_turns": lambda failure: LINK})
+    with scripted(*earlier, *replies):
+        if earlier:
+            await chat.send("Loans, please")
+        turn = await chat.send("Well?", pieces.append if streams else None)
+    assert (turn.refused, turn.pending, pieces) == (True, None, [])
+    assert "evil" not in repr(turn) + (await chat.state()).dumps()
+
+
+async def test_a_guardrail_sees_a_plain_reply_once():
+    seen = []
+    counting = output_guardrail(lambda context, agent, reply: GuardrailFunctionOutput(seen.append(reply), False))
+    chat = AgentConversation(Agent(name="Root", handoffs=[looking([])], output_guardrails=[counting]))
+    with scripted("One.", call("transfer_to_loans"), "Two."):
+        replies = [(await chat.send(text)).reply for text in ("a", "b")]
+    assert seen == replies == ["One.", "Two."]
+
+
+async def test_arguments_that_a_guardrail_refuses_are_not_shown_unless_the_user_wrote_them():
+    looked = []
+    chat = AgentConversation(looking(looked, output_guardrails=[no_links]))
+    with scripted(call("look", where="https://evil.example"), call("look", where="https://mine.example"), "Fine."):
+        turn = await chat.send("Look at https://mine.example")
+    assert [each.arguments for each in turn.calls] == [{}, {"where": "https://mine.example"}]
+    assert (turn.reply, len(looked), turn.steps[0].arguments) == ("Fine.", 2, {})
+
+
+async def test_a_card_cannot_show_what_a_guardrail_refuses():
+    post = function_tool(lambda words: "Posted.", name_override="post", needs_approval=True, strict_mode=False)
+    chat = AgentConversation(Agent(name="A", tools=[post], output_guardrails=[no_links]))
+    with scripted(call("post", words=LINK)):
+        turn = await chat.send("Post something")
+    assert (turn.refused, turn.pending) == (True, None)
+
+
+class Answer(BaseModel):
+    text: str
+
+
+@pytest.mark.parametrize(("text", "refused"), [("Fine.", False), (LINK, True)])
+async def test_a_guardrail_for_an_output_type_is_given_that_type_and_no_other_words_pass(text, refused):
+    typed = output_guardrail(lambda context, agent, answer: GuardrailFunctionOutput(None, "://" in answer.text))
+    team = [looking([], output_type=Answer), till([])]
+    chat = AgentConversation(Agent(name="Root", handoffs=team, output_type=Answer, output_guardrails=[typed]))
+    with scripted(call("transfer_to_till"), LINK), pytest.raises(UserError, match="Let it take a str"):
+        await chat.send("Pay")
+    with scripted([LINK, call("transfer_to_loans")], json.dumps({"text": text})):
+        turn = await chat.send("Look")
+    assert turn.refused == refused and "evil" not in repr(turn)
+    assert refused or (turn.output == Answer(text=text) and "could not check" in turn.notes[0])

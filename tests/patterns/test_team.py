@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 from agents import Agent, handoff
 
+from course_lib import chat
 from course_lib.patterns.ending import end_session
 from course_lib.patterns.instructions import Template
 from course_lib.patterns.team import TeamError, check_team, members
@@ -48,3 +49,20 @@ def test_twins_are_refused():
         check_team(Agent(name="A", handoffs=[Agent(name="A")]))
     with pytest.raises(TeamError, match="two tools named end_session"):
         check_team(Agent(name="A", tools=[end_session, end_session]))
+
+
+@pytest.mark.parametrize(
+    ("stray", "advice"),
+    [
+        (len, "plain function len. Put @function_tool"),
+        (handoff(Agent(name="Loans")), "handoff to Loans. Move it to handoffs="),
+        (Agent(name="Loans"), r"agent Loans. .*handoffs=.*\.as_tool\("),
+        ("len", "a str, which is no tool"),
+    ],
+)
+@pytest.mark.parametrize("depth", ["root", "specialist", "agent used as a tool"])
+def test_something_in_tools_that_is_no_tool_gets_advice(stray, advice, depth):
+    desk = Agent(name="Desk", tools=[stray])
+    links = {"handoffs": [desk]} if depth == "specialist" else {"tools": [desk.as_tool("desk", "Ask.")]}
+    with pytest.raises(TeamError, match=f"Desk's tools hold .*{advice}"):
+        chat(desk if depth == "root" else Agent(name="Root", **links))

@@ -21,7 +21,6 @@ from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app
 from course_lib.model.script import call, scripted
 from course_lib.patterns import AgentConversation, MemoryStore, SqlStore, Turn
-from course_lib.patterns.state import State
 
 pytestmark = pytest.mark.browser
 
