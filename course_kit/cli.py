@@ -256,5 +256,7 @@ def main() -> None:
     try:
         app(prog_name="course")
     except CourseError as error:
-        print(error, file=sys.stderr)
+        from course_model.redaction import hide_secrets
+
+        print(hide_secrets(str(error)), file=sys.stderr)
         sys.exit(1)

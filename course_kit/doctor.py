@@ -10,6 +10,7 @@ from typing import Any
 
 from course_lib import paths
 from course_model import engine_check, keys, weights
+from course_model.mode import read_mode
 from course_model.settings import load_settings
 
 from . import workspace
@@ -33,7 +34,7 @@ def examine(ping: bool = False) -> dict[str, Any]:
             problems += [found.problem] if found.problem else []
             notes += [note for note in found.notes if note not in notes]
     if settings.replay:
-        notes.append("COURSE_MODE=replay is set in the environment, so .env is ignored and only recordings answer.")
+        notes.append(f"COURSE_MODE=replay is set in {read_mode().source}, so only recordings and cassettes answer.")
     return {
         "version": 1,
         "provider": settings.provider,

@@ -25,8 +25,8 @@ def own_keys(folders: Iterable[Path]) -> dict[str, str]:
     settings = list(os.environ.items())
     for path in {place / ".env" for folder in folders for place in (folder, *folder.parents)}:
         with suppress(OSError):
-            settings += env_file.read(path).values.items()
-            text = env_file.tidy(path.read_bytes().decode(errors="ignore"))  # The names that the course does not read.
+            settings += env_file.all_variables(path)
+            text = env_file.tidy(path.read_bytes().decode(errors="ignore"))  # A key that was commented out, too.
             settings += re.findall(r"""(\w+)[ \t]*[=:][ \t]*["']?(?:Bearer )?([^\s"']+)""", text)
     keys = {
         value.strip().strip("\"'").removeprefix("Bearer "): name

@@ -18,7 +18,7 @@ from course_lib.errors import CourseError
 from course_lib.patterns import AgentConversation, TeamError
 from course_lib.patterns.state import Store
 from course_lib.patterns.team import context_class
-from course_model.settings import load_settings
+from course_model.redaction import hide_secrets
 
 APPS = ("assistant", "weather", "ledger")
 
@@ -87,7 +87,7 @@ def _explained(doing: str) -> Iterator[None]:
             lines.append(f"If that is a package, install it for this Python: {sys.executable}")
         if isinstance(error, SystemExit):
             lines.append('Put what should run only as a script under `if __name__ == "__main__":`.')
-        raise CourseError(load_settings().redact("".join(lines).strip())) from error
+        raise CourseError(hide_secrets("".join(lines).strip())) from error
 
 
 def _is_the_learners(filename: str) -> bool:

@@ -11,6 +11,8 @@ from course_lib.model.wire import Exchange
 from course_lib.paths import write_atomically
 from course_model.recording.cassette import read_cassette
 from course_model.recording.files import Recording
+from course_model.redaction.documents import hide_in_exchanges
+from course_model.redaction.sources import known_secrets
 
 MARK = '<meta name="generator" content="course xray">'
 PAGE = """<!doctype html>
@@ -40,7 +42,8 @@ def write_page(file: Path, out: Path | None) -> str:
         fault = "is empty" if file.exists() else "does not exist"
         raise CourseError(f"{file} {fault}. Name a file that `with cassette(...)` has recorded.")
     try:
-        shown = xray_of([_exchange(each) for each in recordings], abridge=False).rich
+        exchanges = hide_in_exchanges([_exchange(each) for each in recordings], known_secrets(folder=file.parent))
+        shown = xray_of(exchanges, abridge=False).rich
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise CourseError(f"A request or reply in {file} is damaged ({error!r}). Restore the file.") from None
     requests = count(len(recordings), "request")

@@ -22,6 +22,7 @@ def setup(provider: str | None = None, api: str | None = None) -> None:
     if shell is None:
         print(view)
         return
+    wire.LOG.is_in_notebook = True
     for event, hook in (("pre_run_cell", _before_cell), ("post_run_cell", _after_cell)):
         if hook not in shell.events.callbacks[event]:
             shell.events.register(event, hook)

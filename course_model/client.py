@@ -38,7 +38,6 @@ class Endpoint:
     is_local: bool
     seconds: float  # How long to wait for the server's next word.
     proxy_for: Callable[[str], str | None]
-    redact: Callable[[str], str]  # Hides any key that a reply echoes.
 
 
 class RequestFailed(Exception):
@@ -52,14 +51,14 @@ class RequestFailed(Exception):
 async def post(endpoint: Endpoint, body: Json) -> Json:
     """The whole reply. Raises RequestFailed."""
     async with _sent(endpoint, body, cast_to=httpx2.Response) as response:
-        return _whole(response.text, endpoint, body)
+        return _whole(response.text, body)
 
 
 async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None]) -> AsyncGenerator[Json, None]:
     """The reply's chunks or events as they arrive. `on_step` hears what the model is doing. Raises RequestFailed."""
     async with _sent(endpoint, body, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
         async for each in chunks:
-            chunk = _parse(json.dumps(each), endpoint, otherwise="broken_stream")
+            chunk = _parse(json.dumps(each), otherwise="broken_stream")
             if is_step(chunk):  # It is no part of the reply.
                 on_step(chunk["step"].rstrip(".…"))
                 continue
@@ -69,7 +68,7 @@ async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None])
             if chunk.get("type") in ENDINGS:
                 return
     if not chunks.started:  # It may be an error, a web page, or the whole reply.
-        yield _whole(chunks.opening.decode(errors="replace"), endpoint, body)
+        yield _whole(chunks.opening.decode(errors="replace"), body)
     elif not chunks.finished or "messages" not in body:
         raise RequestFailed(Failure("broken_stream"))
 
@@ -158,8 +157,8 @@ def _certificates(trust_env: bool, *places: str | None) -> ssl.SSLContext:
     return httpx2.create_ssl_context(trust_env=trust_env)
 
 
-def _whole(text: str, endpoint: Endpoint, body: Json) -> Json:
-    reply = _parse(text, endpoint, otherwise="broken_stream" if body.get("stream") else "bad_reply")
+def _whole(text: str, body: Json) -> Json:
+    reply = _parse(text, otherwise="broken_stream" if body.get("stream") else "bad_reply")
     choices = reply.get("choices")
     if "messages" in body:
         is_reply = bool(choices and isinstance(choices[0], dict))
@@ -170,10 +169,10 @@ def _whole(text: str, endpoint: Endpoint, body: Json) -> Json:
     return reply
 
 
-def _parse(text: str, endpoint: Endpoint, otherwise: str) -> Json:
+def _parse(text: str, otherwise: str) -> Json:
     """A reply or a chunk. Some providers report an error, or send a web page, under status 200."""
     try:
-        value = json.loads(endpoint.redact(text))
+        value = json.loads(text)
     except ValueError:
         value = None
     if not isinstance(value, dict):

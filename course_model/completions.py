@@ -19,6 +19,11 @@ def text_chunk(text: str, field: str = "content") -> Json:
     return _chunk({"role": "assistant", field: text})
 
 
+def calls_chunk(call: Json) -> Json:
+    """A tool call, or a piece of one. It has an `index`."""
+    return _chunk({"role": "assistant", "tool_calls": [call]})
+
+
 def step_chunk(words: str) -> Json:
     """Says which step the model has begun. It adds nothing to the reply, so a client need not know of it."""
     return _chunk({}) | {"step": words}
@@ -35,7 +40,7 @@ def chunks(completion: Json, with_text: bool = True) -> list[Json]:
     words = re.findall(r"\s*\S+|\s+", message.get("content") or "") if with_text else []
     stream = [text_chunk(word) for word in words]
     for index, call in enumerate(message.get("tool_calls") or []):
-        stream.append(_chunk({"role": "assistant", "tool_calls": [{"index": index, **call}]}))
+        stream.append(calls_chunk({"index": index, **call}))
     stream.append(_chunk({}, choice["finish_reason"]))
     if "prompts" in completion:
         stream[-1]["prompts"] = completion["prompts"]

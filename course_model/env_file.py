@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -21,16 +22,18 @@ NAMES = (
     "OPENAI_API_KEY",
     "COURSE_SERVICE_TOKEN",
     "COURSE_SERVICE_DB",
+    "COURSE_MODE",
 )
 
 # Best first. Left to its own scores, charset-normalizer takes a zero-width space in UTF-8 for Icelandic.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _MISNAMED = (".env.txt", ".env.rtf", "env.txt", ".env.env")
-_NOT_SLIPS = re.compile(r"AZURE_.*|COHERE_.*|COURSE_MODE")  # Close to our names, but not slips of the finger.
+_NOT_SLIPS = re.compile(r"AZURE_.*|COHERE_.*")  # Close to our names, but not slips of the finger.
 _MEANT = {"OPENAI_BASE_URL": "COURSE_BASE_URL", "OPENAI_API_BASE": "COURSE_BASE_URL", "COURSE_URL": "COURSE_BASE_URL"}
 _STRAIGHT = str.maketrans("\u201c\u201d\u201e\u00ab\u00bb\u2018\u2019\u00a0\u3000\uff1d", '"""""\'\'  =', "\0")
 _SHELL_PREFIX = re.compile(r"^(?:(?:export|setx?)\s+|\$env:)", re.IGNORECASE)
 _WHOLE_LINE_QUOTED = re.compile(r"""^(["'])(\w+\s*=.*)\1$""")
+_ANY_NAME = re.compile("|".join(sorted(NAMES, key=len, reverse=True)))
 _ASSIGNMENT = re.compile(r"(\w+)(?:\s*[=:]\s*|\s+)(.*)")
 
 
@@ -50,8 +53,9 @@ def nearest(folder: Path) -> EnvFile:
             if (place / ".env").is_file():
                 return read(place / ".env")
             for path in (place / name for name in _MISNAMED):
-                if path.is_file() and any(name in tidy(str(decoded(path))) for name in NAMES):
-                    return EnvFile(problems=(f"{path} is not read, because of its name. Rename it to exactly .env",))
+                if path.is_file() and (named := _ANY_NAME.findall(tidy(str(decoded(path))))):
+                    unread = f"{path} sets {', '.join(dict.fromkeys(named))}, but is not read, because of its name."
+                    return EnvFile(problems=(f"{unread} Rename it to exactly .env",))
         except OSError as error:
             return EnvFile(problems=(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.",))
     return EnvFile()
@@ -60,7 +64,7 @@ def nearest(folder: Path) -> EnvFile:
 def read(path: Path) -> EnvFile:
     """Parse a file. The last value of a name wins, but a blank one never hides a real one."""
     reading = decoded(path)
-    lines = [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
+    lines = _lines(reading)
     if lines[0].startswith("{\\rtf"):
         return EnvFile(path, problems=(f"{path} was saved as rich text. Save it again as plain text.",))
     values: dict[str, str] = {}
@@ -68,8 +72,7 @@ def read(path: Path) -> EnvFile:
     if _is_garbled(reading, lines):
         problems.append(f"{path} is in a mixed or unclear encoding. Save it again as UTF-8.")
     slips: list[tuple[int, str, str]] = []
-    for number, text in enumerate(lines, start=1):
-        line = _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", text))
+    for number, line in enumerate(map(_bare, lines), start=1):
         if line.strip("\"'").startswith("sk-"):
             problems.append(f"Line {number} of {path} is a key with no name. Put OPENAI_API_KEY= in front of it.")
         if not (match := _ASSIGNMENT.fullmatch(line)):
@@ -90,8 +93,35 @@ def read(path: Path) -> EnvFile:
     return EnvFile(path, values, tuple(problems))
 
 
+def all_variables(path: Path) -> tuple[tuple[str, str], ...]:
+    """Every name and value in the file, the program's own too: as we read them, and as python-dotenv would."""
+    return _all_variables(path.read_bytes())
+
+
+@lru_cache(maxsize=16)
+def _all_variables(data: bytes) -> tuple[tuple[str, str], ...]:
+    reading = _decoded(data)
+    matches = filter(None, (_ASSIGNMENT.fullmatch(_bare(line)) for line in _lines(reading)))
+    ours = [(match[1].upper(), _value(match[2]) or match[2].strip("\"'")) for match in matches if match[2][:1] != "#"]
+    theirs = [(each.key.upper(), each.value) for each in parse_stream(io.StringIO(str(reading))) if each.key]
+    return tuple(dict.fromkeys((name, value) for name, value in (*theirs, *ours) if value))
+
+
+def _lines(reading: CharsetMatch) -> list[str]:
+    return [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
+
+
+def _bare(line: str) -> str:
+    """The line without a shell's command in front of it, or quotes around the whole."""
+    return _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", line))
+
+
 def decoded(path: Path) -> CharsetMatch:
-    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf)
+    return _decoded(path.read_bytes())
+
+
+def _decoded(data: bytes) -> CharsetMatch:
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     return min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
 
 

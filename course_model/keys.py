@@ -1,11 +1,7 @@
-"""What providers' keys look like, and how to take them out of a request or a reply."""
+"""What providers' keys look like."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
-
-from .completions import Json
+from collections.abc import Mapping
 
 SHAPES = {
     "Anthropic": r"sk-ant-[\w-]{20,}",
@@ -24,15 +20,10 @@ SHAPES = {
     "GitHub": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
     "AWS": r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![\w+/])|ABSK[A-Za-z0-9+/]{100,}",
 }
-HIDDEN = "[key hidden]"
 SHORTEST = 7  # Anything shorter is a dummy such as "ollama", and hiding it would mangle ordinary words.
 
 _PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk-)?x{3,}$|^change.?me$", re.IGNORECASE)
-_ANY_SHAPE = re.compile(rf"(?<![\w-])(?:{'|'.join(SHAPES.values())})", re.ASCII)
 _SECRET_NAME = re.compile(r"\w*(key|token|secret|password)", re.IGNORECASE)
-# Hiding one of these would mangle ordinary text: a local server's dummy key, or a variable such as SORT_KEY.
-_DUMMY = re.compile(r"[A-Za-z]{1,12}")
-_PLAIN_WORDS = re.compile(r"[a-z_ -]{1,19}")
 
 
 def fault_in(key: str) -> str | None:
@@ -49,37 +40,7 @@ def tail_of(key: str | None) -> str | None:
     return key[-4:] if key and len(key) >= SHORTEST else None
 
 
-def hidden_in(text: str, keys: Iterable[str]) -> str:
-    """The text with these keys hidden."""
-    for key in sorted(keys, key=len, reverse=True):
-        if len(key) >= SHORTEST:
-            text = text.replace(key, HIDDEN)
-    return text
-
-
 def in_headers(headers: Mapping[str, str]) -> list[str]:
     """The credentials among a request's headers."""
     names = [name for name in headers if _SECRET_NAME.search(name) or "authorization" in name.lower()]
     return [headers[name].rpartition(" ")[2] for name in names]
-
-
-def without_keys(value: Json, in_use: Iterable[str]) -> Json:
-    """A copy without the keys `in_use`, the environment's secrets, a hosted tool's credentials, or any key's shape."""
-    named = [secret for name, secret in os.environ.items() if _SECRET_NAME.fullmatch(name)]
-    keys = {*in_use, *(secret for secret in named if not _PLAIN_WORDS.fullmatch(secret))}
-    real = [key for key in keys if not _DUMMY.fullmatch(key)]
-
-    def clean(part: Any) -> Any:
-        if isinstance(part, str):
-            return _ANY_SHAPE.sub(HIDDEN, hidden_in(part, real))
-        if isinstance(part, list):
-            return [clean(each) for each in part]
-        if not isinstance(part, dict):
-            return part
-        copy = {name: clean(each) for name, each in part.items()}
-        if part.get("type") == "mcp":  # The provider signs in to a hosted MCP server with these.
-            copy |= {"authorization": HIDDEN} if part.get("authorization") else {}
-            copy |= {"headers": dict.fromkeys(part["headers"], HIDDEN)} if part.get("headers") else {}
-        return copy
-
-    return dict(clean(value))

@@ -12,6 +12,8 @@ from . import completions, embeddings, responses
 from .assembly import assemble
 from .completions import Json
 
+Tell = Callable[[Json | None, list[Json]], None]
+
 _FINISHED = ("response.completed", "response.incomplete")
 
 
@@ -49,36 +51,39 @@ async def served(parts: AsyncGenerator[Json, None], request: Json) -> httpx2.Res
     return httpx2.Response(200, text=json.dumps(first), headers={"content-type": "application/json"})
 
 
-async def overheard(response: httpx2.Response, request: Json, tell: Callable[[Json | None], None]) -> httpx2.Response:
-    """The same response, and a stream is not held up. At its end, `tell` is given the reply, if that was whole."""
+async def overheard(response: httpx2.Response, request: Json, tell: Tell) -> httpx2.Response:
+    """The same response, and a stream is not held up.
+
+    At its end, `tell` is given the reply, if that was whole, and the chunks or events that it came in.
+    """
     if request.get("stream") and response.is_success:
         headers = [each for each in response.headers.items() if each[0] not in ("content-encoding", "content-length")]
         stream = _Overheard(response, tell)
         return httpx2.Response(response.status_code, headers=headers, stream=stream, request=response.request)
     body = await response.aread()
-    tell(_whole_reply(body, json.loads) if response.is_success else None)
+    tell(*_whole_reply(body if response.is_success else b"", is_stream=False))
     return response
 
 
-def _whole_reply(body: bytes, parse: Callable[[bytes], Json]) -> Json | None:
+def _whole_reply(body: bytes, is_stream: bool) -> tuple[Json | None, list[Json]]:
     with suppress(ValueError, LookupError, TypeError, AttributeError):  # A server may send anything.
-        if is_whole(reply := parse(body)):
-            return reply
-    return None
+        events = re.split(rb"\n\n", b"\n".join(body.splitlines())) if is_stream else []
+        data = [b"\n".join(re.findall(rb"(?m)^data:(.*)", event)).strip() for event in events]
+        parts = [json.loads(each) for each in data if each not in (b"", b"[DONE]")]
+        if is_whole(reply := _added_up(parts, b"[DONE]" in data) if is_stream else json.loads(body)):
+            return reply, parts
+    return None, []
 
 
-def _added_up(body: bytes) -> Json:
+def _added_up(parts: list[Json], is_done: bool) -> Json:
     """What a stream adds up to. It is empty if the stream broke off, or reported an error."""
-    events = re.split(rb"\n\n", b"\n".join(body.splitlines()))
-    data = [b"\n".join(re.findall(rb"(?m)^data:(.*)", event)).strip() for event in events]
-    parts = [json.loads(each) for each in data if each not in (b"", b"[DONE]")]
     if any(part.get("error") for part in parts):
         return {}
     if ending := next((part["response"] for part in parts if part.get("type") in _FINISHED), None):
         items = [part["item"] for part in parts if part.get("type") == "response.output_item.done"]
         return dict(ending, output=ending.get("output") or items)
     choices = [choice for part in parts for choice in part.get("choices") or []]
-    is_finished = any(choice.get("finish_reason") for choice in choices) or (choices and b"[DONE]" in data)
+    is_finished = any(choice.get("finish_reason") for choice in choices) or (choices and is_done)
     return assemble(parts) if is_finished else {}
 
 
@@ -98,7 +103,7 @@ class _Events(httpx2.AsyncByteStream):
 
 
 class _Overheard(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, tell: Callable[[Json | None], None]) -> None:
+    def __init__(self, response: httpx2.Response, tell: Tell) -> None:
         self._response, self._tell, self._heard = response, tell, bytearray()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -108,6 +113,6 @@ class _Overheard(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         try:
-            self._tell(_whole_reply(bytes(self._heard), _added_up))
+            self._tell(*_whole_reply(bytes(self._heard), is_stream=True))
         finally:
             await self._response.aclose()

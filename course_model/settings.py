@@ -11,14 +11,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from . import address, env_file, keys, weights
+from .mode import ENVIRONMENT, read_mode
+from .redaction.hiding import hide_secrets
 
 PROVIDERS = ("builtin", "openai", "ollama", "custom")
 APIS = {"chat": "chat", "chat_completions": "chat", "responses": "responses"}
 OPENAI_URL = "https://api.openai.com/v1"
 OLLAMA_URL = "http://localhost:11434/v1"
 OLLAMA_MODEL = "qwen3:4b-instruct"  # It is trained to call tools, and does not think at length first.
-
-_SHELL = "the environment"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,6 @@ class Settings:
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     env_path: Path | None = None
-    secrets: tuple[str, ...] = field(default=(), repr=False)  # Every key that was seen, in use or not.
 
     @property
     def replay(self) -> bool:
@@ -48,19 +47,22 @@ class Settings:
         return min(self.window or weights.WINDOW, weights.WINDOW) if self.provider == "builtin" else self.window
 
     def redact(self, text: str) -> str:
-        """The text with every key hidden."""
-        return keys.hidden_in(text, [self.api_key or "", *self.secrets])
+        """The text with every secret hidden, for an error or a note."""
+        return hide_secrets(text, [self.api_key], self.env_path.parent if self.env_path else None)
 
 
 def load_settings(provider: str | None = None, folder: Path | None = None, api: str | None = None) -> Settings:
     """The settings that hold in `folder` (by default the current one). `provider` and `api` override them."""
-    if (mode := os.environ.get("COURSE_MODE", "")) in ("replay", "record", "fresh"):  # A test or a build: no .env.
-        return _with_options(Settings(mode=mode), {}, api)
+    mode = read_mode(folder)
+    if mode.problem or mode.name != "live":  # Then no other setting counts.
+        path = None if mode.source == ENVIRONMENT else Path(mode.source)
+        alone = Settings(mode=mode.name, problems=(mode.problem,) if mode.problem else (), env_path=path)
+        return _with_options(alone, {}, api)
     file = env_file.nearest((folder or Path.cwd()).resolve())
     shell = {name: env_file.tidy(os.environ.get(name, "")).strip("\"'") for name in env_file.NAMES}
     shell = {name: value for name, value in shell.items() if value}
     values = shell | file.values
-    sources = {name: str(file.path) if name in file.values else _SHELL for name in values}
+    sources = {name: str(file.path) if name in file.values else ENVIRONMENT for name in values}
 
     configured = _configured_provider(values, file)
     chosen = provider.strip().lower() if provider else configured
@@ -80,8 +82,7 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
         )
     # Someone who asks for the built-in model in so many words gets it, whatever state the file is in.
     problems = () if provider and chosen == "builtin" else file.problems
-    secrets = tuple(value for where in (shell, file.values) for name, value in where.items() if name.endswith("_KEY"))
-    settings = replace(settings, env_path=file.path, secrets=secrets)
+    settings = replace(settings, env_path=file.path)
     return replace(
         settings,
         problems=tuple(map(settings.redact, (*problems, *settings.problems))),
@@ -144,7 +145,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     settings = Settings(provider, model, base_url, key, sources[key_name] if key else None)
 
     if provider == "builtin":
-        from_file = env_path and sources.get("COURSE_MODEL") != _SHELL
+        from_file = env_path and sources.get("COURSE_MODEL") != ENVIRONMENT
         settings = _builtin(settings, env_path.parent if env_path and from_file else Path.cwd())
     elif provider == "openai":
         settings = _openai(settings)

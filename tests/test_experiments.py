@@ -32,6 +32,7 @@ ARMS = {name: lambda name=name: AgentConversation(Agent(name="Helper", instructi
 def live(monkeypatch, capsys):
     """A stand-in for the built-in model, outside replay. It notes what had been printed at each request."""
     connect.install()
+    monkeypatch.delenv("COURSE_MODE")
     monkeypatch.setattr(connect._TAP, "settings", Settings(base_url="unused"))
     printed = []
 

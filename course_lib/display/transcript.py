@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from course_model.exchanges.messages import as_json, call_text
+from course_model.redaction import hide_secrets
 
 from ..errors import CourseError
 from ..patterns.turns import ConversationError, Pending, Step, Turn
@@ -100,5 +101,5 @@ def placeholder(title: str, suggestions: Sequence[str]) -> View:
 def explain(error: BaseException) -> str:
     """The course's own errors are written for the reader. Any other needs its name."""
     if isinstance(error, CourseError | ConversationError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+        return hide_secrets(str(error))
+    return hide_secrets(f"{type(error).__name__}: {error}".removesuffix(": "))

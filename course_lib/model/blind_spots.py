@@ -19,7 +19,7 @@ def watch(ours: AsyncOpenAI) -> None:
     post, get_model = AsyncOpenAI.post, MultiProvider.get_model
 
     def noted_post(client: AsyncOpenAI, path: str, **options: Any) -> Any:
-        if path in wire.PATHS and client.base_url != ours.base_url and not deck.playing():
+        if path in wire.PATHS and client.base_url != ours.base_url and not deck.playing() and wire.LOG.is_on():
             wire.LOG.add(wire.Exchange({}, None, "unseen", client.base_url.host, error=UNSEEN))
         return post(client, path, **options)
 

@@ -1,12 +1,13 @@
 """What a cassette that is playing means for the course's settings, and for a request that it lacks."""
 
-import os
 from collections.abc import Iterable
 
+from course_model.mode import ENVIRONMENT, read_mode
 from course_model.recording.cassette import Cassette, Take
 from course_model.recording.deck import playing
 from course_model.settings import Settings
 
+from ..errors import CourseError
 from .builtin import as_course_errors
 from .misses import NotRecorded
 from .wire import Exchange, Json
@@ -19,18 +20,29 @@ def recorded_with(settings: Settings | None) -> Json:
     return next((each.provenance for each in reversed(tape.held) if "api" in each.provenance), {})
 
 
-def take_from(tape: Cassette, request: Json, keys: Iterable[str], may_go_on: bool = False) -> Take:
+def replay_source() -> str | None:
+    """Where COURSE_MODE=replay is set, if it is. Raises CourseError if the mode cannot be understood."""
+    mode = read_mode()
+    if mode.problem:
+        raise CourseError(mode.problem)
+    return mode.source if mode.name == "replay" else None
+
+
+async def take_from(tape: Cassette, request: Json, keys: Iterable[str | None], may_go_on: bool = False) -> Take:
     """Put a request to the cassette. Under COURSE_MODE=replay a miss is raised, unless it `may_go_on`."""
-    take = tape.take(request, keys)
-    if not take.found and not may_go_on and os.environ.get("COURSE_MODE") == "replay":
+    source = None if may_go_on else replay_source()
+    with as_course_errors():
+        take = await tape.take(request, keys, may_record=not source)
+    if source and not take.found:
         way_on = "COURSE_MODE=replay allows recordings only. Run once without it, and the new replies are recorded."
-        tape.misses.append(NotRecorded(f"{take.why_missed()}\n{way_on}"))
+        place = "" if source == ENVIRONMENT else f" It is set in {source}."
+        tape.misses.append(NotRecorded(f"{take.why_missed()}\n{way_on}{place}"))
         raise tape.misses[-1]
     return take
 
 
-def keep(exchange: Exchange, take: Take | None) -> None:
-    """Add a finished reply to the cassette that lacked it."""
+def keep(exchange: Exchange, take: Take | None, stream: Iterable[Json] = ()) -> None:
+    """Add a finished reply to the cassette that lacked it. `stream` is the chunks or events that it came in."""
     if take:
         with as_course_errors():
-            take.keep(exchange)
+            take.keep(exchange, stream)

@@ -1,20 +1,27 @@
 """Put the wire tap under the Agents SDK. After that, lesson code is plain SDK code."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import agents
 import httpx2
+from agents.models._openai_shared import get_default_openai_client
 from openai import AsyncOpenAI
 
 from course_model import engine_check, weights
+from course_model.redaction.logs import hide_secrets_in_logs
+from course_model.redaction.sources import remember_secrets
 from course_model.settings import Settings, load_settings
 
 from ..errors import CourseError
 from ..patterns import window
-from . import blind_spots, cassettes
+from . import blind_spots, cassettes, own_clients
+from .sdk_defaults import MODEL_VARIABLE, SavedDefaults
 from .sources import PLACEHOLDER, window_of
 from .tap import Tap
+from .trace_upload import stop_trace_upload
 
 MODEL = PLACEHOLDER
 """The model's name, for a request that you write yourself. The tap puts the real name in its place."""
@@ -22,6 +29,7 @@ MODEL = PLACEHOLDER
 SILENT_CUT = "Ollama may cut a long request in silence: set COURSE_WINDOW to the context length that `ollama ps` shows."
 
 _TAP = Tap()
+_DEFAULTS = SavedDefaults()
 
 
 @cache
@@ -31,7 +39,7 @@ def client() -> AsyncOpenAI:
     await client().chat.completions.create(model=MODEL, messages=[{"role": "user", "content": "Hello"}])
     """
     http = httpx2.AsyncClient(transport=_TAP, trust_env=False)  # The tap knows the real address and key.
-    return AsyncOpenAI(base_url="http://course.invalid/v1", api_key="unused", http_client=http, max_retries=0)
+    return AsyncOpenAI(base_url=own_clients.TAP_URL, api_key="unused", http_client=http, max_retries=0)
 
 
 def install() -> None:
@@ -41,21 +49,42 @@ def install() -> None:
     shape = {"model": settings.model, "api": settings.api} | cassettes.recorded_with(_TAP.settings)
     # The SDK gives the signatures and thinking in a stored history back only to a model with such a word in its name.
     families = [word for word in ("gemini", "deepseek") if word in shape["model"].lower()]
-    os.environ["OPENAI_DEFAULT_MODEL"] = "-".join([MODEL, *families])
+    os.environ[MODEL_VARIABLE] = "-".join([MODEL, *families])
     agents.set_default_openai_client(client(), use_for_tracing=False)
     agents.set_default_openai_api("responses" if shape["api"] == "responses" else "chat_completions")
 
 
+def is_installed() -> bool:
+    return get_default_openai_client() is client()
+
+
+@contextmanager
+def installed() -> Iterator[None]:
+    """Make the tap the SDK's way out for the length of the block, or for good if `connect()` is called inside it."""
+    with _DEFAULTS.restored_afterwards():
+        install()
+        yield
+
+
+def protect() -> None:
+    """From now on, no trace is uploaded, no secret is logged, and every `openai` client obeys COURSE_MODE=replay."""
+    stop_trace_upload()
+    hide_secrets_in_logs()
+    own_clients.watch()
+
+
 @cache
 def _install_once() -> None:
-    agents.set_trace_processors([])  # No upload to OpenAI. A local processor that is added afterwards stays.
-    window.in_use = lambda: window_of(_TAP.settings)
+    protect()
+    window.in_use = lambda: window_of(_TAP.settings) if _TAP.settings or is_installed() else None
     blind_spots.watch(client())
 
 
 def connect(provider: str | None = None, api: str | None = None) -> Settings:
     """`setup()` for a script or a service: send the SDK's requests to the model in `.env`, and show nothing."""
     install()
+    _DEFAULTS.forget()
+    remember_secrets()
     _TAP.settings = None
     settings = load_settings(provider, api=api)
     if settings.problems:

@@ -22,7 +22,7 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
     if trip.body.get("model", PLACEHOLDER).startswith(PLACEHOLDER):
         trip.body = trip.body | {"model": embeddings.NAME}
     trip.note(request=trip.body, source="recorded", model=trip.body["model"])
-    if found := _recorded(trip):
+    if found := await _recorded(trip):
         trip.note(response=found.response, seconds=found.provenance.get("seconds", 0))
     else:
         trip.note(source="live")
@@ -35,11 +35,11 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
     yield trip.exchange.response or {}
 
 
-def _recorded(trip: Trip) -> recordings.Recording | None:
+async def _recorded(trip: Trip) -> recordings.Recording | None:
     ours = recordings.find(recordings.key_of(trip.body)) if trip.body["model"] == embeddings.NAME else None
     if tape := deck.playing():
         settings = trip.configured or Settings()
-        trip.take = cassettes.take_from(tape, trip.body, [settings.api_key or "", *settings.secrets], bool(ours))
+        trip.take = await cassettes.take_from(tape, trip.body, [settings.api_key], bool(ours))
         if trip.take.found:
             return trip.take.found
     if ours:

@@ -3,6 +3,8 @@
 from course_model import engine_check, weights
 from course_model.recording.difference import difference
 from course_model.recording.files import matched_fields
+from course_model.redaction.documents import hide_in
+from course_model.redaction.sources import known_secrets
 
 from ..errors import CourseError
 from ..paths import command
@@ -29,6 +31,7 @@ def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
             f"    {command('model pull')}\n"
             "or name another in .env (see docs/models-and-settings.md). The lessons and exercises work without one."
         )
-    differs = difference(matched_fields(request), (each.request for each in recordings.loaded().values()))
+    shown = hide_in(matched_fields(request), known_secrets())
+    differs = difference(shown, (each.request for each in recordings.loaded().values()))
     message = f"{way_on}\n\nThere is no recording of this request. {differs}"
     return NotRecorded(message.strip(), can_download=not (replay_only or problem))

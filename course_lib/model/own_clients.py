@@ -1,4 +1,4 @@
-"""Cassettes for a learner's own client, which has no tap under it."""
+"""Cassettes and COURSE_MODE=replay for a learner's own client, which has no tap under it."""
 
 import json
 import os
@@ -6,22 +6,28 @@ from functools import cache
 
 import httpx2
 from agents.models import _openai_shared as defaults
-from openai import AsyncOpenAI
+from openai import AsyncOpenAI, OpenAI
 
 from course_model.keys import in_headers
 from course_model.recording import clients, deck
 
 from ..errors import CourseError
-from . import cassettes, connect, wire
+from . import cassettes, wire
+from .misses import NotRecorded
 
+TAP_URL = "http://course.invalid/v1/"  # The address of the course's client. Its requests are the tap's to handle.
 NO_KEY = "no-key-but-a-cassette"
 NO_MODEL = "No model is connected, so nothing can be recorded. Call course_lib.connect(), or set OPENAI_API_KEY."
 NOT_ASYNC = "A cassette cannot record the OpenAI client. Use AsyncOpenAI, or make this request outside the block."
+NO_CASSETTE = (
+    "COURSE_MODE=replay is set in {source}, and no cassette takes this request to {path}, so it was not sent.\n"
+    "Make it inside `with cassette(...)`, which takes Chat Completions, Responses and Embeddings, or unset COURSE_MODE."
+)
 
 
 @cache
 def watch() -> None:
-    """From now on, a cassette that is playing takes the requests of every client."""
+    """From now on, a cassette takes the requests of every client, and under replay no other request is sent."""
     default_key = defaults.get_default_openai_key
 
     def lent_key() -> str | None:
@@ -29,22 +35,37 @@ def watch() -> None:
         return default_key() or (NO_KEY if deck.playing() and not os.environ.get("OPENAI_API_KEY") else None)
 
     defaults.get_default_openai_key = lent_key
-    clients.intercept(wire.PATHS, _handle, _refuse_blocking)
+    clients.intercept(_handle, _before_blocking)
 
 
 async def _handle(client: AsyncOpenAI, request: httpx2.Request, onward: clients.Onward) -> httpx2.Response:
-    tape = deck.playing() if client.base_url != connect.client().base_url else None
-    take = cassettes.take_from(tape, json.loads(request.content), in_headers(request.headers)) if tape else None
-    if client.api_key == NO_KEY and not (take and take.found):
-        raise CourseError(NO_MODEL)
+    if client.base_url == TAP_URL:
+        return await onward()
 
-    def ended(exchange: wire.Exchange) -> None:
-        wire.observe(exchange)
-        cassettes.keep(exchange, take)
+    async def send() -> httpx2.Response:
+        if client.api_key == NO_KEY:
+            raise CourseError(NO_MODEL)
+        return await onward()
 
-    return await (clients.answer(request, take, onward, ended) if take else onward())
+    if not (request.url.path.endswith(wire.PATHS) and (tape := deck.playing())):
+        _refuse_under_replay(client, request)
+        return await send()
+    keys = in_headers(request.headers)
+    take = await cassettes.take_from(tape, json.loads(request.content), keys)
+
+    def ended(exchange: wire.Exchange, stream: list[wire.Json]) -> None:
+        wire.observe(exchange, keys)
+        cassettes.keep(exchange, take, stream)
+
+    return await clients.answer(request, take, send, ended)
 
 
-def _refuse_blocking() -> None:
-    if deck.playing():
+def _before_blocking(client: OpenAI, request: httpx2.Request) -> None:
+    if deck.playing() and request.url.path.endswith(wire.PATHS):
         raise CourseError(NOT_ASYNC)
+    _refuse_under_replay(client, request)
+
+
+def _refuse_under_replay(client: AsyncOpenAI | OpenAI, request: httpx2.Request) -> None:
+    if not clients.stays_in_process(client) and (source := cassettes.replay_source()):
+        raise NotRecorded(NO_CASSETTE.format(source=source, path=request.url.path))

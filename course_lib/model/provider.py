@@ -37,7 +37,7 @@ def _endpoint(settings: Settings) -> client.Endpoint:
     url = settings.base_url or ""
     is_local = is_on_this_computer(url)
     seconds = LOCAL_SECONDS if is_local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
-    return client.Endpoint(url, settings.api_key, is_local, seconds, proxy_for, settings.redact)
+    return client.Endpoint(url, settings.api_key, is_local, seconds, proxy_for)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from agents.models._openai_shared import get_default_openai_client
@@ -13,7 +13,7 @@ from agents.models._openai_shared import get_default_openai_client
 from course_model.recording import deck
 from course_model.recording.cassette import Cassette
 
-from . import cassettes, connect, own_clients
+from . import cassettes, connect
 from .builtin import as_course_errors
 
 UNUSED = (
@@ -28,27 +28,24 @@ def cassette(path: str | os.PathLike[str]) -> Iterator[None]:
 
     It works after `setup()` or `connect()`, and with an `AsyncOpenAI` client of your own. A request that the file
     lacks goes to the model, and its reply is added; under COURSE_MODE=replay it fails, and the difference is shown.
-    Keys are left out of the file. In pytest, `@pytest.mark.cassette("wire/refund.jsonl")` does the same for a test.
+    Secrets stay out of the file. In pytest, `@pytest.mark.cassette("wire/refund.jsonl")` does the same for a test.
     """
     block = sys._getframe(2)
     with as_course_errors():
         tape = Cassette(Path(path).expanduser().absolute())
-    own_clients.watch()
+    cassettes.replay_source()  # A mode that cannot be understood is refused here, where nothing can swallow the error.
+    connect.protect()
     try:
         with deck.play(tape):
             # What was recorded after setup() can be replayed without it.
-            if _is_tapped() or (get_default_openai_client() is None and cassettes.recorded_with(None)):
-                connect.install()
-            yield
+            needs_tap = get_default_openai_client() is None and cassettes.recorded_with(None)
+            with connect.installed() if needs_tap or connect.is_installed() else nullcontext():
+                yield
     finally:
-        if _is_tapped():
+        if connect.is_installed():
             connect.install()
     for miss in tape.misses:  # The SDK swallows errors in places. Only the block itself may catch this one.
         if all(frame is not block for frame, _ in traceback.walk_tb(miss.__traceback__)):
             raise miss
     if not (tape.was_used or tape.misses):
         warnings.warn(UNUSED.format(tape.path), stacklevel=3)
-
-
-def _is_tapped() -> bool:
-    return get_default_openai_client() is connect.client()

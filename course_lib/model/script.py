@@ -7,7 +7,7 @@ from typing import Any
 
 from course_model.script import Reply, Script, ScriptedCall
 
-from .connect import install
+from .connect import installed
 from .scripted_replies import OutOfReplies, active
 from .wire import holding
 
@@ -28,6 +28,5 @@ def scripted(*replies: Reply, then: Reply | None = None) -> Iterator[Script]:
             await Runner.run(Agent(name="Weather", tools=[get_weather]), "Is it fine in London?")
         assert "15 °C" in script.requests[1]["messages"][-1]["content"]
     """
-    install()
-    with holding(active, Script(replies, then, ran_out=OutOfReplies)) as script:
+    with installed(), holding(active, Script(replies, then, ran_out=OutOfReplies)) as script:
         yield script

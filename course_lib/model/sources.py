@@ -29,7 +29,8 @@ async def replies(trip: Trip) -> AsyncGenerator[Json, None]:
     for step in STEPS:
         if (reply := await step(trip)) is not None:
             trip.note(response=reply)
-            async for part in parts_of(reply, trip.body):
+            whole = parts_of(reply, trip.body)
+            async for part in trip.take.in_recorded_pieces(whole) if trip.take else whole:
                 yield part
             return
     started, endpoint = time.monotonic(), await _endpoint(trip)
@@ -47,9 +48,8 @@ async def play_cassette(trip: Trip) -> Json | None:
     request, settings = dict(trip.body), trip.configured or Settings()
     if request.get("model", "").startswith(PLACEHOLDER):
         del request["model"]
-    keys = [settings.api_key or "", *settings.secrets]
     trip.note(source="recorded", model=tape.path.name)
-    trip.take = cassettes.take_from(tape, request, keys, may_go_on=wire.wants_recordings.get())
+    trip.take = await cassettes.take_from(tape, request, [settings.api_key], may_go_on=wire.wants_recordings.get())
     if not (found := trip.take.found):
         trip.take.facts["api"] = settings.api
         return None

@@ -3,13 +3,14 @@
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import httpx2
 
 from course_model import embeddings, replies, responses
 from course_model.dialects.memory import ModelMemory
 from course_model.exchanges.translated import as_asked
+from course_model.mode import mode_in_environment
 from course_model.settings import Settings
 
 from ..errors import CourseError
@@ -36,36 +37,44 @@ class Tap(httpx2.AsyncBaseTransport):
         default = {"encoding_format": "float"} if request.url.path.endswith(embeddings.PATH) else {"temperature": 0}
         body |= default | body
         wire.before_request.get()()
-        trip = Trip(body, self.settings, self.memory, Exchange(body, None, "scripted", "a script"))
+        trip = Trip(body, self._settings_now(), self.memory, Exchange(body, None, "scripted", "a script"))
         if (ticket := window.ticket.get()) and not ticket.is_spent:
             trip.ticket = ticket
         return await replies.served(_logged(trip), body)
 
+    def _settings_now(self) -> Settings | None:
+        """A test may set COURSE_MODE=replay after it has connected."""
+        if self.settings and self.settings.mode == "live" and mode_in_environment().name == "replay":
+            return Settings(mode="replay", api=self.settings.api)
+        return self.settings
+
 
 async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
-    """The reply, or its parts if the request asks for a stream. However it ends, X-ray is told."""
-    asked = trip.body
-    source = embedding_sources if embeddings.is_request(asked) else sources
+    """The reply, or its parts if the request asks for a stream. However it ends, X-ray and the cassette are told."""
+    asked, stream = trip.body, []
     try:
-        async with aclosing(source.replies(trip)) as parts:
+        async with aclosing(_on_the_api_asked(trip)) as parts:
             async for part in parts:
-                if "messages" in asked or "messages" not in trip.body:
-                    yield part
-                else:  # It was asked on the Responses API, and answered on the other.
-                    response = responses.as_response(part)
-                    for event in responses.events(response) if asked.get("stream") else [response]:
-                        yield event
+                if trip.take and asked.get("stream"):
+                    stream.append(part)
+                yield part
     except BaseException as error:
         if trip.exchange.response is None:
             trip.note(error=str(error) or "Stopped before the reply was complete.")
         raise
     finally:
-        wire.observe(_redacted(as_asked(trip.exchange, asked), trip.configured))
-        cassettes.keep(trip.exchange, trip.take)
+        wire.observe(as_asked(trip.exchange, asked), [trip.configured.api_key] if trip.configured else [])
+        cassettes.keep(trip.exchange, trip.take, stream)
 
 
-def _redacted(seen: Exchange, settings: Settings | None) -> Exchange:
-    if settings is None or not settings.api_key:
-        return seen
-    texts = {name: getattr(seen, name) for name in ("request", "response", "error", "thinking")}
-    return replace(seen, **json.loads(settings.redact(json.dumps(texts))))
+async def _on_the_api_asked(trip: Trip) -> AsyncGenerator[Json, None]:
+    asked = trip.body
+    source = embedding_sources if embeddings.is_request(asked) else sources
+    async with aclosing(source.replies(trip)) as parts:
+        async for part in parts:
+            if "messages" in asked or "messages" not in trip.body:
+                yield part
+            else:  # It was asked on the Responses API, and answered on the other.
+                response = responses.as_response(part)
+                for event in responses.events(response) if asked.get("stream") else [response]:
+                    yield event

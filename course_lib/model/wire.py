@@ -1,7 +1,7 @@
 """What has crossed the wire in this process: the log that X-ray reads."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,6 +9,10 @@ from typing import Any, TypeVar
 
 from course_model.completions import Json as Json
 from course_model.exchanges.exchange import Exchange as Exchange
+from course_model.redaction.documents import hide_in_exchanges
+from course_model.redaction.sources import known_secrets
+
+from ..patterns.serving import is_serving
 
 Value = TypeVar("Value")
 PATHS = ("/chat/completions", "/responses", "/embeddings")
@@ -19,8 +23,13 @@ class Log:
     """Recent exchanges in bursts. A burst is what one cell, or one chat message, sent."""
 
     exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=2000))
+    is_in_notebook: bool = False
     _burst: int = 0
     _closed: bool = False
+
+    def is_on(self) -> bool:
+        """A web service's requests are its users' own, so they are kept only in a notebook, where X-ray can be seen."""
+        return self.is_in_notebook or not is_serving.get()
 
     def add(self, exchange: Exchange) -> None:
         self._burst = 1 if self._closed else self._burst + 1
@@ -58,12 +67,15 @@ def holding(variable: ContextVar[Any], value: Value) -> Iterator[Value]:
         variable.reset(token)
 
 
-def observe(exchange: Exchange) -> None:
-    """Pass a finished exchange to X-ray and to every open `capture`."""
-    for listener in _listeners.get():
-        listener.append(exchange)
-    if not _hidden.get():
-        LOG.add(exchange)
+def observe(exchange: Exchange, keys: Iterable[str | None] = ()) -> None:
+    """Pass a finished exchange to X-ray and to every open `capture`, without any secret or the client's `keys`."""
+    listeners = [each.append for each in _listeners.get()]
+    if LOG.is_on() and not _hidden.get():
+        listeners.append(LOG.add)
+    if listeners:
+        (shown,) = hide_in_exchanges([exchange], known_secrets(keys))
+        for listener in listeners:
+            listener(shown)
 
 
 def exchanges(last: int | None = None) -> list[Exchange]:

@@ -24,8 +24,12 @@ class ModelMemory:
 
     def note(self, model: str, message: Json) -> None:
         for call in message.get("tool_calls") or []:
-            self._noted[_key(model, call)[:-1]] = {name: call[name] for name in call if name not in _STANDARD}
-            self._noted[_key(model, call)] = {name: message[name] for name in _THINKING if message.get(name)}
+            extras = {name: call[name] for name in call if name not in _STANDARD}
+            thinking = {name: message[name] for name in _THINKING if message.get(name)}
+            for key, fields in ((_key(model, call)[:-1], extras), (_key(model, call), thinking)):
+                self._noted.pop(key, None)
+                if fields:
+                    self._noted[key] = fields
         while len(self._noted) > 2 * _MOST_CALLS:
             del self._noted[next(iter(self._noted))]
 
@@ -44,4 +48,5 @@ class ModelMemory:
 def _key(model: str, call: Json) -> tuple[str, ...]:
     """An id may recur in another conversation, so thinking is found by the arguments too. Those can be edited."""
     function = call.get("function") or {}
-    return model, str(call.get("id")), str(function.get("name")), str(function.get("arguments"))
+    digest = str(hash(str(function.get("arguments"))))  # They hold what a user said, which a service must not keep.
+    return model, str(call.get("id")), str(function.get("name")), digest

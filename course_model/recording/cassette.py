@@ -2,25 +2,29 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+from filelock import BaseFileLock
 
 from .. import embeddings
 from ..completions import Json
 from ..errors import ModelError
 from ..exchanges.exchange import Exchange
-from ..keys import without_keys
+from ..redaction.sources import Secret, known_secrets
 from ..replies import is_whole
-from . import files
+from . import files, locks, pieces, placeholders
 from .difference import difference
 from .files import Recording
+from .placeholders import Placeholders
 
 REMEDY = "If that file is a cassette, restore it or delete that line. If it is something else, name another file."
 _UNMATCHED = ("stream", "stream_options", "prompt_cache_key")  # The SDK makes up the last afresh for each run.
 _FACTS: Json = {"number": int, "model": str, "window": int | None, "left_out": int, "seconds": int | float}
 _FACTS |= {"thinking": str}
-_writing = threading.Lock()
 
 
 def read_cassette(path: Path) -> list[Recording]:
@@ -46,67 +50,152 @@ def _api_of(request: Json) -> str:
 
 
 class Cassette:
-    """One playing of a file. Each reply that the file held at the start is given at most once."""
+    """One playing of a file. Each reply that it holds is given at most once, and none that this playing added.
+
+    Several may record on one file at once, in any processes. Only one at a time asks the model for the same request,
+    and the others then replay its reply, just as they will on the next run.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.held = path, read_cassette(path)
+        self.path = path
+        self.held: list[Recording] = []  # What the file holds from other playings.
         self.was_used = False  # Whether a reply has been played or kept.
         self.misses: list[Exception] = []  # For its owner, who decides what a miss means.
-        self._unplayed = list(self.held)
-        self._last_number = max(map(_number, self.held), default=0)
+        self._unplayed: list[Recording] = []
+        self._lines: Counter[int] = Counter()  # A hash of each line that has been read or written.
+        self._size: int | None = None  # The file's, if nobody else has added to it.
+        self._last_number = 0
+        self._sent: list[Secret] = []
+        self._request_locks: dict[str, BaseFileLock] = {}
         self._lock = threading.Lock()
+        self._catch_up()
 
-    def take(self, request: Json, keys: Iterable[str]) -> "Take":
-        """Find a request its reply, or else its place: two that are the same may finish in either order."""
-        asked, keys = {name: value for name, value in request.items() if name not in _UNMATCHED}, tuple(keys)
+    async def take(self, request: Json, keys: Iterable[str | None], may_record: bool) -> "Take":
+        """Find a request its reply, or else its place: two that are the same may finish in either order.
+
+        A take that `may_record` must be ended with `keep`. Raises ModelError.
+        """
+        asked = {name: value for name, value in request.items() if name not in _UNMATCHED}
+        secrets = Placeholders(known_secrets(keys, self.path.parent), self._sent)
+        take = Take(self, asked, secrets.hide_request(asked), secrets)
+        self._sent = secrets.sent
+        if not self._play(take) and may_record:
+            key = files.key_of(take.request)
+            lock = self._request_locks.setdefault(key, locks.lock_for(self.path, key))
+            await locks.acquire(lock, self.path)
+            take.lock = lock
+            self._catch_up()
+            if self._play(take):
+                take.release()
         with self._lock:
-            self._last_number += 1
-            take = Take(self, files.key_of(asked), without_keys(asked, keys), keys, self._last_number)
-            take.found = next(filter(take.matches, self._unplayed), None)
-            if take.found:
-                self._unplayed.remove(take.found)
-                self.was_used = True
+            take.number = self._last_number = self._last_number + 1
         return take
 
     def append(self, recording: Recording) -> None:
-        """Add a line with one write, so that an interruption, or another process, leaves the others whole."""
+        """Add a line with one write, so that an interruption leaves the others whole."""
+        line = recording.as_line()
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with _writing, self.path.open("ab+") as file:
+            with self._lock, locks.lock_for(self.path), self.path.open("ab+") as file:
                 file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
                 gap = b"" if file.read(1) in (b"", b"\n") else b"\n"  # An editor may have dropped the last line's end.
-                file.write(gap + recording.as_line())
+                self._size = (self._size or 0) + file.write(gap + line)
+                self._lines[hash(line)] += 1
         except OSError as error:
             raise ModelError(f"The reply cannot be kept in {self.path}: {error.strerror}.") from None
         self.was_used = True
 
+    def close(self) -> None:
+        """Let others record the requests whose replies never ended."""
+        for lock in self._request_locks.values():
+            lock.release(force=True)
+
+    def _play(self, take: "Take") -> bool:
+        with self._lock:
+            found = next(filter(take.is_same, self._unplayed), None) or next(filter(take.matches, self._unplayed), None)
+            if found:
+                self._unplayed.remove(found)
+                take.found, self.was_used = take.secrets.filled(found, take.asked), True
+        return bool(found)
+
+    def _catch_up(self) -> None:
+        """Take in the recordings that have not been seen."""
+        with self._lock, locks.lock_for(self.path):
+            size = os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+            if size == self._size:
+                return
+            lines: Counter[int] = Counter()
+            for each in read_cassette(self.path):
+                _check_replayable(each, self.path)
+                lines[line := hash(each.as_line())] += 1
+                if lines[line] > self._lines[line]:
+                    self.held.append(each)
+                    self._unplayed.append(each)
+                self._last_number = max(self._last_number, _number(each))
+            self._lines, self._size = lines, size
+
+
+def _check_replayable(recording: Recording, path: Path) -> None:
+    checks = {"hidden": placeholders.is_sound, "pieces": pieces.is_sound}
+    for name, is_sound in checks.items():
+        if name in recording.provenance and not is_sound(recording.provenance[name]):
+            raise ModelError(f"The `{name}` of a recording in {path} is damaged.\n{REMEDY}")
+
 
 @dataclass
 class Take:
-    """One request put to a cassette. `request` is without its `keys`, and `found` is its recording, if any."""
+    """One request put to a cassette. `request` is `asked` without its secrets, and `found` is its recording, if any."""
 
     cassette: Cassette
-    key: str
+    asked: Json = field(repr=False)
     request: Json
-    keys: tuple[str, ...] = field(repr=False)
-    number: int
-    found: Recording | None = None
+    secrets: Placeholders = field(repr=False)
+    number: int = 0
+    found: Recording | None = field(default=None, repr=False)
     facts: Json = field(default_factory=dict)  # Anything more to keep in a new recording's provenance.
+    lock: BaseFileLock | None = None  # Held while the model is asked.
+
+    @cached_property
+    def _key(self) -> str:
+        return files.key_of(self.asked)
+
+    def is_same(self, recording: Recording) -> bool:
+        """An earlier release hid other things, but its `key` is a hash of the request as it was asked."""
+        same_model = recording.request.get("model") == self.request.get("model")
+        return (recording.key == self._key and same_model) or recording.request == self.request
 
     def matches(self, recording: Recording) -> bool:
-        """The hash tells where a key was hidden that is not known now, and the request where that key has changed."""
-        same_model = recording.request.get("model") == self.request.get("model")
-        return (recording.key == self.key and same_model) or recording.request == self.request
+        """Whether it is this request, but for what stands in the place of a secret."""
+        may_differ = bool(self.secrets.sent) or "hidden" in recording.provenance
+        return self.is_same(recording) or (may_differ and self.secrets.match(recording, self.asked) is not None)
 
-    def keep(self, exchange: Exchange) -> None:
-        """Add the exchange's reply, if it has one and the cassette had none. Raises ModelError."""
-        if self.found or not exchange.response:
-            return
+    async def in_recorded_pieces(self, parts: AsyncIterator[Json]) -> AsyncGenerator[Json, None]:
+        """The parts of the reply that was found. If they are a stream, it is cut as it was when it was recorded."""
+        stream, runs = [part async for part in parts], self.found.provenance.get("pieces") if self.found else None
+        for part in pieces.recut(stream, runs) if runs and len(stream) > 1 else stream:
+            yield part
+
+    def keep(self, exchange: Exchange, stream: Iterable[Json] = ()) -> None:
+        """End the take: add the exchange's reply, if it has one and the cassette had none. Raises ModelError."""
+        try:
+            if exchange.response and not self.found:
+                self.cassette.append(self._recording(exchange, stream))
+        finally:
+            self.release()
+
+    def release(self) -> None:
+        if lock := self.lock:
+            self.lock = None
+            lock.release()
+
+    def _recording(self, exchange: Exchange, stream: Iterable[Json]) -> Recording:
+        reply = self.secrets.hide_reply({"response": exchange.response, "thinking": exchange.thinking})
         provenance: Json = {"model": exchange.model, "window": exchange.window, "left_out": exchange.left_out}
         provenance |= {"seconds": round(exchange.seconds, 2), "number": self.number, **self.facts}
-        provenance |= {"thinking": exchange.thinking} if exchange.thinking else {}  # It is no longer in the response.
-        kept = without_keys({"response": exchange.response, "provenance": provenance}, self.keys)
-        self.cassette.append(Recording(self.key, self.cassette.path.stem, self.request, **kept))
+        extras = {"thinking": reply["thinking"], "pieces": pieces.measure(stream), "hidden": self.secrets.description()}
+        provenance |= {name: value for name, value in extras.items() if value}
+        key = files.key_of(self.request)  # With a hash of the secret, a weak password could be found by guessing.
+        return Recording(key, self.cassette.path.stem, self.request, reply["response"], provenance)
 
     def why_missed(self) -> str:
         path, held = self.cassette.path, self.cassette.held

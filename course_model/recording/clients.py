@@ -14,51 +14,57 @@ from .. import replies
 from ..client import is_sent_by_us
 from ..completions import Json
 from ..exchanges.exchange import Exchange
-from ..keys import without_keys
 from .cassette import Take
 
 Onward = Callable[[], Awaitable[httpx2.Response]]
 Handler = Callable[[AsyncOpenAI, httpx2.Request, Onward], Awaitable[httpx2.Response]]
 
 
-def intercept(paths: tuple[str, ...], handle: Handler, before_blocking: Callable[[], None]) -> None:
-    """From now on `handle` gets each async client's POST to one of `paths`, and may send it onward.
+def intercept(handle: Handler, before_blocking: Callable[[OpenAI, httpx2.Request], None]) -> None:
+    """From now on `handle` gets each async client's POST, and may send it onward.
 
     A blocking client's cannot be handled, but `before_blocking` may refuse it. This package's own are left alone.
     """
     send, send_blocking = AsyncOpenAI._send_request, OpenAI._send_request
 
-    def is_wanted(request: httpx2.Request) -> bool:
-        return request.method == "POST" and request.url.path.endswith(paths)
-
     async def handled(client: AsyncOpenAI, request: httpx2.Request, **options: Any) -> httpx2.Response:
         onward = partial(send, client, request, **options)
-        return await (handle(client, request, onward) if is_wanted(request) and not is_sent_by_us(client) else onward())
+        is_wanted = request.method == "POST" and not is_sent_by_us(client)
+        return await (handle(client, request, onward) if is_wanted else onward())
 
     def announced(client: OpenAI, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if is_wanted(request):
-            before_blocking()
+        if request.method == "POST":
+            before_blocking(client, request)
         return send_blocking(client, request, **options)
 
     AsyncOpenAI._send_request, OpenAI._send_request = handled, announced  # type: ignore[method-assign, assignment]
 
 
+def stays_in_process(client: AsyncOpenAI | OpenAI) -> bool:
+    """Whether the client was given a transport that opens no connection, as in a test."""
+    return isinstance(client._client._transport, httpx2.MockTransport | httpx2.ASGITransport | httpx2.WSGITransport)
+
+
 async def answer(
-    request: httpx2.Request, take: Take, onward: Onward, tell: Callable[[Exchange], None]
+    request: httpx2.Request, take: Take, onward: Onward, tell: Callable[[Exchange, list[Json]], None]
 ) -> httpx2.Response:
-    """The recorded reply, or else the provider's. `tell` is given the exchange when it ends, without its keys."""
+    """The recorded reply, or else the provider's. At its end, `tell` is given the exchange and a stream's parts."""
     body, started = json.loads(request.content), time.monotonic()
-    exchange = Exchange(take.request, None, "live", str(body.get("model")))
+    exchange = Exchange(take.asked, None, "live", str(body.get("model")))
     if take.found:
-        tell(replace(exchange, response=take.found.response, source="recorded"))
-        response = await replies.served(replies.parts_of(take.found.response, body), body)
+        tell(replace(exchange, response=take.found.response, source="recorded"), [])
+        response = await replies.served(take.in_recorded_pieces(replies.parts_of(take.found.response, body)), body)
         response.request = request
         return response
 
-    def ended(reply: Json | None) -> None:
+    def ended(reply: Json | None, stream: list[Json]) -> None:
         if reply is None:
-            tell(replace(exchange, error="No whole reply came, so nothing was recorded."))
+            tell(replace(exchange, error="No whole reply came, so nothing was recorded."), [])
         else:
-            tell(replace(exchange, response=without_keys(reply, take.keys), seconds=time.monotonic() - started))
+            tell(replace(exchange, response=reply, seconds=time.monotonic() - started), stream)
 
-    return await replies.overheard(await onward(), body, ended)
+    try:
+        return await replies.overheard(await onward(), body, ended)
+    except BaseException:
+        take.release()
+        raise

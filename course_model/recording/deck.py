@@ -24,4 +24,5 @@ def play(tape: Cassette) -> Iterator[None]:
         yield
     finally:
         _open.remove(tape)
+        tape.close()
         _entered.set(outer)  # A token could not be used here: a fixture may end the block in another context.

@@ -2,22 +2,25 @@
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 
 from ..completions import Json
+from ..redaction.documents import hide_in
+from ..redaction.sources import known_secrets
 from .files import key_of
 
-MISSES: list[str] = []  # Kept here because the SDK swallows errors in places, and a test must see every miss.
+OUTCOMES: Counter[str] = Counter()  # The SDK swallows errors in places, and a test must see every miss.
 
 
 def note(request: Json, outcome: Literal["hit", "recorded", "miss"]) -> None:
-    if outcome == "miss":
-        MISSES.append(key_of(request))
+    OUTCOMES[outcome] += 1
     if path := os.environ.get("COURSE_WIRE_LOG"):
-        row = {"key": key_of(request), "outcome": outcome, "last": (request.get("messages") or [None])[-1]}
+        last = hide_in((request.get("messages") or [None])[-1], known_secrets())
+        row = {"key": key_of(request), "outcome": outcome, "last": last}
         with FileLock(f"{path}.lock"), open(path, "a", encoding="utf-8") as log:
             log.write(json.dumps(row) + "\n")
 

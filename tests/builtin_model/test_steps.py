@@ -49,6 +49,7 @@ def model(monkeypatch):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         model.url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        monkeypatch.delenv("COURSE_MODE")
         monkeypatch.setattr(connect._TAP, "settings", Settings(base_url=model.url))
         connect.install()
         yield model

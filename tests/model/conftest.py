@@ -9,6 +9,7 @@ import pytest
 from course_lib.model import connect as connecting
 from course_model.dialects.memory import ModelMemory
 from course_model.env_file import NAMES
+from tests.model.projects import Project
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -68,7 +69,7 @@ def provider(tmp_path):
         async def sleep(seconds):
             server.waits.append(seconds)
 
-        for name in (*NAMES, "COURSE_MODE"):
+        for name in NAMES:
             patch.delenv(name, raising=False)
         patch.chdir(tmp_path)
         patch.setattr("anyio.sleep", sleep)
@@ -79,6 +80,13 @@ def provider(tmp_path):
         yield server
         server.shutdown()
     connecting.connect()
+
+
+@pytest.fixture
+def project(provider, tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("agents.models.openai_provider._http_client", None)  # It belongs to one event loop.
+        yield Project(provider, patch, tmp_path / "wire" / "desk.jsonl")
 
 
 @pytest.fixture(params=["whole", "streamed"])

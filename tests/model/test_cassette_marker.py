@@ -44,10 +44,10 @@ def test_with_no_path():
 """
 
 
-def run_pytest(folder, **variables):
+def run_pytest(folder, *options, **variables):
     command = [sys.executable, "-m", "pytest", "-p", PLUGIN, "-p", "anyio.pytest_plugin", "--strict-markers", "-rA"]
     variables = os.environ | variables | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, encoding="utf-8").stdout
+    return subprocess.run([*command, *options], cwd=folder, env=variables, capture_output=True, encoding="utf-8").stdout
 
 
 def test_the_marker_records_and_then_replays_from_any_folder(provider, tmp_path):
@@ -66,3 +66,34 @@ def test_a_project_with_no_marker_pays_for_nothing(tmp_path):
     test = "import sys\ndef test_it():\n    assert not {'course_lib', 'agents', 'openai'} & set(sys.modules)\n"
     (tmp_path / "test_other.py").write_text(test)
     assert "1 passed" in run_pytest(tmp_path)
+
+
+SHARING = """
+import time
+from pathlib import Path
+import pytest
+from agents import Agent, Runner, set_default_openai_api
+
+set_default_openai_api("chat_completions")
+
+@pytest.mark.anyio
+@pytest.mark.cassette("shared.jsonl")
+@pytest.mark.parametrize("follow_up", ["Why?", "How?"])
+async def test_it(follow_up):
+    Path(f"{follow_up[:3]}.began").touch()
+    deadline = time.monotonic() + 60
+    while len(list(Path().glob("*.began"))) < 2 and time.monotonic() < deadline:  # Both have opened the cassette.
+        time.sleep(0.01)
+    first = await Runner.run(Agent(name="A"), "Hello")
+    await Runner.run(Agent(name="A"), [*first.to_input_list(), {"role": "user", "content": follow_up}])
+"""
+
+
+def test_two_workers_that_share_a_first_request_record_one_reply_to_it(provider, tmp_path):
+    (tmp_path / "pytest.ini").touch()
+    (tmp_path / "test_mine.py").write_text(SHARING)
+    provider.answer = lambda body: {"role": "assistant", "content": f"Reply {len(provider.seen)}"}
+    connection = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "key-12345", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
+    assert "2 passed" in run_pytest(tmp_path, "-p", "xdist.plugin", "-n", "2", **connection)
+    assert "2 passed" in run_pytest(tmp_path, COURSE_MODE="replay", **connection)
+    assert len(provider.seen) == 3

@@ -2,7 +2,6 @@
 
 import asyncio
 import gzip
-import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,89 +10,18 @@ import agents
 import httpx2
 import openai
 import pytest
-from agents import Agent, HostedMCPTool, ModelSettings, Runner, function_tool
+from agents import HostedMCPTool, ModelSettings
 from agents.models import _openai_shared as sdk
 
 from course_lib import MODEL, CourseError, client, connect, recorded, scripted
-from course_lib.model import connect as connecting
 from course_lib.model import recordings
 from course_lib.model.misses import NotRecorded
 from course_lib.patterns import AgentConversation
 from course_lib.testing import capture, cassette
-from course_model import completions, replies, responses
+from course_model import completions, replies
+from tests.model.projects import AGENT, EITHER_WAY, KEY, said
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("error:The cassette")]
-KEY = "secret-key-4321"
-EITHER_WAY = pytest.mark.parametrize("way", ["course", "own"])
-
-
-@function_tool
-def look(city: str) -> str:
-    return f"Sunny in {city}"
-
-
-AGENT = Agent(name="A", instructions="Be brief.", tools=[look])
-CALL = {"id": "call_1", "type": "function", "function": {"name": "look", "arguments": '{"city": "Tromsø"}'}}
-
-
-class Project:
-    """A learner's project. `way` is the course's connection, their own client, or the SDK's default client."""
-
-    def __init__(self, provider, patch, path):
-        self.provider, self.patch, self.path = provider, patch, path
-        self.says(lambda last: f"Reply {len(provider.seen)} to {last}")
-
-    def says(self, reply):
-        """The stand-in looks up the weather when asked, and otherwise says `reply(last message)`, on either API."""
-
-        def answer(body):
-            last = (body.get("messages") or responses.messages_of(body))[-1]["content"]
-            whole = completions.completion(*((None, [CALL]) if last == "Weather?" else (reply(last), [])))
-            if "messages" in body:
-                return completions.chunks(whole) if body.get("stream") else whole
-            response = responses.as_response(whole) | {"error": None}
-            return responses.events(response) if body.get("stream") else response
-
-        self.provider.answer = answer
-
-    def start(self, way, api="chat", key=KEY, mode=None):
-        """As in a new process."""
-        self.patch.setenv("COURSE_MODE", mode or "")
-        self.patch.setattr(connecting._TAP, "settings", None)
-        self.patch.setattr(sdk, "_default_openai_client", None)
-        self.patch.delenv("OPENAI_DEFAULT_MODEL", raising=False)
-        self.patch.setenv("OPENAI_BASE_URL", self.provider.url)
-        self.patch.setenv("OPENAI_API_KEY", key if way == "default" else "")
-        self.provider.restart()
-        agents.set_default_openai_api("responses" if api == "responses" else "chat_completions")
-        if way == "course":
-            self.provider.use(api=api, api_key=key)
-        elif way == "own":
-            mine = openai.AsyncOpenAI(base_url=self.provider.url, api_key=key or "none", max_retries=0)
-            agents.set_default_openai_client(mine, use_for_tracing=False)
-
-    async def ask(self, *texts, agent=AGENT, stream=False):
-        with cassette(self.path):
-            return [await said(agent, text, stream) for text in texts]
-
-    def rows(self):
-        return [json.loads(line) for line in self.path.read_bytes().splitlines()]
-
-
-@pytest.fixture
-def project(provider, tmp_path):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("agents.models.openai_provider._http_client", None)  # It belongs to one event loop.
-        yield Project(provider, patch, tmp_path / "wire" / "desk.jsonl")
-
-
-async def said(agent, text, stream=False):
-    if not stream:
-        return (await Runner.run(agent, text)).final_output
-    result = Runner.run_streamed(agent, text)
-    events = [event.data async for event in result.stream_events() if event.type == "raw_response_event"]
-    assert "".join(e.delta for e in events if e.type == "response.output_text.delta") == result.final_output
-    return result.final_output
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -204,8 +132,7 @@ async def test_no_key_enters_the_file_or_a_miss(project, way, stream):
         await project.ask(f"{KEY}?")
     assert [each for each in secrets if each in project.path.read_text("utf-8") + str(caught.value)] == []
     project.start(way, key="", mode="replay")
-    hidden = "Reply 1 to Sort [key hidden] and [key hidden] and [key hidden] by created_at"
-    assert await project.ask(text) == [hidden]
+    assert await project.ask(text) == [f"Reply 1 to {text}"]
 
 
 async def test_a_hosted_tools_credentials_are_hidden_and_may_change(project):
@@ -255,7 +182,8 @@ async def test_a_compressed_stream_is_passed_on_before_its_end():
 
     sent = httpx2.Request("POST", "http://127.0.0.1/v1/chat/completions")
     response = httpx2.Response(200, headers={"content-encoding": "gzip"}, content=arriving(), request=sent)
-    async for piece in (await replies.overheard(response, {"stream": True}, told.append)).aiter_bytes():
+    heard = await replies.overheard(response, {"stream": True}, lambda reply, parts: told.append(reply))
+    async for piece in heard.aiter_bytes():
         told.append(b"Two" in piece)
     assert told == [True, "the last bytes were sent", whole]
 
@@ -368,3 +296,41 @@ async def test_thinking_that_was_taken_out_of_a_reply_is_replayed_with_it(projec
         with capture() as seen:
             assert await project.ask("Hi") == ["Hello."]
         assert (seen[0].source, seen[0].thinking) == ("recorded" if mode else "live", "A greeting.")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@EITHER_WAY
+async def test_blocks_that_record_on_one_file_at_once_get_what_they_will_replay(project, way, stream):
+    async def talk(topic):
+        with cassette(project.path):
+            firsts = [await said(AGENT, "Hi", stream) for _ in range(2)]
+            return [*firsts, await said(AGENT, f"{topic} {firsts}", stream)]
+
+    project.start(way)
+    recorded_replies = await asyncio.gather(*map(talk, "ABC"))
+    assert len(project.provider.seen) == 5
+    project.start(way, mode="replay")
+    assert [await talk(topic) for topic in "ABC"] == recorded_replies
+
+
+@EITHER_WAY
+async def test_when_one_block_fails_another_records_the_request(project, way):
+    project.start(way)
+    project.provider.replies((400, {"error": {"message": "No."}}), {"role": "assistant", "content": "Yes."})
+    with cassette(project.path):
+        with pytest.raises((CourseError, openai.APIError)):
+            await said(AGENT, "Hi")
+        assert await project.ask("Hi") == ["Yes."] == [await said(AGENT, "Hi")]
+    assert len(project.provider.seen) == 2
+
+
+async def test_a_block_does_not_wait_for_ever_on_another(project):
+    project.start("own")
+    project.patch.setattr("course_model.recording.locks.LONGEST_WAIT", 0.1)
+    create = sdk.get_default_openai_client().chat.completions.create
+    asked = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "stream": True}
+    with cassette(project.path):
+        async with await create(**asked):
+            with pytest.raises(CourseError, match="recording this very request"), cassette(project.path):
+                await create(**asked)
+        await said(AGENT, "Hi")

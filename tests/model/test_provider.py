@@ -178,8 +178,8 @@ def test_a_chunk_is_passed_on_before_the_rest_has_come_whatever_its_content_type
     assert asyncio.run(first())["choices"][0]["delta"]["content"] == "H\u2028i"
 
 
-def test_a_key_echoed_in_a_reply_is_hidden(mock):
-    assert post(mock, (200, json.dumps({"choices": [{"x": KEY}]}), {})) == {"choices": [{"x": "[key hidden]"}]}
+def test_a_reply_that_holds_the_key_is_passed_on_as_it_is(mock):
+    assert post(mock, (200, json.dumps({"choices": [{"x": KEY}]}), {})) == {"choices": [{"x": KEY}]}
 
 
 def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch, no_proxy):

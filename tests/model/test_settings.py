@@ -15,7 +15,7 @@ quick = settings(max_examples=60, derandomize=True, deadline=None, database=None
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    for name in (*env_file.NAMES, "COURSE_MODE"):
+    for name in env_file.NAMES:
         monkeypatch.delenv(name, raising=False)
 
     def load(content, provider=None, name=".env"):

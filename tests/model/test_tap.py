@@ -104,10 +104,10 @@ async def test_a_miss_says_what_differs_and_how_to_go_on(use):
 @pytest.mark.misses
 async def test_another_temperature_is_another_request_and_its_miss_is_counted(use):
     use()
-    before = len(wire_log.MISSES)
+    before = wire_log.OUTCOMES["miss"]
     with pytest.raises(NotRecorded):
         await Runner.run(AGENT.clone(model_settings=ModelSettings(temperature=1)), "Hi")
-    assert len(wire_log.MISSES) == before + 1
+    assert wire_log.OUTCOMES["miss"] == before + 1
 
 
 async def test_another_provider_gets_its_real_name_and_none_of_our_settings(use, server):

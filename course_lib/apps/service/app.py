@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from ...patterns.history import split_turns
 from ...patterns.running import NOT_RUN
 from ...patterns.safe_markdown import to_html
+from ...patterns.serving import MarkServing
 from ...patterns.state import Store
 from .events import start_stream
 from .failures import Explain, WatchedStore
@@ -57,6 +58,7 @@ def create_app(
     # This is FastAPI with the files for /docs served from here, so that the page needs no network.
     app: FastAPI = FastAPIOffline(title=title, version="1", lifespan=lifespan, redoc_url=None)
     app.add_middleware(LimitBody)
+    app.add_middleware(MarkServing)  # So that X-ray keeps none of the users' requests.
     app.add_exception_handler(RequestValidationError, _malformed)
     app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
     caller = signed_in(user)
