@@ -18,7 +18,7 @@ from course_model.settings import Settings, load_settings
 from ..errors import CourseError
 from ..patterns import window
 from . import blind_spots, cassettes, own_clients
-from .sdk_defaults import MODEL_VARIABLE, SavedDefaults
+from .sdk_defaults import MODEL_VARIABLE, SavedDefaults, keep_providers_current
 from .sources import PLACEHOLDER, window_of
 from .tap import Tap
 from .trace_upload import stop_trace_upload
@@ -71,6 +71,7 @@ def protect() -> None:
     stop_trace_upload()
     hide_secrets_in_logs()
     own_clients.watch()
+    keep_providers_current(client())
 
 
 @cache

@@ -1,15 +1,20 @@
-"""The SDK's default client, API and model name, saved while the tap stands in for them."""
+"""The SDK's default client, API and model name, as the tap comes to stand in for them and goes again."""
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+from weakref import WeakSet
 
+from agents import Model, OpenAIProvider
 from agents.models import _openai_shared as sdk
 from openai import AsyncOpenAI
 
 MODEL_VARIABLE = "OPENAI_DEFAULT_MODEL"
+_CHOICES = ("openai_client", "api_key", "base_url", "websocket_base_url", "organization", "project", "use_responses")
 
 
 @dataclass
@@ -38,6 +43,28 @@ class SavedDefaults:
     def forget(self) -> None:
         """Let the defaults that are set now outlast the blocks that are open."""
         self._saved = None
+
+
+@cache
+def keep_providers_current(ours: AsyncOpenAI) -> None:
+    """Let a `RunConfig` follow the tap's coming and going, which it may predate.
+
+    The SDK's provider reads the default API when it is made, and keeps the first client that it uses.
+    """
+    create, get_model = OpenAIProvider.__init__, OpenAIProvider.get_model
+    on_defaults: WeakSet[OpenAIProvider] = WeakSet()
+
+    def noted_create(provider: OpenAIProvider, **options: Any) -> None:
+        create(provider, **options)
+        if all(options.get(name) is None for name in _CHOICES):
+            on_defaults.add(provider)
+
+    def current_model(provider: OpenAIProvider, model_name: str | None) -> Model:
+        if provider in on_defaults and ours in (default := sdk.get_default_openai_client(), provider._client):
+            provider._client, provider._use_responses = default, sdk.get_use_responses_by_default()
+        return get_model(provider, model_name)
+
+    OpenAIProvider.__init__, OpenAIProvider.get_model = noted_create, current_model  # type: ignore[method-assign, assignment]
 
 
 def _restore(client: AsyncOpenAI | None, uses_responses: bool, model: str | None) -> None:

@@ -43,7 +43,7 @@ def all_text(document: Any) -> str:
 
 
 def present_in(text: str, secrets: Iterable[Secret]) -> list[Secret]:
-    return [each for each in secrets if each.pattern.search(text) or (each.in_base64 and each.in_base64.search(text))]
+    return [each for each in secrets if any(each.as_text(text)) or any(each.as_base64(text))]
 
 
 def hide_in(document: Any, secrets: Iterable[Secret]) -> Any:

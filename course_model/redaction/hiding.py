@@ -35,8 +35,8 @@ def occurrences(text: str, secrets: Iterable[Secret]) -> list[Occurrence]:
     """Where the secrets stand, in order. Those that overlap count as one, which belongs to the first."""
     found = [Occurrence(*each.span(), None) for each in _PLACEHOLDER.finditer(text)]
     for secret in secrets:
-        found += [Occurrence(*each.span(), secret) for each in secret.pattern.finditer(text)]
-        for core in secret.in_base64.finditer(text) if secret.in_base64 else ():
+        found += [Occurrence(*each.span(), secret) for each in secret.as_text(text)]
+        for core in secret.as_base64(text):
             rest = _REST_OF_BASE64.match(text, core.end())  # The characters at its edges hold bits of the secret.
             found.append(Occurrence(len(text[: core.start()].rstrip(BASE64)), (rest or core).end(), secret))
     merged: list[Occurrence] = []

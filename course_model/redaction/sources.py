@@ -59,6 +59,13 @@ class Secret:
     pattern: re.Pattern[str] = field(repr=False)
     in_base64: re.Pattern[str] | None = field(default=None, repr=False)
     is_ordinary: bool = False
+    unescaped: str = field(default="", repr=False)  # A part that no escape changes, and that is quick to look for.
+
+    def as_text(self, text: str) -> Iterator[re.Match[str]]:
+        return self.pattern.finditer(text) if self.unescaped in text else iter(())
+
+    def as_base64(self, text: str) -> Iterator[re.Match[str]]:
+        return self.in_base64.finditer(text) if self.in_base64 else iter(())
 
 
 _remembered: list[Secret] = []
@@ -161,8 +168,8 @@ def _is_basic(credential: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _secret(name: str, value: str) -> Secret:
-    pattern = escaped_pattern(value)
+    pattern, unescaped = escaped_pattern(value), max(re.split("[^A-Za-z0-9]", value), key=len)
     if len(value) < SHORTEST:  # It is found only as a word of its own.
         word = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])){pattern}(?![A-Za-z0-9])"
-        return Secret(name, value, re.compile(word), is_ordinary=True)
-    return Secret(name, value, re.compile(pattern), re.compile(base64_pattern(value)), _is_ordinary(value))
+        return Secret(name, value, re.compile(word), is_ordinary=True, unescaped=unescaped)
+    return Secret(name, value, re.compile(pattern), re.compile(base64_pattern(value)), _is_ordinary(value), unescaped)

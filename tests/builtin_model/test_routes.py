@@ -32,6 +32,12 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(autouse=True)
+def not_replaying(monkeypatch):
+    """Under replay, the `openai` client would be refused its requests to the server."""
+    monkeypatch.delenv("COURSE_MODE")
+
+
 def ask(text="Hi", **options):
     return {"messages": [{"role": "user", "content": text}], **options}
 

@@ -146,6 +146,23 @@ async def test_a_script_gives_the_sdk_its_own_client_back(project, way):
     assert await project.ask("Hi") == ["Reply 1 to Hi"] and project.provider.paths == ["/v1/responses"]
 
 
+async def test_a_run_config_follows_a_script_and_a_later_connection(project):
+    async def reply():
+        return (await agents.Runner.run(AGENT, "Hi", run_config=config)).final_output
+
+    project.start("own", "responses")
+    with scripted():
+        pass
+    config = agents.RunConfig()
+    assert await reply() == "Reply 1 to Hi"
+    with scripted("Made up."):
+        assert await reply() == "Made up."
+    assert await reply() == "Reply 2 to Hi"
+    connect()
+    assert await reply() == "Reply 3 to Hi"
+    assert project.provider.paths == ["/v1/responses", "/v1/responses", "/v1/chat/completions"]
+
+
 async def test_connecting_inside_a_script_or_a_cassette_lasts(project):
     project.start("own")
     with scripted(), pytest.warns(UserWarning, match="nothing"), cassette(project.path):
