@@ -11,6 +11,8 @@ from course_lib.model.wire import Exchange
 from course_lib.paths import write_atomically
 from course_model.recording.cassette import iter_cassette
 from course_model.recording.files import Recording
+from course_model.redaction.documents import hide_in_exchanges
+from course_model.redaction.sources import known_secrets
 
 from .xray_requests import SharedParts, request_views
 
@@ -43,7 +45,7 @@ def write_page(file: Path, out: Path | None) -> str:
     """Write the page, by default beside the cassette, and say where it is. Only an earlier page is written over."""
     exchanges = _read(file)
     try:
-        shown = _sections(file, exchanges)
+        shown = _sections(file, hide_in_exchanges(exchanges, known_secrets(folder=file.parent)))
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise CourseError(f"A request or reply in {file} is damaged ({error!r}). Restore the file.") from None
     requests = count(len(exchanges), "request")

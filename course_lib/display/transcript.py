@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from course_model.exchanges.messages import as_json, call_text
+from course_model.redaction import hide_secrets
 
 from ..errors import CourseError
 from ..patterns.turns import ConversationError, Pending, ReplyLost, Step, Turn
@@ -107,5 +108,5 @@ def explain(error: BaseException) -> str:
     if isinstance(error, ReplyLost) and error.__cause__:
         return f"{error}\n{explain(error.__cause__)}"
     if isinstance(error, CourseError | ConversationError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+        return hide_secrets(str(error))
+    return hide_secrets(f"{type(error).__name__}: {error}".removesuffix(": "))

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,21 +41,25 @@ def key_of(request: Json) -> str:
 def read(path: Path, remedy: str) -> list[Recording]:
     """A file's recordings, in order, or none if there is no file. Raises ModelError, which ends with `remedy`."""
     try:
-        data = path.read_bytes()
+        return list(each_in(path, remedy))
     except FileNotFoundError:
         return []
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror}.") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise ModelError(f"{path} was saved as UTF-16. Save it again as UTF-8.")
-    recordings = []
-    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), start=1):
-        try:
-            if line.strip():
-                recordings.append(_parsed(line, path.stem))
-        except ValueError as error:
-            raise ModelError(f"Line {number} of {path} cannot be read: {error}.\n{remedy}") from None
-    return recordings
+
+
+def each_in(path: Path, remedy: str) -> Iterator[Recording]:
+    """The same, with one line in memory at a time. It also raises OSError."""
+    with path.open("rb") as file:
+        if file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ModelError(f"{path} was saved as UTF-16. Save it again as UTF-8.")
+        lines = (line for chunk in file for line in chunk.removeprefix(codecs.BOM_UTF8).splitlines())
+        for number, line in enumerate(lines, start=1):
+            try:
+                if line.strip():
+                    yield _parsed(line, path.stem)
+            except ValueError as error:
+                raise ModelError(f"Line {number} of {path} cannot be read: {error}.\n{remedy}") from None
 
 
 def _parsed(line: bytes, stem: str) -> Recording:

@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from ...patterns.safe_markdown import to_html
+from ...patterns.serving import MarkServing
 from ...patterns.state import Store
 from . import views
 from .events import start_stream
@@ -67,6 +68,7 @@ def create_app(
     # This is FastAPI with the files for /docs served from here, so that the page needs no network.
     app: FastAPI = FastAPIOffline(title=title, version="1", lifespan=lifespan, redoc_url=None)
     app.add_middleware(LimitBody)
+    app.add_middleware(MarkServing)  # So that X-ray keeps none of the users' requests.
     app.add_exception_handler(RequestValidationError, _malformed)
     app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
     caller = signed_in(user)
