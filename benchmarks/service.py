@@ -1,10 +1,10 @@
-"""Does the service keep 200 simultaneous conversations apart, and what does it add to the time of a turn?
+"""Does the service keep 200 conversations apart, what does it add to a turn, and does it forget what is deleted?
 
-    python benchmarks/service.py [--conversations N] [--workers N] [--db URL]
+    python benchmarks/service.py [--conversations N] [--deleted N] [--workers N] [--db URL]
 
 The model is an instant stand-in on loopback, which replies with all that the user has said, so a reply shows exactly
 which history reached it. The database is a temporary SQLite file unless --db names one, in which the conversations are
-then left. Exits 1 if anything is lost, mixed or refused.
+then left. Exits 1 if anything is lost, mixed or refused, or if a worker's memory grows.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx2
+import psutil
 from agents import Runner
 
 from course_lib.apps import weather
@@ -31,6 +32,9 @@ from course_lib.model.connect import connect
 from course_model import completions
 
 PAIRS = 50
+LONG_MESSAGE = "word " * 4000
+WARM_UP = 200  # Conversations, after which a worker has loaded all that it needs.
+LEVEL = 1.05  # The most that its memory may grow after that.
 
 
 class StandIn(BaseHTTPRequestHandler):
@@ -54,8 +58,8 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def service(workers: int, db: str | None) -> Iterator[str]:
-    """Run `course serve weather` in the current folder, and give its address."""
+def service(workers: int, db: str | None) -> Iterator[tuple[str, int]]:
+    """Run `course serve weather` in the current folder, and give its address and its process id."""
     command = [sys.executable, "-m", "course_kit", "serve", "weather", "--port=0", f"--workers={workers}"]
     log = Path("log")
     with log.open("wb") as output:
@@ -65,7 +69,7 @@ def service(workers: int, db: str | None) -> Iterator[str]:
             if process.poll() is not None:
                 sys.exit(f"The service did not start:\n{log.read_text(encoding='utf-8')}")
             time.sleep(0.2)
-        yield re.findall(r"http://127\.0\.0\.1:\d+", said)[0]
+        yield re.findall(r"http://127\.0\.0\.1:\d+", said)[0], process.pid
     finally:
         process.terminate()
         process.wait()
@@ -102,7 +106,7 @@ async def measure(url: str, conversations: int) -> int:
             began = time.perf_counter()
             await Runner.run(team, "Hello", context=weather.Variables())
             between = time.perf_counter()
-            (await web.post(f"{path}/messages", json={"text": "Hello"})).raise_for_status()
+            (await web.post(f"{path}/messages", json={"text": "Hello", "message_id": "1"})).raise_for_status()
             served.append(time.perf_counter() - between)
             bare.append(between - began)
     intact, wrong = outcomes.count(True), outcomes.count(False)
@@ -114,13 +118,32 @@ async def measure(url: str, conversations: int) -> int:
     return int(intact != conversations)
 
 
+async def measure_memory(url: str, worker: psutil.Process, conversations: int) -> int:
+    """Start, use and delete conversations, each with one message of 20 kB, and watch the worker's resident memory."""
+    sizes = []
+    async with httpx2.AsyncClient(base_url=url, timeout=600, trust_env=False) as web:
+        for number in range(-WARM_UP, conversations + 1):
+            path, message = await start(web), {"text": f"{number} {LONG_MESSAGE}", "message_id": str(number)}
+            (await web.post(f"{path}/messages", json=message)).raise_for_status()
+            (await web.delete(path)).raise_for_status()
+            if number >= 0 and number % max(1, conversations // 4) == 0:
+                sizes.append(worker.memory_info().rss / 1e6)
+    print(
+        f"One worker over {conversations} deleted conversations: {', '.join(f'{size:.1f}' for size in sizes)} MB,",
+        end=" ",
+    )
+    print(f"which ends at {sizes[-1] / sizes[0]:.3f} times its start.")
+    return int(sizes[-1] > sizes[0] * LEVEL)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--conversations", type=int, default=200)
+    parser.add_argument("--deleted", type=int, default=2000)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--db", metavar="URL")
     options = parser.parse_args()
-    if min(options.conversations, options.workers) < 1:
+    if min(options.conversations, options.deleted, options.workers) < 1:
         parser.error("there must be at least one conversation and one worker")
     for name in [name for name in os.environ if name.startswith("COURSE_")]:
         del os.environ[name]
@@ -128,9 +151,12 @@ def main() -> int:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
         Path(folder, ".env").write_text(settings, encoding="utf-8")
-        with chdir(folder), service(options.workers, options.db) as url:
+        with chdir(folder):
             connect()
-            return asyncio.run(measure(url, options.conversations))
+            with service(options.workers, options.db) as (url, _):
+                failed = asyncio.run(measure(url, options.conversations))
+            with service(1, options.db) as (url, pid):
+                return asyncio.run(measure_memory(url, psutil.Process(pid), options.deleted)) or failed
 
 
 if __name__ == "__main__":

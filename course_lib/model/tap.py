@@ -6,6 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 
 import httpx2
+from agents import Usage
 
 from course_model import cut_off, embeddings, replies, responses
 from course_model.dialects.memory import ModelMemory
@@ -15,6 +16,7 @@ from course_model.settings import Settings
 
 from ..errors import CourseError
 from ..patterns import window
+from ..patterns.usage import count_request
 from . import cassettes, embedding_sources, sources, wire
 from .trip import Trip
 from .wire import Exchange, Json
@@ -64,6 +66,8 @@ async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
             trip.note(error=str(error) or "Stopped before the reply was complete.")
         raise
     finally:
+        if trip.exchange.response and not embeddings.is_request(asked):
+            count_request(_usage_in(trip.exchange.response))
         wire.observe(as_asked(trip.exchange, asked), [trip.configured.api_key] if trip.configured else [])
         cassettes.keep(trip.exchange, trip.take, stream)
 
@@ -79,3 +83,11 @@ async def _on_the_api_asked(trip: Trip) -> AsyncGenerator[Json, None]:
                 response = responses.as_response(part)
                 for event in responses.events(response) if asked.get("stream") else [response]:
                     yield event
+
+
+def _usage_in(reply: Json) -> Usage:
+    """A reply's tokens, on either API."""
+    given = reply.get("usage") or {}
+    read = given.get("prompt_tokens") or given.get("input_tokens") or 0
+    written = given.get("completion_tokens") or given.get("output_tokens") or 0
+    return Usage(requests=1, input_tokens=read, output_tokens=written, total_tokens=read + written)

@@ -22,6 +22,7 @@ from .mcp_servers import connected, servers_of
 from .options import Options
 from .results import call_of, conclude, unknown_arguments
 from .running import config_for, observer_for, refused, run
+from .sdk_internals import ready_to_resume
 from .state import Paused, State, Store, StoreError
 from .turns import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
 from .usage import metered
@@ -149,8 +150,7 @@ class _Answer:
         """The paused run, and the item in it that the card shows."""
         paused, self.context = self.record.paused, self.options.context(self.record.row)
         self.variables = self.options.values(self.context)
-        saved = paused.run_state | {"context": paused.run_state["context"] | {"usage": {}}}  # An earlier turn's.
-        starter = with_blocking_input(self._starter)
+        starter, saved = with_blocking_input(self._starter), ready_to_resume(paused.run_state)
         # An inner run takes its context from its caller, but the SDK warns unless it has a deserializer for it.
         resumed = await RunState.from_json(starter, saved, context_override=self.context, context_deserializer=dict)
         waiting = resumed.get_interruptions()[0]

@@ -4,6 +4,7 @@ The JSON that these functions read is that of `RunState.to_json()`. A run that p
 holds that agent's run, in the same form, beside the call that started it.
 """
 
+import copy
 import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -53,6 +54,23 @@ def without_contexts(run: Json) -> Json:
         if inner := entry.get("agent_run_state"):
             without_contexts(inner)
     return run
+
+
+def ready_to_resume(run: Json) -> Json:
+    """A copy of the run with no usage, which has been reported, and in which an inner run waits for one call alone.
+
+    The SDK resumes an inner run only once all its calls are answered. It asks for the others again when it does.
+    """
+    ready = copy.deepcopy(run)
+    ready["context"]["usage"] = {}
+    runs = [each for each, _ in path_to_waiting_call(ready)]
+    later = [item["raw_item"] for item in runs[1]["current_step"]["data"]["interruptions"][1:]] if runs[1:] else []
+    for each in runs:
+        holders = each["current_step"]["data"], each["last_processed_response"]
+        kept = [at for at, item in enumerate(holders[0]["interruptions"]) if not at or item["raw_item"] not in later]
+        for holder in (*holders, each.get("current_response_generated_item_ownership", {"interruptions": []})):
+            holder["interruptions"] = [item for at, item in enumerate(holder["interruptions"]) if at in kept]
+    return ready
 
 
 def edit_waiting_call(run: Json, arguments: str) -> Json:

@@ -1,10 +1,20 @@
 """A streamed request reports its tokens, wherever its provider puts them."""
 
 import pytest
-from agents import Agent, ModelSettings, Runner
+from agents import (
+    Agent,
+    GuardrailFunctionOutput,
+    ModelSettings,
+    OpenAIChatCompletionsModel,
+    RunConfig,
+    Runner,
+    input_guardrail,
+)
+from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 from course_lib import MODEL, client
+from course_lib.patterns import AgentConversation, RoutedConversation, Router
 from course_lib.testing import cassette
 from course_model import completions, responses
 
@@ -64,3 +74,25 @@ async def test_a_reply_that_had_to_be_asked_for_again_is_counted_too(provider):
 
     provider.replies({"content": "Blue."}, {"content": '{"colour": "blue"}'})
     assert await streamed_usage(AGENT.clone(output_type=Sky)) == (22, 6, 28)
+
+
+@pytest.mark.parametrize("own_client", [False, True])
+async def test_a_turns_usage_includes_its_router(provider, pieces, own_client):
+    provider.replies({"content": '{"intent": "chat"}'}, {"content": "Fine."})
+    own = OpenAIChatCompletionsModel("big", AsyncOpenAI(base_url=provider.url, api_key="unused"))
+    config = RunConfig(model=own) if own_client else None
+    chat = RoutedConversation(Router({"chat": "chats"}), lambda route, message: AGENT, run_config=config)
+    usage = (await chat.send("Hi", pieces.on_text)).usage
+    assert (usage.requests, usage.input_tokens, usage.total_tokens) == (2, 22, 28)
+
+
+async def test_a_turns_usage_includes_guardrails_and_agents_used_as_tools_once_each(provider, pieces):
+    @input_guardrail
+    async def asks_a_model(context, agent, items):
+        return GuardrailFunctionOutput(await Runner.run(AGENT, "Is this fine?"), False)
+
+    asked = {"id": "1", "type": "function", "function": {"name": "a", "arguments": '{"input": "Hi"}'}}
+    provider.replies({"content": "Yes."}, {"tool_calls": [asked]}, {"content": "Fine."})
+    root = Agent(name="Root", tools=[AGENT.as_tool("a", "Ask.")], input_guardrails=[asks_a_model])
+    usage = (await AgentConversation(root).send("Hi", pieces.on_text)).usage
+    assert (usage.requests, usage.total_tokens, len(provider.seen)) == (4, 56, 4)

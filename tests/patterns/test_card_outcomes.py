@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from itertools import product
 
 import httpx2
 import openai
@@ -92,6 +93,31 @@ async def test_the_card_shows_the_call_inside_an_agent_used_as_a_tool(monkeypatc
     assert (shop.paid, turn.reply) == ([amount], "Paid.")
     assert await stored(chat) == (100 - amount, ["done"], "The till has paid.")
     assert script.requests[-1]["messages"][1]["tool_calls"][0]["function"]["arguments"] == ASK_TILL.arguments
+
+
+@pytest.mark.parametrize("answers", list(product([True, False], repeat=3)))
+@pytest.mark.parametrize("shape", ["one agent", "one agent, two deep", "three agents", "an agent and the root"])
+async def test_each_of_several_inner_calls_runs_at_its_own_yes(shape, answers):
+    shop, pays = Shop(), [call("pay", amount=amount) for amount in (1, 2, 4)]
+    root = shop.chat(nested=True).agent
+    root.tools.append(shop.till.tools[0])
+    if "deep" in shape:
+        root = Agent(name="Top", tools=[root.as_tool("till", "Ask.")])
+    asked = {
+        "one agent": [ASK_TILL, pays],
+        "one agent, two deep": [ASK_TILL, ASK_TILL, pays],
+        "three agents": [[ASK_TILL] * 3, *pays],
+        "an agent and the root": [[ASK_TILL, pays[0]], pays[1:]],
+    }
+    chat, confirmed = AgentConversation(root, Account), []
+    with scripted(*asked[shape], then="Done."):
+        turn = await chat.send("Pay all")
+        for answer in answers:
+            confirmed += [turn.pending.arguments["amount"]] * answer
+            turn = await chat.resolve(turn.pending.id, answer)
+            assert (shop.paid, turn.notes) == (confirmed, ())
+    assert (turn.pending, turn.reply, len(set(confirmed))) == (None, "Done.", sum(answers))
+    assert (await stored(chat))[:2] == (100 - sum(confirmed), ["done" if each else "cancelled" for each in answers])
 
 
 async def test_a_call_with_no_id_gets_no_card_and_never_runs(monkeypatch):

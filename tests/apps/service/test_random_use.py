@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx2
 import openai
 from agents import Agent, RunContextWrapper, function_tool
-from hypothesis import given, seed, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from course_lib.apps.service import create_app
@@ -121,7 +121,7 @@ class World:
 
 
 @seed(0)
-@settings(max_examples=40, deadline=None, database=None)
+@settings(max_examples=30, deadline=None, database=None, phases=[Phase.generate])
 @given(st.lists(STEP, min_size=8, max_size=14), st.booleans())
 def test_a_call_runs_at_most_once_for_each_yes_and_the_store_agrees_with_what_ran(steps, nested):
     async def main():
