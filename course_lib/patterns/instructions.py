@@ -11,6 +11,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 from xml.sax.saxutils import escape
 
@@ -56,8 +57,7 @@ class Template:
     @property
     def references(self) -> tuple[Reference, ...]:
         """Each reference once, in the order of the text."""
-        found = (_reference(match["inside"]) for match in _BLANK.finditer(self.text) if match["inside"])
-        return tuple(dict.fromkeys(found))
+        return _references_in(self.text)
 
     def render(self, variables: object = None) -> str:
         """Fill in the blanks from a dataclass or a mapping.
@@ -82,6 +82,11 @@ class Template:
 
     def __call__(self, context: RunContextWrapper[Any], agent: Agent[Any]) -> str:
         return self.render(context.context)
+
+
+@lru_cache(maxsize=256)  # A service may build its team anew for every request.
+def _references_in(text: str) -> tuple[Reference, ...]:
+    return tuple(dict.fromkeys(_reference(match["inside"]) for match in _BLANK.finditer(text) if match["inside"]))
 
 
 def _reference(inside: str) -> Reference:

@@ -1,8 +1,8 @@
 """How a conversation's turns are run: their run context and variables, and what is passed on to the SDK."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, is_dataclass, make_dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, make_dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from agents import Agent, RunConfig, RunErrorHandlers
@@ -37,20 +37,9 @@ class Options:
             raise TypeError(f"With variables, `context` is a dict that fills some of their fields: {', '.join(names)}.")
         return dict(given)
 
-    @cached_property
+    @property
     def _adapter(self) -> TypeAdapter[Any]:
-        """A supplied field is declared again as `Any`, so that its value is neither checked nor copied."""
-        kind: Any = self.variables
-        loose: dict[str, Any] = dict.fromkeys(self._unstored, Any)
-        if loose and is_dataclass(self.variables):
-            frozen = kind.__dataclass_params__.frozen
-            kind = make_dataclass(kind.__name__, loose.items(), bases=(kind,), kw_only=True, frozen=frozen)
-        elif loose:
-            kind = create_model(kind.__name__, __base__=kind, **loose)
-        try:
-            return TypeAdapter(kind)
-        except PydanticSchemaGenerationError as error:
-            raise TypeError('A variable cannot be stored. Supply that field instead: context={"name": ...}.') from error
+        return _adapter_for(self.variables, tuple(self._unstored))
 
     def context(self, state: State) -> Any:
         """The run context of one turn. A variable that was never stored has its default."""
@@ -92,3 +81,18 @@ class Options:
         """The variables that a user may see: the declared ones, and no others that a row may hold."""
         declared = names_in(self.variables) if self.show_variables else []
         return {name: value for name, value in self.stored(variables).items() if name in declared}
+
+
+@lru_cache(maxsize=64)  # A service opens a conversation for every request.
+def _adapter_for(kind: Any, supplied: tuple[str, ...]) -> TypeAdapter[Any]:
+    """A supplied field is declared again as `Any`, so that its value is neither checked nor copied."""
+    loose: dict[str, Any] = dict.fromkeys(supplied, Any)
+    if loose and hasattr(kind, "__dataclass_params__"):
+        frozen = kind.__dataclass_params__.frozen
+        kind = make_dataclass(kind.__name__, loose.items(), bases=(kind,), kw_only=True, frozen=frozen)
+    elif loose:
+        kind = create_model(kind.__name__, __base__=kind, **loose)
+    try:
+        return TypeAdapter(kind)
+    except PydanticSchemaGenerationError as error:
+        raise TypeError('A variable cannot be stored. Supply that field instead: context={"name": ...}.') from error

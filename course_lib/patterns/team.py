@@ -21,14 +21,14 @@ class TeamError(ValueError):
 
 def members(root: Agent[Any]) -> list[Agent[Any]]:
     """Every agent of a team, once: the root first, then those that it can reach by handoffs, nearest first."""
-    return [agent for agent, _ in walk(root, lambda agent: [target for _, target in handoffs_of(agent)])]
+    return [agent for agent, _ in walk(root, _targets)]
 
 
 def everyone(root: Agent[Any]) -> list[Agent[Any]]:
     """The members of a team, and also the agents that any of them uses as a tool."""
 
     def neighbours(agent: Agent[Any]) -> list[Any]:
-        return [*(target for _, target in handoffs_of(agent)), *filter(None, map(agent_behind, agent.tools))]
+        return [*_targets(agent), *filter(None, map(agent_behind, agent.tools))]
 
     return [agent for agent, _ in walk(root, neighbours)]
 
@@ -50,6 +50,10 @@ def handoffs_of(agent: Agent[Any]) -> list[tuple[str, Agent[Any]]]:
         for entry in agent.handoffs
         if isinstance(target := target_of(entry), Agent)
     ]
+
+
+def _targets(agent: Agent[Any]) -> list[Agent[Any]]:
+    return [target for target in map(target_of, agent.handoffs) if isinstance(target, Agent)]
 
 
 def context_class(root: Agent[Any]) -> type[Any] | None:
@@ -104,15 +108,15 @@ def _clashes(team: Sequence[Agent[Any]]) -> Iterator[str]:
     for agent in team:
         if names.count(agent.name) > 1:
             yield f"Two agents are named {agent.name!r}, so a conversation cannot tell which is active. Rename one."
-        tools = [tool.name for tool in agent.tools]
-        for tool_name, target in handoffs_of(agent):
+        tools, handoffs = [tool.name for tool in agent.tools], handoffs_of(agent)
+        for tool_name, target in handoffs:
             other = reached_by.setdefault(tool_name, target)
             if other.name != target.name:
                 yield (
                     f"The agents {other.name!r} and {target.name!r} both become the tool {tool_name}, so the model "
                     "cannot tell them apart. Give them names that differ in their ASCII letters or digits."
                 )
-        offered = [*tools, *dict(handoffs_of(agent))]
+        offered = [*tools, *dict(handoffs)]
         for name in tools:
             if offered.count(name) > 1:
                 yield f"{agent.name} has two tools named {name}, and the model would be offered only one. Rename one."

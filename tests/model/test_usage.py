@@ -78,7 +78,7 @@ async def test_a_reply_that_had_to_be_asked_for_again_is_counted_too(provider):
 
 @pytest.mark.parametrize("own_client", [False, True])
 async def test_a_turns_usage_includes_its_router(provider, pieces, own_client):
-    provider.replies({"content": '{"intent": "chat"}'}, {"content": "Fine."})
+    provider.replies({"content": '{"intent": "chat", "standalone": null}'}, {"content": "Fine."})
     own = OpenAIChatCompletionsModel("big", AsyncOpenAI(base_url=provider.url, api_key="unused"))
     config = RunConfig(model=own) if own_client else None
     chat = RoutedConversation(Router({"chat": "chats"}), lambda route, message: AGENT, run_config=config)

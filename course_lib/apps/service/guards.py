@@ -37,7 +37,10 @@ def signed_in(user: Callable[..., Any] | None) -> Callable[..., Any]:
             raise Refusal(401, "This service needs to know who you are. Sign in, and try again.")
         return found
 
-    return somebody if user else lambda: None
+    async def nobody() -> None:
+        return None
+
+    return somebody if user else nobody
 
 
 async def this_computer(request: Request) -> None:
