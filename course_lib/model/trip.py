@@ -54,7 +54,9 @@ class Trip:
     def tell(self, *notes: str) -> None:
         """Tell the user what is wrong with the reply: in the turn's notes, or with no conversation, in the log."""
         self.ticket.notes += notes
-        if notes and not self.is_in_conversation:
+        reply = self.exchange.message or {}
+        is_empty = not (reply.get("content") or reply.get("tool_calls"))  # Then the SDK raises an error of its own.
+        if notes and not self.is_in_conversation and not is_empty:
             log.warning(" ".join(notes))
 
     def fitted(self, request: Json, window: int | None, share: float = 1) -> Json:

@@ -32,8 +32,8 @@ class AgentConversation:
     is `refusal`. An MCP server that is not connected is connected for the turn.
 
     The oldest turns are left out of a request that would not fit the model's window, and the `Turn` says so. That
-    window is the built-in model's, or `COURSE_WINDOW`, or else unknown until the provider refuses a request. `window`
-    sets a number of tokens instead, and None sends everything. For example:
+    window is the built-in model's, Ollama's or `COURSE_WINDOW`, or else unknown until the provider refuses a request.
+    `window` sets a number of tokens instead, and None sends everything. For example:
 
         conversation = AgentConversation(agent, store=MemoryStore(), id="ada")
         turn = await conversation.send("Hello")

@@ -498,7 +498,7 @@ assert ledger.expenses()[0]["amount"] == 850 and "850" in done.reply
 
 # %% [markdown]
 # The SDK itself offers only yes or no. But the app stores a paused run as JSON, as we did, so it changes the arguments
-# there, and approves the changed call. You can read how in `course_lib/patterns/approvals.py`.
+# there, and approves the changed call. You can read how in `course_lib/patterns/sdk_internals.py`.
 #
 # An edit is input like any other, and is read by the same rule as a message. Below, one card gets three answers: an
 # impossible date, a plain Confirm, and the same Confirm again. The last column counts the rows that the ledger has

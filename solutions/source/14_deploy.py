@@ -13,7 +13,7 @@
 #       - "The browser can call the model directly. Then every visitor has your key, and writes their own history."
 #     discussion:
 #       - "An output guardrail judges a reply once it is complete. What does that mean for a reply that was streamed?"
-#       - "A turn that loses the race is thrown away. Which of your tools would make that unacceptable?"
+#       - "A turn that fails is thrown away, but its tools have run. Which of your tools would make that unacceptable?"
 #       - "Who may read stored conversations, and when should they be deleted?"
 # ---
 
@@ -342,26 +342,29 @@ assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"}
 #
 # ## Two messages at once
 #
-# Frank is impatient, and sends a second message before the first is answered. The two reach different workers. Both
-# load the same row, and both want to save. If the second simply overwrote the first, a reply that Frank had read would
-# vanish from the history.
+# Frank is impatient, and sends a second message before the first is answered. The two reach different workers, and both
+# load the same row. If both went ahead, both turns' tools would run, and the second save would overwrite a reply that
+# Frank had read.
 #
 # A lock in Python cannot help, since each worker would have its own. The referee has to be the one thing that they
 # share. So each row has a **revision**, a count of its saves, and a worker's save means "store this, but only if the
-# revision is still the one that I loaded".
+# revision is still the one that I loaded". Before it asks the model anything, a worker uses such a save to write "I am
+# answering" in the row. That note is called a **lease**. The save that ends the turn removes it, and if the worker
+# dies, it runs out.
 #
 # ```mermaid
 # sequenceDiagram
-#     accDescr: Two workers load revision 1 of a row. The first saves it as revision 2, and the second one's save is refused.
+#     accDescr: Two workers load revision 1 of a row. The first saves its lease as revision 2, and the second one's lease is refused. The first then saves its turn.
 #     participant A as Worker A
 #     participant D as Database
 #     participant B as Worker B
 #     D->>A: the row, at revision 1
 #     D->>B: the row, at revision 1
-#     A->>D: save, if still at 1
+#     A->>D: save my lease, if still at 1
 #     D-->>A: saved, now at 2
-#     B->>D: save, if still at 1
+#     B->>D: save my lease, if still at 1
 #     D-->>B: refused
+#     A->>D: save the turn, if still at 2
 # ```
 #
 # Let us stage the collision, with scripted replies and a store in memory so that it happens every time.
@@ -382,13 +385,30 @@ table([{"status": each.status_code, "says": each.json().get("reply") or each.jso
 
 # %% tags=["claim"]
 assert sorted(each.status_code for each in both) == [200, 409]
-assert len((await b.get(contested)).json()["transcript"]) == 2 and len(script.requests) == 2
+assert len((await b.get(contested)).json()["transcript"]) == 2 and len(script.requests) == 1
 
 # %% [markdown]
-# One won, and the other was told so plainly. The row holds one whole turn, with no trace of the other. But the losing
-# turn did run: its request to the model was paid for, and any tool that it called was really called. That is harmless
-# for a forecast. A tool that moves money should wait behind a confirm card. As in lesson 11, the card is claimed before
-# the tool runs, so the money moves at most once.
+# One won. The other was told so plainly, before its message had reached a model or a tool.
+#
+# The opposite trouble is one message that comes twice. Frank's connection drops before the answer arrives, so he cannot
+# know whether his "Yes" was heard, and his browser sends it again. The text is no guide, since he may really say "Yes"
+# twice. So the caller gives each message an id of its own. The service saves the turn under that id, and if the id comes
+# again, it returns the saved turn and runs nothing. Such a request is called **idempotent**. Below, the first id is
+# sent twice, to different workers.
+
+# %%
+sent = []
+with scripted("The first scripted reply.", "The second scripted reply."):
+    for web, message_id in [(a, "m1"), (b, "m1"), (b, "m2")]:
+        response = await web.post(f"{contested}/messages", json={"text": "Yes", "message_id": message_id})
+        sent.append({"message_id": message_id, "says": response.json()["reply"]})
+table(sent)
+
+# %% tags=["claim"]
+assert [each["says"].split()[1] for each in sent] == ["first", "first", "second"]
+
+# %% [markdown]
+# Three requests made two turns. When in doubt, a caller can now simply send again.
 #
 # ## Streaming over the web
 #
@@ -520,7 +540,8 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 
 # %% [markdown]
 # 401 means "say who you are". Ada has said so, and gets 404, just as for an id that was never issued: she cannot even
-# learn that the conversation exists. Only Frank can read it, answer its card, or remove it with a `DELETE` to its path.
+# learn that the conversation exists. Only Frank can read it, answer its card, find it again with `GET /conversations`, or
+# remove it with a `DELETE` to its path.
 #
 # ## Run it for real (optional)
 #
@@ -546,8 +567,8 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 # That address, `127.0.0.1`, can be reached only from your own computer. Whoever can reach the service can spend your
 # model's time and your money, so it will not listen anywhere else until it has a way to refuse strangers: a dependency,
 # named with `--user`, or one **token**, a password that all callers must send. `docs/service.md` shows both, and how to
-# add workers and move the rows to PostgreSQL. Before you let in the public you also need HTTPS, limits on what each
-# person may spend, and a rule for deleting old conversations.
+# add workers and move the rows to PostgreSQL. The service limits how fast each person may send. Before you let in the
+# public you also need HTTPS, a cap on spending at your provider, and a rule for deleting old conversations.
 #
 # ## Three ways to ship
 #
@@ -652,7 +673,7 @@ assert failed.status_code == 502 and (await web.get(path)).json() == saved
 # - A **service** keeps your key and the history on your side. Each conversation has an id that cannot be guessed.
 # - A **dependency** says who the user is. The conversation is then theirs alone, and tools learn the name from the context.
 # - **Workers** keep nothing. They load, run, save and only then answer, so a restart or a failure leaves no half turn.
-# - The database's **revision** decides between two messages at once.
+# - A **lease**, guarded by the row's **revision**, keeps two messages apart. An id keeps one from being answered twice.
 # - In **server-sent events**, the text is a draft until the receipt arrives.
 #
 # You have now built every part of an agent product, with a guide at your elbow. In the next lesson you get only the

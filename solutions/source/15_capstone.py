@@ -678,7 +678,7 @@ def copy_out(project):
 
 # %% [markdown]
 # In that project's own environment, install what the patterns need. (The web service in `apps` also needs `fastapi`,
-# `fastapi-offline` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
+# `fastapi-offline`, `limits` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
 # `number-parser` and `kanjize`.)
 #
 # ```sh

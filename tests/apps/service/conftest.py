@@ -1,4 +1,4 @@
-"""`course serve weather` as a real process, on loopback. Its model is the stand-in."""
+"""`course serve` as a real process on loopback, with the stand-in for its model; and the chat page in Chromium."""
 
 import os
 import re
@@ -11,6 +11,11 @@ from pathlib import Path
 import httpx2
 import psutil
 import pytest
+from playwright.sync_api import expect
+
+from course_lib.apps.service import create_app
+from course_lib.patterns import MemoryStore
+from tests.apps.service.pages import Chat, Site, Writer
 
 
 @dataclass
@@ -50,13 +55,13 @@ class Service:
 @pytest.fixture(scope="module")
 def serve(model, tmp_path_factory):
     @contextmanager
-    def serve(*options, workers=1, token=False):
-        folder = tmp_path_factory.mktemp("service")
+    def serve(*options, workers=1, token=False, target="weather", folder=None):
+        folder = folder or tmp_path_factory.mktemp("service")
         settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
         settings += f"COURSE_API_KEY={model.key}\n" + f"COURSE_SERVICE_TOKEN={Service.token}\n" * token
         (folder / ".env").write_text(settings, encoding="utf-8")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("COURSE_")}
-        command = [sys.executable, "-m", "course_kit", "serve", "weather", "--port=0", f"--workers={workers}"]
+        command = [sys.executable, "-m", "course_kit", "serve", target, "--port=0", f"--workers={workers}"]
         with (folder / "log").open("wb") as log:
             process = psutil.Popen([*command, *options], cwd=folder, env=environment, stdout=log, stderr=log)
         service, deadline = Service(process, folder, ""), time.monotonic() + 120
@@ -73,3 +78,33 @@ def serve(model, tmp_path_factory):
             process.wait()
 
     return serve
+
+
+@pytest.fixture
+def chat(page):
+    expect.set_options(timeout=30_000)
+    errors = []
+    page.on("pageerror", errors.append)
+    page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+    yield Chat(page)
+    assert not errors
+
+
+@pytest.fixture
+def visit(chat):
+    @contextmanager
+    def visit(factory, store=None, **options):
+        site = Site(create_app(factory, store or MemoryStore(), **options))
+        site.start()
+        try:
+            chat.page.goto(site.url)
+            yield site
+        finally:
+            site.stop()
+
+    return visit
+
+
+@pytest.fixture
+def writer():
+    return Writer()

@@ -1,26 +1,21 @@
 """The chat page in Chromium, when replies are slow, stopped or broken, and the page is reloaded."""
 
-import asyncio
 import shutil
-import socket
 import threading
-from contextlib import contextmanager
-from contextvars import copy_context
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import httpx2
 import openai
 import pytest
-import uvicorn
 from agents import Agent, GuardrailFunctionOutput, function_tool, input_guardrail
 from playwright.sync_api import expect
 
 from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app
 from course_lib.model.script import call, scripted
-from course_lib.patterns import AgentConversation, MemoryStore, SqlStore, Turn
+from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
+from tests.apps.service.pages import Writer, opened
 
 pytestmark = pytest.mark.browser
 
@@ -37,121 +32,6 @@ print("<b>")
 ![map](http://127.0.0.1:9/map.png) <img src=x onerror="alert(1)"> [run](javascript:alert(1))
 """
 REQUEST = httpx2.Request("POST", "http://localhost/")
-
-
-@dataclass
-class Writer:
-    """Opens conversations that answer with `reply`: they write the `first` words, and then wait for the gate."""
-
-    reply: str = "One two three."
-    first: str = "One two"
-    failure: Exception | None = None
-    notes: tuple[str, ...] = ()
-    asked: list[str] = field(default_factory=list)
-    gate: threading.Event = field(default_factory=threading.Event)
-
-    def __call__(self, store, id):
-        return Written(self, store, id)
-
-
-@dataclass
-class Written:
-    writer: Writer
-    store: MemoryStore
-    id: str
-
-    async def state(self):
-        return await self.store.load(self.id)
-
-    async def send(self, text, on_text=None):
-        writer, state = self.writer, await self.state()
-        writer.asked.append(text)
-        if writer.first:
-            on_text(writer.first)
-        await opened(writer.gate)
-        if writer.failure:
-            raise writer.failure
-        note = {"note": "\n".join(writer.notes)} if writer.notes else {}
-        said = [{"role": "user", "text": text}, {"role": "assistant", "agent": "Writer", "text": writer.reply} | note]
-        await self.store.save(self.id, replace(state, active="Writer", transcript=state.transcript + said))
-        return Turn("Writer", writer.reply, notes=writer.notes, left_out=len(writer.notes))
-
-
-async def opened(gate):
-    while not gate.is_set():
-        await asyncio.sleep(0.01)
-
-
-class Site:
-    """A service on a thread, which can go down and come back at the same address. `app` can be swapped meanwhile."""
-
-    def __init__(self, app):
-        self.app, self.port = app, 0
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}/"
-
-    async def __call__(self, scope, receive, send):
-        await self.app(scope, receive, send)
-
-    def start(self):
-        listener = socket.create_server(("127.0.0.1", self.port))
-        self.port = listener.getsockname()[1]
-        self.server = uvicorn.Server(uvicorn.Config(self, log_config=None, timeout_graceful_shutdown=0.1))
-        self.thread = threading.Thread(target=copy_context().run, args=(self.server.run, [listener]))
-        self.thread.start()
-
-    def stop(self):
-        self.server.should_exit = True
-        self.thread.join()
-
-
-class Chat:
-    def __init__(self, page):
-        self.page, self.box, self.problem = page, page.get_by_label("Message"), page.get_by_role("alert")
-        self.words = page.locator(".words")
-        self.kept = page.locator("article:not(.unkept, .running) .words")
-        self.unkept, self.running = page.locator(".unkept .words"), page.locator(".running .words")
-        self.send, self.stop = self.button("Send"), self.button("Stop")
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def say(self, text):
-        expect(self.send).to_be_enabled()
-        self.box.fill(text)
-        self.box.press("Enter")
-
-
-@pytest.fixture
-def chat(page):
-    expect.set_options(timeout=30_000)
-    errors = []
-    page.on("pageerror", errors.append)
-    page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
-    yield Chat(page)
-    assert not errors
-
-
-@pytest.fixture
-def visit(chat):
-    @contextmanager
-    def visit(factory, store=None, **options):
-        site = Site(create_app(factory, store or MemoryStore(), **options))
-        site.start()
-        try:
-            chat.page.goto(site.url)
-            yield site
-        finally:
-            site.stop()
-
-    return visit
-
-
-@pytest.fixture
-def writer():
-    return Writer()
 
 
 def test_a_reply_is_safe_markdown_and_the_users_words_are_text(chat, visit, writer, page):

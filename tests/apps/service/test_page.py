@@ -21,6 +21,7 @@ def test_a_visit(serve, model, page):
     page.on("pageerror", errors.append)
     with serve(token=True) as service:
         page.goto(service.url)
+        expect(problem).to_contain_text("needs its token")
         say(MARKUP)
         expect(problem).to_contain_text("needs its token")
         expect(box).to_have_value(MARKUP)

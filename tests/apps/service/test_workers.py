@@ -19,7 +19,7 @@ def service(serve, database):
         yield service
 
 
-def test_two_messages_through_two_workers_never_interleave(service, model):
+def test_a_second_message_through_another_worker_is_told_busy(service, model):
     chat = service.start()
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(service.say, chat, "save and hold")
@@ -31,10 +31,8 @@ def test_two_messages_through_two_workers_never_interleave(service, model):
         finally:
             worker.resume()
             gate.set()
-    assert (quick.status_code, slow.result().status_code) == (200, 409)
-    assert "not kept" in slow.result().json()["detail"]
-    after = service.say(chat, "next").json()
-    assert (after["reply"], after["variables"]) == ("Heard: quick | next", {"username": None})
+    assert (quick.status_code, slow.result().status_code) == (409, 200) and "busy" in quick.json()["detail"]
+    assert service.say(chat, "next").json()["reply"] == "Heard: save and hold | next"
 
 
 @pytest.mark.parametrize(("given", "status"), [(401, 502), (500, 502), (429, 503)])
