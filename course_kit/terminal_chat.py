@@ -14,6 +14,7 @@ from course_lib.display.view import printable
 from course_lib.errors import CourseError
 from course_lib.model.builtin import download
 from course_lib.model.misses import NotRecorded
+from course_lib.patterns import background
 from course_lib.patterns.mcp_servers import kept_open, servers_of
 from course_lib.patterns.turns import Conversation, Pending, Turn
 from course_model.exchanges.messages import call_text
@@ -31,7 +32,7 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
     if interactive:
         _note("Write a message and press Enter. /new starts again, and Ctrl-C leaves.")
     # One loop serves every turn. It rests while we wait for a line, so Ctrl-C works there as it does mid-reply.
-    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop, _with_servers(loop, conversation):
+    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop, _kept_running(loop, conversation):
         while line := _ask("You: " if interactive else ""):
             text = line.strip()
             if text == "/new":
@@ -50,13 +51,14 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
 
 
 @contextmanager
-def _with_servers(loop: asyncio.Runner, conversation: Conversation) -> Iterator[None]:
-    """The first turn connects the agent's MCP servers, and they stay connected until the chat ends."""
+def _kept_running(loop: asyncio.Runner, conversation: Conversation) -> Iterator[None]:
+    """The agent's MCP servers stay connected until the chat ends, and a confirmed call may then still finish."""
     stack = AsyncExitStack()
     loop.run(stack.enter_async_context(kept_open(servers_of(getattr(conversation, "agent", None)))))
     try:
         yield
     finally:
+        loop.run(background.finish())
         loop.run(stack.aclose())
 
 

@@ -8,6 +8,7 @@ from agents import Agent
 from markupsafe import Markup
 
 from course_model.exchanges.messages import as_json
+from course_model.redaction import hide_secrets
 
 from .diagrams import team
 from .team_layout import describe_team
@@ -34,7 +35,7 @@ class TeamStrip:
         active = self.active or (self.root.name if self.root else "")
         diagram = Markup(team(self.root, None if ended else active).rich) if self.root else ""
         variables = [
-            (name, None if value is None else as_json(value), name in self.changed)
+            (name, None if value is None else hide_secrets(as_json(value)), name in self.changed)
             for name, value in self.variables.items()
         ]
         return render("team_strip.html", diagram=diagram, active=active, ended=ended, variables=variables)

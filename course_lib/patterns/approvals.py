@@ -4,36 +4,33 @@ import asyncio
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents import Agent, RunState, ToolApprovalItem
 from openai import APIError
 
-from . import cards
+from . import background, cards
 from .card_record import STALE, CardRecord
 from .confirmed_call import ConfirmedCall, raising_inner_failures
 from .filtered_history import history_for
-from .guardrails import TRIPPED, with_blocking_input
+from .guardrails import TRIPPED
 from .history import whole_characters
 from .leases import leased
 from .mcp_servers import connected, servers_of
 from .options import Options
 from .results import call_of, conclude, unknown_arguments
-from .running import config_for, observer_for, refused, run
+from .running import STILL_RUNNING, config_for, observer_for, refused, run
 from .sdk_internals import ready_to_resume
-from .state import Paused, State, Store, StoreError
+from .state import Paused, State, Store
 from .turns import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
 from .usage import metered
 
 log = logging.getLogger(__name__)
 
-STILL_RUNNING = "The call that you confirmed before this one is still running. Confirm this one when that has finished."
 NO_REPLY = "The reply after it was lost."
 STOPPING_SECONDS = 2.0  # How long Stop waits for a confirmed call, before it leaves it to finish by itself.
-
-_confirming: set[asyncio.Task[Turn]] = set()  # An event loop does not keep its tasks alive.
 
 
 def waiting_in(state: State, pending_id: str) -> Paused:
@@ -101,10 +98,7 @@ class _Answer:
             raise ConversationError("A call to this kind of tool cannot be edited. Confirm it as it is, or cancel it.")
         if edits:
             self.record.edit(_edited(card, edits))
-        work = asyncio.create_task(self._run_call())
-        _confirming.add(work)
-        work.add_done_callback(_confirming.discard)
-        work.add_done_callback(lambda done: done.cancelled() or done.exception())  # There may be nobody left to tell.
+        work = background.start(self._run_call())
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
@@ -120,15 +114,12 @@ class _Answer:
             resumed.approve(waiting)
             # Only a function tool can be watched. Any other counts as started, until the run has gone past it.
             self.call = call = ConfirmedCall(waiting, self._end, None if self.record.is_function_call else "started")
-            with leased() as lease, call.watched():
-                await self.record.save_started(lease)
+            with ExitStack() as held, call.watched():
+                await self.record.save_started(held.enter_context(leased()))
                 try:
                     return await self._reply(resumed, waiting)
                 except BaseException as error:
-                    if call.outcome is None and not self.has_ended and await self.record.reopen():
-                        raise
-                    await self._end()
-                    if not isinstance(error, Exception):
+                    if await self._reopen_or_end(call, held) or not isinstance(error, Exception):
                         raise
                     advice = " There is no need to repeat it." if self.record.outcome == "done" else ""
                     raise ReplyLost(f"{self.record.sentence}{advice} {NO_REPLY}") from error
@@ -137,20 +128,33 @@ class _Answer:
         """Save what the confirmed call did, if that has not been saved yet."""
         if self.call is None or self.has_ended:
             return
-        changes = {}
-        with suppress(StoreError):  # A value of the wrong type cannot be stored, and will fail the reply.
-            values = self.options.values(self.context)
-            changes = {name: value for name, value in values.items() if value != self.variables[name]}
+        changes = self.options.changes(self.variables, self.context)
         await self.record.save_outcome(self.call.outcome or "blocked", self.call.result, changes)
         self.has_ended = True
         if self.stopped:
             self.stopped.cancel()
 
+    async def _reopen_or_end(self, call: ConfirmedCall, lease: ExitStack) -> bool:
+        """After a failure, let the card wait again if nothing ran, and say so. Otherwise save what the call did."""
+
+        async def end_later(held: ExitStack) -> None:
+            with held:
+                await background.keep_trying(self._end)
+
+        try:
+            if call.outcome is None and not self.has_ended and await self.record.reopen():
+                return True
+            await self._end()
+        except Exception:  # The database is away.
+            background.start(end_later(lease.pop_all()))
+            raise
+        return False
+
     async def _restore(self) -> tuple[RunState[Any, Any], ToolApprovalItem]:
         """The paused run, and the item in it that the card shows."""
         paused, self.context = self.record.paused, self.options.context(self.record.row)
         self.variables = self.options.values(self.context)
-        starter, saved = with_blocking_input(self._starter), ready_to_resume(paused.run_state)
+        starter, saved = self._starter, ready_to_resume(paused.run_state)
         # An inner run takes its context from its caller, but the SDK warns unless it has a deserializer for it.
         resumed = await RunState.from_json(starter, saved, context_override=self.context, context_deserializer=dict)
         waiting = resumed.get_interruptions()[0]
@@ -168,11 +172,13 @@ class _Answer:
             observer.before_request = self._end  # Of a call that a guardrail refused, there is no earlier sign.
         try:
             with raising_inner_failures(active, record.outer_call) if record.outer_call else nullcontext():
-                result = await run(with_blocking_input(starter), resumed, None, config, options, observer)
+                result = await run(starter, resumed, None, config, options, observer)
             if any(_is_same(each, waiting) for each in result.interruptions):  # So the SDK says of a run that failed.
                 raise ConversationError("An agent that is used as a tool failed after the answer to its card.")
             if self.call and not record.is_function_call:
                 self.call.outcome = "done"
+            elif self.call and self.call.outcome == "done" and self.call.result is None:
+                self.call.outcome = "paused"  # It is a call to an agent, which now has a card of its own.
             await self._end()
             before, earlier = replace(record.row, history=record.row.history[:start]), record.row.history[start:]
             after, turn = await conclude(before, starter, result, options, observer, record.paused.reported, earlier)
@@ -181,7 +187,11 @@ class _Answer:
             turn = refused(record.row, active, options, observer)
             return replace(turn, notes=(f"A guardrail stopped the reply. {record.sentence}",))
         await record.save_reply(after)
-        return turn if record.outcome in ("done", "cancelled") else replace(turn, notes=(record.sentence, *turn.notes))
+        return (
+            turn
+            if record.outcome in ("done", "paused", "cancelled")
+            else replace(turn, notes=(record.sentence, *turn.notes))
+        )
 
     @property
     def _starter(self) -> Agent[Any]:

@@ -7,13 +7,14 @@ from typing import Any, Literal
 from .state import State
 from .turns import Pending
 
-Outcome = Literal["started", "done", "failed", "blocked", "cancelled", "lapsed"]
+Outcome = Literal["started", "paused", "done", "failed", "blocked", "cancelled", "lapsed"]
 
 # The results that the model is given for a call that has none of its own.
 NOT_RUN = "Cancelled: the user did not confirm this call, so it did not run."
 STARTED = "The user confirmed this call and it was started, but its result is not known. Do not repeat it."
 RESULTS: dict[Outcome, str] = {
     "started": STARTED,
+    "paused": "The user confirmed this call and it was started, but it has not finished.",
     "done": "The user confirmed this call and it ran, but its result was withheld. Do not repeat it.",
     "failed": "The user confirmed this call and it was started, but it failed.",
     "blocked": "The user confirmed this call, but it was stopped before it began, so it did not run.",
@@ -21,6 +22,7 @@ RESULTS: dict[Outcome, str] = {
 
 _SENTENCES: dict[Outcome, str] = {
     "started": "{name} was confirmed{values}, and has not reported back. It may have run: check before you ask again.",
+    "paused": "{name} was confirmed{values}, and then asked for a yes to a call of its own.",
     "done": "{name} was carried out{values}.",
     "failed": "{name} was confirmed{values}, but it failed. Check whether it changed anything before you ask again.",
     "blocked": "{name} was confirmed{values}, but was stopped before it began, so it did not run.",

@@ -14,7 +14,7 @@ from agents.tool_context import ToolContext
 
 from .callbacks import Confirmed, confirmed
 from .cards import Outcome
-from .sdk_internals import handled_tool_errors, intercepting
+from .sdk_internals import handled_tool_errors, in_this_task
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class ConfirmedCall:
             errors = stack.enter_context(handled_tool_errors())
             stack.callback(confirmed.reset, confirmed.set(call := Confirmed(context)))
             for server in self.waiting.agent.mcp_servers:
-                stack.enter_context(intercepting(server, "call_tool", call_mcp))
+                stack.enter_context(in_this_task(server, "call_tool", call_mcp))
             try:
                 result = await tool.on_invoke_tool(context, arguments)
             except Exception as error:
@@ -122,4 +122,4 @@ def _replacing_tool(
         found = await get_all_tools(*args, **options)
         return [change(tool) if isinstance(tool, FunctionTool) and tool.name == name else tool for tool in found]
 
-    return intercepting(agent, "get_all_tools", tools)
+    return in_this_task(agent, "get_all_tools", tools)

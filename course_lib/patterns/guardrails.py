@@ -6,7 +6,8 @@ gives output guardrails every word that the user would see.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from agents import (
@@ -15,6 +16,7 @@ from agents import (
     InputGuardrailTripwireTriggered,
     OutputGuardrail,
     OutputGuardrailTripwireTriggered,
+    RunConfig,
     RunContextWrapper,
     RunResult,
     RunResultStreaming,
@@ -23,8 +25,8 @@ from agents import (
 )
 
 from .options import Options
-from .team import members
-from .turns import Call
+from .sdk_internals import in_this_task
+from .team import everyone, members
 
 TRIPPED = (
     InputGuardrailTripwireTriggered,
@@ -32,6 +34,7 @@ TRIPPED = (
     exceptions.ToolInputGuardrailTripwireTriggered,
     exceptions.ToolOutputGuardrailTripwireTriggered,
 )
+_UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)  # From a guardrail that expected another form.
 
 
 def on_input(options: Options) -> list[InputGuardrail[Any]]:
@@ -49,14 +52,13 @@ def checks_output(agent: Agent[Any], options: Options) -> bool:
     return bool(on_output(options)) or any(each.output_guardrails for each in members(agent))
 
 
-def blocking(guardrails: Sequence[InputGuardrail[Any]]) -> list[InputGuardrail[Any]]:
-    return [replace(each, run_in_parallel=False) for each in guardrails]
-
-
-def with_blocking_input(agent: Agent[Any]) -> Agent[Any]:
-    """The agent, or a copy of it, whose input guardrails all finish before its first request."""
-    is_blocking = not any(each.run_in_parallel for each in agent.input_guardrails)
-    return agent if is_blocking else agent.clone(input_guardrails=blocking(agent.input_guardrails))
+@contextmanager
+def blocking_input(agent: Agent[Any], config: RunConfig | None = None) -> Iterator[None]:
+    """Inside the block, every input guardrail that a run can meet finishes before its agent's first request."""
+    with ExitStack() as stack:
+        for guardrail in _each_once(*(owner.input_guardrails for owner in (*everyone(agent), config) if owner)):
+            stack.enter_context(in_this_task(guardrail, "run_in_parallel", False))
+        yield
 
 
 @dataclass
@@ -88,7 +90,6 @@ class OutputCheck:
     """Runs output guardrails on what the SDK has not shown them of one run."""
 
     result: RunResult | RunResultStreaming
-    starter: Agent[Any]
     options: Options
 
     async def reply(self, said: Said) -> Said:
@@ -108,30 +109,37 @@ class OutputCheck:
                 seen = [final]
             covered = covered[:-1] if is_object and seen else covered  # The last paragraph is that object, as JSON.
             text = "\n\n".join(words for _, words in covered)
-            if not text or text in seen or await self._can_read(guardrail, text):
-                continue
-            if final is not None and covered[-1] is said[-1]:
-                raise UserError(
-                    f"The output guardrail {guardrail.get_name()} must check {last.name}'s reply, and could not read "
-                    "it as text. Let it take a str, or give the agents the same output_type."
-                )
-            said = [each for each in said if not any(each is other for other in covered)]
+            try:
+                if text and text not in seen:
+                    await self._run(guardrail, text)
+            except _UNREADABLE as error:
+                if final is not None and covered[-1] is said[-1]:
+                    raise UserError(
+                        f"The output guardrail {guardrail.get_name()} must check {last.name}'s reply, and could not "
+                        "read it as text. Let it take a str, or give the agents the same output_type."
+                    ) from error
+                said = [each for each in said if not any(each is other for other in covered)]
         return said
 
-    async def arguments(self, call: Call, agent: Agent[Any], message: str) -> None:
-        """Check the words in a call's arguments, which are shown too. Those from the user's `message` are their own."""
-        text = "\n".join(words for words in _strings(call.arguments) if words.casefold() not in message.casefold())
-        for guardrail in _each_once(on_output(self.options), agent.output_guardrails) if text else ():
-            await self._can_read(guardrail, text)
+    async def objection(self, data: Any, agent: Agent[Any], known: str) -> OutputGuardrailTripwireTriggered | None:
+        """Check the words and numbers in a call's arguments, or other `data` that is shown, but for the `known` ones.
 
-    async def _can_read(self, guardrail: OutputGuardrail[Any], text: str) -> bool:
+        A rule about a reply's form, such as that it is JSON or is signed, says nothing about these. Such a rule is told
+        by its refusing a harmless word too.
+        """
+        text = "\n".join(each for each in _texts_in(data) if each.casefold() not in known.casefold())
+        for guardrail in _each_once(on_output(self.options), agent.output_guardrails) if text else ():
+            if (tripped := await self._trips(guardrail, text)) and not await self._trips(guardrail, "OK"):
+                return tripped
+        return None
+
+    async def _trips(self, guardrail: OutputGuardrail[Any], text: str) -> OutputGuardrailTripwireTriggered | None:
         try:
-            await self._run(guardrail, text)
-        except (AttributeError, TypeError):
-            if not any(map(_is_typed, [*members(self.starter), self.options.root or self.starter])):
-                raise
-            return False
-        return True
+            with suppress(*_UNREADABLE):
+                await self._run(guardrail, text)
+        except OutputGuardrailTripwireTriggered as tripped:
+            return tripped
+        return None
 
     async def _run(self, guardrail: OutputGuardrail[Any], output: Any) -> None:
         verdict = await guardrail.run(self.result.context_wrapper, self.result.last_agent, output)
@@ -143,12 +151,12 @@ def _is_typed(agent: Agent[Any]) -> bool:
     return agent.output_type not in (None, str)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts_in(each)
+    elif not isinstance(value, bool | None):
+        yield str(value)
 
 
 def _each_once(*lists: Sequence[Any] | None) -> list[Any]:

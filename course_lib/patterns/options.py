@@ -39,7 +39,8 @@ class Options:
 
     @property
     def _adapter(self) -> TypeAdapter[Any]:
-        return _adapter_for(self.variables, tuple(self._unstored))
+        kind: Any = self.variables
+        return _adapter_for(kind, tuple(self._unstored))
 
     def context(self, state: State) -> Any:
         """The run context of one turn. A variable that was never stored has its default."""
@@ -64,13 +65,26 @@ class Options:
         """Without the supplied fields, which a row from before they were supplied may hold."""
         return {name: value for name, value in variables.items() if name not in self._unstored}
 
+    def changes(self, before: Mapping[str, Any], context: Any) -> dict[str, Any]:
+        """The variables that differ from those `before`, but for any whose value could not be read back."""
+        if self.variables is None:
+            return {}
+        now = self._adapter.dump_python(context, mode="json", exclude=set(self._unstored), warnings=False, fallback=str)
+        changed = {name: value for name, value in now.items() if name not in before or value != before[name]}
+        try:
+            self._adapter.validate_python(now | self._unstored)
+        except ValidationError as error:
+            wrong = {problem["loc"][0] for problem in error.errors() if problem["loc"]} or set(changed)
+            return {name: value for name, value in changed.items() if name not in wrong}
+        return changed
+
     def to_store(self, context: Any) -> dict[str, Any]:
         """The variables to save. Of those that are not shown, such as a key, only the ones that a tool has changed."""
         values = self.values(context)
         if self.show_variables:
             return values
         defaults = self.values(self.context(State()))
-        return {name: value for name, value in values.items() if value != defaults[name]}
+        return {name: value for name, value in values.items() if name not in defaults or value != defaults[name]}
 
     def merged(self, stored: Mapping[str, Any], context: Any) -> dict[str, Any]:
         """A row's variables after a run. One that is no longer declared keeps its value."""
@@ -80,7 +94,8 @@ class Options:
     def shown(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         """The variables that a user may see: the declared ones, and no others that a row may hold."""
         declared = names_in(self.variables) if self.show_variables else []
-        return {name: value for name, value in self.stored(variables).items() if name in declared}
+        is_open = self.show_variables and getattr(self.variables, "model_config", {}).get("extra") == "allow"
+        return {name: value for name, value in self.stored(variables).items() if is_open or name in declared}
 
 
 @lru_cache(maxsize=64)  # A service opens a conversation for every request.

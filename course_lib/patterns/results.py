@@ -5,8 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agents import Agent, FunctionTool, MessageOutputItem, RunItem, RunResult, RunResultStreaming, ToolApprovalItem
-from agents.exceptions import OutputGuardrailTripwireTriggered
+from agents import (
+    Agent,
+    FunctionTool,
+    MessageOutputItem,
+    RunItem,
+    RunResult,
+    RunResultStreaming,
+    ToolApprovalItem,
+    ToolCallOutputItem,
+    ToolOriginType,
+)
 from pydantic_core import to_json, to_jsonable_python
 
 from .cards import NOT_RUN
@@ -42,15 +51,17 @@ async def conclude(
     """
     items = [item for item in result.new_items if not isinstance(item, ToolApprovalItem)]
     paused = _paused(state, starter, result, options, len(items)) if result.interruptions else None
-    check = OutputCheck(result, starter, options)
+    check = OutputCheck(result, options)
     said = _said(items[reported:], steps_in(items[reported:], calls_in(items), observer), result, observer.handled)
     shown = await check.reply(said)
     withheld = await _withheld(check, state, items[reported:], paused)
     calls = {id: Call(call.name, {}) if id in withheld else call for id, call in calls_in(items).items()}
     dropped = [words for agent, words in said if (agent, words) not in shown]
+    hidden = await _refused_answers(check, items[reported:])
     steps = [step for step in steps_in(items[reported:], calls, observer) if step.result not in dropped]
+    steps = [replace(step, result=None) if step.result in hidden else step for step in steps]
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
-    notes = [*observer.sending.notes, *_unused_arguments(items[reported:]), *([UNCHECKED] if dropped else [])]
+    notes = [*observer.sending.notes, *_unused_arguments(items[reported:], withheld), *([UNCHECKED] if dropped else [])]
     if not (said or paused or ended or str(result.final_output or "").strip()):
         notes.append(EMPTY)
     context = result.context_wrapper.context
@@ -114,30 +125,41 @@ def _paused(state: State, starter: Agent[Any], result: Result, options: Options,
 
 async def _withheld(check: OutputCheck, state: State, items: Sequence[RunItem], paused: Paused | None) -> list[str]:
     """The ids of calls whose arguments a guardrail refuses. A card must show its own, so that trips."""
-    message = next(line["text"] for line in reversed(state.transcript) if line["role"] == "user")
+    # The user's own words need no check, and nor do the names that a tool declares.
+    theirs = "\n".join(line["text"] for line in state.transcript if line["role"] == "user")
     if paused:
-        waiting = check.result.interruptions[0]
-        await check.arguments(call_of(waiting), waiting.agent, message)
+        known = "\n".join([theirs, *paused.pending.schema.get("properties", {})])
+        if tripped := await check.objection(paused.pending.arguments, check.result.interruptions[0].agent, known):
+            raise tripped
+    card = paused and Call(paused.pending.name, paused.pending.arguments)
     withheld = []
-    for item in items:
-        for id, call in calls_in([item]).items():
-            try:
-                if not (paused and call == call_of(waiting)):
-                    await check.arguments(call, item.agent, message)
-            except OutputGuardrailTripwireTriggered:
-                withheld.append(id)
+    for id, call, agent in _calls_by(items):
+        known = "\n".join([theirs, *_schema_of(agent, call.name).get("properties", {})])
+        if call != card and await check.objection(call.arguments, agent, known):
+            withheld.append(id)
     return withheld
 
 
-def _unused_arguments(items: Sequence[RunItem]) -> list[str]:
-    return [
-        f"The model gave an argument that is not used: {why}."
-        for item in items
-        for call in calls_in([item]).values()
-        for tool in item.agent.tools
-        if isinstance(tool, FunctionTool) and tool.name == call.name
-        for why in unknown_arguments(call, tool.params_json_schema)
-    ]
+async def _refused_answers(check: OutputCheck, items: Sequence[RunItem]) -> list[Any]:
+    """What agents used as tools have answered, where a guardrail refuses it. A turn's steps would show it."""
+    results = [item for item in items if isinstance(item, ToolCallOutputItem)]
+    answers = [item for item in results if item.tool_origin and item.tool_origin.type == ToolOriginType.AGENT_AS_TOOL]
+    texts = [(item.agent, to_jsonable_python(item.output, fallback=str)) for item in answers]
+    return [answer for agent, answer in texts if await check.objection(answer, agent, "")]
+
+
+def _unused_arguments(items: Sequence[RunItem], withheld: Sequence[str]) -> list[str]:
+    made = [(call, _schema_of(agent, call.name)) for id, call, agent in _calls_by(items) if id not in withheld]
+    return [f"The model gave an argument that is not used: {why}." for each in made for why in unknown_arguments(*each)]
+
+
+def _calls_by(items: Sequence[RunItem]) -> list[tuple[str, Call, Agent[Any]]]:
+    return [(id, call, item.agent) for item in items for id, call in calls_in([item]).items()]
+
+
+def _schema_of(agent: Agent[Any], name: str) -> dict[str, Any]:
+    """The schema of a function tool's arguments. For any other kind of tool it is empty."""
+    return next((t.params_json_schema for t in agent.tools if isinstance(t, FunctionTool) and t.name == name), {})
 
 
 def _said(items: Sequence[RunItem], steps: Sequence[Step], result: Result, handled: bool) -> Said:

@@ -22,13 +22,14 @@ from agents import (
 from pydantic import BaseModel, create_model
 
 from . import approvals, cards, window
-from .guardrails import TRIPPED, with_blocking_input
+from .guardrails import TRIPPED, blocking_input
 from .history import whole_characters
 from .memory_store import MemoryStore
 from .options import REFUSAL, Options
 from .running import check_message, guard_message, refused, run_turn
 from .state import State, Store, delete_row, empty_row
 from .steps import Observer
+from .team import members
 from .turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from .usage import count_run, metered
 from .window import estimate_tokens
@@ -98,9 +99,10 @@ class Router:
             reply = json.dumps(self._answer(example, route), ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
         items.append({"role": "user", "content": whole_characters(str(message))})
-        agent, observer = with_blocking_input(self.agent), Observer()
+        observer = Observer()
         try:
-            result = await Runner.run(agent, items, max_turns=1, run_config=run_config, hooks=observer)
+            with blocking_input(self.agent, run_config):
+                result = await Runner.run(self.agent, items, max_turns=1, run_config=run_config, hooks=observer)
         except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError) as error:
             return _REFUSED if isinstance(error, ModelRefusalError) else _UNFIT
         finally:
@@ -192,8 +194,8 @@ class RoutedConversation:
             edits = self.review(Call(card.name, {**card.arguments, **edits}))
         entry = next(entry for entry in reversed(state.transcript) if "intent" in entry)
         route = Route(entry["intent"], entry["standalone"] or None)
-        worker = self.worker(route, Message(entry["text"]))
-        _, turn = await approvals.resolve(self.store, self.id, [worker], self.options, pending_id, approve, edits)
+        team = members(self.worker(route, Message(entry["text"])))
+        _, turn = await approvals.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
         return replace(turn, intent=route.intent, standalone=route.standalone)
 
     async def undo(self, undo_id: Any = None) -> Turn:

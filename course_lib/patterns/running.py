@@ -18,11 +18,16 @@ from .sending import Sending
 from .state import State
 from .steps import Observer
 from .team import check_tools, members
-from .turns import Call, ConversationEnded, ConversationError, OnText, Turn
+from .turns import Call, ConversationBusy, ConversationEnded, ConversationError, OnText, Turn
 from .usage import count_run, metered
 from .window import ticket
 
 NOT_KEPT = "A guardrail stopped this turn, so your message was not kept."
+STILL_RUNNING = "The call that you confirmed is still running, and no other can start before it ends. Try again then."
+
+
+class StillRunning(ConversationBusy, exceptions.AgentsException):
+    """A confirmed call has not ended yet. The SDK lets an error of its own class through unchanged."""
 
 
 def check_message(state: State, text: str) -> None:
@@ -73,20 +78,29 @@ async def run_turn(
     asked = replace(asked, history=[*state.history, message], transcript=said)
     config = config_for(agent, options)
     unchecked = [each for each in guardrails.on_input(options) if each not in agent.input_guardrails and not guarded]
-    config.input_guardrails = guardrails.blocking(unchecked)
+    config.input_guardrails = unchecked
     observer = observer_for(agent, sent, options)
+    if state.call_lease and state.call_lease.is_live:
+        observer.before_tool = _wait_for_the_confirmed_call
     listener = None if guardrails.checks_output(agent, options) else on_text  # Words on a screen cannot be taken back.
     with metered() as meter:
         try:
             async with connected(servers_of(agent)):
-                starter = guardrails.with_blocking_input(agent)
-                result = await run(starter, sent, options.context(state), config, options, observer, listener)
+                result = await run(agent, sent, options.context(state), config, options, observer, listener)
             after, turn = await conclude(asked, agent, result, options, observer)
         except TRIPPED:
             return state, replace(refused(state, agent, options, observer), usage=meter.total())
     if on_text and not listener and turn.reply:
         on_text(turn.reply)
     return after, replace(turn, notes=(*notes, *turn.notes), usage=meter.total())
+
+
+def _wait_for_the_confirmed_call() -> None:
+    """A call that outlasted a Stop is changing its own copy of the variables, so no other tool may run meanwhile."""
+    raise StillRunning(STILL_RUNNING)
+
+
+answer = run_turn  # The name that the first release's lesson 15 imports.
 
 
 def refused(state: State, agent: Agent[Any], options: Options, observer: Observer) -> Turn:
@@ -131,7 +145,7 @@ async def run(
     handlers = {kind: partial(handle, handler) for kind, handler in (options.error_handlers or {}).items()}
     how: dict[str, Any] = {"run_config": config, "max_turns": options.max_turns, "error_handlers": handlers}
     try:
-        with watch(observer.callbacks.append):
+        with watch(observer.callbacks.append), guardrails.blocking_input(agent, config):
             result: Result
             if on_text is None:
                 result = await Runner.run(agent, given, context=context, hooks=observer, **how)

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from agents import SpanError, get_current_span
+from agents import Span, SpanError, get_current_span
 from agents.tracing.scope import Scope
 
 Json = dict[str, Any]
@@ -63,6 +63,11 @@ def ready_to_resume(run: Json) -> Json:
     """
     ready = copy.deepcopy(run)
     ready["context"]["usage"] = {}
+    if calls := ready["context"].get("tool_invocations"):  # It refuses to resume with any that a filter has removed.
+        known = {item["raw_item"].get("call_id") for item in ready["generated_items"]}
+        ready["context"]["tool_invocations"] = {
+            id: each for id, each in calls.items() if id in known or not each["completed"]
+        }
     runs = [each for each, _ in path_to_waiting_call(ready)]
     later = [item["raw_item"] for item in runs[1]["current_step"]["data"]["interruptions"][1:]] if runs[1:] else []
     for each in runs:
@@ -97,54 +102,68 @@ def _is_same_call(one: Json, other: Json) -> bool:
     return all(one.get(key) == other.get(key) for key in ("call_id", "name", "arguments"))
 
 
-_intercepted: ContextVar[Mapping["_Interceptor", Around] | None] = ContextVar("intercepted", default=None)
+_replacements: ContextVar[Mapping["_Switch", Any] | None] = ContextVar("replacements", default=None)
 
 
 @dataclass(eq=False)
-class _Interceptor:
-    method: Callable[..., Awaitable[Any]]
-    is_own: bool  # Whether the object held the method itself, and not through its class.
+class _Switch:
+    """A stand-in for a method or a flag of a shared object. In most tasks it behaves as the `original`."""
+
+    original: Any
+    is_own: bool  # Whether the object held the original itself, and not through its class.
     users: int = 0
 
-    async def __call__(self, *args: Any, **options: Any) -> Any:
-        around = (_intercepted.get() or {}).get(self)
-        return await (around(self.method, *args, **options) if around else self.method(*args, **options))
+    def __bool__(self) -> bool:
+        return bool((_replacements.get() or {}).get(self, self.original))
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        around = (_replacements.get() or {}).get(self)
+        return around(self.original, *args, **options) if around else self.original(*args, **options)
 
 
 @contextmanager
-def intercepting(target: object, name: str, around: Around) -> Iterator[None]:
-    """Pass this task's calls of an async method through `around`. Other tasks that share `target` see no change."""
-    if not isinstance(interceptor := getattr(target, name), _Interceptor):
-        interceptor = vars(target)[name] = _Interceptor(interceptor, name in vars(target))
-    interceptor.users += 1
-    token = _intercepted.set({**(_intercepted.get() or {}), interceptor: around})
+def in_this_task(target: object, name: str, replacement: bool | Around) -> Iterator[None]:
+    """Set a flag of `target`, or wrap a method of it, for this task and those that it starts. Others see no change.
+
+    Conversations share their agents, and the SDK finds an agent used as a tool by itself, so a copy would not do.
+    """
+    if not isinstance(switch := getattr(target, name), _Switch):
+        switch = vars(target)[name] = _Switch(switch, name in vars(target))
+    switch.users += 1
+    token = _replacements.set({**(_replacements.get() or {}), switch: replacement})
     try:
         yield
     finally:
-        _intercepted.reset(token)
-        interceptor.users -= 1
-        if not interceptor.users and interceptor.is_own:
-            vars(target)[name] = interceptor.method
-        elif not interceptor.users:
+        _replacements.reset(token)
+        switch.users -= 1
+        if not switch.users and switch.is_own:
+            vars(target)[name] = switch.original
+        elif not switch.users:
             del vars(target)[name]
+
+
+@Span.register
+class _ErrorListener:
+    """The current span, and a list of the errors that it is told of."""
+
+    def __init__(self) -> None:
+        self._span, self.errors = get_current_span(), list[BaseException | None]()
+
+    def set_error(self, error: SpanError) -> None:
+        self.errors.append(sys.exception())
+        if self._span:
+            self._span.set_error(error)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._span, name)
 
 
 @contextmanager
 def handled_tool_errors() -> Iterator[list[BaseException | None]]:
     """The errors that the SDK turns into a result for the model. It tells only the current span, even a no-op one."""
-    span, errors = get_current_span(), list[BaseException | None]()
-
-    class Listener:
-        def set_error(self, error: SpanError) -> None:
-            errors.append(sys.exception())
-            if span:
-                span.set_error(error)
-
-        def __getattr__(self, name: str) -> Any:
-            return getattr(span, name)
-
-    token = Scope.set_current_span(Listener())  # type: ignore[arg-type]
+    listener: Any = _ErrorListener()
+    token = Scope.set_current_span(listener)
     try:
-        yield errors
+        yield listener.errors
     finally:
         Scope.reset_current_span(token)

@@ -10,7 +10,7 @@ from .leases import Lease
 from .turns import ConversationBusy, ConversationError, Pending
 
 FORMAT = 2
-BUSY = "Another message reached this conversation first, so this one was not kept. Send it again."
+BUSY = "This conversation changed while your message was being answered, so it was not kept. Send it again."
 
 
 class StoreError(ConversationError):

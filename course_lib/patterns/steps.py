@@ -27,6 +27,7 @@ class Observer(RunHooks[Any]):
     def __init__(self) -> None:
         self.before_request: Callable[[], Awaitable[None]] | None = None
         self.before_handoff: Callable[[RunContextWrapper[Any], Agent[Any]], Awaitable[None]] | None = None
+        self.before_tool: Callable[[], None] | None = None
         self.handoffs: list[tuple[Agent[Any], Agent[Any]]] = []  # Who handed over, and to whom.
         self.callbacks: list[Step] = []
         self.before_message: list[int] = []  # For each message, how many callbacks had acted by then.
@@ -56,6 +57,8 @@ class Observer(RunHooks[Any]):
                 self.before_result[output.call_id] = len(self.callbacks)
 
     async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
+        if self.before_tool:
+            self.before_tool()
         self.started.append(tool.name)
 
     async def on_tool_end(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool, result: object) -> None:

@@ -14,7 +14,9 @@ from agents import (
     RunContextWrapper,
     ShellTool,
     ToolGuardrailFunctionOutput,
+    custom_span,
     function_tool,
+    get_current_span,
     output_guardrail,
     tool_input_guardrail,
     tool_output_guardrail,
@@ -23,7 +25,15 @@ from agents.testing import ScriptedModel, assistant_message
 from openai.types.responses import ResponseFunctionShellToolCall
 
 from course_lib.model.scripted_replies import Script
-from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, approvals, attach
+from course_lib.patterns import (
+    AgentConversation,
+    ConversationError,
+    RoutedConversation,
+    Router,
+    approvals,
+    attach,
+    background,
+)
 from course_lib.patterns.cards import NOT_RUN
 from course_lib.patterns.turns import ReplyLost
 from course_lib.testing import call, scripted
@@ -197,7 +207,8 @@ async def test_stop_while_the_model_is_writing_keeps_the_variables(nested):
 async def test_stop_lets_a_slow_call_finish_and_lays_its_changes_over_later_turns(nested, monkeypatch):
     monkeypatch.setattr(approvals, "STOPPING_SECONDS", 0)
     shop = Shop()
-    chat = shop.chat(nested)
+    chat, tip = shop.chat(nested), function_tool(lambda: shop.paid.append(1), name_override="tip")
+    chat.agent.tools += [tip, shop.till.tools[0]] if nested else [tip]
     card = await card_of(chat)
     shop.gate.clear()
     with scripted() as script:
@@ -207,11 +218,14 @@ async def test_stop_lets_a_slow_call_finish_and_lays_its_changes_over_later_turn
         with pytest.raises(asyncio.CancelledError):
             await task
         assert (await stored(chat))[:2] == (100, ["started"])
-        second = await card_of(chat)
+        with scripted(call("tip")), pytest.raises(ConversationError, match="still running"):
+            await chat.send("Tip")
+        with scripted(PAY):
+            second = (await chat.send("Pay")).pending
         with pytest.raises(ConversationError, match="still running"):
             await chat.resolve(second.id, True)
         shop.gate.set()
-        await asyncio.wait(approvals._confirming)
+        await background.finish()
     assert script.requests == [] and (await stored(chat))[:2] == (70, ["done"]) and "Receipt 1." in str(chat.history)
     with scripted(then="Paid."):
         await chat.resolve(second.id, True)
@@ -357,3 +371,37 @@ async def test_a_shell_calls_card_shows_its_commands():
             await chat.resolve(card.id, True, {"commands": ["uptime"]})
         turn = await chat.resolve(card.id, True)
     assert (card.arguments["commands"], ran, turn.notes) == (["date"], [["date"]], ())
+
+
+async def test_an_agent_that_needs_a_yes_and_then_asks_for_another_is_not_said_to_have_finished():
+    shop = Shop()
+    chat = AgentConversation(
+        Agent(name="Front", tools=[shop.till.as_tool("till", "Ask.", needs_approval=True)]), Account
+    )
+    with scripted(ASK_TILL, PAY, then="Paid."):
+        turn = await chat.resolve((await chat.send("Pay")).pending.id, True)
+        assert (turn.pending.name, (await stored(chat))[:2]) == ("pay", (100, ["paused"]))
+        await chat.resolve(turn.pending.id, True)
+    assert await stored(chat) == (70, ["paused", "done"], "Paid.")
+
+
+async def test_a_routed_workers_colleague_can_have_its_card_confirmed():
+    shop = Shop()
+    worker = Agent(name="Worker", handoffs=[shop.till])
+    chat = RoutedConversation(Router({"pay": "pays"}), lambda *_: worker, context=Account())
+    with scripted('{"intent": "pay"}', call("transfer_to_till"), PAY, "Paid."):
+        await chat.resolve((await chat.send("Pay")).pending.id, True)
+    assert shop.paid == [30]
+
+
+async def test_one_variable_of_the_wrong_type_does_not_cost_the_others_and_a_tool_can_open_a_span():
+    @function_tool(needs_approval=True)
+    def pay(wrapper: RunContextWrapper[Account], amount: int) -> str:
+        with custom_span("bank", parent=get_current_span()):
+            wrapper.context.balance, wrapper.context.name = 70, 5
+        return "Receipt."
+
+    card = await card_of(chat := AgentConversation(Agent(name="Till", tools=[pay]), Account))
+    with scripted("Paid."), pytest.raises(ReplyLost, match="was carried out"):
+        await chat.resolve(card.id, True)
+    assert await stored(chat) == (70, ["done"], "Receipt.")

@@ -27,7 +27,7 @@ either_way = pytest.mark.parametrize("streams", [False, True])
 @input_guardrail
 async def no_pin(context, agent, items):
     await asyncio.sleep(0.05)  # Long enough for a request beside it to leave.
-    return GuardrailFunctionOutput(None, "PIN" in text_of(items[-1]))
+    return GuardrailFunctionOutput(None, "PIN" in (items if isinstance(items, str) else text_of(items[-1])))
 
 
 @output_guardrail
@@ -133,7 +133,7 @@ def looking(looked, **options):
 
 
 @either_way
-@pytest.mark.parametrize("where", ["root", "worker", "router", "specialist"])
+@pytest.mark.parametrize("where", ["root", "worker", "router", "specialist", "agent used as a tool"])
 async def test_nothing_is_sent_or_run_before_an_ordinary_input_guardrail_has_passed(where, streams):
     looked, router = [], Router({"look": "looks"})
     agent = looking(looked, input_guardrails=[] if where == "router" else [no_pin])
@@ -142,10 +142,13 @@ async def test_nothing_is_sent_or_run_before_an_ordinary_input_guardrail_has_pas
     if where in ("root", "specialist"):
         chat = AgentConversation(agent if where == "root" else Agent(name="Root", handoffs=[agent]))
     earlier = {"worker": ['{"intent": "look"}'], "specialist": [call("transfer_to_loans")]}.get(where, [])
+    if where == "agent used as a tool":
+        ask = agent.as_tool("ask", "Ask.", failure_error_function=None)
+        chat, earlier = AgentConversation(Agent(name="Root", tools=[ask])), [call("ask", input="PIN")]
     with scripted(*earlier, then=call("look")) as script:
         turn = await chat.send("My PIN is 1234", [].append if streams else None)
     assert (turn.refused, len(script.requests), looked) == (True, len(earlier), [])
-    assert no_pin.run_in_parallel and all(each is no_pin for each in agent.input_guardrails)
+    assert no_pin.run_in_parallel is True and all(each is no_pin for each in agent.input_guardrails)
 
 
 async def test_an_input_guardrail_runs_once_a_message_and_a_card_survives_a_handoff_back():
@@ -231,3 +234,25 @@ async def test_a_guardrail_for_an_output_type_is_given_that_type_and_no_other_wo
         turn = await chat.send("Look")
     assert turn.refused == refused and "evil" not in repr(turn)
     assert refused or (turn.output == Answer(text=text) and "could not check" in turn.notes[0])
+
+
+@pytest.mark.parametrize(
+    "trips", [lambda reply: not reply.endswith("}"), lambda reply: json.loads(reply)["bad"], lambda reply: "@" in reply]
+)
+async def test_a_rule_about_a_replys_form_or_the_users_earlier_words_does_not_refuse_a_card(trips):
+    rule = output_guardrail(lambda context, agent, reply: GuardrailFunctionOutput(None, trips(reply)))
+    mail = function_tool(lambda to, words: "Sent.", name_override="mail", needs_approval=True, strict_mode=False)
+    chat = AgentConversation(Agent(name="A", tools=[mail], output_guardrails=[rule]))
+    with scripted('{"bad": false}', call("mail", to="ada@x.example", words="Hello")):
+        await chat.send("Mail ada@x.example")
+        assert (await chat.send("yes")).pending.name == "mail"
+
+
+@pytest.mark.parametrize("asked", [call("look", where=4111), call("look", **{"4111": ""}), call("ask", input="Hi")])
+async def test_nor_is_a_number_a_name_or_an_inner_agents_answer_shown_unchecked(asked):
+    rule = output_guardrail(lambda context, agent, reply: GuardrailFunctionOutput(None, "4111" in reply))
+    root = looking([], output_guardrails=[rule])
+    root.tools.append(Agent(name="Inner").as_tool("ask", "Ask."))
+    with scripted(asked, *["It is 4111."] * (asked.name == "ask"), "Fine."):
+        turn = await AgentConversation(root).send("Look")
+    assert turn.reply == "Fine." and "4111" not in repr(turn)

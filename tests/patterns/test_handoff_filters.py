@@ -84,3 +84,9 @@ async def test_the_filter_holds_across_a_card(chat, ending):
     results = [message["content"] for message in script.requests[-1]["messages"] if message["role"] == "tool"]
     assert "PRIVATE" not in str(script.requests) and len(results) == 1
     assert "did not run" in results[0] if ending == "a lapse" else results[0] == "Ordered 2."
+
+
+async def test_a_card_can_be_confirmed_after_a_call_that_was_filtered_out_beside_its_handoff(chat):
+    with scripted([call("look_up"), TO_OUTSIDER], call("order", count=1), "Done.") as script:
+        turn = await chat().resolve((await chat().send("Order")).pending.id, True)
+    assert (turn.reply, turn.steps[0].result) == ("Done.", "Ordered 1.") and "PRIVATE" not in str(script.requests)

@@ -54,8 +54,7 @@ class RunningTurn:
             action.cancel()
             was_overtaken = any(isinstance(each, ConversationBusy) for each in (error, error.__cause__))
             was_stopped = isinstance(error, asyncio.CancelledError) or (was_overtaken and await _has_lost_lease(store))
-            with suppress(Exception):  # If the database is away, the first error has said so.
-                await store.abandon()
+            await store.abandon()
             if was_stopped:
                 raise self._stopped(await store.load(self.row)) from None
             raise

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from ...patterns import background
 from ...patterns.leases import Lease, leased
 from ...patterns.mcp_servers import kept_open, servers_of
 from ...patterns.options import Options
@@ -98,11 +99,12 @@ class TurnRunner:
                 turn.stop()
 
     async def close(self) -> None:
-        """Stop this worker's turns, and close its MCP servers."""
+        """Stop this worker's turns, let confirmed calls finish, and close its MCP servers."""
         while turns := list(self.running.values()):
             for turn in turns:
                 turn.stop()
             await asyncio.wait([turn.task for turn in turns], timeout=POLL_SECONDS)
+        await background.finish()
         await self._servers.aclose()
         self._kept.clear()
 

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...patterns import background
 from ...patterns.leases import Lease
 from ...patterns.state import State, Store, delete_row, update_row
 from ...patterns.turns import Turn
@@ -60,7 +61,7 @@ class TurnStore:
 
     async def finish(self, receipts: dict[str, Any]) -> None:
         """Save the turn and its receipt, and give up the lease. If the turn was stopped, raise `ConversationBusy`."""
-        deferred, self.deferred, self.row = self.deferred, None, None
+        deferred, self.deferred, self.row, self.may_defer = self.deferred, None, None, False
         if deferred:
             await self.store.save(self.id, replace(deferred, turn_lease=None, receipts=deferred.receipts | receipts))
             return
@@ -75,4 +76,7 @@ class TurnStore:
     async def abandon(self) -> None:
         """Give up the lease, and drop a save that was put off."""
         self.deferred = None
-        await self.finish({})
+        try:
+            await self.finish({})
+        except Exception:  # The database is away. Until the lease has gone, other workers would say busy.
+            background.start(background.keep_trying(lambda: self.finish({})))

@@ -11,7 +11,7 @@ import pytest
 from agents import Agent, GuardrailFunctionOutput, RunContextWrapper, function_tool, input_guardrail, output_guardrail
 
 from course_lib.apps.service import create_app
-from course_lib.patterns import AgentConversation, MemoryStore
+from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.patterns.leases import LEASE_SECONDS, leased
 from course_lib.testing import call, scripted
 
@@ -195,3 +195,49 @@ async def test_arguments_that_a_guardrail_refuses_never_reach_the_caller():
         answer = await office.say(office.a, "yes", "1")
     read = await office.read(message_id="1")
     assert read["calls"] == [[{"name": "work", "arguments": "{}"}]] and "evil" not in str([answer, read])
+
+
+async def test_a_factory_may_keep_its_conversations():
+    office, kept = Office(), {}
+    app = create_app(
+        lambda store, id: kept.setdefault(id, AgentConversation(office.agent, Account, store, id)), office.store
+    )
+    office.a = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
+    await office.start()
+    with scripted(DOWN, "One.", "Two."):
+        assert [(await office.say(office.a, text, text))[0] for text in "abc"] == [503, 200, 200]
+    assert [line["text"] for line in (await office.read())["transcript"]] == ["b", "One.", "c", "Two."]
+
+
+async def test_a_call_that_ends_while_the_database_is_away_is_saved_when_it_is_back(monkeypatch):
+    async def away(*_):
+        raise OSError
+
+    office = await Office().start()
+    with scripted(call("pay")):
+        yes = {"pending_id": (await office.say(office.a, "Pay"))[1]["pending"]["id"], "approve": True}
+        answer = asyncio.create_task(office.a.post(f"{office.path}/decisions", json=yes))
+        await office.reached.wait()
+        with monkeypatch.context() as patch:
+            patch.setattr(office.store, "save", away)
+            office.gate.set()
+            assert (await answer).status_code == 503
+        await background.finish()
+    row = await office.store.load(office.id)
+    assert (row.variables, row.transcript[-1]["outcome"]) == ({"balance": 70}, "done")
+    assert (row.turn_lease, row.call_lease) == (None, None)
+
+
+async def test_a_service_that_shuts_down_lets_a_confirmed_call_finish(monkeypatch):
+    monkeypatch.setattr("course_lib.patterns.approvals.STOPPING_SECONDS", 0)
+    office = await Office().start()
+    app = office.a._transport.app
+    with scripted(call("pay")):
+        async with app.router.lifespan_context(app):
+            yes = {"pending_id": (await office.say(office.a, "Pay"))[1]["pending"]["id"], "approve": True}
+            answer = asyncio.create_task(office.a.post(f"{office.path}/decisions", json=yes))
+            await office.reached.wait()
+            await office.a.post(f"{office.path}/stop")
+            assert "may have run" in (await answer).text
+            asyncio.get_running_loop().call_later(0.05, office.gate.set)
+    assert (await office.store.load(office.id)).variables == {"balance": 70}

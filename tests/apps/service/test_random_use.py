@@ -11,7 +11,7 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from course_lib.apps.service import create_app
-from course_lib.patterns import AgentConversation, MemoryStore, approvals
+from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.testing import call, scripted
 
 DOWN = openai.APIConnectionError(request=httpx2.Request("POST", "http://localhost/"))
@@ -94,7 +94,7 @@ class World:
             await self.workers[0].post(f"{path}/stop")  # Half the time, on the other worker.
         self.gate.set()
         response = await sent
-        await asyncio.gather(*approvals._confirming, return_exceptions=True)
+        await background.finish()
         assert response.status_code in (200, 409, 422, 503), response.text
         if route == "messages" and response.is_success:
             assert self.answered.setdefault(body["message_id"], response.json()) == response.json()
