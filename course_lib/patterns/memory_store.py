@@ -17,16 +17,18 @@ class MemoryStore:
         self._lock = threading.Lock()
 
     async def load(self, id: str) -> State | None:
-        return State.loads(row[1]) if (row := self._rows.get(id)) else None
+        with self._lock:
+            row, created = self._rows.get(id), self._created.get(id)
+        return replace(State.loads(row[1]), created=created) if row else None
 
     async def save(self, id: str, state: State) -> State:
         saved = replace(state, revision=state.revision + 1)
         with self._lock:
-            if self._rows.get(id, (0, ""))[0] != state.revision:
+            is_same_row = not state.revision or state.created in (None, self._created.get(id))
+            if self._rows.get(id, (0, ""))[0] != state.revision or not is_same_row:
                 raise ConversationBusy(BUSY)
             self._rows[id] = (saved.revision, saved.dumps())
-            self._created.setdefault(id, time.time_ns() // 1000)
-        return saved
+            return replace(saved, created=self._created.setdefault(id, time.time_ns() // 1000))
 
     async def delete(self, id: str) -> None:
         with self._lock:

@@ -55,15 +55,18 @@ class SqlStore:
             self._ready = True
 
     async def load(self, id: str) -> State | None:
-        text = await self._statement(lambda db: db.scalar(sql.select(_rows.c.state).where(_rows.c.id == id)))
-        return None if text is None else State.loads(text)
+        query = sql.select(_rows.c.state, _rows.c.created).where(_rows.c.id == id)
+        row = await self._statement(lambda db: db.execute(query).first())
+        return replace(State.loads(row.state), created=row.created) if row else None
 
     async def save(self, id: str, state: State) -> State:
-        saved = replace(state, revision=state.revision + 1)
+        created = state.created if state.revision else time.time_ns() // 1000
+        saved = replace(state, revision=state.revision + 1, created=created)
         values = {"id": id, "revision": saved.revision, "state": saved.dumps()}
         # One statement both compares and writes, so no other worker can come between the two.
         update = _rows.update().where(_rows.c.id == id, _rows.c.revision == state.revision)
-        new = {"owner": owner_of(id), "created": time.time_ns() // 1000}
+        update = update if created is None else update.where(_rows.c.created == created)
+        new = {"owner": owner_of(id), "created": created}
         write = update.values(values) if state.revision else _rows.insert().values(values | new)
         try:
             written = await self._statement(lambda db: db.execute(write).rowcount)

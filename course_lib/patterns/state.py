@@ -61,13 +61,16 @@ class State:
     call_lease: Lease | None = None  # Held while a confirmed call runs.
     turn_lease: Lease | None = None  # Held while a service runs a turn.
     receipts: dict[str, Any] = field(default_factory=dict)  # What a service answered, by the id of each message.
+    # When the store made the row. It tells this row from a later one that has the same id and revision.
+    created: int | None = field(default=None, compare=False)
 
     @property
     def pending(self) -> Pending | None:
         return self.paused.pending if self.paused else None
 
     def dumps(self) -> str:
-        return json.dumps({"format": FORMAT, **vars(self)}, default=vars)
+        fields = {name: value for name, value in vars(self).items() if name != "created"}
+        return json.dumps({"format": FORMAT, **fields}, default=vars)
 
     @staticmethod
     def loads(text: str) -> "State":

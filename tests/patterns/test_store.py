@@ -85,3 +85,13 @@ async def test_a_deleted_row_is_gone_and_a_turn_under_way_cannot_bring_it_back(w
     with pytest.raises(ConversationBusy):
         await workers[0].save("a", loaded)
     assert (await workers[2].load("a"), await workers[2].load("b")) == (None, other)
+
+
+async def test_a_turn_under_way_cannot_mistake_a_new_row_of_the_same_id_for_its_own(workers):
+    await workers[0].save("a", State(active="old"))
+    loaded = await workers[0].load("a")
+    await workers[1].delete("a")
+    await workers[1].save("a", State(active="new"))
+    with pytest.raises(ConversationBusy):
+        await workers[0].save("a", loaded)
+    assert (await workers[2].load("a")).active == "new"
