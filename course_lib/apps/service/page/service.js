@@ -16,7 +16,8 @@ async function request(method, path, body, signal = AbortSignal.timeout(PATIENCE
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal });
   if (response.ok) return response;
   if (response.status === 404) {
-    throw new Refusal(404, "That conversation has been deleted, or is not yours. Your next message starts a new one.");
+    const gone = "The service no longer has that conversation: it was deleted, or is another user's.";
+    throw new Refusal(404, `${gone} Your next message starts a new one.`);
   }
   const { detail } = await response.json();
   if (!detail) throw new Error("Something else answered for the service.");
