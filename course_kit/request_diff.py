@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Run:
+class SharedRun:
     """`length` messages from `start`, which the earlier request has from `earlier_start`. Both count from 0."""
 
     start: int
@@ -18,7 +18,7 @@ class Overlap:
     """What a request shares with the earlier request of this `number`."""
 
     number: int
-    runs: list[Run]
+    runs: list[SharedRun]
 
     @property
     def length(self) -> int:
@@ -53,7 +53,7 @@ class EarlierRequests:
         return max((each for each in overlaps if each.runs), key=lambda each: each.length, default=None)
 
 
-def _shared_runs(earlier: Sequence[int], ids: Sequence[int]) -> list[Run]:
+def _shared_runs(earlier: Sequence[int], ids: Sequence[int]) -> list[SharedRun]:
     """Runs that both lists have, in the same order. It takes linear time, where difflib's is quadratic on repeats."""
     last_place = {each: place for place, each in enumerate(earlier)}
     runs, start, passed = [], 0, 0
@@ -65,6 +65,6 @@ def _shared_runs(earlier: Sequence[int], ids: Sequence[int]) -> list[Run]:
         longest = min(len(ids) - start, len(earlier) - found)
         while length < longest and ids[start + length] == earlier[found + length]:
             length += 1
-        runs.append(Run(start, found, length))
+        runs.append(SharedRun(start, found, length))
         start, passed = start + length, found + length
     return runs

@@ -11,7 +11,7 @@ from course_model.completions import Json
 from course_model.exchanges.facts import raw_json
 from course_model.exchanges.messages import read_messages
 
-from .request_diff import EarlierRequests, Overlap, Run
+from .request_diff import EarlierRequests, Overlap, SharedRun
 
 
 class SharedParts:
@@ -82,7 +82,7 @@ def _without_repeats(exchange: Exchange, title: str, overlap: Overlap | None, re
         show({"instructions": request["instructions"]})
     if overlap:
         items, raw[field], done = request[field], [], 0
-        for run in [*overlap.runs, Run(len(items), 0, 0)]:
+        for run in [*overlap.runs, SharedRun(len(items), 0, 0)]:
             show({field: items[done : run.start]})
             raw[field] += items[done : run.start]
             if run.length:
@@ -106,7 +106,7 @@ def _without_repeats(exchange: Exchange, title: str, overlap: Overlap | None, re
     return replace(view, groups=groups, tools=tools, raw=raw_json(replace(exchange, request=raw)))
 
 
-def _run_text(run: Run, noun: str) -> str:
+def _run_text(run: SharedRun, noun: str) -> str:
     first, last = run.earlier_start + 1, run.earlier_start + run.length
     places = f"{noun} {first:,}" if first == last else f"{noun}s {first:,} to {last:,}"
     return f"Sent again: {places} of"

@@ -16,7 +16,7 @@ NOTES = {
     "content_filter": "The provider's content filter stopped the reply.",
     "incomplete": "The provider stopped the reply before its end.",
 }
-NOT_RUN = "The reply's tool calls may be unfinished, so they were not run."
+CALLS_DROPPED = "The reply's tool calls may be unfinished, so they were not run."
 
 
 def notes_on(completion: Json) -> list[str]:
@@ -24,7 +24,7 @@ def notes_on(completion: Json) -> list[str]:
     choice = completion["choices"][0]
     if choice["finish_reason"] not in NOTES:
         return []
-    return [NOTES[choice["finish_reason"]], *([NOT_RUN] if choice["message"].get("tool_calls") else [])]
+    return [NOTES[choice["finish_reason"]], *([CALLS_DROPPED] if choice["message"].get("tool_calls") else [])]
 
 
 async def for_the_sdk(parts: AsyncGenerator[Json, None]) -> AsyncGenerator[Json, None]:

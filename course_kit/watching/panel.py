@@ -11,6 +11,7 @@ from fastapi import Depends, FastAPI, Response
 from starlette.routing import Route
 
 from course_lib.apps.service import Refusal
+from course_lib.apps.service.failures import WORDING
 from course_lib.apps.service.guards import signed_in, this_computer, token_holders
 from course_lib.apps.service.page import page_routes
 from course_lib.apps.service.places import Place
@@ -49,7 +50,7 @@ class Panel:
         async def read_xray(id: str, caller: Annotated[Any, Depends(signed_in(user))], response: Response) -> Any:
             row = Place(id, caller).row
             if not (id.isascii() and id.isalnum()) or await self.store.load(row) is None:
-                raise Refusal(404, "There is no conversation with this id. Start one with POST /conversations.")
+                raise Refusal(404, WORDING["unknown"])
             response.headers["Cache-Control"] = "no-store"
             return [turn for of, turn in self.turns if of == row]
 

@@ -1,8 +1,8 @@
 // The X-ray of each turn, beside the chat. Its HTML is the service's, in which all text is escaped.
 
+import { make } from "./dom.js";
 import { hasConversation, read } from "./service.js";
 
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const panel = make("aside", { id: "xray", ariaLabel: "X-ray", tabIndex: 0 });
 const list = make("div");
 const hint = make("p");

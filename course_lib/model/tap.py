@@ -67,7 +67,7 @@ async def _logged(trip: Trip) -> AsyncGenerator[Json, None]:
         raise
     finally:
         if trip.exchange.response and not embeddings.is_request(asked):
-            count_request(_usage_in(trip.exchange.response))
+            count_request(_usage_of(trip.exchange))
         wire.observe(as_asked(trip.exchange, asked), [trip.configured.api_key] if trip.configured else [])
         cassettes.keep(trip.exchange, trip.take, stream)
 
@@ -85,9 +85,6 @@ async def _on_the_api_asked(trip: Trip) -> AsyncGenerator[Json, None]:
                     yield event
 
 
-def _usage_in(reply: Json) -> Usage:
-    """A reply's tokens, on either API."""
-    given = reply.get("usage") or {}
-    read = given.get("prompt_tokens") or given.get("input_tokens") or 0
-    written = given.get("completion_tokens") or given.get("output_tokens") or 0
+def _usage_of(exchange: Exchange) -> Usage:
+    read, written = exchange.prompt_tokens or 0, exchange.completion_tokens or 0
     return Usage(requests=1, input_tokens=read, output_tokens=written, total_tokens=read + written)

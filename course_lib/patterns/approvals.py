@@ -89,10 +89,10 @@ class _Answer:
 
     async def confirm(self, edits: Mapping[str, Any] | None) -> Turn:
         """The call runs in a task of its own, which a Stop ends only once the call's outcome has been saved."""
-        card, lease = self.record.paused.pending, self.record.row.call_lease
+        card = self.record.paused.pending
         if unknown := unknown_arguments(card, card.schema):
             raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
-        if lease and lease.is_live:  # Each call would change its own copy of the variables.
+        if self.record.row.is_call_running:  # Each call would change its own copy of the variables.
             raise ConversationBusy(STILL_RUNNING)
         if edits and not self.record.is_function_call:
             raise ConversationError("A call to this kind of tool cannot be edited. Confirm it as it is, or cancel it.")

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from . import cards
-from .cards import NOT_RUN, Outcome
+from .cards import NOT_RUN, CardOutcome
 from .leases import Lease
 from .sdk_internals import Json, edit_waiting_call, path_to_waiting_call, waiting_call, with_arguments
 from .state import BUSY, Paused, State, Store, update_row
@@ -27,7 +27,7 @@ class CardRecord:
 
     def __init__(self, store: Store, id: str, row: State, paused: Paused) -> None:
         self.store, self.id, self.row, self.paused = store, id, row, paused
-        self.outcome: Outcome = "started"
+        self.outcome: CardOutcome = "started"
         self._waiting = row
         self._is_overtaken = False  # Whether someone else has saved meanwhile.
         path = path_to_waiting_call(paused.run_state)
@@ -66,7 +66,7 @@ class CardRecord:
             return False
         return True
 
-    async def save_outcome(self, outcome: Outcome, result: Any, changes: Mapping[str, Any]) -> None:
+    async def save_outcome(self, outcome: CardOutcome, result: Any, changes: Mapping[str, Any]) -> None:
         """The conversation may have gone on since a Stop, so only what the call did is laid over the row."""
 
         def change(row: State) -> State | None:

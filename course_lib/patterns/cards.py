@@ -7,20 +7,19 @@ from typing import Any, Literal
 from .state import State
 from .turns import Pending
 
-Outcome = Literal["started", "paused", "done", "failed", "blocked", "cancelled", "lapsed"]
+CardOutcome = Literal["started", "paused", "done", "failed", "blocked", "cancelled", "lapsed"]
 
 # The results that the model is given for a call that has none of its own.
 NOT_RUN = "Cancelled: the user did not confirm this call, so it did not run."
-STARTED = "The user confirmed this call and it was started, but its result is not known. Do not repeat it."
-RESULTS: dict[Outcome, str] = {
-    "started": STARTED,
+RESULTS: dict[CardOutcome, str] = {
+    "started": "The user confirmed this call and it was started, but its result is not known. Do not repeat it.",
     "paused": "The user confirmed this call and it was started, but it has not finished.",
     "done": "The user confirmed this call and it ran, but its result was withheld. Do not repeat it.",
     "failed": "The user confirmed this call and it was started, but it failed.",
     "blocked": "The user confirmed this call, but it was stopped before it began, so it did not run.",
 }
 
-_SENTENCES: dict[Outcome, str] = {
+_SENTENCES: dict[CardOutcome, str] = {
     "started": "{name} was confirmed{values}, and has not reported back. It may have run: check before you ask again.",
     "paused": "{name} was confirmed{values}, and then asked for a yes to a call of its own.",
     "done": "{name} was carried out{values}.",
@@ -32,13 +31,13 @@ _SENTENCES: dict[Outcome, str] = {
 _LONGEST_VALUE = 80
 
 
-def sentence(card: Pending, outcome: Outcome) -> str:
+def sentence(card: Pending, outcome: CardOutcome) -> str:
     values = ", ".join(f"{name}: {_shown(value)}" for name, value in card.arguments.items())
     text = _SENTENCES[outcome].format(name=card.name, values=f" ({values})" if values else "")
     return "".join(each if each.isprintable() or each.isspace() else ascii(each)[1:-1] for each in text)
 
 
-def closed(state: State, card: Pending, outcome: Outcome) -> State:
+def closed(state: State, card: Pending, outcome: CardOutcome) -> State:
     """The state with a line for the card: a new one, which takes the card away, or its earlier line rewritten."""
     line = {"role": "assistant", "agent": state.active or "", "text": "", "note": sentence(card, outcome)}
     line |= {"card": card.id, "outcome": outcome}

@@ -13,7 +13,7 @@ from agents.tool import FunctionToolCustomDataContext
 from agents.tool_context import ToolContext
 
 from .callbacks import Confirmed, confirmed
-from .cards import Outcome
+from .cards import CardOutcome
 from .sdk_internals import handled_tool_errors, in_this_task
 
 log = logging.getLogger(__name__)
@@ -28,25 +28,25 @@ class ConfirmedCall:
 
     waiting: ToolApprovalItem
     on_end: Callable[[], Awaitable[None]]
-    outcome: Outcome | None = None  # None until it begins.
+    outcome: CardOutcome | None = None  # None until it begins.
     result: Any = None  # What the model is given, after the tool's output guardrails.
 
     def watched(self) -> AbstractContextManager[None]:
         """In runs started inside the block, the agent is given a copy of the tool that reports here."""
         return _replacing_tool(self.waiting.agent, self.waiting.name, self._copy)
 
-    def _is_it(self, context: ToolContext[Any]) -> bool:
+    def _is_the_call(self, context: ToolContext[Any]) -> bool:
         call = (context.tool_call_id, context.tool_arguments)
         return self.result is None and call == (self.waiting.call_id, self.waiting.arguments)
 
     def _copy(self, tool: FunctionTool) -> FunctionTool:
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-            if not self._is_it(context):
+            if not self._is_the_call(context):
                 return await tool.on_invoke_tool(context, arguments)
             return await self._invoke(tool, context, arguments)
 
         async def end(data: FunctionToolCustomDataContext) -> Any:
-            if self._is_it(data.tool_context):
+            if self._is_the_call(data.tool_context):
                 self.result = data.raw_item["output"]
                 await self.on_end()
             own = tool.custom_data_extractor(data) if tool.custom_data_extractor else None

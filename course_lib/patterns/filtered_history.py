@@ -7,7 +7,7 @@ from agents import Agent, Handoff, RunConfig, RunResult, RunResultStreaming
 
 from .history import with_results
 from .options import Options
-from .state import Filtered, State
+from .state import FilteredHistory, State
 
 
 def history_for(state: State, agent: Agent[Any]) -> list[Any]:
@@ -24,7 +24,7 @@ def filter_after(
     handoffs: Sequence[tuple[Agent[Any], Agent[Any]]],
     added: Sequence[Any],
     options: Options,
-) -> Filtered | None:
+) -> FilteredHistory | None:
     """The filter that is in force after a run, which made these `handoffs` and `added` some items to the history."""
     old = before.filtered
     is_of_this_run = old is not None and old.covers > len(before.history)  # It was applied before the run paused.
@@ -35,7 +35,8 @@ def filter_after(
         return old
     exempt = set(old.exempt) if old else {options.root.name, filters[0][0].name}
     seen = with_results(result.to_input_list(mode="normalized"), added)
-    return Filtered(seen, len(before.history) + len(added), sorted(exempt - {target.name for _, target in filters}))
+    exempt -= {target.name for _, target in filters}
+    return FilteredHistory(seen, len(before.history) + len(added), sorted(exempt))
 
 
 def _has_filter(source: Agent[Any], target: Agent[Any], config: RunConfig | None) -> bool:

@@ -26,7 +26,7 @@ from agents import (
 
 from .options import Options
 from .sdk_internals import in_this_task
-from .team import everyone, members
+from .team import members, reachable_agents
 
 TRIPPED = (
     InputGuardrailTripwireTriggered,
@@ -56,7 +56,8 @@ def checks_output(agent: Agent[Any], options: Options) -> bool:
 def blocking_input(agent: Agent[Any], config: RunConfig | None = None) -> Iterator[None]:
     """Inside the block, every input guardrail that a run can meet finishes before its agent's first request."""
     with ExitStack() as stack:
-        for guardrail in _each_once(*(owner.input_guardrails for owner in (*everyone(agent), config) if owner)):
+        owners = (*reachable_agents(agent), config)
+        for guardrail in _each_once(*(owner.input_guardrails for owner in owners if owner)):
             stack.enter_context(in_this_task(guardrail, "run_in_parallel", False))
         yield
 
@@ -127,8 +128,11 @@ class OutputCheck:
         A rule about a reply's form, such as that it is JSON or is signed, says nothing about these. Such a rule is told
         by its refusing a harmless word too.
         """
-        text = "\n".join(each for each in _texts_in(data) if each.casefold() not in known.casefold())
-        for guardrail in _each_once(on_output(self.options), agent.output_guardrails) if text else ():
+        if not (guardrails := _each_once(on_output(self.options), agent.output_guardrails)):
+            return None
+        known = known.casefold()
+        text = "\n".join(each for each in _texts_in(data) if each.casefold() not in known)
+        for guardrail in guardrails if text else ():
             if (tripped := await self._trips(guardrail, text)) and not await self._trips(guardrail, "OK"):
                 return tripped
         return None

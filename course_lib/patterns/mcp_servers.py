@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents import Agent, AgentsException
 
-from .team import everyone
+from .team import reachable_agents
 
 if TYPE_CHECKING:
     from agents.mcp import MCPServer
@@ -22,28 +22,28 @@ class McpUnavailable(AgentsException):
 
 def servers_of(agent: object) -> list["MCPServer"]:
     """The MCP servers of an agent, and of all that it can reach. Anything that is no agent has none."""
-    agents: list[Agent[Any]] = everyone(agent) if isinstance(agent, Agent) else []
+    agents: list[Agent[Any]] = reachable_agents(agent) if isinstance(agent, Agent) else []
     return list({id(server): server for each in agents for server in each.mcp_servers}.values())
 
 
 @asynccontextmanager
 async def connected(servers: Iterable["MCPServer"]) -> AsyncIterator[None]:
     """Have the servers connected inside the block. Blocks share a connection, and one of your own is left alone."""
-    async with AsyncExitStack() as stack:
-        for server in servers:
-            if id(server) in _connections or not await _is_connected(server):
-                await (await stack.enter_async_context(_shared(server))).open()
+    async with kept_open(servers) as connections:
+        for connection in connections:
+            await connection.open()
         yield
 
 
 @asynccontextmanager
-async def kept_open(servers: Iterable["MCPServer"]) -> AsyncIterator[None]:
+async def kept_open(servers: Iterable["MCPServer"]) -> AsyncIterator[list["_Connection"]]:
     """Once a turn has connected one of these servers, keep it connected until the block ends."""
     async with AsyncExitStack() as stack:
+        connections = []
         for server in servers:
             if id(server) in _connections or not await _is_connected(server):
-                await stack.enter_async_context(_shared(server))
-        yield
+                connections.append(await stack.enter_async_context(_shared(server)))
+        yield connections
 
 
 @dataclass

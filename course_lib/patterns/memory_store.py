@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import replace
 
-from .state import BUSY, Listed, State, owner_of
+from .state import BUSY, State, StoredRow, owner_of
 from .turns import ConversationBusy
 
 
@@ -35,9 +35,9 @@ class MemoryStore:
             self._rows.pop(id, None)
             self._created.pop(id, None)
 
-    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[Listed]:
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[StoredRow]:
         """Up to `count` of the rows whose ids are `OWNER/...`, newest first, from below `(created, id)` if given."""
         with self._lock:
             owned = [(created, id) for id, created in self._created.items() if owner_of(id) == owner]
             page = sorted((each for each in owned if before is None or each < before), reverse=True)[:count]
-            return [Listed(id, created, self._rows[id][1]) for created, id in page]
+            return [StoredRow(id, created, self._rows[id][1]) for created, id in page]

@@ -80,8 +80,8 @@ async def run_turn(
     unchecked = [each for each in guardrails.on_input(options) if each not in agent.input_guardrails and not guarded]
     config.input_guardrails = unchecked
     observer = observer_for(agent, sent, options)
-    if state.call_lease and state.call_lease.is_live:
-        observer.before_tool = _wait_for_the_confirmed_call
+    if state.is_call_running:
+        observer.before_tool = _refuse_tools
     listener = None if guardrails.checks_output(agent, options) else on_text  # Words on a screen cannot be taken back.
     with metered() as meter:
         try:
@@ -95,7 +95,7 @@ async def run_turn(
     return after, replace(turn, notes=(*notes, *turn.notes), usage=meter.total())
 
 
-def _wait_for_the_confirmed_call() -> None:
+def _refuse_tools() -> None:
     """A call that outlasted a Stop is changing its own copy of the variables, so no other tool may run meanwhile."""
     raise StillRunning(STILL_RUNNING)
 

@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, IntegrityError, InvalidRequestError
 from sqlalchemy.schema import CreateColumn, CreateTable
 
-from .state import BUSY, Listed, State, StoreError, owner_of
+from .state import BUSY, State, StoredRow, StoreError, owner_of
 from .turns import ConversationBusy
 
 if TYPE_CHECKING:
@@ -79,13 +79,13 @@ class SqlStore:
     async def delete(self, id: str) -> None:
         await self._statement(lambda db: db.execute(_rows.delete().where(_rows.c.id == id)).rowcount)
 
-    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[Listed]:
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None = None) -> list[StoredRow]:
         """Up to `count` of the rows whose ids are `OWNER/...`, newest first, from below `(created, id)` if given."""
         query = sql.select(_rows.c.id, _rows.c.created, _rows.c.state).where(_rows.c.owner == owner)
         if before:
             query = query.where(sql.tuple_(_rows.c.created, _rows.c.id) < before)
         query = query.order_by(_rows.c.created.desc(), _rows.c.id.desc()).limit(count)
-        return await self._statement(lambda db: [Listed(*row) for row in db.execute(query)])
+        return await self._statement(lambda db: [StoredRow(*row) for row in db.execute(query)])
 
     async def close(self) -> None:
         if not isinstance(self._engine, sql.Engine):

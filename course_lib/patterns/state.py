@@ -30,7 +30,7 @@ class Paused:
 
 
 @dataclass(frozen=True)
-class Filtered:
+class FilteredHistory:
     """What a handoff's filter left of the history: these `items` are sent in place of its first `covers` items.
 
     The agents in `exempt` are sent the whole history: the root, and the agent that handed over.
@@ -56,7 +56,7 @@ class State:
     paused: Paused | None = None
     transcript: list[dict[str, str]] = field(default_factory=list)
     revision: int = 0
-    filtered: Filtered | None = None
+    filtered: FilteredHistory | None = None
     withheld: list[str] = field(default_factory=list)  # The ids of calls whose arguments a guardrail keeps from view.
     call_lease: Lease | None = None  # Held while a confirmed call runs.
     turn_lease: Lease | None = None  # Held while a service runs a turn.
@@ -67,6 +67,10 @@ class State:
     @property
     def pending(self) -> Pending | None:
         return self.paused.pending if self.paused else None
+
+    @property
+    def is_call_running(self) -> bool:
+        return bool(self.call_lease and self.call_lease.is_live)
 
     def dumps(self) -> str:
         fields = {name: value for name, value in vars(self).items() if name != "created"}
@@ -84,14 +88,14 @@ class State:
                 )
             if paused := data["paused"]:
                 data["paused"] = Paused(**paused | {"pending": Pending(**paused["pending"])})
-            parts = {"filtered": Filtered, "call_lease": Lease, "turn_lease": Lease}
+            parts = {"filtered": FilteredHistory, "call_lease": Lease, "turn_lease": Lease}
             return State(**data | {name: kind(**data[name]) for name, kind in parts.items() if data.get(name)})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError("This conversation's row is damaged. Restore it, or use another id.") from error
 
 
 @dataclass(frozen=True)
-class Listed:
+class StoredRow:
     """One row of a store's `newest`: its id, when it was made in microseconds since 1970, and its state as JSON."""
 
     id: str

@@ -24,7 +24,7 @@ def members(root: Agent[Any]) -> list[Agent[Any]]:
     return [agent for agent, _ in walk(root, _targets)]
 
 
-def everyone(root: Agent[Any]) -> list[Agent[Any]]:
+def reachable_agents(root: Agent[Any]) -> list[Agent[Any]]:
     """The members of a team, and also the agents that any of them uses as a tool."""
 
     def neighbours(agent: Agent[Any]) -> list[Any]:
@@ -84,7 +84,8 @@ def check_team(root: Agent[Any], variables: object = None, context: object = Non
 
 def check_tools(root: Agent[Any]) -> None:
     """Raise `TeamError` for anything in an agent's `tools` that is no tool."""
-    strays = [(agent, each) for agent in everyone(root) for each in agent.tools if not isinstance(each, _TOOL_CLASSES)]
+    agents = reachable_agents(root)
+    strays = [(agent, each) for agent in agents for each in agent.tools if not isinstance(each, _TOOL_CLASSES)]
     if strays:
         raise TeamError("\n".join(f"{agent.name}'s tools hold {_what_to_do(each)}" for agent, each in strays))
 

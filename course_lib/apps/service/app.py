@@ -115,11 +115,11 @@ def _conversations(runner: TurnRunner, store: WatchedStore, caller: Callable[...
         if user is None:
             raise Refusal(404, WORDING["no_users"])
         with runner.refusing():
-            return _json(await views.page(store, user, limit, cursor))
+            return _json(await views.conversation_list(store, user, limit, cursor))
 
     @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
     async def read_a_conversation(place: Found, message_id: str | None = None) -> Response:
-        return _json(await views.whole(runner, place, message_id))
+        return _json(await views.conversation(runner, place, message_id))
 
     @routes.delete("/{id}", status_code=204, responses=problems(404, 422))
     async def delete_a_conversation(place: Found) -> None:

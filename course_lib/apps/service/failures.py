@@ -16,7 +16,7 @@ from openai import APIError
 
 from ...patterns.history import whole_characters
 from ...patterns.mcp_servers import McpUnavailable
-from ...patterns.state import Listed, State, Store, StoreError, delete_row
+from ...patterns.state import State, Store, StoredRow, StoreError, delete_row
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError, ReplyLost
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ class WatchedStore:
         with _outages():
             await delete_row(self.store, id)
 
-    async def newest(self, owner: str, count: int, before: tuple[int, str] | None) -> list[Listed]:
+    async def newest(self, owner: str, count: int, before: tuple[int, str] | None) -> list[StoredRow]:
         if not (newest := getattr(self.store, "newest", None)):
             raise Refusal(501, WORDING["store_has_no_list"])
         with _outages():

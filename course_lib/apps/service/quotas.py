@@ -32,15 +32,14 @@ class Quotas:
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise ValueError(f"{name} must be a whole number of 1 or more, or None for no limit. It is {limit!r}.")
 
-    async def count(self, what: str, place: Place) -> None:
-        """Count one of `what` against the user; or with no users, against the conversation and the caller's address."""
-        if self.rate is None:
-            return
-        if place.user is not None:
-            return await self._count(what, self.rate, "user", name_of(place.user))
-        if what == "messages":
-            await self._count(what, self.rate, "conversation", place.id)
-        await self._count(what, self.rate * PEOPLE_AT_ONE_ADDRESS, "address", place.address)
+    async def count_new_conversation(self, place: Place) -> None:
+        await self._count_against_caller("new conversations", place)
+
+    async def count_message(self, place: Place) -> None:
+        """With no users, a conversation is the nearest thing to one person, so it has a person's rate."""
+        if self.rate is not None and place.user is None:
+            await self._count("messages", self.rate, "conversation", place.id)
+        await self._count_against_caller("messages", place)
 
     def check_length(self, state: State) -> None:
         if self.max_messages is None:
@@ -53,6 +52,15 @@ class Quotas:
         else:
             return
         raise Refusal(409, f"This conversation has reached its limit of {limit}. Start a new one to say more.")
+
+    async def _count_against_caller(self, what: str, place: Place) -> None:
+        """The caller is the user or, with no users, the address that the request came from."""
+        if self.rate is None:
+            return
+        if place.user is not None:
+            await self._count(what, self.rate, "user", name_of(place.user))
+        else:
+            await self._count(what, self.rate * PEOPLE_AT_ONE_ADDRESS, "address", place.address)
 
     async def _count(self, what: str, most: int, *who: str) -> None:
         limit = RateLimitItemPerMinute(most)

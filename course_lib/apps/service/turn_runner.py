@@ -44,7 +44,7 @@ class TurnRunner:
     async def create(self, user: object, address: str) -> str:
         place = Place(secrets.token_hex(16), user, address)
         with self.refusing():
-            await self.quotas.count("new conversations", place)
+            await self.quotas.count_new_conversation(place)
             await self.store.save(place.row, State())
         return place.id
 
@@ -61,7 +61,7 @@ class TurnRunner:
         with self.refusing():
             state = await self._load(place)
             if message.message_id not in state.receipts:
-                await self.quotas.count("messages", place)
+                await self.quotas.count_message(place)
             while message.message_id not in state.receipts:
                 if (lease := live_lease(state)) and message.message_id and lease.message_id == message.message_id:
                     return await self._join(place, lease, message, on_text)

@@ -7,7 +7,7 @@ from typing import Any
 from ...patterns.cards import NOT_RUN
 from ...patterns.history import split_turns
 from ...patterns.safe_markdown import to_html
-from ...patterns.state import Listed, State, StoreError
+from ...patterns.state import State, StoredRow, StoreError
 from .failures import WatchedStore
 from .places import ISSUED_ID, Place, name_of
 from .running_turn import Json
@@ -17,8 +17,9 @@ from .turn_runner import TurnRunner, live_lease
 LONGEST_TITLE = 80
 
 
-async def whole(runner: TurnRunner, place: Place, message_id: str | None) -> Json:
+async def conversation(runner: TurnRunner, place: Place, message_id: str | None) -> Json:
     state = await runner.read(place)
+    withheld = set(state.withheld)
     return {
         "id": place.id,
         "agent": state.active,
@@ -28,13 +29,13 @@ async def whole(runner: TurnRunner, place: Place, message_id: str | None) -> Jso
         "form": state.pending and state.pending.schema,
         "transcript": state.transcript,
         "html": [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript],
-        "calls": [_calls(items, set(state.withheld)) for items in split_turns(state.history)],
+        "calls": [_calls(items, withheld) for items in split_turns(state.history)],
         "running": _running(runner, state),
         "turn": state.receipts.get(message_id or "", {}).get("turn"),
     }
 
 
-async def page(store: WatchedStore, user: object, limit: int, cursor: str | None) -> Json:
+async def conversation_list(store: WatchedStore, user: object, limit: int, cursor: str | None) -> Json:
     """A cursor is the date and id of the last conversation on a page, so that no change to the list shifts the next."""
     owner = name_of(user)
     created, _, id = (cursor or "").partition("-")
@@ -44,7 +45,7 @@ async def page(store: WatchedStore, user: object, limit: int, cursor: str | None
     return {"conversations": [each for each in listed if ISSUED_ID.fullmatch(each["id"])], "next": after}
 
 
-def _summary(row: Listed) -> Json:
+def _summary(row: StoredRow) -> Json:
     try:
         state = State.loads(row.text)
     except StoreError:  # One damaged row must not hide the others, and its user can still delete it.

@@ -1,8 +1,8 @@
 // Signing in with a token, and signing out.
 
+import { $ } from "./dom.js";
 import * as service from "./service.js";
 
-const $ = (id) => document.getElementById(id);
 const otherTabs = new BroadcastChannel("sign-out");
 
 export const hasList = () => !$("browse").hidden;

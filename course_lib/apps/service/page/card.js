@@ -1,5 +1,6 @@
 // The confirm card: a call that waits for the user's yes, as a form. Everything goes in as text.
 
+import { make } from "./dom.js";
 import { parse } from "./service.js";
 import { recall, remember } from "./tab.js";
 import { inWords, shown } from "./words.js";
@@ -8,7 +9,6 @@ const fields = document.getElementById("fields");
 let drawn = null; // The id of the call on show. What has been typed stays until another takes its place.
 let readers = [];
 
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const controls = () => [...fields.querySelectorAll("select, textarea")];
 const holder = (control) => (control.options ? "selectedIndex" : "value");
 

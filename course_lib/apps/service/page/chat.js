@@ -4,6 +4,7 @@ import * as account from "./account.js";
 import { box } from "./box.js";
 import { drawCard, edits } from "./card.js";
 import * as conversation from "./conversation.js";
+import { $ } from "./dom.js";
 import { hideList, isListShown, onList, showList } from "./list.js";
 import { drawLog, scrollToEnd } from "./log.js";
 import { render } from "./markdown.js";
@@ -11,7 +12,6 @@ import * as outbox from "./outbox.js";
 import * as service from "./service.js";
 import { heading } from "./words.js";
 
-const $ = (id) => document.getElementById(id);
 const suggestions = JSON.parse(document.body.dataset.suggestions);
 const DOUBLE_CLICK = 500; // Milliseconds.
 const OFFLINE = "The connection to the service was lost. What you wrote stays in the box. Try again when it is back.";

@@ -8,7 +8,7 @@ const EMPTY = { transcript: [], html: [], calls: [], variables: {} };
 const STOPPING = 5000; // Milliseconds that a stopped request has to end by itself.
 
 export let state = EMPTY;
-export let request = null; // This tab's message or decision, while it waits for the answer.
+let request = null; // This tab's message or decision, while it waits for the answer.
 let readAt = 0;
 let readings = 0;
 let isStopping = false;

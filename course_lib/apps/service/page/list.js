@@ -1,9 +1,8 @@
 // The signed-in user's conversations, to open or delete. Titles go in as text.
 
+import { $, make } from "./dom.js";
 import * as service from "./service.js";
 
-const $ = (id) => document.getElementById(id);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const DATE = { dateStyle: "medium", timeStyle: "short" };
 let cursor = null;
 

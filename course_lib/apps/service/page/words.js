@@ -18,7 +18,7 @@ function valueInWords(value) {
 }
 
 // "Username: Ada" for each field that has a value.
-export function labelled(object) {
+function labelled(object) {
   const fields = Object.entries(object).map(([name, value]) => [inWords(name), valueInWords(value)]);
   return fields.filter(([, value]) => value).map((field) => field.join(": "));
 }
