@@ -525,7 +525,7 @@ assert "no longer waiting" in attempts[2]["outcome"]
 
 # %% [markdown]
 # The bad edit was refused *before* the claim, so the card stayed open and the user could try again. The good answer
-# used up the ticket, and the repeat found nothing to confirm.
+# used up the ticket, and the repeat found nothing to confirm. It was told what had become of the card instead.
 #
 # People also confirm too quickly, so the last entry can be taken back. The turn that saved it carries a second ticket,
 # `undo_id`, which is good once, and only until something else is saved.
@@ -651,7 +651,8 @@ assert [item.get("role") or item["type"] for item in await session.get_items()] 
 # know that it was saved, and may well offer to save it again. Pass the same `session=` to both runs.
 #
 # **"That request is no longer waiting."** The card was answered already, or a newer message replaced it. Typing "yes"
-# into the chat is such a message. Look at the ledger, and if the entry is missing, send it again for a new card.
+# into the chat is such a message. The rest of the error says what became of the card. Look at the ledger, and if the
+# entry is missing, send it again for a new card.
 #
 # ## Recap
 #

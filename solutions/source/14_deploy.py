@@ -337,8 +337,8 @@ assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"}
 
 # %% [markdown]
 # This works because a worker keeps nothing that matters. For each message it loads the conversation's row, runs the turn
-# on that copy, saves the row, and only then answers. If it dies before the save, the row is as it was. If the visitor
-# has been given an answer, the turn is in the database. There is no moment at which half a turn is stored.
+# on that copy, saves the row, and only then answers. If it dies before the save, the history is as it was. If the
+# visitor has been given an answer, the turn is in the database. There is no moment at which half a turn is stored.
 #
 # ## Two messages at once
 #
@@ -388,13 +388,13 @@ assert sorted(each.status_code for each in both) == [200, 409]
 assert len((await b.get(contested)).json()["transcript"]) == 2 and len(script.requests) == 1
 
 # %% [markdown]
-# One won. The other was told so plainly, before its message had reached a model or a tool.
+# One was answered. The other was told that the conversation was busy, before its message had reached a model or a tool.
 #
 # The opposite trouble is one message that comes twice. Frank's connection drops before the answer arrives, so he cannot
 # know whether his "Yes" was heard, and his browser sends it again. The text is no guide, since he may really say "Yes"
-# twice. So the caller gives each message an id of its own. The service saves the turn under that id, and if the id comes
-# again, it returns the saved turn and runs nothing. Such a request is called **idempotent**. Below, the first id is
-# sent twice, to different workers.
+# twice. So the caller makes up a `message_id` for each message. The service saves the turn under it, and if the same one
+# comes again, it returns the saved turn and runs nothing. Such a request is called **idempotent**. Below, the message
+# `m1` is sent twice, to different workers, and then `m2` once.
 
 # %%
 sent = []
@@ -673,7 +673,8 @@ assert failed.status_code == 502 and (await web.get(path)).json() == saved
 # - A **service** keeps your key and the history on your side. Each conversation has an id that cannot be guessed.
 # - A **dependency** says who the user is. The conversation is then theirs alone, and tools learn the name from the context.
 # - **Workers** keep nothing. They load, run, save and only then answer, so a restart or a failure leaves no half turn.
-# - A **lease**, guarded by the row's **revision**, keeps two messages apart. An id keeps one from being answered twice.
+# - A **lease**, guarded by the row's **revision**, keeps two messages apart. A `message_id` keeps one from being
+#   answered twice.
 # - In **server-sent events**, the text is a draft until the receipt arrives.
 #
 # You have now built every part of an agent product, with a guide at your elbow. In the next lesson you get only the

@@ -142,8 +142,10 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 # The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
 # for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
 # agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The router
-# is a model too, so `guard_message` goes first: it turns away an empty message, and runs any input guardrails. The last
-# line adds the router's decision to the turn, so that the chat can show it. (`CHECK_FIRST` will matter after milestone 7.)
+# is a model too, so `guard_message` goes first: it turns away an empty message, and runs any input guardrails, as
+# in lesson 13. `guarded=True` tells `run_turn` not to run them again. (Neither name refers to the guard on our tools.)
+# The last line adds the router's decision to the turn, so that the chat can show it. `CHECK_FIRST` will matter after
+# milestone 7.
 
 # %%
 from agents import RunConfig, ToolExecutionConfig

@@ -636,8 +636,8 @@ def fill(hits, budget):
 # ## Optional: your own documents
 #
 # `KeywordIndex` is `by_keyword` in a form that you can import. It ranks English in the same way, and also finds words in
-# languages that join particles to them, such as Korean and Arabic, or have no spaces, such as Thai. It needs no model at
-# all, so this box answers any question at once.
+# languages that attach small words to them, such as Korean and Arabic, or have no spaces, such as Thai. It needs no model
+# at all, so this box answers any question at once.
 #
 # Set `MY_FOLDER` to a folder of your own Markdown or text files, such as `"~/notes"`. A warning names any file that is
 # left out: save a PDF or a Word document as text first.
