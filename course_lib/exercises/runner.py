@@ -14,6 +14,7 @@ from itertools import count
 from typing import Any, Literal
 
 from ..model import script, wire
+from ..model.connect import caller_restores, installed
 from ..model.scripted_replies import OutOfReplies
 from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
@@ -50,7 +51,13 @@ def run_check(name: str, namespace: Namespace) -> Result:
 
     worker, printed = Worker(), _Printed()
     answers = [namespace[wanted] for wanted in exercise.defines]
-    with _ONE_AT_A_TIME, redirect_stdout(printed), redirect_stderr(printed), _unattended(worker, namespace):
+    with (
+        _ONE_AT_A_TIME,
+        installed(),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        _unattended(worker, namespace),
+    ):
         try:
             worker.start(lambda: _attempt(exercise, answers, worker))
             if not worker.wait(exercise.seconds):
@@ -70,6 +77,7 @@ async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> No
             worker.park(Wrong("Your code kept sending requests, so I stopped it. Look for a loop that never ends."))
 
     wire.before_request.set(before_request)
+    caller_restores.set(True)
     with wire.capture(hide=True), script.scripted():  # An empty script: whatever the check leaves out goes nowhere.
         ending = exercise.test(*answers)
         if inspect.isawaitable(ending):

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 
 import agents
@@ -28,6 +29,9 @@ MODEL = PLACEHOLDER
 
 _TAP = Tap()
 _DEFAULTS = SavedDefaults()
+
+# True in code that may be abandoned inside a block, such as a check. Its caller has an `installed()` block around it.
+caller_restores: ContextVar[bool] = ContextVar("caller_restores", default=False)
 
 
 @cache
@@ -59,7 +63,7 @@ def is_installed() -> bool:
 @contextmanager
 def installed() -> Iterator[None]:
     """Make the tap the SDK's way out for the length of the block, or for good if `connect()` is called inside it."""
-    with _DEFAULTS.restored_afterwards():
+    with nullcontext() if caller_restores.get() else _DEFAULTS.restored_afterwards():
         install()
         yield
 

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 from agents import Agent, Runner
+from agents.models import _openai_shared as sdk
+from openai import AsyncOpenAI
 
 from course_lib.errors import CourseError
 from course_lib.exercises import core
@@ -102,6 +104,25 @@ def test_a_loop_that_swallows_everything_is_parked():
     turns = counter.turns
     time.sleep(0.2)
     assert counter.turns == turns > 0
+
+
+def test_a_check_that_never_ends_gives_the_sdk_its_own_client_back(monkeypatch):
+    own = AsyncOpenAI(api_key="unused", base_url="http://127.0.0.1:9/v1")
+    monkeypatch.setattr(sdk, "_default_openai_client", own)
+
+    @exercise("stuck_in_a_script", defines=(), hints=[], seconds=0.2)
+    def stuck_in_a_script():
+        with scripted():
+            while True:
+                with suppress(BaseException):
+                    while True:
+                        time.sleep(0.001)
+
+    assert run_check("stuck_in_a_script", {}).outcome == "wrong"
+    assert sdk.get_default_openai_client() is own
+    with scripted():
+        assert sdk.get_default_openai_client() is not own
+    assert sdk.get_default_openai_client() is own
 
 
 def test_endless_requests_are_stopped_even_if_errors_are_caught():
