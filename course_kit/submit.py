@@ -1,4 +1,4 @@
-"""`course submit`: one zip of a learner's notebooks, and of nothing else, so that no .env travels with them."""
+"""`course submit`: one zip of a learner's notebooks and progress, and of nothing else, so that no .env travels."""
 
 import getpass
 import io
@@ -8,12 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from course_lib.errors import CourseError
+from course_lib.exercises import progress_file
 from course_lib.paths import command
 
 from .grading.assignments import Assignment, assignments, recognise
 from .grading.entries import is_clutter, tidy
 from .grading.handins import read_notebook
 from .leaked_keys import find_key, own_keys
+
+PROGRESS = "course-progress.json"  # The progress file's name in the zip, where it is not hidden.
 
 
 def submit(folder: Path, name: str | None = None, out: Path | None = None) -> str:
@@ -35,6 +38,8 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
             for file, data in files.items():
                 entry = zipfile.ZipInfo.from_file(folder / file, tidy(file), strict_timestamps=False)
                 archive.writestr(entry, data, zipfile.ZIP_DEFLATED)  # With its date, which tells versions apart.
+            if states := progress_file.load(folder).states:
+                archive.writestr(PROGRESS, progress_file.dumps(states))
         out.mkdir(parents=True, exist_ok=True)
         target = out / f"{stem}.zip"
         if target.exists():

@@ -14,7 +14,7 @@ from .stamp import stamp_of
 
 MANIFEST = ".course-lessons.json"  # Which edition of each lesson was copied, so that we can tell when it changes.
 VERSION = 1
-BACKUPS = "course-backup"  # Where `course update` leaves the notebooks that it replaces.
+BACKUPS = "course-backup"  # Where an update or a restore leaves the notebooks that it replaces.
 
 
 @dataclass(frozen=True)

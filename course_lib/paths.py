@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -54,12 +55,17 @@ def quoted(path: Path | str) -> str:
     return shlex.quote(str(path))
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Write bytes, or text as UTF-8. A reader, or a crash, sees the old file or the new one, never a part."""
+def write_atomically(path: Path, content: str | bytes, like: Path | None = None) -> None:
+    """Write bytes, or text as UTF-8. A reader, or a crash, sees the old file or the new one, never a part.
+
+    The file gets the permissions of the one that it replaces, or those of `like` if that is given.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
+            with suppress(OSError):  # There is no such file yet, or this disk has no permissions.
+                shutil.copymode(like or path, draft)
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())

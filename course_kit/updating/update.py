@@ -5,8 +5,6 @@ A notebook says itself which edition it is, so an update that was cut short is f
 
 import json
 from dataclasses import dataclass, field
-from datetime import date
-from itertools import count as numbers
 from pathlib import Path
 
 import nbformat
@@ -16,7 +14,9 @@ from course_lib.display.view import count, printable
 from course_lib.errors import CourseError
 
 from .. import stamp, workspace
+from .backups import back_up
 from .merge import Carried, merge
+from .trust import carry_trust
 
 
 @dataclass
@@ -54,8 +54,9 @@ def update(folder: Path) -> Updated:
             done.failed[name] = str(error)
     try:
         if merged:
-            done.backup = _back_up(folder, {name: old[name] for name in merged})
+            done.backup = back_up(folder, merged)
         for name, content in merged.items():
+            carry_trust(old[name], content)
             paths.write_atomically((folder / name).resolve(), content)
         workspace.note_editions(folder, [lessons[name] for name in merged])
     except OSError as error:
@@ -66,26 +67,28 @@ def update(folder: Path) -> Updated:
     return done
 
 
-def describe(done: Updated) -> str:
-    """What happened, for the learner."""
-    lines = []
+def describe(done: Updated, *, on_site: bool = False) -> str:
+    """What happened, for the learner. On the site there is only one folder, and open lessons are read again."""
+    lines, where = [], "" if on_site else f" in {done.folder}"
     worked_in = {name: carried for name, carried in done.lessons.items() if carried != Carried()}
     if done.lessons:
-        lines.append(f"Updated {count(len(done.lessons), 'lesson')} in {done.folder}.")
+        lines.append(f"Updated {count(len(done.lessons), 'lesson')}{where}.")
         lines += [f"  {name}: {_in_words(carried)}" for name, carried in worked_in.items()]
         if untouched := len(done.lessons) - len(worked_in):
             lines.append(f"  {count(untouched, 'lesson')} held no work of yours.")
     elif not done.failed:
-        lines.append(f"Your lessons in {done.folder} are up to date.")
+        lines.append(f"Your lessons{where} are up to date.")
     if done.new:
         lines.append(f"Added: {', '.join(done.new)}.")
-    if done.lessons:
-        lines.append(f"Your notebooks as they were are in {done.backup}. Your progress is unchanged.")
+    if done.backup:
+        backup = done.backup.relative_to(done.folder) if on_site else done.backup
+        lines.append(f"Your notebooks as they were are in {backup}. Your progress is unchanged.")
         if any(carried.marked or carried.still_needed for carried in done.lessons.values()):
             lines.append('To find the marked cells, search a notebook for "Kept by".')
         if done.others:
             lines.append(f"Left alone, since no lesson has their names: {', '.join(done.others)}.")
-        lines.append("If a lesson is open in JupyterLab, close it without saving, and open it again.")
+        if not on_site:
+            lines.append("If a lesson is open in JupyterLab, close it without saving, and open it again.")
     lines += [f"NOT UPDATED: {name} was left as it is, because {why}." for name, why in done.failed.items()]
     if done.failed:
         lines.append("To get such a lesson afresh, rename your copy, and update again.")
@@ -120,14 +123,3 @@ def _merged(old: bytes, lesson: Path) -> tuple[bytes, Carried]:
         raise ValueError("it is not a readable notebook: its text is not UTF-8") from None
     except (AttributeError, LookupError, TypeError):
         raise ValueError("it is not a readable notebook: it has no proper list of cells") from None
-
-
-def _back_up(folder: Path, files: dict[str, bytes]) -> Path:
-    """Into the first of today's folders in which that overwrites nothing."""
-    for number in numbers(1):
-        backup = folder / workspace.BACKUPS / (f"{date.today()}" + (f"-{number}" if number > 1 else ""))
-        if all(not (backup / name).exists() or (backup / name).read_bytes() == data for name, data in files.items()):
-            break
-    for name, data in files.items():
-        paths.write_atomically(backup / name, data)
-    return backup

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -24,8 +25,23 @@ class Progress:
     note: str = ""
 
 
-class _Newer(Exception):
+class _Newer(ValueError):
     """The file is from a later version of the course."""
+
+
+def dumps(states: dict[str, str]) -> str:
+    return json.dumps({"version": VERSION, "exercises": states}, indent=2) + "\n"
+
+
+def loads(content: bytes) -> dict[str, str]:
+    """The states in a progress file. Raises ValueError, whose message completes "The file ..."."""
+    with suppress(LookupError, TypeError, AttributeError, UnicodeError, json.JSONDecodeError):
+        data = json.loads(content)
+        if data["version"] > VERSION:
+            raise _Newer("is from a newer version of the course")
+        if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"}:
+            return dict(data["exercises"])
+    raise ValueError("is damaged")
 
 
 def load(folder: Path) -> Progress:
@@ -46,7 +62,7 @@ def update(folder: Path, changes: dict[str, str]) -> Progress:
             before = _read(path)
             states = _merged(before.states, changes)
             if states != before.states:
-                write_atomically(path, json.dumps({"version": VERSION, "exercises": states}, indent=2) + "\n")
+                write_atomically(path, dumps(states))
             return Progress(states, before.note)
     except _Newer:
         return Progress(note=f"{NAME} is from a newer version of the course, so I left it alone. Update the course.")
@@ -63,12 +79,10 @@ def _read(path: Path) -> Progress:
     if not path.exists():
         return Progress()
     try:
-        data = json.loads(path.read_text(encoding="utf-8-sig"))
-        if data["version"] > VERSION:
-            raise _Newer
-        if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"}:
-            return Progress(data["exercises"])
-    except (ValueError, LookupError, TypeError, AttributeError):
+        return Progress(loads(path.read_bytes()))
+    except _Newer:
+        raise
+    except ValueError:
         pass
     aside = next(name for number in count(1) if not (name := path.with_name(f"{NAME}.damaged-{number}")).exists())
     path.rename(aside)

@@ -15,7 +15,8 @@ from course_lib.paths import notebooks_dir
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("COURSE_PROGRESS")
     (tmp_path / ".ipynb_checkpoints").mkdir()
     for name in ("mine é.ipynb", ".ipynb_checkpoints/mine-checkpoint.ipynb"):
         (tmp_path / name).write_bytes((notebooks_dir() / "02_history.ipynb").read_bytes())

@@ -2,16 +2,20 @@
 
 import errno
 import json
+import os
 
 import nbformat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from typer.testing import CliRunner
 
 from course_kit import workspace
 from course_kit.building.editions import as_text, edition
 from course_kit.building.sources import Cell, Lesson
+from course_kit.cli import app
 from course_kit.updating.merge import NOT_PLACED, STILL_NEEDED, merge
 from course_kit.updating.update import describe, update
 from course_lib import paths
@@ -189,6 +193,38 @@ def test_a_notebook_that_cannot_be_updated_is_left_alone_and_named(folder, conte
     assert (folder / FILE).read_bytes() == content
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_notebook_and_its_backup_keep_its_permissions(folder, mode):
+    (folder / FILE).chmod(mode)
+    backup = update(folder).backup
+    assert [(each / FILE).stat().st_mode & 0o777 for each in (folder, backup)] == [mode, mode]
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_a_notebook_is_trusted_afterwards_only_if_it_was(folder, mine, trusted, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
+    mine.cells[3].outputs = [new_output("display_data", {"text/html": "<style></style>\n<b>X-ray</b>"})]
+    nbformat.write(mine, folder / FILE)
+    with NotebookNotary(data_dir=str(tmp_path)) as notary:
+        notary.sign(nbformat.read(folder / FILE, 4) if trusted else lesson(OLD))
+        backup = update(folder).backup
+        assert [notary.check_signature(nbformat.read(each / FILE, 4)) for each in (folder, backup)] == [trusted] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "is_updated"),
+    [([], "\n", True), ([], "n\n", False), ([], None, False), (["--update"], None, True), (["--no-update"], "", False)],
+)
+def test_lab_offers_the_update_to_a_person_at_a_terminal(folder, monkeypatch, options, typed, is_updated):
+    monkeypatch.setattr("course_kit.jupyter.launch", lambda *_, **__: 0)
+    monkeypatch.setattr("course_kit.cli._at_terminal", lambda: typed is not None)
+    result = CliRunner().invoke(app, ["lab", str(folder), *options], input=typed, catch_exceptions=False)
+    assert result.exit_code == 0 and "new edition" in result.output
+    assert ("Update now?" in result.output) == bool(typed)
+    assert nbformat.read(folder / FILE, 4) == lesson(NEW if is_updated else OLD)
+
+
 def test_new_lessons_are_added_and_other_notebooks_are_named(folder):
     paths.write_atomically(paths.notebooks_dir() / "16_more.ipynb", as_text(lesson(NEW)))
     (folder / "my copy.ipynb").write_bytes(b"mine")
@@ -205,7 +241,7 @@ def test_a_second_update_in_a_day_keeps_the_first_backup(folder):
 
 
 def test_without_room_for_a_backup_no_notebook_is_replaced(folder, monkeypatch):
-    def full(path, content, write=paths.write_atomically):
+    def full(path, content, like=None, write=paths.write_atomically):
         if workspace.BACKUPS in path.parts:
             raise OSError(errno.ENOSPC, "No space left on device")
         write(path, content)

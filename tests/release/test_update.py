@@ -10,7 +10,7 @@ import pytest
 
 from course_kit import workspace
 from course_kit.building.kernel import kernel, outcome_of, output_text
-from course_kit.submit import submit
+from course_kit.submit import PROGRESS, submit
 from course_kit.updating.merge import MARK
 from course_kit.updating.update import update
 from course_lib import paths
@@ -86,7 +86,7 @@ def test_an_interrupted_update_is_finished_by_the_next(folder, first_release, mo
     update(whole)
     allowed, write = iter(range(writes)), paths.write_atomically
 
-    def interrupted(path, content):
+    def interrupted(path, content, like=None):
         if next(allowed, None) is None:
             raise KeyboardInterrupt
         write(path, content)
@@ -105,8 +105,9 @@ def test_it_needs_no_manifest_and_a_backup_that_is_put_back_is_offered_again(fol
     assert workspace.copy_lessons(folder).changed == ("02_history.ipynb",)
 
 
-def test_backups_are_not_handed_in(folder):
+def test_backups_are_not_handed_in(folder, monkeypatch):
+    monkeypatch.delenv("COURSE_PROGRESS")
     update(folder)
     submit(folder, "Zoë")
     with zipfile.ZipFile(folder / "Zoë.zip") as archive:
-        assert archive.namelist() == sorted(path.name for path in folder.glob("*.ipynb"))
+        assert archive.namelist() == [*sorted(path.name for path in folder.glob("*.ipynb")), PROGRESS]
