@@ -43,7 +43,14 @@ def readings() -> list[Reading]:
 
 
 def code_html(source: str) -> str:
-    return str(highlight(source, PythonLexer(), HtmlFormatter()))
+    """Each line knows its indentation, so that where it has to wrap, the rest can stand further in than its start."""
+    lines = []
+    for line in highlight(source, PythonLexer(), HtmlFormatter(nowrap=True)).removesuffix("\n").split("\n"):
+        plain = re.sub(r"<[^>]+>", "", line)
+        indent = len(plain) - len(plain.lstrip(" "))
+        style = f' style="--indent:{indent}"' if indent else ""
+        lines.append(f'<span class="line"{style}>{line}\n</span>')
+    return f'<div class="highlight"><pre>{"".join(lines)}</pre></div>'
 
 
 def picture_html(encoded: str, words: str) -> str:

@@ -145,7 +145,9 @@ def _course() -> Files:
 
 
 def _is_source(path: Path) -> bool:
-    """A hidden file, such as an author's .env, is never published."""
+    """A hidden file, such as an author's .env, is never published. No kernel needs the site's licence texts."""
+    if path.is_relative_to("site/licences"):
+        return False
     return not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
 
 

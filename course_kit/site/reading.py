@@ -15,6 +15,7 @@ from course_lib.errors import CourseError
 
 from ..building import pictures
 from .lessons import Reading, picture_html, readings
+from .licences.page import write_licences
 from .slides import write_slides
 
 HERE = Path(__file__).parent
@@ -36,10 +37,12 @@ _TEMPLATES = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape
 
 
 def write_reading(out: Path) -> None:
+    """The page of licences lists what `out` holds already, so the edition that runs is written first."""
     lessons = readings()
+    licences = write_licences(out, _TEMPLATES.get_template("licences.md"))
     with TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
-        for name, text in _pages(lessons).items():
+        for name, text in (_pages(lessons) | {"licences.md": licences}).items():
             paths.write_atomically(source / name, text)
         for path in paths.docs_dir().iterdir():
             if path.suffix in (".png", ".py"):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from jinja2 import Template
 from markdown_it import MarkdownIt
-from pygments.formatters import HtmlFormatter
 
 from course_lib.paths import write_atomically
 
@@ -18,7 +17,6 @@ def write_slides(out: Path, lessons: list[Reading], template: Template) -> None:
     shutil.copytree(Path(__file__).with_name("slide_show"), out)
     for name in ("reveal.js", "reveal.css"):
         shutil.copyfile(npm_package("reveal.js") / "dist" / name, out / name)
-    write_atomically(out / "code.css", HtmlFormatter(style="a11y-light").get_style_defs(".highlight"))
     for lesson in lessons:
         body = "\n".join(_html(block.text) if block.is_prose else block.text for block in lesson.blocks)
         write_atomically(out / f"{lesson.name}.html", template.render(lesson=lesson, body=body))

@@ -4,13 +4,15 @@ project = html_title = "Agents from the Wire Up"
 extensions = ["myst_parser"]
 myst_heading_anchors = 4
 highlight_language = "text"
+pygments_dark_style = "a11y-dark"
 smartquotes = False
 suppress_warnings = ["misc.highlighting_failure"]
 
 html_theme = "furo"
+templates_path = ["templates"]
 html_static_path = ["static"]
-html_css_files = ["cells.css", "pages.css"]
-html_js_files = [("cannot_run.js", {"defer": "defer"})]
+html_css_files = ["cells.css", "pages.css", ("print.css", {"media": "print"})]
+html_js_files = [(name, {"defer": "defer"}) for name in ("cannot_run.js", "scrolling.js", "theme.js")]
 html_favicon = "static/icon.svg"
 html_copy_source = html_show_copyright = html_use_index = False
 html_theme_options = {

@@ -1,0 +1,55 @@
+"""Licence texts, each read from the place that listed.toml names for it."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path, PurePath
+
+from course_lib import paths
+from course_lib.errors import CourseError
+
+from ...npm_packages import npm_package
+
+COPIES = Path(__file__).with_name("copies")
+DISTRIBUTION = "agents-from-the-wire-up"
+
+
+@cache
+def text_at(place: str) -> str:
+    kind, _, name = place.partition(":")
+    match kind:
+        case "course":
+            in_clone = paths.docs_dir().parent / "LICENSE"
+            return in_clone.read_text(encoding="utf-8") if in_clone.is_file() else _installed(DISTRIBUTION)
+        case "python":
+            return _installed(name)
+        case "npm":
+            return (npm_package(name) / "LICENSE").read_text(encoding="utf-8")
+        case "copy":
+            return (COPIES / f"{name}.txt").read_text(encoding="utf-8")
+        case "standard" if text := standard_text(name):
+            return text
+    raise CourseError(f"There is no licence text at {place}. Correct the site's listed.toml.")
+
+
+def standard_text(licence: str) -> str:
+    """The text of the licence that has this SPDX identifier, or "" if none has."""
+    path = npm_package("spdx-license-list") / "licenses" / f"{licence}.json"
+    return str(json.loads(path.read_bytes())["licenseText"]) if path.is_file() else ""
+
+
+def is_licence_file(path: PurePath) -> bool:
+    if path.parts[0].endswith(".dist-info") and path.parts[1] == "licenses":
+        return True
+    is_named_so = path.name.upper().startswith(("LICENSE", "LICENCE", "COPYING", "NOTICE"))
+    return is_named_so and path.suffix not in (".py", ".pyc")
+
+
+def joined(texts: Iterable[str]) -> str:
+    return f"\n\n{'=' * 79}\n\n".join(text.strip("\n") for text in texts if text.strip())
+
+
+def _installed(name: str) -> str:
+    files = metadata.files(name) or []
+    return joined(file.read_text("utf-8") for file in files if "dist-info" in file.parts[0] and is_licence_file(file))
