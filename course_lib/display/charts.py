@@ -22,6 +22,13 @@ def bar_chart(values: Mapping[str, float], title: str = "", unit: str = "", limi
     return stacked_chart({label: {"": value} for label, value in values.items()}, title, unit, limit)
 
 
+def reply_chart(values: Mapping[str, float], title: str = "", unit: str = "") -> View:
+    """A `bar_chart` for a reply's bubble, which may be narrow: each label stands above its bar."""
+    words, top = bar_chart(values, title, unit).text, max(values.values()) or 1
+    bars = [(clip(str(label), 40), value / top, _amount(value, unit)) for label, value in values.items()]
+    return View(words, render("reply_chart.html", title=title, words=words, bars=bars, colour=COLOURS[0]))
+
+
 def stacked_chart(
     values: Mapping[str, Mapping[str, float]], title: str = "", unit: str = "", limit: float | None = None
 ) -> View:

@@ -17,6 +17,7 @@ from ..patterns.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
 from .download import download_button
+from .message_box import MessageBox
 from .team_strip import TeamStrip
 from .transcript import Entry, explain, restored
 from .view import clip, printable, render
@@ -49,17 +50,19 @@ class ChatBox:
         self.log = widgets.VBox().add_class("wu-log")
         self.status = widgets.Label()
         self.help, self.form = widgets.VBox(), widgets.VBox()
-        self.box = widgets.Text(layout={"flex": "1 1 auto", "width": "auto"}).add_class("wu-draft")
-        self.box.on_msg(self._on_box_event)
-        self.send_button = self._button("Send", lambda: self.start(self._send_box_text), button_style="primary")
+        self.messages = MessageBox(lambda: self._on_loop(self._send_waiting))
+        self.box = self.messages.text
+        self.send_button = self._button("Send", lambda: self.start(self._send_message), button_style="primary")
+        self.send_button.add_class("wu-send")
         self.stop_button = self._button("Stop", self.stop)
         self.new_button = self._button("New conversation", lambda: self.start(self.reset))
         self.undo_button = self._button("Undo", lambda: self.start(self.undo)).add_class("wu-undo")
         self.suggestion = self._button("", lambda: self.start(self._send_suggestion)).add_class("wu-suggestion")
         head = widgets.HBox([widgets.HTML(render("chat.html", title=title)), self.new_button]).add_class("wu-head")
         scroller = widgets.Box([self.log]).add_class("wu-scroll")
-        controls = widgets.HBox([self.box, self.send_button, self.stop_button])
-        parts = [head, self.strip, scroller, self.form, self.help, self.status, self.suggestion, controls]
+        controls = widgets.HBox([self.box, self.send_button, self.stop_button]).add_class("wu-controls")
+        parts = [head, self.strip, scroller, self.form, self.help, self.status, self.suggestion]
+        parts += [self.messages.queue, controls, self.messages.outbox, self.messages.receipts]
         self.widget = widgets.VBox(parts).add_class("wu-chat")
         self.draw()
 
@@ -90,8 +93,8 @@ class ChatBox:
             self.entries[place] = Entry("user", text, kept=False)
             if self.draft.strip():
                 self.entries.append(Entry("reply", self.draft, kept=False))
-            if self.remaining[:1] != (text,) and not self.box.value:
-                self.box.value = text
+            if self.remaining[:1] != (text,):
+                self.messages.put_back(text)
             raise
         finally:
             ticker.cancel()
@@ -104,6 +107,7 @@ class ChatBox:
         """Confirm or cancel. The conversation decides whether the card is still good; a refusal leaves it open."""
         if card is not self.card:
             return
+        card.reason.value, edits = "", {}
         await card.settle()
         wire.LOG.mark()
         ticker = asyncio.create_task(self._tick())
@@ -119,7 +123,7 @@ class ChatBox:
                 if isinstance(error, asyncio.CancelledError) and (line := line_of(state, card.pending.id)):
                     self.entries.append(Entry("notice", line["note"]))
             elif isinstance(error, ConversationError):
-                card.refuse(str(error))
+                card.refuse(error, edits)
                 return
             raise
         finally:
@@ -148,7 +152,7 @@ class ChatBox:
 
     def draw(self) -> None:
         busy, paused = self.task is not None, self.pause is not None
-        draft = [Entry("reply", self.draft)] if self.draft.strip() else []
+        draft = [Entry("reply", self.draft, is_draft=True)] if self.draft.strip() else []
         end = [Entry("notice", "This conversation has ended.")] if self.ended else []
         self._draw_log([*self.entries, *draft, *end] or [Entry("notice", "No messages yet.")])
         self.strip.value = self.team.html(self.ended)
@@ -158,7 +162,7 @@ class ChatBox:
         self.stop_button.disabled = paused
         self.form.children = (self.card.widget,) if self.card else ()
         if self.card:
-            self.card.lock(busy or paused)
+            self.card.lock(fields=busy, buttons=busy or paused)
         if self.remaining:
             self.suggestion.description = printable(f"Try: {clip(self.remaining[0], 200)}")
         for control, visible in (
@@ -220,14 +224,14 @@ class ChatBox:
                 self.remaining = self.suggestions[len(sent) :]
             self.draw()
 
-    async def _send_box_text(self) -> None:
-        # Enter can overtake the last keystrokes on their way from the browser, so let the text settle.
-        text = None
-        while text != self.box.value or (self.loading and not self.loading.done()):
-            text = self.box.value
-            await asyncio.sleep(0.12)
-        if self.box.value.strip() and not self.ended:
-            text, self.box.value = self.box.value.strip(), ""
+    def _send_waiting(self) -> None:
+        if self.messages.waiting:
+            self.start(self._send_message)
+
+    async def _send_message(self) -> None:
+        if self.loading:
+            await asyncio.shield(self.loading)
+        if not self.ended and (text := self.messages.take()):
             await self.send(text)
 
     async def _send_suggestion(self) -> None:
@@ -235,7 +239,10 @@ class ChatBox:
             await self.send(self.remaining[0])
 
     def _finished(self, task: asyncio.Task[None]) -> None:
-        """Errors in a task reach no cell, so they are shown in the transcript."""
+        """Errors in a task reach no cell, so they are shown in the transcript.
+
+        A message that was sent meanwhile goes next, unless something has happened that its writer did not foresee.
+        """
         if task.cancelled():
             self.entries.append(Entry("notice", "Stopped."))
         elif error := task.exception():
@@ -244,7 +251,10 @@ class ChatBox:
             if isinstance(error, NotRecorded) and error.can_download:
                 self.help.children = (download_button().widget,)
         self.task, self.draft, self.step, self.status.value = None, "", "", ""
+        if task.cancelled() or task.exception() or self.ended or self.card:
+            self.messages.put_back()
         self._pause_buttons()
+        self._send_waiting()
 
     def _on_text(self, piece: str) -> None:
         self.draft, self.step = self.draft + piece, "Writing"
@@ -258,10 +268,6 @@ class ChatBox:
             self.status.value = f"{self.step or 'Waiting for the reply'}… {time.monotonic() - started:.0f} s"
             self.draw()
             await asyncio.sleep(0.15)
-
-    def _on_box_event(self, _: object, content: dict[str, Any], buffers: object) -> None:
-        if content.get("event") == "submit":  # Enter. Watching the value instead would also send on leaving the box.
-            self._on_loop(lambda: self.start(self._send_box_text))
 
     def _button(self, text: str, handler: Callable[[], None], **options: str) -> Any:
         button = widgets.Button(description=text, layout={"width": "auto", "flex": "none"}, **options)

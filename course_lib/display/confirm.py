@@ -32,13 +32,16 @@ class ConfirmCard:
         fields = rows if captions else self.controls.values()
         self.widget = widgets.VBox([title, *fields, self.reason, buttons]).add_class("wu-form")
 
-    def lock(self, locked: bool) -> None:
-        for control in (*self.controls.values(), self.confirm, self.cancel):
-            control.disabled = locked
+    def lock(self, fields: bool, buttons: bool) -> None:
+        for control in self.controls.values():
+            control.disabled = fields
+        self.confirm.disabled = self.cancel.disabled = buttons
 
-    def refuse(self, reason: str) -> None:
-        """Say why the answer was not taken; or, given "", stop saying so."""
-        self.reason.value = render("confirm_reason.html", reason=reason) if reason else ""
+    def refuse(self, error: ConversationError, edits: dict[str, Any]) -> None:
+        """Say why the answer was not taken. The field at fault is the error's, or else the first that was edited."""
+        names, name = list(self.controls), error.field or next(iter(edits), None)
+        place = names.index(name) if name in names else ""
+        self.reason.value = render("confirm_reason.html", reason=str(error), place=place)
 
     async def settle(self) -> None:
         """A click can overtake an edit on its way from the browser, so wait until the fields are still."""

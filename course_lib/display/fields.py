@@ -59,7 +59,8 @@ class Field:
         if not fits or (isinstance(value, float) and not math.isfinite(value)):
             raise ConversationError(
                 f"{self.label} must be {_WANTED[self.kind]}, not {as_json(clip(text, 40))}. "
-                "Correct it and confirm again."
+                "Correct it and confirm again.",
+                field=self.name,
             )
         return value
 

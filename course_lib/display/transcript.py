@@ -32,6 +32,7 @@ class Entry:
     turn: Turn | None = None
     pending: Pending | None = None
     kept: bool = True  # False for the words of a turn that failed or was stopped.
+    is_draft: bool = False  # True for a reply that is still being written.
 
     @cached_property
     def html(self) -> str:

@@ -8,7 +8,7 @@ from course_model.exchanges.messages import call_text
 from ..errors import CourseError
 from ..patterns.turns import Pending, Turn
 from .cards import card
-from .charts import bar_chart
+from .charts import reply_chart
 from .fields import fields_of, in_words, shown
 from .tables import table
 from .view import View, render
@@ -55,6 +55,6 @@ def _chart(chart: Any) -> View | None:
         return None
     title, unit = str(chart.get("title") or ""), str(chart.get("unit") or "")
     try:
-        return bar_chart(values, title, unit)
+        return reply_chart(values, title, unit)
     except CourseError:
         return table([{"": label, unit or "value": value} for label, value in values.items()], title)

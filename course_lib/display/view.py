@@ -11,12 +11,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ..patterns.safe_markdown import to_html
+from ..patterns.printable import printable as printable
+from ..patterns.safe_markdown import direction_of, draft_html, has_right_to_left, plain_html, to_html
 
 SVG = "image/svg+xml"
 TEMPLATES = Path(__file__).parent / "templates"
-# Terminal control codes, overrides of the writing direction, and what UTF-8 or XML cannot hold.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,9 +36,10 @@ class View:
         return forms
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that it cannot steer a terminal."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+def least_width(svg: str) -> int:
+    """How far a picture may shrink, in pixels, before it scrolls instead. A chart's text is then still over 10 high."""
+    width = re.search(r'width="(\d+)', svg)
+    return min(round(0.82 * int(width[1])), 540) if width else 0
 
 
 def clip(text: str, length: int) -> str:
@@ -87,6 +87,9 @@ class _Loader(FileSystemLoader):
 def _environment() -> Environment:
     environment = Environment(loader=_Loader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count}
-    environment.filters["markdown"] = lambda text: Markup(to_html(printable(text)).strip())
+    environment.filters["least_width"] = least_width
+    environment.filters["markdown"] = lambda text, is_draft: Markup((draft_html if is_draft else to_html)(text).strip())
+    environment.filters["plain"] = lambda text: Markup(plain_html(text).strip())
+    environment.filters["direction"] = lambda text: direction_of(text) if has_right_to_left(text) else "auto"
     environment.globals["style"] = _style
     return environment

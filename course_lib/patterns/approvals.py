@@ -216,7 +216,9 @@ def _edited(card: Pending, edits: Mapping[str, Any]) -> str:
     arguments, fields = {**card.arguments, **edits}, card.schema.get("properties", card.arguments)
     problems = [f"{card.name} has no {key!r}, only {', '.join(fields)}" for key in edits if key not in fields]
     errors = Draft202012Validator(card.schema).iter_errors(arguments)
-    problems += [f"{error.path[0]}: {error.message}" for error in errors if error.path and error.path[0] in edits]
+    faults = [(error.path[0], error.message) for error in errors if error.path and error.path[0] in edits]
+    problems += [f"{name}: {message}" for name, message in faults]
     if problems:
-        raise ConversationError(f"That edit does not fit ({'; '.join(problems)}). Correct it and confirm again.")
+        reason = f"That edit does not fit ({'; '.join(problems)}). Correct it and confirm again."
+        raise ConversationError(reason, field=faults[0][0] if faults else None)
     return whole_characters(json.dumps(arguments, ensure_ascii=False))

@@ -11,7 +11,14 @@ OnText = Callable[[str], None]
 
 
 class ConversationError(Exception):
-    """A conversation refused a message. The text says why, and is fit to show to the user."""
+    """A conversation refused a message. The text says why, and is fit to show to the user.
+
+    When an edit to a card is refused, `field` may name the argument at fault.
+    """
+
+    def __init__(self, *args: object, field: str | None = None) -> None:
+        super().__init__(*args)
+        self.field = field
 
 
 class ConversationEnded(ConversationError):

@@ -70,7 +70,7 @@ def test_a_chat_in_daily_use(lab):
 
 
 def typing_stopping_languages_and_escaping(chat):
-    box, replies = chat.locator("input"), chat.locator(".wu-reply .wu-text")
+    box, replies = chat.locator("textarea"), chat.locator(".wu-reply .wu-text")
     send = chat.get_by_role("button", name="Send")
 
     def say(text):
@@ -107,7 +107,7 @@ def typing_stopping_languages_and_escaping(chat):
 
 
 def double_clicks_markdown_and_streams(chat):
-    box, send, questions = chat.locator("input"), chat.get_by_role("button", name="Send"), chat.locator(".wu-user")
+    box, send, questions = chat.locator("textarea"), chat.get_by_role("button", name="Send"), chat.locator(".wu-user")
 
     def send_by_double_click(text):
         box.fill(text)

@@ -97,7 +97,7 @@ def test_a_lesson_that_is_run_and_saved_has_cards_after_jupyterlab_restarts(star
 
 def test_a_chat_outlives_a_reload_and_becomes_a_card_without_its_kernel(lab):
     chat, card = lab.page.locator(".wu-chat"), lab.page.locator(".wu-still")
-    box = chat.locator("input")
+    box = chat.locator("textarea")
     lab.write("scratch", WAITS)
     lab.open("scratch")
     lab.run_all()

@@ -73,10 +73,10 @@ def test_a_conversation_from_greeting_to_end_and_anew(lab):
     suggestion.click()
     expect(chat.locator(".wu-now")).to_have_text("Ended")
     expect(chat.locator(".wu-active")).to_have_count(0)
-    expect(chat.locator("input")).to_be_disabled()
+    expect(chat.locator("textarea")).to_be_disabled()
 
     chat.get_by_role("button", name="New conversation").click()
     expect(lit).to_have_text("Root")
     expect(variable).to_have_text("username not set")
-    expect(chat.locator("input")).to_be_enabled()
+    expect(chat.locator("textarea")).to_be_enabled()
     assert lab.errors() == []

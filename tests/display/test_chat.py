@@ -1,4 +1,5 @@
 import asyncio
+import json
 import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ from course_lib.model.misses import NotRecorded
 from course_lib.model.script import scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.state import State
-from course_lib.patterns.turns import Turn
+from course_lib.patterns.turns import Pending, Turn
 from course_model import download, weights
 
 AGENT = Agent(name="Tutor")
@@ -247,3 +248,27 @@ async def test_variables_become_the_context_of_an_agent():
 def test_variables_with_any_other_target_are_refused(target):
     with pytest.raises(CourseError, match="only with an Agent"):
         chat(target, variables=Visitor)
+
+
+def sent_from_the_browser(box, *messages):
+    box.messages.outbox.value = json.dumps({"sent": messages, "restored": 0})
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("outcome", "heard", "returned"),
+    [
+        (Turn("A", "Yes."), ["one", "two"], []),
+        (Turn("A", "Bye.", ended=True), ["one"], ["two"]),
+        (Turn("A", "", pending=Pending("id", "pay", {})), ["one"], ["two"]),
+        (ConnectionError("cut"), ["one"], ["one\ntwo"]),
+    ],
+)
+async def test_a_message_that_waits_goes_next_or_back_to_the_box(outcome, heard, returned):
+    box = ChatBox(Instant(outcome))
+    sent_from_the_browser(box, "one")
+    sent_from_the_browser(box, "one", "two")
+    await asyncio.sleep(0)
+    while box.task:
+        await asyncio.sleep(0.005)
+    assert (box.conversation.heard, box.messages.returned, box.messages.waiting) == (heard, returned, [])

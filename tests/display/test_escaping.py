@@ -83,7 +83,7 @@ def displays(text):
         card(text, text, code=text),
         table([{text: text}], text),
         placeholder(text, [text]),
-        View("", Entry("user", text).html + Entry("reply", "Done", turn).html + Entry("error", text).html),
+        View("", Entry("reply", "Done", turn).html),
         charts.bar_chart({text: 1}, text, text, limit=2),
         charts.stacked_chart({text: {text: 1}}, text, text),
         charts.line_chart({text: [1, 2]}, text, text, text),
@@ -110,7 +110,9 @@ def test_foreign_text_stays_text(text):
     diagram = diagrams.sequence(exchanges(text))
     views = displays(text)
     assert [structure(view.rich) for view in views] == PLAIN
-    for view in [*views, diagram]:
+    typed = View("", Entry("user", text).html + Entry("error", text).html)  # Each of its lines is a div.
+    assert all(tag == "div" and set(names) <= {"class", "dir"} for tag, names in structure(typed.rich))
+    for view in [*views, typed, diagram]:
         for form in view._repr_mimebundle_().values():
             assert not [c for c in form if unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t"]
             assert "\u202e" not in form
@@ -132,7 +134,7 @@ MARKDOWN_TAGS = {"p", "strong", "em", "code", "pre", "a", "blockquote", "ul", "o
 def test_a_reply_becomes_markdown_and_nothing_more(text):
     for html in (Entry("reply", text).html, turn_view(Turn("A", text)).rich):
         for tag, attributes in structure(html):
-            assert tag in MARKDOWN_TAGS | {"style", "div", "small"}
+            assert tag in MARKDOWN_TAGS | {"style", "div", "small", "span"}
             assert set(attributes) <= {"class", "dir", "href", "target", "rel", "start"}
         assert all(address.startswith("https://") for address in re.findall(r'<a [^>]*href="([^"]+)', html))
         assert not re.search("[\x1b\x9b\u202e\ud800]", html)

@@ -66,12 +66,15 @@ def looks_like_a_call(text: str) -> bool:
 
 def review(tools: Mapping[str, FunctionTool], ledger: Ledger, call: Call) -> dict[str, Any]:
     """A card's arguments after the user's edits. No second card will show them, so a date must be one very day."""
-    try:
-        if (period := period_of(call.arguments.get("date"), ledger.today)) and period.start != period.end:
-            raise Unclear(f"I need one day, and I read that as {period}. {WHICH_DAY}")
-        return _read(tools[call.name], call.arguments, ledger.today)
-    except Unclear as question:
-        raise ConversationError(f"Not saved yet. {question}") from None
+    schema, arguments = tools[call.name].params_json_schema, dict(call.arguments)
+    for name in schema["properties"]:
+        try:
+            if name == "date" and (days := period_of(arguments.get(name), ledger.today)) and days.start != days.end:
+                raise Unclear(f"I need one day, and I read that as {days}. {WHICH_DAY}")
+            arguments |= _read_field(schema, name, arguments.get(name), ledger.today)
+        except Unclear as question:
+            raise ConversationError(f"Not saved yet. {question}", field=name) from None
+    return arguments
 
 
 def _settle(
@@ -103,19 +106,25 @@ def _settle(
 
 def _read(tool: FunctionTool, given: Mapping[str, Any], today: date) -> dict[str, Any]:
     schema, arguments = tool.params_json_schema, dict(given)
-    for name, spec in schema["properties"].items():
-        value = arguments.get(name)
-        if name in ("amount", "date"):
-            arguments[name] = read_amount(value) if name == "amount" else read_day(value, today).isoformat()
-        elif "enum" in spec:
-            arguments[name] = plain(value)
-            if arguments[name] not in spec["enum"]:
-                raise Unclear(f"Which {name} is it? Choose from: {', '.join(spec['enum'])}.")
-        elif name in schema.get("required", []):
-            arguments[name] = " ".join(value.split()) if isinstance(value, str) else ""
-            if not 0 < len(arguments[name]) <= LONGEST_NAME:
-                raise Unclear(f"What is the {name}? Give it in a few words.")
+    for name in schema["properties"]:
+        arguments |= _read_field(schema, name, arguments.get(name), today)
     return arguments
+
+
+def _read_field(schema: Mapping[str, Any], name: str, value: Any, today: date) -> dict[str, Any]:
+    """The argument as its tool needs it, or nothing if it is to stay as it is."""
+    if name in ("amount", "date"):
+        return {name: read_amount(value) if name == "amount" else read_day(value, today).isoformat()}
+    if choices := schema["properties"][name].get("enum"):
+        if plain(value) not in choices:
+            raise Unclear(f"Which {name} is it? Choose from: {', '.join(choices)}.")
+        return {name: plain(value)}
+    if name in schema.get("required", []):
+        words = " ".join(value.split()) if isinstance(value, str) else ""
+        if not 0 < len(words) <= LONGEST_NAME:
+            raise Unclear(f"What is the {name}? Give it in a few words.")
+        return {name: words}
+    return {}
 
 
 def _amount(said: UserWords, quote: str, every_quote: list[str], name: str) -> str:

@@ -12,7 +12,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from ...patterns.safe_markdown import to_html
+from ...patterns.safe_markdown import draft_html, plain_html
 from ...patterns.serving import MarkServing
 from ...patterns.state import Store
 from . import views
@@ -79,8 +79,8 @@ def create_app(
     app.include_router(page_routes(title, suggestions))
 
     @app.post("/markdown", dependencies=admit, include_in_schema=False)
-    def render_words_so_far(message: Text) -> str:
-        return to_html(message.text)
+    def render_words_so_far(message: Text, plain: bool = False) -> str:
+        return plain_html(message.text) if plain else draft_html(message.text)
 
     @app.get("/health", responses=problems(503))
     async def health() -> dict[str, str]:

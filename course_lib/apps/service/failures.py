@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from fastapi import HTTPException
 from openai import APIError
@@ -48,7 +49,8 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
         return refusal
     if isinstance(error, ConversationError) and not isinstance(error, StoreError):
         reason = whole_characters(str(error))
-        return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason)
+        headers = {"Refused-Field": quote(whole_characters(error.field))} if error.field else None
+        return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason, headers)
     signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
     if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):
         if isinstance(error, McpUnavailable):

@@ -61,6 +61,7 @@ class Transcript(BaseModel):
     form: dict[str, Any] | None = Field(description="The JSON schema of the pending call's arguments.")
     transcript: list[dict[str, str]] = Field(description="Oldest first: `role`, `text`; a reply's `agent` and `note`.")
     html: list[str | None] = Field(description="For each line of the transcript, a reply's Markdown as safe HTML.")
+    user_html: list[str | None] = Field(description="For each line of the transcript, the user's words as safe HTML.")
     calls: list[list[dict[str, str]]] = Field(description="For each turn, its calls: `name`, and `arguments` as text.")
     running: dict[str, Any] | None = Field(description="The turn under way: `message_id`, `text`, `words`, `seconds`.")
     turn: Reply | None = Field(description="The turn that was saved for the `message_id` in the query, if any.")

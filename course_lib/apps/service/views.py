@@ -6,7 +6,7 @@ from typing import Any
 
 from ...patterns.cards import NOT_RUN
 from ...patterns.history import split_turns
-from ...patterns.safe_markdown import to_html
+from ...patterns.safe_markdown import plain_html, to_html
 from ...patterns.state import State, StoredRow, StoreError
 from .failures import WatchedStore
 from .places import ISSUED_ID, Place, name_of
@@ -29,6 +29,7 @@ async def conversation(runner: TurnRunner, place: Place, message_id: str | None)
         "form": state.pending and state.pending.schema,
         "transcript": state.transcript,
         "html": [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript],
+        "user_html": [plain_html(line["text"]) if line["role"] == "user" else None for line in state.transcript],
         "calls": [_calls(items, withheld) for items in split_turns(state.history)],
         "running": _running(runner, state),
         "turn": state.receipts.get(message_id or "", {}).get("turn"),

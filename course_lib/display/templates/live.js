@@ -19,10 +19,11 @@ const widget = new MutationObserver(() => {
   if (!live.classList.contains(GONE)) return;
   kernel.disconnect();
   widget.disconnect();
-  const draft = live.querySelector(".wu-draft input")?.value.trim();
+  const unsent = [live.querySelector(".wu-queue > div")?.textContent, live.querySelector(".wu-draft textarea")?.value];
+  const draft = unsent.join("\n").trim();
   const card = live.closest(".jp-OutputArea-child")?.nextElementSibling?.querySelector(".wu-still .wu-card");
   if (draft && card) {
-    card.append(Object.assign(document.createElement("div"), { textContent: `Not sent: ${draft}` }));
+    card.append(Object.assign(document.createElement("div"), { innerText: `Not sent: ${draft}` }));
   }
 });
 widget.observe(live, { attributeFilter: ["class"] });

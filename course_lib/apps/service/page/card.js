@@ -64,6 +64,14 @@ export function drawCard(pending, form) {
   if (id === drawn) controls().forEach((each, at) => (each[holder(each)] = typed[at]));
 }
 
+// Marks the field that a refusal names, or else the first that was changed, and gives its control.
+export function markFault(name) {
+  const changed = Object.keys(edits());
+  const at = readers.findIndex((reader) => reader.name === (name || changed[0]));
+  controls().forEach((each, place) => (each.ariaInvalid = place === at ? "true" : null));
+  return controls()[at];
+}
+
 // The arguments that the user has changed.
 export function edits() {
   const changed = readers.filter(({ value, read }) => read() !== value);

@@ -2,13 +2,14 @@
 
 import * as account from "./account.js";
 import { box } from "./box.js";
-import { drawCard, edits } from "./card.js";
+import { drawCard, edits, markFault } from "./card.js";
 import * as conversation from "./conversation.js";
 import { $ } from "./dom.js";
 import { hideList, isListShown, onList, showList } from "./list.js";
-import { drawLog, scrollToEnd } from "./log.js";
+import { drawLog } from "./log.js";
 import { render } from "./markdown.js";
 import * as outbox from "./outbox.js";
+import { followAgain } from "./scrolling.js";
 import * as service from "./service.js";
 import { heading } from "./words.js";
 
@@ -66,7 +67,7 @@ function drawTurns(state, isRunning) {
   else others = Object.assign(others?.text === text ? others : { rendered: 0 }, { text, words, at: Infinity });
   const unsaved = [...outbox.unsaved(), ...(others ? [others] : [])];
   drawLog(state, unsaved, others?.text === null);
-  for (const each of unsaved) if (each.rendered !== each.words.length) render(each, draw);
+  for (const each of unsaved) render(each, draw);
 }
 
 function tick() {
@@ -113,13 +114,40 @@ async function attempt(action, whenOffline) {
   await look();
   isBusy = false;
   draw();
+  placeFocus();
+}
+
+// Focus that has lost its place goes to the box. Focus that the user has put somewhere stays there.
+function placeFocus() {
+  const held = document.activeElement;
+  const isLost = held === document.body || held.disabled || !held.checkVisibility();
   if (!$("unlock").hidden) $("token").focus();
-  else if (getSelection().isCollapsed && !isListShown()) box.focus();
+  else if (isLost && isListShown()) $("browse").focus();
+  else if (isLost && getSelection().isCollapsed) (box.disabled ? $("log") : box).focus();
+}
+
+// A refused edit takes the focus to its field, unless the user has gone on to write a message.
+async function decide(approve) {
+  const typed = box.value;
+  let refusal;
+  followAgain();
+  const answer = async () => {
+    try {
+      await conversation.decide(approve, approve ? edits() : null, draw);
+    } catch (error) {
+      refusal = error;
+      throw error;
+    }
+  };
+  await press(answer, approve ? CONFIRMED : OFFLINE);
+  if (refusal?.status !== 422 || $("pending").hidden) return;
+  const control = markFault(refusal.field);
+  if (box.value === typed) control?.focus();
 }
 
 function send(text) {
   hideList();
-  scrollToEnd();
+  followAgain();
   return conversation.send(text, draw);
 }
 
@@ -141,6 +169,7 @@ async function enter(signIn = account.enter) {
 
 async function open(id) {
   hideList();
+  followAgain();
   conversation.open(id);
 }
 
@@ -161,7 +190,7 @@ function press(action, whenOffline) {
     isJustPressed = false;
     draw();
   }, DOUBLE_CLICK);
-  attempt(action, whenOffline);
+  return attempt(action, whenOffline);
 }
 
 function ignoreSecondClick(event) {
@@ -170,7 +199,13 @@ function ignoreSecondClick(event) {
   event.stopPropagation();
 }
 
+// These buttons are about to be disabled, and keys pressed meanwhile would go nowhere. A finger needs no keyboard.
+function focusBox(event) {
+  if (event.pointerType !== "touch" && event.target.matches("#send, #stop, #suggestion, #confirm, #cancel, #new")) box.focus();
+}
+
 document.addEventListener("click", ignoreSecondClick, { capture: true });
+document.addEventListener("click", focusBox);
 $("compose").onsubmit = (event) => {
   event.preventDefault();
   const text = box.value.toWellFormed(); // The service refuses half a character.
@@ -178,6 +213,7 @@ $("compose").onsubmit = (event) => {
 };
 box.onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (event.keyCode === 229) return; // Safari ends an input method's composition before it reports the Enter.
   event.preventDefault();
   if (!event.repeat) $("compose").requestSubmit();
 };
@@ -186,8 +222,8 @@ $("unlock").onsubmit = (event) => {
   attempt(() => enter(account.signIn));
 };
 $("suggestion").onclick = () => press(() => send($("suggestion").textContent));
-$("confirm").onclick = () => press(() => conversation.decide(true, edits(), draw), CONFIRMED);
-$("cancel").onclick = () => press(() => conversation.decide(false, null, draw));
+$("confirm").onclick = () => decide(true);
+$("cancel").onclick = () => decide(false);
 $("stop").onclick = stop;
 $("delete").onclick = () => remove();
 $("new").onclick = () => attempt(() => open(null));

@@ -1,10 +1,10 @@
 // The open conversation. The service has it, and `state` is our last reading. Every action ends with a new one.
 
-import { box } from "./box.js";
+import { box, endMessageAt } from "./box.js";
 import * as outbox from "./outbox.js";
 import * as service from "./service.js";
 
-const EMPTY = { transcript: [], html: [], calls: [], variables: {} };
+const EMPTY = { transcript: [], html: [], user_html: [], calls: [], variables: {} };
 const STOPPING = 5000; // Milliseconds that a stopped request has to end by itself.
 
 export let state = EMPTY;
@@ -62,7 +62,8 @@ export async function send(text, onChange) {
   if (outbox.message && outbox.message.text !== text) {
     const typed = box.value; // It may hold the last message too, which may have been saved after all.
     await refresh();
-    if (box.value !== typed) return;
+    if (!box.value.startsWith(typed)) return;
+    if (typed.toWellFormed() === text) endMessageAt(typed.length);
   }
   const onText = (piece) => {
     outbox.message.words += piece;

@@ -1,5 +1,6 @@
-// Draws the conversation. The only HTML that goes in is the service's safe Markdown; all else goes in as text.
+// Draws the conversation. The only HTML that goes in is the service's safe rendering; all else goes in as text.
 
+import { follow } from "./scrolling.js";
 import { parse } from "./service.js";
 import { inWords, isRouted } from "./words.js";
 
@@ -19,12 +20,12 @@ function describe({ name, arguments: given }) {
 
 // The bubbles of the saved turns. A turn's calls go under its last reply, or by themselves if it has none.
 // While a confirmed call is running, its line would say only that it has not reported back.
-function savedBubbles({ transcript, html, calls }, isRunning) {
+function savedBubbles({ transcript, html, user_html, calls }, isRunning) {
   const starts = transcript.flatMap((line, at) => (line.role === "user" ? [at] : []));
   const isNamed = !isRouted(transcript);
   const bubbles = transcript.map(({ role, agent, text, note, outcome }, at) => {
     if (outcome) return { at, role: "outcome", status: outcome, note };
-    return { at, role, agent: isNamed && agent && inWords(agent), text, html: html[at], note };
+    return { at, role, agent: isNamed && agent && inWords(agent), text, html: html[at] ?? user_html[at], note };
   });
   if (isRunning && bubbles.at(-1)?.status === "started") bubbles.pop();
   if (calls.length !== starts.length) return bubbles; // This conversation's history does not match its transcript.
@@ -38,12 +39,12 @@ function savedBubbles({ transcript, html, calls }, isRunning) {
 }
 
 // The bubbles of a turn that is running, or that was not kept. They go before the line that was next at the time.
-function unsavedBubbles({ at, text, words, html, rendered, isBehind, mark }) {
+function unsavedBubbles({ at, text, textHtml, words, html, rendered, isBehind, mark }) {
   if (mark && !words.trim()) return [];
   const both = { at: at - 0.5, status: mark ? "unkept" : "running" };
   const rest = isBehind || !html ? words.slice(rendered) : "";
   const reply = { ...both, role: "assistant", html, text: rest, isPartial: true, note: mark };
-  return text === null ? [reply] : [{ ...both, role: "user", text }, reply];
+  return text === null ? [reply] : [{ ...both, role: "user", text, html: textHtml }, reply];
 }
 
 function add(parent, tag, className, textContent = "") {
@@ -54,12 +55,11 @@ function fill(article, { role, status, agent, text, html, isPartial, note, calls
   article.replaceChildren();
   article.className = [role, status].filter(Boolean).join(" ");
   if (agent) add(article, "div", "who", agent);
-  if (text || html || isPartial) {
+  if (text || isPartial) {
     const words = add(article, "div", "words");
-    // The page's security policy allows no style attribute, which is how a table's columns come aligned.
-    if (html) words.innerHTML = html.replace(/<(th|td) style="text-align:(\w+)">/g, '<$1 class="$2">');
+    if (html) words.innerHTML = html;
     if (text && (!html || isPartial)) add(words, "div", "plain", text);
-    for (const block of words.children) block.dir = "auto";
+    words.dir = words.firstElementChild?.dir || "auto";
   }
   if (calls?.length) add(article, "div", "calls", calls.map(describe).join(" → "));
   if (note) add(article, "div", "note", note);
@@ -78,23 +78,3 @@ export function drawLog(state, unsaved, isDeciding) {
   while (log.children.length > bubbles.length) log.lastChild.remove();
   follow();
 }
-
-// The log follows its end, unless the user has scrolled up to read.
-let isFollowing = true;
-let lastTop = 0;
-
-function follow() {
-  if (isFollowing) log.scrollTop = log.scrollHeight;
-}
-
-export function scrollToEnd() {
-  isFollowing = true;
-  follow();
-}
-
-log.onscroll = () => {
-  const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
-  isFollowing = isAtEnd || (isFollowing && log.scrollTop >= lastTop);
-  lastTop = log.scrollTop;
-};
-new ResizeObserver(follow).observe(log);

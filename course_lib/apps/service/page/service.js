@@ -4,9 +4,9 @@ const PATIENCE = 15_000; // Milliseconds, for requests that wait for no model.
 
 // The service said no, and why. Any other error means that we cannot tell what it did.
 export class Refusal extends Error {
-  constructor(status, detail, wantsToken = false) {
+  constructor(status, detail, wantsToken = false, field = "") {
     super(detail);
-    Object.assign(this, { status, wantsToken });
+    Object.assign(this, { status, wantsToken, field });
   }
 }
 
@@ -23,8 +23,9 @@ async function request(method, path, body, signal = AbortSignal.timeout(PATIENCE
   if (!detail) throw new Error("Something else answered for the service.");
   const reason = typeof detail === "string" ? detail : JSON.stringify(detail);
   const wantsToken = /^Bearer/i.test(response.headers.get("WWW-Authenticate"));
+  const field = decodeURIComponent(response.headers.get("Refused-Field") ?? "");
   // Advice about a header is for programs.
-  throw new Refusal(response.status, reason.replace(/Send the header .*/, "Ask whoever runs it."), wantsToken);
+  throw new Refusal(response.status, reason.replace(/Send the header .*/, "Ask whoever runs it."), wantsToken, field);
 }
 
 const json = async (...asked) => parse(await (await request(...asked)).text());
@@ -59,7 +60,8 @@ export const read = (part = "") => json("GET", address() + part);
 export const list = (cursor) => json("GET", `conversations?${new URLSearchParams(cursor ? { cursor } : {})}`);
 export const remove = (id) => request("DELETE", address(id));
 export const stop = () => request("POST", `${address()}/stop`);
-export const toHtml = (text) => json("POST", "markdown", { text: text.toWellFormed() });
+export const draftHtml = (text) => json("POST", "markdown", { text: text.toWellFormed() });
+export const plainHtml = (text) => json("POST", "markdown?plain=true", { text });
 
 export const hasToken = () => Boolean(sessionStorage.token);
 export const setToken = (token) => sessionStorage.setItem("token", token ?? "");
