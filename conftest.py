@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 ROOT = Path(__file__).parent
-NEEDS = {"model": "the built-in model", "browser": "Chromium", "server": "a server program"}
+NEEDS = {"model": "the built-in model", "browser": "a browser", "server": "a server program"}
 
 collect_ignore = ["notebooks", "my-course", "solutions/source", "solutions/checks"]
 

@@ -1,9 +1,10 @@
-"""Run All on every lesson of a built site, in Chromium: as a learner gets it, and then with the solutions typed in.
+"""Run All on every lesson of a built site, in a browser: as a learner gets it, and then with the solutions typed in.
 
-    python benchmarks/site_lessons.py DIR [--room] [NN ...]
+    python benchmarks/site_lessons.py DIR [--firefox] [--room] [NN ...]
 
 A lesson passes if no cell fails, every check of the solved run passes, and its outputs read as the solved edition's.
-The site is visited as on HTTPS, or with --room as on plain HTTP, where a kernel cannot reach the notebooks' folder.
+The browser is Chromium, or Firefox. The site is visited as on HTTPS, or with --room as on plain HTTP, where a kernel
+cannot reach the notebooks' folder.
 """
 
 import json
@@ -14,8 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from playwright.sync_api import Page
-from site_visit import NOTEBOOK, ROOM, Site, browser, cells, command, open_notebook, text_of
+from firefox import firefox
+from site_visit import NOTEBOOK, ROOM, Page, Site, browser, cells, command, open_notebook, text_of
 
 from course_lib.paths import solutions_dir
 
@@ -49,9 +50,10 @@ def problems(ran: list[dict[str, Any]], solved: list[dict[str, Any]] | None) -> 
 
 
 def main(folder: str, *options: str) -> int:
-    wanted, host = set(options) - {"--room"}, ROOM if "--room" in options else "127.0.0.1"
+    wanted, host = set(options) - {"--room", "--firefox"}, ROOM if "--room" in options else "127.0.0.1"
     failures = passed = checks = recorded = 0
-    with Site(Path(folder)) as site, TemporaryDirectory() as profile, browser(Path(profile)) as context:
+    launch = firefox if "--firefox" in options else browser
+    with Site(Path(folder)) as site, TemporaryDirectory() as profile, launch(Path(profile)) as context:
         for path in sorted(solutions_dir().glob("*.ipynb")):
             if wanted and path.name[:2] not in wanted:
                 continue

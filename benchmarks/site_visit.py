@@ -1,4 +1,4 @@
-"""What the site's benchmarks and tests share: a server for a built site, and a visit to it in Chromium."""
+"""What the site's benchmarks and tests share: a server for a built site, and a visit to it in a browser."""
 
 import gzip
 import shutil
@@ -9,7 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import BrowserContext, Page, sync_playwright
+import firefox
+from playwright import sync_api
+from playwright.sync_api import BrowserContext, sync_playwright
+
+Page = sync_api.Page | firefox.Page
 
 PREFIX = "/a/class/"
 ROOM = "classroom.test"  # Chromium is told that this is 127.0.0.1. Unlike that, it is no secure context.
@@ -103,6 +107,36 @@ def run_cell(page: Page, index: int, source: str | None = None) -> str:
     )
     command(page, "notebook:run-cell")
     return text_of(cells(page)[index])
+
+
+def press(page: Page, label: str) -> None:
+    """Click one of the course's own buttons."""
+    buttons = "[...document.querySelectorAll(':is(.course-bar, .course-dialog) button')]"
+    page.wait_for_function(found := f"{buttons}.find((it) => it.textContent === {label!r} && !it.disabled)")
+    page.evaluate(f"{found}.click()")
+
+
+def outcome(page: Page) -> str:
+    """Wait for the course's dialog to finish its task, and close it. Returns what it said."""
+    status = "document.querySelector('.course-dialog [role=status]').textContent"
+    page.wait_for_function(f"{status} && !document.querySelector('.course-dialog button:disabled')")
+    said = str(page.evaluate(status))
+    press(page, "Close")
+    page.wait_for_function("!document.querySelector('.course-dialog')")
+    return said
+
+
+def download(page: Page, name: str) -> str:
+    press(page, "Download my work")
+    page.evaluate("(name) => { document.querySelector('[name=learner]').value = name }", name)
+    press(page, "Download")
+    return outcome(page)
+
+
+def restore(page: Page, zip: Path) -> str:
+    press(page, "Restore my work")
+    page.set_input_files(".course-dialog [type=file]", zip)
+    return outcome(page)
 
 
 def text_of(cell: dict[str, Any]) -> str:

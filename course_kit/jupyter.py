@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 FIRST_LESSON = "00_start_here.ipynb"
+EXTENSIONS = Path(__file__).with_name("lab_extensions")
 
 
 def arguments(folder: Path, browser: bool, port: int | None) -> list[str]:
@@ -16,6 +17,7 @@ def arguments(folder: Path, browser: bool, port: int | None) -> list[str]:
     args.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     args.append("--ServerApp.use_redirect_file=False")  # Browsers in a snap, or outside WSL, cannot open that file.
     args.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}")  # Wrapped lines, no pop-up.
+    args.append(f"--LabApp.extra_labextensions_path={EXTENSIONS}")
     if not browser:
         args.append("--no-browser")
     if port:

@@ -1,5 +1,6 @@
-"""The edition that runs: JupyterLite, with the learner's notebooks, a Python of its own and two more buttons."""
+"""The edition that runs: JupyterLite, with the learner's notebooks, a Python of its own and our extension."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 from course_lib import paths
 from course_lib.errors import CourseError
 
+from .. import jupyter
 from ..npm_packages import npm_package
 from .packages import AT_START, STARTUP, write_packages
 
@@ -17,16 +19,12 @@ HERE = Path(__file__).parent
 RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
 KERNEL = "@jupyterlite/pyodide-kernel-extension"
 EXTENSIONS = (KERNEL, "@jupyter-widgets/jupyterlab-manager")
+REPLACED = ["@jupyterlite/services-extension:default-drive", "@jupyterlite/application-extension:opener"]
 SETTINGS = {
-    "@jupyterlab/docmanager-extension:plugin": {"autosave": True, "autosaveInterval": 2},
+    # lab/documents.js saves, and sees to a file that has changed.
+    "@jupyterlab/docmanager-extension:plugin": {"autosave": False, "lastModifiedCheckMargin": 10**15},
     "@jupyterlab/filebrowser-extension:browser": {"showLastModifiedColumn": False},
     "@jupyterlab/apputils-extension:themes": {"adaptive-theme": True},
-    "@jupyterlab/notebook-extension:panel": {
-        "toolbar": [
-            {"name": "course-model", "command": "course:model", "rank": 45},
-            {"name": "course-download", "command": "course:download", "rank": 46},
-        ]
-    },
 }
 
 
@@ -34,10 +32,11 @@ def write_running(out: Path) -> None:
     pyodide = npm_package("pyodide")
     info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     extensions = Path(sys.prefix, "share", "jupyter", "labextensions")
-    _build_lite(out, [extensions / name for name in EXTENSIONS])
+    _build_lite(out, [*(extensions / name for name in EXTENSIONS), *jupyter.EXTENSIONS.iterdir()])
     (out / "pyodide").mkdir()
     for name in RUNTIME:
         shutil.copyfile(pyodide / name, out / "pyodide" / name)
+    shutil.copyfile(HERE / "load_pyodide.mjs", out / "pyodide" / "load.mjs")
     wheels = sorted((extensions / KERNEL / "static" / "pypi").glob("*.whl"))
     write_packages(out / "pyodide", info, [wheel for wheel in wheels if not wheel.name.startswith("widgets")])
     _configure(out, info["python"].rpartition(".")[0])
@@ -67,24 +66,41 @@ def _configure(out: Path, python: str) -> None:
     path = out / "jupyter-lite.json"
     config = json.loads(path.read_bytes())
     data = config["jupyter-config-data"]
+    scripts = _digest(sorted((HERE / "lab").iterdir()))
+    edition = _digest([out / "pyodide" / "pyodide-lock.json", *sorted((out / "files").iterdir())])
     startup = f"/lib/python{python}/site-packages/{STARTUP}"
     data.setdefault("litePluginSettings", {}).setdefault(f"{KERNEL}:kernel", {}).update(
-        pyodideUrl="./pyodide/pyodide.mjs",
+        pyodideUrl="./pyodide/load.mjs",
         disablePyPIFallback=True,
-        loadPyodideOptions={"packages": AT_START, "env": {"PYTHONSTARTUP": startup, "HOME": "/home/pyodide"}},
+        loadPyodideOptions={
+            "lockFileURL": f"pyodide/pyodide-lock.json?{edition}",  # So that a browser's older copy is not used.
+            "packages": AT_START,
+            "env": {"PYTHONSTARTUP": startup, "HOME": "/home/pyodide"},
+        },
     )
+    shutil.copytree(HERE / "lab", out / "extensions" / "course" / scripts)
+    data["federated_extensions"].append({"name": "course", "load": f"{scripts}/entry.js", "extension": "./extension"})
+    data.update(disabledExtensions=REPLACED, courseEdition={"id": edition, "stamps": _stamps()})
     data.update(appName="Agents from the Wire Up", exposeAppInBrowser=True)
-    data.update(workspacesStorageName="course-tabs", workspacesStorageDrivers=["localStorageWrapper"])  # See page.js.
+    # No layout is kept, so that a link opens the lesson that it names, whatever other tabs have open.
+    data.update(enableMemoryStorage=True, workspacesStorageDrivers=["memoryStorageDriver"])
     path.write_text(json.dumps(config, indent=1), encoding="utf-8")
 
 
+def _stamps() -> dict[str, str]:
+    lessons = sorted(paths.notebooks_dir().glob("*.ipynb"))
+    return {path.name: json.loads(path.read_bytes())["metadata"]["course"]["cells"] for path in lessons}
+
+
+def _digest(files: list[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+
+
 def _add_scripts(out: Path) -> None:
-    shutil.copytree(HERE / "lab", out / "course")
+    """Those that must run before JupyterLite does."""
     page = out / "lab" / "index.html"
     lessons = json.dumps(sorted(path.stem for path in paths.notebooks_dir().glob("*.ipynb")))
-    ours = (
-        f"<script>var COURSE_LESSONS = {lessons};</script>"
-        '<script src="../course/supported.js"></script><link rel="stylesheet" href="../course/lab.css">'
-        '<script type="module" src="../course/page.js"></script>'
-    )
-    page.write_text(page.read_text(encoding="utf-8").replace("</title>", f"</title>{ours}", 1), encoding="utf-8")
+    scripts = [path.read_text(encoding="utf-8") for path in sorted((HERE / "head").iterdir())]
+    ours = "".join(f"<script>{each}</script>" for each in [f"var COURSE_LESSONS = {lessons};", *scripts])
+    text = page.read_text(encoding="utf-8").replace("<html>", '<html lang="en">', 1)
+    page.write_text(text.replace('<meta charset="utf-8">', f'<meta charset="utf-8">{ours}', 1), encoding="utf-8")

@@ -125,7 +125,7 @@ xray()
 # The next cell only shows a button, unless you have the model already. If you press it, the built-in model is fetched
 # in the background while you read on.
 #
-# **On the course's web site** there is no `.env`, and no download. Press **Model** in the notebook's toolbar instead,
+# **On the course's web site** there is no `.env`, and no download. Press **Model** at the top of the page instead,
 # and enter the address and key of your instructor's server, or of another service. The key is never saved.
 
 # %%
@@ -232,14 +232,13 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # These notebooks are your own copies, so write in them freely.
 #
 # **If you installed the course,** they are files in the folder `my-course`. When you have fetched a newer copy of the
-# course, close JupyterLab, open a terminal in the folder that holds `start.py`, and run `python3 start.py update` (on
-# Windows, begin with `py`). It brings your notebooks up to date, and carries over your answers and the cells that you
-# added.
+# course, `python3 start.py` offers to bring your notebooks up to date. It carries over your answers and the cells that
+# you added, and keeps a backup.
 #
 # **On the course's web site,** your notebooks and your progress are saved as you work, in this browser on this device,
-# and nowhere else. They will be here when you come back, and a new edition of the site leaves them alone. But a private
-# window forgets them when it closes, and so does clearing the browser's site data. **Download my work**, in the toolbar,
-# gives you all your notebooks in one zip. That is what you hand in, and it is your backup.
+# and nowhere else. The site offers each new edition in the same way. But a private window forgets your work when it
+# closes, and a browser may clear it if you stay away. So press **Download my work**, at the top of the page, whenever
+# you stop. That zip is what you hand in, and it is your backup: **Restore my work** brings it back, in any browser.
 #
 # ## Recap
 #

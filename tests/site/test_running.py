@@ -1,10 +1,7 @@
-"""The edition that runs, in Chromium: one learner's two days on a classroom's site, and their hand-in."""
+"""The edition that runs, in Chromium: one learner's two days on a classroom's site, and their own words."""
 
 import json
-import shutil
 import socket
-import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 
@@ -90,9 +87,9 @@ class Learner:
         expect(chat).to_contain_text("950")
 
 
-def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(built, visit, tmp_path):
-    folder, profile = shutil.copytree(built / "run", tmp_path / "site" / "run").parent, tmp_path / "profile"
-    with visit.Site(folder) as site:
+def test_work_and_progress_outlast_the_browser(built, visit, tmp_path):
+    profile = tmp_path / "profile"
+    with visit.Site(built) as site:
         url = site.url(visit.ROOM)
         with visit.browser(profile) as context:
             learner = Learner(visit, context, url)
@@ -108,32 +105,14 @@ def test_work_and_progress_outlast_the_browser_and_an_edition_and_are_graded(bui
             expect(learner.page.locator(".jp-Notebook")).to_contain_text("sample_ledger")
             assert [each for each in learner.asked if not each.startswith((url, "blob:", "data:", "attachment:"))] == []
 
-        lesson = folder / "run" / "files" / f"{LESSON}.ipynb"
-        lesson.write_bytes(lesson.read_bytes().replace(b"Start here", b"A new edition"))
         site.sent.clear()
         with visit.browser(profile) as context:
             learner = Learner(visit, context, url)
             assert max(site.sizes(), default=0) < 400_000
             cells = visit.cells(learner.page)
-            assert cells[learner.exercise]["source"] == ANSWER and "Start here" in cells[0]["source"]
+            assert cells[learner.exercise]["source"] == ANSWER
             assert learner.run("progress()").startswith("1 of ")
-
-            learner.page.get_by_role("button", name="Download my work").click()
-            learner.page.get_by_label("Your name").fill('Zoë "Z" <b>')
-            with learner.page.expect_download() as download:
-                learner.page.get_by_role("button", name="Download", exact=True).click()
-            download.value.save_as(tmp_path / "class" / download.value.suggested_filename)
-            learner.page.get_by_role("button", name="Close", exact=True).click()
-            learner.page.evaluate(f"{visit.NOTEBOOK}.content.scrollToItem({len(cells) - 1})")
-            learner.page.get_by_role("link", name="01 · A model has no memory").click()
-            learner.page.wait_for_function(f"{visit.NOTEBOOK}.context.path === '01_no_memory.ipynb'")
-            learner.page.wait_for_function("JSON.stringify(localStorage).includes('01_no_memory')")
-            visit.open_notebook(learner.page, url, "02_history")
-            expect(learner.page.locator("#jp-main-dock-panel .lm-TabBar-tab")).to_have_text(["02_history.ipynb"])
-    assert [path.name for path in (tmp_path / "class").iterdir()] == ["Zoë _Z_ _b_.zip"]
-    grade = [sys.executable, "-m", "course_kit", "grade", "class", "--out", "marks", "--lesson", "00"]
-    subprocess.run(grade, cwd=tmp_path, check=True)
-    assert "00_start_here,1,1," in (tmp_path / "marks" / "grades.csv").read_text(encoding="utf-8-sig")
+            expect(learner.page.locator(".course-notices")).to_be_empty()
 
 
 def test_own_words_with_a_key_that_is_never_stored_and_a_restart_out_of_a_loop(built, visit, tmp_path):

@@ -12,3 +12,13 @@ export function openDialog(markup) {
   dialog.showModal();
   return { dialog, form: dialog.firstChild };
 }
+
+/** Run `task`, which may take a while, and show in the form's status what it returns or why it failed. */
+export async function showOutcome(form, task, failure) {
+  const [status, button] = [form.querySelector("[role=status]"), form.querySelector(".course-main")];
+  form.elements.close.focus();
+  button.disabled = true;
+  status.textContent = "Starting Python. This can take half a minute…";
+  status.textContent = await task().catch((error) => `${failure} ${error.message}`);
+  button.disabled = false;
+}

@@ -1,70 +1,39 @@
-// The Download button. A kernel of its own makes the zip with `course submit`, so a stuck notebook cannot stop it.
-import { openDialog } from "./dialog.js";
+// Download my work: the zip of `course submit`.
+import { fromBase64 } from "./base64.js";
+import { runCommand } from "./commands.js";
+import { openDialog, showOutcome } from "./dialog.js";
+import { element } from "./notices.js";
+import { recall, remember } from "./remembered.js";
 
-export function downloadWork(app) {
+export function lastDownload() {
+  const when = recall("downloaded");
+  if (!when) return "Last download: never.";
+  return `Last download: ${new Date(when).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}.`;
+}
+
+export function downloadWork(app, drive, onDownload) {
   const { form } = openDialog(`
     <h2>Download my work</h2>
-    <p>Your notebooks are kept in this browser, and nowhere else. This puts them all in one zip, to hand in or to keep.</p>
+    <p>Your work is kept in this browser, and nowhere else. This puts your notebooks and your progress in one zip: to
+      hand in, to keep, or to restore in another browser or an installed course.</p>
     <label>Your name, for the zip
       <input name="learner" required pattern=".*[^ .].*"></label>
-    <pre role="status"></pre>
+    <pre role="status" tabindex="0"></pre>
     <footer>
       <button type="button" name="close">Close</button>
-      <button name="download">Download</button>
+      <button class="course-main">Download</button>
     </footer>`);
-  const status = form.querySelector("pre");
-  form.addEventListener("submit", async () => {
-    form.elements.download.disabled = true;
-    status.textContent = "Making the zip…";
-    try {
-      const made = await handIn(app, form.elements.learner.value);
-      if (made.zip) save(made.name, made.zip);
-      status.textContent = made.said;
-    } catch (error) {
-      status.textContent = `No zip was made: ${error.message}\nFile ▸ Download still saves the open notebook.`;
+  const download = async () => {
+    const { said, name, zip } = await runCommand(app, drive, "submit", { name: form.elements.learner.value });
+    if (zip) {
+      element("a", { href: URL.createObjectURL(new Blob([fromBase64(zip)])), download: name }).click();
+      remember("downloaded", new Date());
+      remember("name", form.elements.learner.value);
+      onDownload();
     }
-    status.scrollTop = status.scrollHeight;
-    form.elements.download.disabled = false;
-  });
-}
-
-async function handIn(app, name) {
-  for (const { context } of app.shell.widgets("main")) {
-    if (context?.model.dirty) await context.save();
-  }
-  const request = { name, notebooks: await notebooksIn(app.serviceManager.contents, "") };
-  const encoded = encodeURIComponent(JSON.stringify(request));
-  const kernel = await app.serviceManager.kernels.startNew({ name: "python" });
-  try {
-    const run = kernel.requestExecute({ code: `from course_kit.browser.hand_in import hand_in\nhand_in("${encoded}")` });
-    let printed = "";
-    run.onIOPub = ({ content }) => {
-      if (content.name === "stdout") printed += content.text;
-    };
-    const { content } = await run.done;
-    if (content.status !== "ok") throw new Error(content.evalue);
-    return JSON.parse(printed);
-  } finally {
-    await kernel.shutdown();
-  }
-}
-
-async function notebooksIn(contents, folder) {
-  const found = [];
-  for (const { path, type, last_modified } of (await contents.get(folder, { content: true })).content) {
-    if (type === "directory") found.push(...(await notebooksIn(contents, path)));
-    else if (path.endsWith(".ipynb")) {
-      const { content } = await contents.get(path, { content: true });
-      const text = typeof content === "string" ? content : JSON.stringify(content, null, 1);
-      found.push({ path, text, saved: Date.parse(last_modified) / 1000 });
-    }
-  }
-  return found;
-}
-
-function save(name, encoded) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (each) => each.charCodeAt(0))]));
-  link.download = name;
-  link.click();
+    return said;
+  };
+  form.elements.learner.value = recall("name") ?? "";
+  const failure = "No zip was made, but File ▸ Download still saves the open notebook.";
+  form.addEventListener("submit", () => showOutcome(form, download, failure));
 }

@@ -1,34 +1,16 @@
 // The Model form. What is entered lives in this variable and in the kernels' memory, and ends with the page.
 import { openDialog } from "./dialog.js";
+import { tellKernels } from "./kernels.js";
 
 let chosen = { address: "", key: "", model: "" };
-const kernels = new Set();
+tell();
 
-// A kernel is a worker. It asks for the settings as it starts (course_kit/browser/own_model.py).
-window.Worker = class extends Worker {
-  constructor(...given) {
-    super(...given);
-    this.addEventListener("message", (event) => {
-      if (!event.data?.courseAsks) return;
-      kernels.add(this);
-      tell(this);
-    });
-  }
-
-  terminate() {
-    kernels.delete(this);
-    super.terminate();
-  }
-};
-
-function tell(kernel) {
-  kernel.postMessage({
-    courseSettings: {
-      COURSE_PROVIDER: chosen.model ? "custom" : "builtin",
-      COURSE_BASE_URL: chosen.address,
-      COURSE_API_KEY: chosen.key,
-      COURSE_MODEL: chosen.model,
-    },
+function tell() {
+  tellKernels({
+    COURSE_PROVIDER: chosen.model ? "custom" : "builtin",
+    COURSE_BASE_URL: chosen.address,
+    COURSE_API_KEY: chosen.key,
+    COURSE_MODEL: chosen.model,
   });
 }
 
@@ -49,11 +31,11 @@ export function chooseModel() {
     <footer>
       <button type="button" name="forget">Use recordings only</button>
       <button type="button" name="close">Cancel</button>
-      <button>Use this model</button>
+      <button class="course-main">Use this model</button>
     </footer>`);
   const use = (valueOf) => {
     for (const name in chosen) chosen[name] = valueOf(name);
-    kernels.forEach(tell);
+    tell();
     dialog.close();
   };
   for (const name in chosen) form.elements[name].value = chosen[name];

@@ -1,9 +1,9 @@
-// The running edition sends a browser here if it lacks something (lab/supported.js). Say what, in a sentence.
+// The running edition sends a browser here if it lacks something (head/supported.js). Say what, in a sentence.
 (function () {
   var why = {
     webassembly:
       "This browser cannot run the lessons, because it lacks WebAssembly stack switching (JSPI); " +
-      "an up-to-date Chrome or Edge on a computer has it, and meanwhile every lesson is here to read.",
+      "an up-to-date Chrome, Edge or Firefox on a computer has it, and meanwhile every lesson is here to read.",
     storage:
       "This browser cannot run the lessons, because it lets this site store nothing; " +
       "allow its site data, and meanwhile every lesson is here to read.",

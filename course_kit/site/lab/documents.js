@@ -1,0 +1,175 @@
+// Saving the open notebooks and text files. One tab writes each, and no save replaces a version that it has not seen.
+// This takes the place of JupyterLab's autosave, and of its "File Changed" dialog.
+import { Claim } from "./claim.js";
+import { leaveDraft, setAside, writing } from "./drafts.js";
+import { BASE } from "./jupyter.js";
+import { element, notify, withdraw } from "./notices.js";
+
+const SAVE_EVERY = 2_000;
+const RETRY_AFTER = 60_000; // Each failure brings a dialog, which would leave no time to download the work.
+
+const documents = new Map(); // By JupyterLab's context. Two views of one file share it.
+
+export function protectDocuments(app, drive) {
+  const extension = {
+    createNew(widget, context) {
+      if (!documents.has(context)) documents.set(context, new OpenDocument(context, drive));
+      documents.get(context).addView(widget);
+    },
+  };
+  for (const kind of ["Notebook", "Editor"]) app.docRegistry.addWidgetExtension(kind, extension);
+
+  const changes = new BroadcastChannel(`course-changes ${BASE}`);
+  const refresh = (path) => documents.forEach((each) => each.path === path && each.refresh());
+  changes.onmessage = ({ data }) => refresh(data);
+  drive.fileChanged.connect((_, { newValue }) => {
+    changes.postMessage(newValue?.path);
+    refresh(newValue?.path);
+  });
+
+  const autosave = () => documents.forEach((each) => each.autosave());
+  setInterval(autosave, SAVE_EVERY);
+  document.addEventListener("visibilitychange", autosave);
+  addEventListener("pagehide", () => documents.forEach((each) => each.leave()));
+  addEventListener("pageshow", () => documents.forEach((each) => each.claim()));
+}
+
+/** Save what is open. Returns the files that could not be saved, by their paths. */
+export async function saveAll() {
+  const unsaved = new Map();
+  for (const each of documents.values()) await each.save().catch(() => unsaved.set(each.path, each.file));
+  return unsaved;
+}
+
+class OpenDocument {
+  #context;
+  #drive;
+  #claim;
+  #views = new Set();
+  #saved; // What was written in it when it was last read or saved.
+  #saving; // The same, of the last save that was begun.
+  #usual; // JupyterLab's own save and revert.
+  #queue;
+  #failedAt = 0;
+
+  constructor(context, drive) {
+    [this.#context, this.#drive] = [context, drive];
+    this.#usual = { save: context.save.bind(context), revert: context.revert.bind(context) };
+    this.#queue = context.ready.then(() => (this.#saved = writing(this.file)));
+    context.save = () => this.save();
+    context.revert = () => this.#inTurn(() => this.#load());
+    context.pathChanged.connect(() => this.claim());
+    context.disposed.connect(() => {
+      this.#claim.release();
+      documents.delete(context);
+    });
+    this.claim();
+  }
+
+  get path() {
+    return this.#context.path;
+  }
+
+  /** What is on the screen, in the form that the drive takes. */
+  get file() {
+    const { model } = this.#context;
+    if (model.cells) return { type: "notebook", format: "json", content: model.toJSON() };
+    return { type: "file", format: "text", content: model.toString() };
+  }
+
+  addView(widget) {
+    this.#views.add(widget);
+    this.#showClaim();
+  }
+
+  claim() {
+    this.#claim?.release();
+    this.#claim = new Claim(this.path, () => this.#onClaimChanged());
+    this.#onClaimChanged();
+  }
+
+  save() {
+    if (!this.#context.isReady || !this.#claim.isWriter) return Promise.resolve();
+    return this.#inTurn(() => this.#store());
+  }
+
+  autosave() {
+    if (!this.#context.model.dirty || Date.now() < this.#failedAt + RETRY_AFTER) return;
+    this.save().catch(() => {
+      this.#failedAt = Date.now();
+      notify(this.path, `${this.path} could not be saved: this browser's storage may be full. Download your work now.`);
+    });
+  }
+
+  /** Show the stored version, if another has been stored since this one was read. */
+  refresh() {
+    if (this.#claim.isWriter) this.#inTurn(() => this.#loadIfChanged()).catch(console.error);
+  }
+
+  leave() {
+    if (this.#claim.isWriter && this.#hasUnsavedWriting) leaveDraft(this.path, this.file, [this.#saved, this.#saving]);
+    this.#claim.release();
+  }
+
+  get #hasUnsavedWriting() {
+    return this.#saved !== undefined && writing(this.file) !== this.#saved;
+  }
+
+  #inTurn(step) {
+    const done = this.#queue.then(() => this.#context.isDisposed || step());
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  async #store() {
+    if (await this.#loadIfChanged()) return;
+    this.#saving = writing(this.file);
+    await this.#usual.save();
+    this.#saved = this.#saving;
+    withdraw(this.path);
+  }
+
+  async #load() {
+    await this.#usual.revert();
+    this.#saved = this.#saving = writing(this.file);
+    this.#context.model.dirty = false;
+  }
+
+  /** Returns whether it had changed. A file that has gone, or that cannot be read, is no newer version. */
+  async #loadIfChanged() {
+    const { format } = this.file;
+    const stored = await this.#drive.stored(this.path);
+    if (!stored || stored.last_modified === this.#context.contentsModel.last_modified) return false;
+    const theirs = await this.#drive.get(this.path, { content: true, format }).catch(() => null);
+    if (!theirs || writing(theirs) === undefined) return false;
+    if (this.#hasUnsavedWriting && writing(this.file) !== writing(theirs)) {
+      await setAside(this.#drive, this.path, this.file);
+    }
+    await this.#load();
+    return true;
+  }
+
+  #onClaimChanged() {
+    this.#showClaim();
+    if (this.#claim.isWriter) this.refresh();
+    else if (this.#hasUnsavedWriting) this.#inTurn(() => this.#store()).catch(console.error);
+  }
+
+  #showClaim() {
+    const { isWriter } = this.#claim;
+    for (const view of this.#views) {
+      view.content.node.inert = view.toolbar.node.inert = !isWriter;
+      view.node.querySelector(".course-elsewhere")?.remove();
+      if (!isWriter) view.node.append(elsewhere(() => this.#claim.takeOver()));
+    }
+  }
+}
+
+function elsewhere(takeOver) {
+  const words = [
+    element("h2", { textContent: "This is open in another tab or window" }),
+    element("p", { textContent: "Only one of them can write in it, so that neither undoes your work in the other." }),
+    element("button", { textContent: "Work here instead", className: "course-main", onclick: takeOver }),
+  ];
+  return element("div", { className: "course-elsewhere" }, element("div", { role: "alert" }, ...words));
+}

@@ -1,0 +1,53 @@
+// A new edition of the course: offer to reload a page that is older than the site, and to run `course update`.
+import { runCommand } from "./commands.js";
+import { openDialog, showOutcome } from "./dialog.js";
+import { BASE, EDITION } from "./jupyter.js";
+import { notify, withdraw } from "./notices.js";
+
+const LOOK_EVERY = 3_600_000;
+
+export function offerEditions(app, drive) {
+  offerUpdate(app, drive);
+  const look = () => document.hidden || offerReload().catch(() => {}); // Offline, there is nothing to offer.
+  document.addEventListener("visibilitychange", look);
+  setInterval(look, LOOK_EVERY);
+}
+
+/** A lesson that was never saved comes from the site, so only a stored one can be of another edition. */
+export async function offerUpdate(app, drive) {
+  let outdated = 0;
+  for (const [name, stamp] of Object.entries(EDITION.stamps)) {
+    const { content } = (await drive.stored(name)) ? await drive.get(name, { content: true }) : {};
+    if (content?.cells && content.metadata?.course?.cells !== stamp) outdated++;
+  }
+  if (!outdated) return withdraw("edition");
+  const which = outdated === 1 ? "one of your notebooks" : `${outdated} of your notebooks`;
+  notify("edition", `There is a new edition of ${which}.`, { "Update…": () => update(app, drive) });
+}
+
+async function offerReload() {
+  const { courseEdition } = (await (await fetch(`${BASE}jupyter-lite.json`)).json())["jupyter-config-data"];
+  if (courseEdition.id === EDITION.id) return;
+  const text = "The site has a new edition. Reload to get it: your work is kept, and Python starts afresh.";
+  notify("edition", text, { Reload: () => location.reload() });
+}
+
+function update(app, drive) {
+  const { form } = openDialog(`
+    <h2>Update my notebooks</h2>
+    <p>Your answers, your notes and the cells that you added are carried into the new edition. Your notebooks as they
+      are now go to the folder <code>course-backup</code>, and your progress stays.</p>
+    <pre role="status" tabindex="0"></pre>
+    <footer>
+      <button type="button" name="close">Close</button>
+      <button class="course-main" autofocus>Update</button>
+    </footer>`);
+  const task = async () => {
+    const { said } = await runCommand(app, drive, "update");
+    await offerUpdate(app, drive);
+    return said;
+  };
+  form.addEventListener("submit", () =>
+    showOutcome(form, task, "The update did not finish, and nothing of yours is lost."),
+  );
+}

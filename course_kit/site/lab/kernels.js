@@ -1,0 +1,60 @@
+// The page's side of each kernel, which is a worker: whether its Python started, and the model's settings for it.
+import { notify, withdraw } from "./notices.js";
+
+const PATIENCE = 120_000;
+const RELOAD = { Reload: () => location.reload() };
+const ADVICE =
+  "Your work is safe. Check your connection, and reload. If that fails, try an up-to-date Chrome or Firefox.";
+
+const started = new Set();
+let settings = {};
+
+/** It gets a "failure" event, with the reason as its `detail`, when a kernel's Python cannot start. */
+export const kernels = new EventTarget();
+
+/** Set these environment variables in every kernel, now and later. They are never saved. */
+export function tellKernels(variables) {
+  settings = variables;
+  for (const worker of started) worker.postMessage({ courseSettings: settings });
+}
+
+/** Why a worker has failed to start, if this message from it says so: an exception, or Pyodide's standard error. */
+function failureIn(message) {
+  if (message?.name === "throw") return message.value.value.message;
+  if (message?._logMessage?.level === "critical") return message._logMessage.data;
+}
+
+window.Worker = class extends Worker {
+  #timer = setTimeout(() => notify("kernel", `Python has still not started. ${ADVICE}`, RELOAD), PATIENCE);
+
+  constructor(...given) {
+    super(...given);
+    this.addEventListener("error", (event) => this.#fail(event.message ?? "Its script could not be fetched."));
+    this.addEventListener("message", ({ data }) => {
+      if (data?.courseAsks)
+        this.#start(); // From course_kit/browser/own_model.py, as the last step of starting.
+      else if (failureIn(data)) this.#fail(failureIn(data));
+    });
+  }
+
+  terminate() {
+    clearTimeout(this.#timer);
+    started.delete(this);
+    super.terminate();
+  }
+
+  #start() {
+    clearTimeout(this.#timer);
+    withdraw("kernel");
+    started.add(this);
+    this.postMessage({ courseSettings: settings });
+  }
+
+  #fail(reason) {
+    if (started.has(this)) return;
+    clearTimeout(this.#timer);
+    const detail = `Python could not start in this browser (${reason.trim().split("\n").at(-1).slice(0, 200)}).`;
+    notify("kernel", `${detail} ${ADVICE}`, RELOAD);
+    kernels.dispatchEvent(new CustomEvent("failure", { detail }));
+  }
+};
