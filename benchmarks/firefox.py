@@ -97,9 +97,9 @@ def firefox(profile: Path) -> Iterator[Firefox]:
     preferences = PREFERENCES | {"browser.download.dir": str(downloads)}
     lines = [f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items()]
     (profile / "user.js").write_text("".join(lines), encoding="utf-8")
-    command = [program() or "firefox", "--headless", "--no-remote", "--remote-debugging-port=0", "--profile", profile]
+    command = [program() or "firefox", "--headless", "--no-remote", "--remote-debugging-port=0", "--profile"]
     with (profile / "log").open("wb") as log:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+        process = subprocess.Popen([*command, str(profile)], stdout=subprocess.DEVNULL, stderr=log)
     try:
         with connect(f"{_address(process, profile / 'log')}/session", max_size=None, proxy=None) as connection:
             yield (browser := Firefox(connection))

@@ -1,4 +1,4 @@
-"""Tabs, links, uploads and editions on the running site, in Chromium. None of it needs Python, so this site has none."""
+"""Tabs, links, uploads and editions on the running site, in Chromium. They need no Python, so this site has none."""
 
 import json
 import os
