@@ -1,6 +1,7 @@
 """Licence texts, each read from the place that listed.toml names for it."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -42,8 +43,8 @@ def standard_text(licence: str) -> str:
 def is_licence_file(path: PurePath) -> bool:
     if path.parts[0].endswith(".dist-info") and path.parts[1] == "licenses":
         return True
-    is_named_so = path.name.upper().startswith(("LICENSE", "LICENCE", "COPYING", "NOTICE"))
-    return is_named_so and path.suffix not in (".py", ".pyc")
+    is_named_so = re.fullmatch(r"(LICEN[CS]E|COPYING|NOTICE)([-._].*)?", path.name, re.IGNORECASE)
+    return bool(is_named_so) and path.suffix not in (".py", ".pyc", ".js", ".css", ".html", ".json")
 
 
 def joined(texts: Iterable[str]) -> str:
