@@ -22,7 +22,8 @@ export function showBar(app, drive, shell) {
     element("button", { onclick: () => restoreWork(app, drive) }, "Restore my work"),
     element("button", { onclick: chooseModel, title: "Choose a live model to answer your own words" }, "Model"),
   ];
-  const links = element("nav", { ariaLabel: "The course" }, front, page);
+  const licences = element("a", { href: `${BASE}../licences.html` }, "Licences");
+  const links = element("nav", { ariaLabel: "The course" }, front, page, licences);
   const row = element("div", { className: "course-row" }, links, storage, element("div", {}, ...buttons));
   const bar = element("div", { className: "course-bar", role: "region", ariaLabel: "Your work" }, row, notices);
   document.head.append(element("link", { rel: "stylesheet", href: new URL("lab.css", import.meta.url) }));

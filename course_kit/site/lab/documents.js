@@ -132,6 +132,7 @@ class OpenDocument {
   async #load() {
     await this.#usual.revert();
     this.#saved = this.#saving = writing(this.file);
+    this.#context.model.sharedModel.clearUndoHistory(); // Or Undo would mix the two versions.
     this.#context.model.dirty = false;
   }
 
