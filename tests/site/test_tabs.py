@@ -101,6 +101,10 @@ def test_one_tab_writes_and_the_other_says_so_until_it_takes_over(tab, visit):
     expect(second.get_by_text(ELSEWHERE)).to_be_visible()
     assert backups(first) == []
 
+    first.evaluate("() => { BroadcastChannel.prototype.postMessage = () => {} }")  # As if it had crashed.
+    shows(second, "The last words before closing")
+    expect(second.get_by_text(ELSEWHERE)).to_be_hidden()
+
 
 def test_nothing_is_replaced_by_default_and_whatever_is_replaced_is_kept(tab, visit):
     page = tab(FIRST)

@@ -6,6 +6,7 @@ import { BASE } from "./jupyter.js";
 import { element, notify, withdraw } from "./notices.js";
 
 const SAVE_EVERY = 2_000;
+const PAUSE = 250; // In typing, after which it is saved at once.
 const RETRY_AFTER = 60_000; // Each failure brings a dialog, which would leave no time to download the work.
 
 const documents = new Map(); // By JupyterLab's context. Two views of one file share it.
@@ -30,14 +31,17 @@ export function protectDocuments(app, drive) {
   const autosave = () => documents.forEach((each) => each.autosave());
   setInterval(autosave, SAVE_EVERY);
   document.addEventListener("visibilitychange", autosave);
-  addEventListener("pagehide", () => documents.forEach((each) => each.leave()));
+  // Twice, because Firefox can stop the first script that runs in a closing tab.
+  for (const _ of [1, 2]) addEventListener("pagehide", () => documents.forEach((each) => each.leave()));
   addEventListener("pageshow", () => documents.forEach((each) => each.claim()));
 }
 
 /** Save what is open. Returns the files that could not be saved, by their paths. */
 export async function saveAll() {
   const unsaved = new Map();
-  for (const each of documents.values()) await each.save().catch(() => unsaved.set(each.path, each.file));
+  for (const [context, each] of documents) {
+    if (context.model.dirty) await each.save().catch(() => unsaved.set(each.path, each.file));
+  }
   return unsaved;
 }
 
@@ -50,6 +54,7 @@ class OpenDocument {
   #saving; // The same, of the last save that was begun.
   #usual; // JupyterLab's own save and revert.
   #queue;
+  #pause;
   #failedAt = 0;
 
   constructor(context, drive) {
@@ -58,8 +63,13 @@ class OpenDocument {
     this.#queue = context.ready.then(() => (this.#saved = writing(this.file)));
     context.save = () => this.save();
     context.revert = () => this.#inTurn(() => this.#load());
+    context.model.contentChanged.connect(() => {
+      clearTimeout(this.#pause);
+      this.#pause = setTimeout(() => this.#hasUnsavedWriting && this.autosave(), PAUSE);
+    });
     context.pathChanged.connect(() => this.claim());
     context.disposed.connect(() => {
+      clearTimeout(this.#pause);
       this.#claim.release();
       documents.delete(context);
     });
