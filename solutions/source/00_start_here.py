@@ -238,7 +238,8 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # **On the course's web site,** your notebooks and your progress are saved as you work, in this browser on this device,
 # and nowhere else. The site offers each new edition in the same way. But a private window forgets your work when it
 # closes, and a browser may clear it if you stay away. So press **Download my work**, at the top of the page, whenever
-# you stop. That zip is what you hand in, and it is your backup: **Restore my work** brings it back, in any browser.
+# you stop. It saves your notebooks and your progress as one zip file, which is what you hand in. It is also your backup:
+# **Restore my work** brings them back, here or in another browser.
 #
 # ## Recap
 #
