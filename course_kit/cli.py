@@ -6,7 +6,7 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,9 @@ from course_lib.errors import CourseError
 
 from . import model_commands
 from .grading.layouts import Layout
-from .workspace import Copied
+
+if TYPE_CHECKING:
+    from .workspace import Copied
 
 app = typer.Typer(
     help="Agents from the Wire Up: a notebook course on the OpenAI Agents SDK.",
@@ -93,7 +95,7 @@ def restore(
     raise typer.Exit(1 if done.failed else 0)
 
 
-def _copy_lessons(folder: Path | None) -> Copied:
+def _copy_lessons(folder: Path | None) -> "Copied":
     from . import doctor, workspace
 
     copied = workspace.copy_lessons(folder or workspace.default_folder())

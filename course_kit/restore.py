@@ -11,9 +11,10 @@ from enum import IntEnum
 from pathlib import Path
 
 from course_lib import paths
-from course_lib.display.view import count, printable
+from course_lib.display.view import count
 from course_lib.errors import CourseError
 from course_lib.exercises import progress_file
+from course_lib.patterns.printable import printable
 
 from .grading.entries import NOTEBOOK, Entry, Refused, on_disk
 from .grading.handins import MOST_FILES, NOTEBOOK_MB

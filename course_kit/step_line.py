@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 
-from course_lib.display.view import printable
 from course_lib.model import wire
+from course_lib.patterns.printable import printable
 from course_lib.patterns.turns import Turn
 
 

@@ -10,12 +10,12 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 
 from course_lib.display.transcript import explain
 from course_lib.display.turns import charts_in, confirm_card
-from course_lib.display.view import printable
 from course_lib.errors import CourseError
 from course_lib.model.builtin import download
 from course_lib.model.misses import NotRecorded
 from course_lib.patterns import background
 from course_lib.patterns.mcp_servers import kept_open, servers_of
+from course_lib.patterns.printable import printable
 from course_lib.patterns.turns import Conversation, Pending, Turn
 from course_model.exchanges.messages import call_text
 

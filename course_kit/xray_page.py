@@ -4,11 +4,12 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
-from course_lib.display.view import count, printable, render
+from course_lib.display.view import count, render
 from course_lib.errors import CourseError
 from course_lib.model.builtin import as_course_errors
 from course_lib.model.wire import Exchange
 from course_lib.paths import write_atomically
+from course_lib.patterns.printable import printable
 from course_model.recording.cassette import iter_cassette
 from course_model.recording.files import Recording
 from course_model.redaction.documents import hide_in_exchanges

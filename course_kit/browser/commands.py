@@ -79,7 +79,8 @@ def _carry_trust(old: Path, new: Path) -> None:
     before, after = (json.loads(path.read_bytes()) for path in (old, new))
     if all(cell["metadata"].get("trusted") for cell in before["cells"] if cell.get("outputs")):
         for cell in after["cells"]:
-            cell["metadata"] |= {"trusted": True} if cell["cell_type"] == "code" else {}
+            if cell["cell_type"] == "code":
+                cell["metadata"]["trusted"] = True
         paths.write_atomically(new, json.dumps(after))
 
 

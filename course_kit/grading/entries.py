@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from course_lib.display.view import printable
+from course_lib.patterns.printable import printable
 
 from ..workspace import BACKUPS
 

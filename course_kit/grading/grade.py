@@ -10,8 +10,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from course_lib.display.view import count, printable
+from course_lib.display.view import count
 from course_lib.errors import CourseError
+from course_lib.patterns.printable import printable
 
 from . import uploads
 from .assignments import Assignment

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from course_lib.display.view import count, printable
+from course_lib.display.view import count
 from course_lib.errors import CourseError
+from course_lib.patterns.printable import printable
 
 from .assignments import Assignment, assignments, lesson_named
 from .entries import tidy

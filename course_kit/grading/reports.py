@@ -14,8 +14,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from course_lib.display.charts import COLOURS, stacked_chart
-from course_lib.display.view import clip, count, printable
+from course_lib.display.view import clip, count
 from course_lib.paths import write_atomically
+from course_lib.patterns.printable import printable
 
 from .marking import Marked
 from .students import Student

@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from course_lib.display.view import printable
 from course_lib.errors import CourseError
 from course_lib.paths import write_atomically
+from course_lib.patterns.printable import printable
 
 from .reports import Reports
 from .roster import Roster, grade_column

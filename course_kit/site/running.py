@@ -66,7 +66,6 @@ def _configure(out: Path, python: str) -> None:
     path = out / "jupyter-lite.json"
     config = json.loads(path.read_bytes())
     data = config["jupyter-config-data"]
-    scripts = _digest(sorted((HERE / "lab").iterdir()))
     edition = _digest([out / "pyodide" / "pyodide-lock.json", *sorted((out / "files").iterdir())])
     startup = f"/lib/python{python}/site-packages/{STARTUP}"
     data.setdefault("litePluginSettings", {}).setdefault(f"{KERNEL}:kernel", {}).update(
@@ -78,13 +77,19 @@ def _configure(out: Path, python: str) -> None:
             "env": {"PYTHONSTARTUP": startup, "HOME": "/home/pyodide"},
         },
     )
-    shutil.copytree(HERE / "lab", out / "extensions" / "course" / scripts)
-    data["federated_extensions"].append({"name": "course", "load": f"{scripts}/entry.js", "extension": "./extension"})
+    data["federated_extensions"].append(_add_extension(out))
     data.update(disabledExtensions=REPLACED, courseEdition={"id": edition, "stamps": _stamps()})
     data.update(appName="Agents from the Wire Up", exposeAppInBrowser=True)
     # No layout is kept, so that a link opens the lesson that it names, whatever other tabs have open.
     data.update(enableMemoryStorage=True, workspacesStorageDrivers=["memoryStorageDriver"])
     path.write_text(json.dumps(config, indent=1), encoding="utf-8")
+
+
+def _add_extension(out: Path) -> dict[str, str]:
+    """Copy lab/ to a folder named after its content, so that no browser mixes two versions. Returns its entry."""
+    folder = _digest(sorted((HERE / "lab").iterdir()))
+    shutil.copytree(HERE / "lab", out / "extensions" / "course" / folder)
+    return {"name": "course", "load": f"{folder}/entry.js", "extension": "./extension"}
 
 
 def _stamps() -> dict[str, str]:
@@ -97,7 +102,7 @@ def _digest(files: list[Path]) -> str:
 
 
 def _add_scripts(out: Path) -> None:
-    """Those that must run before JupyterLite does."""
+    """Put the scripts of head/ in the page itself, since they must run before JupyterLite does."""
     page = out / "lab" / "index.html"
     lessons = json.dumps(sorted(path.stem for path in paths.notebooks_dir().glob("*.ipynb")))
     scripts = [path.read_text(encoding="utf-8") for path in sorted((HERE / "head").iterdir())]

@@ -10,8 +10,9 @@ from pathlib import Path
 import nbformat
 
 from course_lib import paths
-from course_lib.display.view import count, printable
+from course_lib.display.view import count
 from course_lib.errors import CourseError
+from course_lib.patterns.printable import printable
 
 from .. import stamp, workspace
 from .backups import back_up

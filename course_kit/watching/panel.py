@@ -16,7 +16,8 @@ from course_lib.apps.service.guards import signed_in, this_computer, token_holde
 from course_lib.apps.service.page import page_routes
 from course_lib.apps.service.places import Place
 from course_lib.apps.service.turn_runner import Factory
-from course_lib.display.view import View, clip, printable
+from course_lib.display.view import View, clip
+from course_lib.patterns.printable import printable
 from course_lib.patterns.state import Store
 
 from .watched import Watched

@@ -13,6 +13,7 @@ from ..model import wire
 from ..model.misses import NotRecorded
 from ..patterns.cards import line_of
 from ..patterns.conversation import FunctionConversation
+from ..patterns.printable import printable
 from ..patterns.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
@@ -20,7 +21,7 @@ from .download import download_button
 from .message_box import MessageBox
 from .team_strip import TeamStrip
 from .transcript import Entry, explain, restored
-from .view import clip, printable, render
+from .view import clip, render
 
 DOUBLE_CLICK = 0.5  # Seconds.
 

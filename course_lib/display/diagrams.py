@@ -12,9 +12,10 @@ from course_model.exchanges.messages import read_messages
 from ..errors import CourseError
 from ..model import wire
 from ..model.wire import Exchange
+from ..patterns.printable import printable
 from .cards import card
 from .team_layout import describe_team, layout
-from .view import SVG, View, clip, count, printable, render
+from .view import SVG, View, clip, count, render
 
 MERMAID = "text/vnd.mermaid"
 _PARTIES = {"C": "Your code", "M": "Model", "T": "Tools"}

@@ -10,8 +10,9 @@ from typing import Any
 
 from course_model.exchanges.messages import as_json
 
+from ..patterns.printable import printable
 from ..patterns.turns import ConversationError, Pending
-from .view import clip, printable
+from .view import clip
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _WANTED = {

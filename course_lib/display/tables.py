@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from .view import View, printable, render
+from ..patterns.printable import printable
+from .view import View, render
 
 
 def table(rows: Iterable[Mapping[str, object]], title: str = "") -> View:

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ..patterns.printable import printable as printable
+from ..patterns.printable import printable
 from ..patterns.safe_markdown import direction_of, draft_html, has_right_to_left, plain_html, to_html
 
 SVG = "image/svg+xml"

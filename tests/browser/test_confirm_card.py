@@ -6,11 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from course_lib.apps.ledger import Ledger
+from tests.browser.scripted_ledger import SCRIPT_THE_APP
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
 
-APP = """
+APP = (
+    """
 import json
 from datetime import date
 from course_lib import chat
@@ -22,16 +24,10 @@ REPLIES = {
     "Lunch yesterday, 800 yen": ("add_expense", call("add_expense", item="Lunch", amount=800, category="food")),
 }
 app = conversation(Ledger("ledger.db", date(2026, 3, 14)))
-real_send = app.send
-
-async def send(text, on_text=None):
-    intent, reply = REPLIES[text]
-    with scripted(json.dumps({"intent": intent, "standalone": None}), reply):
-        return await real_send(text, on_text)
-
-app.send = send
-chat(app, suggestions=list(REPLIES))
 """
+    + SCRIPT_THE_APP
+    + "chat(app, suggestions=list(REPLIES))"
+)
 
 
 def test_a_chart_then_cards_that_are_edited_cancelled_and_stale(lab):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.replies import HARD, HEBREW, LONG, expect_the_hard_reply, press_enter_in_an_input_method, settle
+from tests.browser.scripted_ledger import SCRIPT_THE_APP
 from tests.conftest import chromium_page, jupyter_lab
 
 pytestmark = pytest.mark.browser
@@ -35,7 +36,8 @@ class Echo:
 
 chat(Echo())
 """
-LEDGER = """
+LEDGER = (
+    """
 import json
 from datetime import date
 from course_lib.apps.ledger import Ledger, conversation
@@ -49,16 +51,10 @@ book = Ledger(today=date(2026, 3, 14))
 book.add_expense("Rent", 78000, "home", date(2026, 3, 1))
 book.add_expense("Pass", 9800, "transport", date(2026, 3, 2))
 app = conversation(book)
-real_send = app.send
-
-async def send(text, on_text=None):
-    intent, reply = REPLIES[text]
-    with scripted(json.dumps({"intent": intent, "standalone": None}), reply):
-        return await real_send(text, on_text)
-
-app.send = send
-chat(app)
 """
+    + SCRIPT_THE_APP
+    + "chat(app)"
+)
 DOWNLOAD = """
 from course_lib.display import download
 

@@ -1,8 +1,9 @@
 // The bar above JupyterLab: links to the rest of the site, how safe the work is, and the course's buttons.
+import { element } from "./dom.js";
 import { downloadWork, lastDownload } from "./download.js";
 import { BASE, EDITION, PageConfig } from "./jupyter.js";
 import { chooseModel } from "./model.js";
-import { element, notices } from "./notices.js";
+import { notices } from "./notices.js";
 import { restoreWork } from "./restore.js";
 
 export function showBar(app, drive, shell) {

@@ -1,9 +1,10 @@
 // Saving the open notebooks and text files. One tab writes each, and no save replaces a version that it has not seen.
 // This takes the place of JupyterLab's autosave, and of its "File Changed" dialog.
 import { Claim } from "./claim.js";
-import { leaveDraft, setAside, writing } from "./drafts.js";
+import { element } from "./dom.js";
+import { leaveDraft, setAside, sourceOf } from "./drafts.js";
 import { BASE } from "./jupyter.js";
-import { element, notify, withdraw } from "./notices.js";
+import { notify, withdraw } from "./notices.js";
 
 const SAVE_EVERY = 2_000;
 const PAUSE = 250; // In typing, after which it is saved at once.
@@ -50,22 +51,22 @@ class OpenDocument {
   #drive;
   #claim;
   #views = new Set();
-  #saved; // What was written in it when it was last read or saved.
-  #saving; // The same, of the last save that was begun.
-  #usual; // JupyterLab's own save and revert.
+  #savedSource; // Its source when it was last read or saved.
+  #savingSource; // The same, of the last save that was begun.
+  #original; // JupyterLab's own save and revert.
   #queue;
   #pause;
   #failedAt = 0;
 
   constructor(context, drive) {
     [this.#context, this.#drive] = [context, drive];
-    this.#usual = { save: context.save.bind(context), revert: context.revert.bind(context) };
-    this.#queue = context.ready.then(() => (this.#saved = writing(this.file)));
+    this.#original = { save: context.save.bind(context), revert: context.revert.bind(context) };
+    this.#queue = context.ready.then(() => (this.#savedSource = sourceOf(this.file)));
     context.save = () => this.save();
-    context.revert = () => this.#inTurn(() => this.#load());
+    context.revert = () => this.#enqueue(() => this.#load());
     context.model.contentChanged.connect(() => {
       clearTimeout(this.#pause);
-      this.#pause = setTimeout(() => this.#hasUnsavedWriting && this.autosave(), PAUSE);
+      this.#pause = setTimeout(() => this.#hasUnsavedEdits && this.autosave(), PAUSE);
     });
     context.pathChanged.connect(() => this.claim());
     context.disposed.connect(() => {
@@ -100,7 +101,7 @@ class OpenDocument {
 
   save() {
     if (!this.#context.isReady || !this.#claim.isWriter) return Promise.resolve();
-    return this.#inTurn(() => this.#store());
+    return this.#enqueue(() => this.#store());
   }
 
   autosave() {
@@ -113,19 +114,20 @@ class OpenDocument {
 
   /** Show the stored version, if another has been stored since this one was read. */
   refresh() {
-    if (this.#claim.isWriter) this.#inTurn(() => this.#loadIfChanged()).catch(console.error);
+    if (this.#claim.isWriter) this.#enqueue(() => this.#loadIfChanged()).catch(console.error);
   }
 
   leave() {
-    if (this.#claim.isWriter && this.#hasUnsavedWriting) leaveDraft(this.path, this.file, [this.#saved, this.#saving]);
+    if (this.#claim.isWriter && this.#hasUnsavedEdits)
+      leaveDraft(this.path, this.file, [this.#savedSource, this.#savingSource]);
     this.#claim.release();
   }
 
-  get #hasUnsavedWriting() {
-    return this.#saved !== undefined && writing(this.file) !== this.#saved;
+  get #hasUnsavedEdits() {
+    return this.#savedSource !== undefined && sourceOf(this.file) !== this.#savedSource;
   }
 
-  #inTurn(step) {
+  #enqueue(step) {
     const done = this.#queue.then(() => this.#context.isDisposed || step());
     this.#queue = done.catch(() => {});
     return done;
@@ -133,15 +135,15 @@ class OpenDocument {
 
   async #store() {
     if (await this.#loadIfChanged()) return;
-    this.#saving = writing(this.file);
-    await this.#usual.save();
-    this.#saved = this.#saving;
+    this.#savingSource = sourceOf(this.file);
+    await this.#original.save();
+    this.#savedSource = this.#savingSource;
     withdraw(this.path);
   }
 
   async #load() {
-    await this.#usual.revert();
-    this.#saved = this.#saving = writing(this.file);
+    await this.#original.revert();
+    this.#savedSource = this.#savingSource = sourceOf(this.file);
     this.#context.model.sharedModel.clearUndoHistory(); // Or Undo would mix the two versions.
     this.#context.model.dirty = false;
   }
@@ -152,8 +154,8 @@ class OpenDocument {
     const stored = await this.#drive.stored(this.path);
     if (!stored || stored.last_modified === this.#context.contentsModel.last_modified) return false;
     const theirs = await this.#drive.get(this.path, { content: true, format }).catch(() => null);
-    if (!theirs || writing(theirs) === undefined) return false;
-    if (this.#hasUnsavedWriting && writing(this.file) !== writing(theirs)) {
+    if (!theirs || sourceOf(theirs) === undefined) return false;
+    if (this.#hasUnsavedEdits && sourceOf(this.file) !== sourceOf(theirs)) {
       await setAside(this.#drive, this.path, this.file);
     }
     await this.#load();
@@ -163,7 +165,7 @@ class OpenDocument {
   #onClaimChanged() {
     this.#showClaim();
     if (this.#claim.isWriter) this.refresh();
-    else if (this.#hasUnsavedWriting) this.#inTurn(() => this.#store()).catch(console.error);
+    else if (this.#hasUnsavedEdits) this.#enqueue(() => this.#store()).catch(console.error);
   }
 
   #showClaim() {

@@ -2,7 +2,7 @@
 import { fromBase64 } from "./base64.js";
 import { runCommand } from "./commands.js";
 import { openDialog, showOutcome } from "./dialog.js";
-import { element } from "./notices.js";
+import { element } from "./dom.js";
 import { recall, remember } from "./remembered.js";
 
 export function lastDownload() {

@@ -4,12 +4,12 @@ import { notify } from "./notices.js";
 import { forget, recall, remember, rememberedNames } from "./remembered.js";
 
 /** What a person wrote in a file, as one string. Outputs do not count, since running the cells gives them again. */
-export function writing({ format, content }) {
+export function sourceOf({ format, content }) {
   if (format !== "json") return content;
   return JSON.stringify(content.cells?.map((cell) => [cell.cell_type, [cell.source].flat().join("")]));
 }
 
-/** `file` may replace a stored version whose writing is among `basedOn`. */
+/** `file` may replace a stored version whose source is among `basedOn`. */
 export function leaveDraft(path, file, basedOn) {
   const cells = file.content.cells?.map((cell) => (cell.outputs ? { ...cell, outputs: [] } : cell));
   try {
@@ -33,9 +33,9 @@ async function saveDrafts(drive) {
     const draft = name.startsWith("draft ") && recall(name);
     if (!draft) continue;
     const { path, file, basedOn } = draft;
-    const stored = (await drive.stored(path)) && (await drive.get(path, { content: true }));
-    if (!stored || basedOn.includes(writing(stored))) await drive.write(path, file);
-    else if (writing(stored) !== writing(file)) await setAside(drive, path, file);
+    const stored = await drive.read(path);
+    if (!stored || basedOn.includes(sourceOf(stored))) await drive.write(path, file);
+    else if (sourceOf(stored) !== sourceOf(file)) await setAside(drive, path, file);
     forget(name);
   }
 }

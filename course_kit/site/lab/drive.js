@@ -23,8 +23,8 @@ export class Drive extends BrowserStorageDrive {
   /** A stored notebook is given as a notebook, however it came here, and with no request to the site. */
   async get(path, options) {
     const wantsNotebook = isNotebook(path) && options?.content && (options.format ?? "json") === "json";
-    const stored = wantsNotebook && (await this.stored(path));
-    return (stored && asJson(stored)) || super.get(path, options);
+    const stored = wantsNotebook && (await this.read(path));
+    return stored?.format === "json" ? stored : super.get(path, options);
   }
 
   async save(path, options = {}) {
@@ -44,6 +44,12 @@ export class Drive extends BrowserStorageDrive {
   /** The file as this browser stores it, or null. A lesson that was never saved is not stored. */
   async stored(path) {
     return (await this.storage).getItem(path);
+  }
+
+  /** Like `stored`, but a notebook's content is JSON if it can be. */
+  async read(path) {
+    const file = await this.stored(path);
+    return (file && isNotebook(path) && asJson(file)) || file;
   }
 
   /** Every stored file, by its path. */

@@ -17,7 +17,7 @@ export function offerEditions(app, drive) {
 export async function offerUpdate(app, drive) {
   let outdated = 0;
   for (const [name, stamp] of Object.entries(EDITION.stamps)) {
-    const { content } = (await drive.stored(name)) ? await drive.get(name, { content: true }) : {};
+    const { content } = (await drive.read(name)) ?? {};
     if (content?.cells && content.metadata?.course?.cells !== stamp) outdated++;
   }
   if (!outdated) return withdraw("edition");

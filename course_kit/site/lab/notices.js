@@ -1,13 +1,9 @@
 // Notices under the course's bar. Unlike a dialog, a notice takes no keys and holds nothing up.
+import { element } from "./dom.js";
+
 export const notices = element("div", { className: "course-notices", role: "status" });
 
 const shown = new Map();
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 /** Show `text` in place of any notice with this `id`. `actions` has the function of each button, by its label. */
 export function notify(id, text, actions = {}) {
