@@ -218,6 +218,7 @@ def grade(
     roster: Annotated[Path | None, typer.Option(metavar="FILE", help="A gradebook's export, or a list.")] = None,
     column: Annotated[str | None, typer.Option(help="The gradebook's column to fill.", show_default="new")] = None,
     layout: Annotated[Layout | None, typer.Option(help="How to read PATH.", show_default="from its names")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of a roster or a zip that is not Unicode.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list students, files and lessons.")] = False,
     lesson: Annotated[list[str] | None, typer.Option(help="Grade only this lesson. May be repeated.")] = None,
     checks: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Private checks. May be repeated.")] = None,
@@ -240,6 +241,7 @@ def grade(
         column=column,
         layout=layout,
         count_challenges=count_challenges,
+        encoding=encoding,
     )
     if dry_run:
         print(planning.preview(plan))

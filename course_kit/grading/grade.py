@@ -20,6 +20,7 @@ from .editions import added_since
 from .handins import Handin
 from .limited_kernel import Limits, refuse_env_file
 from .marking import Marked, mark
+from .output import Output
 from .piles import MOST_COPIES, Pile, sort
 from .plan import Plan
 from .reports import Grade, Reports
@@ -46,19 +47,21 @@ def grade(
     if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
         raise CourseError(f"A report would replace {clash.pop()}. Rename that file, or give --out another folder.")
     refuse_env_file()
+    output = Output(out)
     try:
         (out / "feedback").mkdir(parents=True, exist_ok=True)
         for table in filter(Path.exists, (out / name for name in TABLES)):
             table.open("ab").close()  # Excel locks it. Better to learn that now than at the end.
-        reports = Reports(out, {name: each.title for name, each in plan.known.items()}, plan.found.remarks)
+        reports = Reports(output, {name: each.title for name, each in plan.known.items()}, plan.found.remarks)
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
             task = bar.add_task("Notebooks", total=plan.runs)
             _run(plan, reports, Limits(seconds, megabytes), jobs or cores(), lambda _: bar.advance(task))
         reports.finish()
         for name in uploads.FILES:  # One from an earlier grading must not be uploaded as this one's.
-            (out / name).unlink(missing_ok=True)
+            output.remove(name)
         if plan.upload:
             reports.uploads = uploads.write_upload(plan.upload, reports, plan.found.unsettled)
+        output.save_manifest()
     except OSError as error:
         raise CourseError(
             f"Grading stopped at {error.filename or out}: {error.strerror or error}. The submissions are unchanged.\n"
@@ -68,7 +71,7 @@ def grade(
 
 
 def describe(reports: Reports) -> str:
-    rows, out = reports.rows, reports.out
+    rows, out = reports.rows, reports.output.folder
     lines = [
         f"Graded {count(len(reports.students), 'student')}: {count(len(rows), 'row')}, "
         f"{sum(bool(row.note) for row in rows)} with a note.",

@@ -45,15 +45,17 @@ def plan(
     column: str | None = None,
     layout: Layout | None = None,
     count_challenges: bool = False,
+    encoding: str | None = None,
 ) -> Plan:
     """For grading `lessons`, or every lesson that anybody handed in. It reads the notebooks, and keeps none."""
     path, roster = path.expanduser().resolve(), roster and roster.expanduser().resolve()
+    _check_encoding(encoding)
     known = assignments([each.expanduser() for each in checks])
     if count_challenges:
         known = {name: replace(each, challenges=frozenset()) for name, each in known.items()}
     named = {lesson_named(each, list(known)) for each in lessons}
-    listed = read_roster(roster) if roster else None
-    found = find_class(path, known, layout, roster)
+    listed = read_roster(roster, encoding) if roster else None
+    found = find_class(path, known, layout, roster, encoding)
     found = match(found, listed) if listed else replace(found, remarks=found.remarks + doubts(found))
     files, runs = {}, 0
     for student in found.students:
@@ -88,6 +90,13 @@ def preview(plan: Plan) -> str:
     ]
     ending = f"Grading would run {count(plan.runs, 'notebook')}. Nothing was run or written."
     return "\n".join([printable("\n".join(lines)), "", introduce(plan), ending])
+
+
+def _check_encoding(name: str | None) -> None:
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise CourseError(f'There is no encoding called "{name}". Give --encoding one like cp1252 or gbk.') from None
 
 
 def _listed(pile: Pile, lesson: str, named: set[str]) -> list[str]:

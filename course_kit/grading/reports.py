@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -15,10 +14,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from course_lib.display.charts import COLOURS, stacked_chart
 from course_lib.display.view import clip, count
-from course_lib.paths import write_atomically
 from course_lib.patterns.printable import printable
 
 from .marking import Marked
+from .output import Output
 from .students import Student
 
 CHALLENGES = ("challenges_passed", "challenges_total")  # Last in both tables, so that no other column moves.
@@ -66,7 +65,7 @@ class Row:
 class Reports:
     """Takes one student at a time, and keeps only their rows and the class's counts."""
 
-    out: Path
+    output: Output
     titles: dict[str, str]
     remarks: list[str]
     students: list[tuple[Student, list[Row]]] = field(default_factory=list)
@@ -85,10 +84,10 @@ class Reports:
         return [(each, sum(r.passed for r in rows), sum(r.total for r in rows)) for each, rows in self.students]
 
     def page_of(self, student: str) -> Path:
-        return self.out / "feedback" / os.fsdecode(page_name(student).encode())  # The locale may be ASCII.
+        return self.output.path(f"feedback/{page_name(student)}")
 
     def add(self, student: Student, grades: list[Grade]) -> None:
-        self._page(self.page_of(student.name), "student.html", student=student.name, grades=grades)
+        self._page(f"feedback/{page_name(student.name)}", "student.html", student=student.name, grades=grades)
         rows = [_row(student, each) for each in grades]
         if student.files and not any(each.file for each in grades):
             student = replace(student, note=f"{student.note} No notebook of theirs could be graded.".strip())
@@ -104,12 +103,12 @@ class Reports:
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
 
     def finish(self) -> None:
-        write_atomically(self.out / "grades.csv", as_csv(self.rows))
-        write_atomically(self.out / "gradebook.csv", self._gradebook())
+        self.output.write("grades.csv", as_csv(self.rows))
+        self.output.write("gradebook.csv", self._gradebook())
         charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}
         values = {"students": self.students, "remarks": self.remarks, "slow": self.cut_short, "page_name": page_name}
         values |= {"common": self.messages.most_common(15), "challenges": self.challenges}
-        self._page(self.out / "class.html", "class.html", charts=charts, **values)
+        self._page("class.html", "class.html", charts=charts, **values)
 
     def _gradebook(self) -> str:
         lessons = [row.lesson for row in self.students[0][1] if row.lesson]
@@ -121,9 +120,9 @@ class Reports:
             table.append([student.name, student.id, *marks, passed, total, "yes" * student.late, note, *challenges])
         return _for_excel(table)
 
-    def _page(self, path: Path, template: str, **values: Any) -> None:
+    def _page(self, name: str, template: str, **values: Any) -> None:
         shared = {"titles": self.titles, "words": WORDS, "colours": COLOURS, "cut_short": CUT_SHORT}
-        write_atomically(path, printable(_PAGES.get_template(template).render(values | shared)))
+        self.output.write(name, printable(_PAGES.get_template(template).render(values | shared)))
 
 
 def as_csv(rows: list[Row]) -> str:

@@ -38,6 +38,7 @@ class Person:
     ids: tuple[str, ...]
     line: int
     late: bool = False
+    groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,13 @@ class Roster:
     rows: Rows
     people: list[Person]
     remarks: list[str] = field(default_factory=list)
+    encoding: str | None = None  # Only if the file was not Unicode.
 
     def column(self, heading: str) -> int | None:
         return _find(self.header, heading)
 
 
-def read_roster(path: Path) -> Roster:
+def read_roster(path: Path, encoding: str | None = None) -> Roster:
     try:
         text = decoded(path)
     except OSError as error:

@@ -71,7 +71,11 @@ class _Crowd:
 
 
 def find_class(
-    path: Path, known: dict[str, Assignment], layout: Layout | None = None, roster: Path | None = None
+    path: Path,
+    known: dict[str, Assignment],
+    layout: Layout | None = None,
+    roster: Path | None = None,
+    encoding: str | None = None,
 ) -> Class:
     folder = on_disk(path)
     if layout is Layout.one and os.path.exists(path):

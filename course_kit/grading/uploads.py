@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from course_lib.errors import CourseError
-from course_lib.paths import write_atomically
 from course_lib.patterns.printable import printable
 
 from .reports import Reports
@@ -74,7 +73,7 @@ def plan_upload(roster: Roster | None, column: str | None, lessons: Sequence[str
 
 def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]:
     """No hand-in scores 0, unless anything casts doubt on that. Returns what to tell the instructor."""
-    roster, place, marks, out = upload.roster, upload.place, reports.totals(), reports.out
+    roster, place, marks, output = upload.roster, upload.place, reports.totals(), reports.output
     header, rows = list(roster.header), {line: list(row) for line, row in roster.rows.items()}
     points = upload.points or max(total for *_, total in marks)
     if place is None:
@@ -93,13 +92,16 @@ def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]
             row[place] = f"{points * passed / total:.2f}".rstrip("0").rstrip(".")
     text = io.StringIO()
     csv.writer(text).writerows([header, *(rows[line] for line in sorted(rows))])
-    write_atomically(out / f"{upload.platform}-import.csv", text.getvalue())
-    said = [f"Import:    {out / f'{upload.platform}-import.csv'}"]
+    table, feedback = f"{upload.platform}-import.csv", f"{upload.platform}-feedback.zip"
+    output.write(table, text.getvalue())
+    said = [f"Import:    {output.path(table)}"]
     if names := {name: reports.page_of(each.name) for each, *_ in marks if (name := _feedback_name(roster, each))}:
-        with zipfile.ZipFile(out / f"{upload.platform}-feedback.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, page in names.items():
                 archive.write(page, name)
-        said.append(f"Upload:    {archive.filename}")
+        output.write(feedback, packed.getvalue())
+        said.append(f"Upload:    {output.path(feedback)}")
     if left:
         said.append(printable(f"The import file has no new mark for {'; '.join(left)}."))
     return said

@@ -1,0 +1,54 @@
+"""The output folder. A file that somebody has changed since grading wrote it is moved aside, never replaced."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from course_lib.paths import write_atomically
+
+MANIFEST = ".course-grading.json"  # {"version": 1, "files": {"grades.csv": SHA-256, ...}}
+VERSION = 1
+
+
+class Output:
+    """Names are relative to `folder`, with "/" between their parts. `kept` gives the new place of each moved file."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.kept: dict[str, Path] = {}
+        self._digests: dict[str, str] = {}
+        self._edited = next(path for number in count(1) if not (path := folder / f"edited-{number}").exists())
+        with suppress(OSError, ValueError, LookupError, TypeError):  # Without it, every file counts as changed.
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            self._digests = dict(manifest["files"]) if manifest["version"] == VERSION else {}
+
+    def path(self, name: str) -> Path:
+        return self.folder / os.fsdecode(name.encode())  # The locale may be ASCII.
+
+    def write(self, name: str, content: str | bytes) -> None:
+        data = content.encode() if isinstance(content, str) else content
+        self._keep_if_changed(name, replacement=data)
+        write_atomically(self.path(name), data)
+        self._digests[name] = _digest(data)
+
+    def remove(self, name: str) -> None:
+        self._keep_if_changed(name)
+        self.path(name).unlink(missing_ok=True)
+        self._digests.pop(name, None)
+
+    def save_manifest(self) -> None:
+        write_atomically(self.folder / MANIFEST, json.dumps({"version": VERSION, "files": self._digests}))
+
+    def _keep_if_changed(self, name: str, replacement: bytes | None = None) -> None:
+        path = self.path(name)
+        if path.exists() and (data := path.read_bytes()) != replacement and _digest(data) != self._digests.get(name):
+            target = self._edited / path.relative_to(self.folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            self.kept[name] = path.rename(target)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
