@@ -11,7 +11,7 @@ from typing import Literal
 from course_lib.errors import CourseError
 from course_model.env_file import decoded, tidy
 
-Kind = Literal["list", "canvas", "moodle", "moodle gradebook"]  # "moodle" is an assignment's grading worksheet.
+Kind = Literal["list", "canvas", "moodle", "moodle gradebook", "brightspace"]  # "moodle" is a grading worksheet.
 Rows = dict[int, list[str]]  # By line.
 
 HEADER_WITHIN = 12  # Rows; a title may stand above it.
@@ -23,7 +23,9 @@ _HEADINGS = {
     "last": "(student)?(last|family|sur)names?|last|nachname|nom(defamille)?|apellidos?",
     "github": "github(username|login|handle|account)?",
     "login": "user(name)?|login(id)?|sisloginid|netid",
-    "id": "(student|user|sisuser|canvas|moodle)?id(number)?|student(number|no)|identifi(er|ant|cador|cativo)",
+    "id": "(student|user|sisuser|canvas|moodle)?id(number)?|student(number|no)|identifi(er|ant|cador|cativo)"
+    "|orgdefinedid",
+    "group": "(group|team)s?(name)?",
     "email": "(student)?e?mail(address|adresse)?",
 }
 _OWN_ID = "id|identifi.*"
@@ -133,6 +135,8 @@ def _table(path: Path, text: str) -> tuple[list[str], Rows]:
 
 
 def _kind(header: list[str], rows: Rows) -> Kind:
+    if _find(header, "endoflineindicator") is not None:
+        return "brightspace"
     if _find(header, "student|lastname") is not None and None not in (_find(header, "id"), _find(header, "section")):
         exported = _find(header, "sisloginid|sisuserid") is not None
         if exported or any("points possible" in "".join(row).casefold() for row in rows.values()):
@@ -156,11 +160,12 @@ def _person(roster: Roster, roles: dict[str, list[int]], line: int, row: list[st
 
     whole = held("first", "last") if "last" in roles and "first" in roles else held("first") + held("name")[:1]
     name, ids = " ".join(whole or held("name")[:1] or held("last")), held("github", "login", "id", "email")
+    ids, groups = [each.removeprefix("#") for each in ids], tuple(held("group"))
     if "github" in roles and (place := roster.column("identifier")) is not None:
         name = cells[place] or name  # GitHub Classroom's "name" is whatever the student's profile says.
     if roster.kind not in ("canvas", "moodle"):
         is_label = not ids and re.fullmatch(f"totals?|count|average|{_HEADINGS['name']}", _word(name))
-        return Person(name or ids[0], tuple(ids), line) if (name or ids) and not is_label else None
+        return Person(name or ids[0], tuple(ids), line, False, groups) if (name or ids) and not is_label else None
     own = cells[roster.column(_OWN_ID) or 0]
     if _word(own) == "total" or (not own and _word(name) in ("", "pointspossible", "total")):
         return None
@@ -173,7 +178,7 @@ def _person(roster: Roster, roles: dict[str, list[int]], line: int, row: list[st
         name = "" if roster.column("status|statut|estado|stato") == 1 else cells[1]  # Blind marking gives no names.
     status = roster.column("status")
     late = status is not None and bool(re.search(r"\blate\b", cells[status]))
-    return Person(name or own, (number[1], *ids), line, late)
+    return Person(name or own, (number[1], *ids), line, late, groups)
 
 
 def _roles(header: list[str]) -> dict[str, list[int]]:

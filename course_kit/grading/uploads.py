@@ -43,7 +43,7 @@ def plan_upload(roster: Roster | None, column: str | None, lessons: Sequence[str
     """Decided before anything is graded, so that a mistake here costs no time."""
     if column and not (roster and roster.kind in ("canvas", "moodle gradebook")):
         raise CourseError("--column needs a gradebook's export as the --roster. Leave it out.")
-    if not roster or roster.kind == "list":
+    if not roster or roster.kind in ("list", "brightspace"):
         return None
     if roster.kind == "moodle":
         grade = grade_column(roster.header) or 0
