@@ -112,7 +112,7 @@ def _unwrapped(entry: Entry) -> list[Entry]:
     """What a zip or a folder holds. Unpacking a zip and packing it again puts all of that in one more folder."""
     entries = [entry]
     for _ in range(4):
-        if len(entries) == 1 and entries[0].is_box:
+        if len(entries) == 1 and entries[0].is_container:
             entries = entries[0].children(strict=True)
     return entries
 

@@ -17,6 +17,7 @@ from typing import IO
 from course_lib.patterns.printable import printable
 
 from ..workspace import BACKUPS
+from .name_encodings import UTF8, Name, decode, member_paths
 
 ZIP_MB = 200  # Unpacked, for one student's zip.
 
@@ -33,7 +34,11 @@ class Refused(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A file or a folder. It has a `path` on disk, or is a `member` of a zip, or is a zip's folder of `contents`."""
+    """A file or a folder. It has a `path` on disk, or is a `member` of a zip, or is a zip's folder of `contents`.
+
+    Its name was read as `name_encoding`, which is None if the name could not be read. Names inside it that are not
+    UTF-8 will be read as `fallback_encoding`.
+    """
 
     name: str
     is_folder: bool = False
@@ -41,20 +46,23 @@ class Entry:
     path: Path | None = None
     member: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
     contents: list["Entry"] = field(default_factory=list)
+    is_repository: bool = False
+    name_encoding: str | None = UTF8
+    fallback_encoding: str | None = None
 
     @property
     def is_zip(self) -> bool:
         return not self.is_folder and bool(ZIP.search(self.name))
 
     @property
-    def is_box(self) -> bool:
+    def is_container(self) -> bool:
         """A folder or a zip."""
         return self.is_folder or self.is_zip
 
     @cached_property
     def is_notebook(self) -> bool:
         """By its name, or else by how it begins: Google Drive drops the ending."""
-        if self.is_box or self.name.endswith(_NO_NOTEBOOK):
+        if self.is_container or self.name.endswith(_NO_NOTEBOOK):
             return False
         return bool(NOTEBOOK.search(self.name) or _NOTEBOOK_START.match(self.start()))
 
@@ -89,9 +97,10 @@ class Entry:
         """What a folder or a zip holds, without clutter. A student's own zip is `strict`ly refused for one bad file."""
         with _refusing():
             if self.is_zip:
-                found = _tree(self._archive(), strict)
+                found = _tree(self._archive(), strict, self.fallback_encoding)
             elif self.path:
-                found = [on_disk(path) for path in self.path.iterdir() if not is_clutter(path.name)]
+                paths = [path for path in self.path.iterdir() if not is_clutter(path.name)]
+                found = [on_disk(path, self.fallback_encoding) for path in paths]
             else:
                 found = self.contents
         return sorted(found, key=lambda each: (each.name.casefold(), each.name))
@@ -107,9 +116,18 @@ class Entry:
         return zipfile.ZipFile(io.BytesIO(packed))
 
 
-def on_disk(path: Path) -> Entry:
-    link = os.path.islink(path)
-    return Entry(tidy(path.name), is_folder=not link and os.path.isdir(path), is_link=link, path=path)
+def on_disk(path: Path, encoding: str | None = None) -> Entry:
+    """The file or folder at `path`. `encoding` is for its name, and the names inside it, where they are not UTF-8."""
+    link, name = os.path.islink(path), _from_system(path.name, encoding)
+    return Entry(
+        tidy(name.text),
+        is_folder=not link and os.path.isdir(path),
+        is_link=link,
+        path=path,
+        is_repository=not link and os.path.lexists(path / ".git"),
+        name_encoding=name.encoding,
+        fallback_encoding=encoding,
+    )
 
 
 def without_earlier_zips(entries: list[Entry]) -> list[Entry]:
@@ -124,10 +142,15 @@ def is_clutter(name: str) -> bool:
 
 
 def tidy(name: str) -> str:
-    """A file's name as it was meant. In an ASCII locale, its accents reach Python as escaped bytes."""
+    """A file's name as text that is safe to show and to store."""
+    return printable(unicodedata.normalize("NFC", _from_system(name).text))
+
+
+def _from_system(name: str, encoding: str | None = None) -> Name:
+    """Bytes that the system's locale cannot read reach Python escaped. In an ASCII locale, every accent does."""
     with suppress(UnicodeError):
-        name = name.encode(errors="surrogateescape").decode()
-    return printable(unicodedata.normalize("NFC", name))
+        return decode(name.encode(errors="surrogateescape"), UTF8, encoding)
+    return Name(name)
 
 
 @contextmanager
@@ -142,35 +165,51 @@ def _refusing() -> Iterator[None]:
         raise Refused(f"is not a readable zip ({error})") from None
 
 
-def _tree(archive: zipfile.ZipFile, strict: bool) -> list[Entry]:
+def _tree(archive: zipfile.ZipFile, strict: bool, encoding: str | None) -> list[Entry]:
+    """The entries at the top of a zip."""
+    paths = [[Name(tidy(text), used) for text, used in path] for path in member_paths(archive.infolist(), encoding)]
+    repositories = {_key(path[:at]) for path in paths for at, part in enumerate(path) if part.text == ".git"}
     folders: dict[tuple[str, ...], list[Entry]] = {(): []}
     size = 0
-    for info in archive.infolist():
-        name = info.filename.replace("\\", "/")
-        if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so.
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
-        name = tidy(name)
-        parts = tuple(part for part in name.split("/") if part not in ("", "."))
-        if ".." in parts or (parts and re.match(r"/|[A-Za-z]:/", name)):
+
+    def contents_of(parts: list[Name]) -> list[Entry]:
+        whole = _key(parts)
+        for depth, part in enumerate(parts):
+            if (key := whole[: depth + 1]) not in folders:
+                folder = Entry(key[-1], is_folder=True, is_repository=key in repositories, name_encoding=part.encoding)
+                folders[key[:-1]].append(folder)
+                folders[key] = folder.contents
+        return folders[whole]
+
+    for info, path in zip(archive.infolist(), paths, strict=True):
+        name = "/".join(part.text for part in path)
+        parts = [part for part in path if part.text not in ("", ".")]
+        key = _key(parts)
+        if ".." in key or (key and re.match(r"/|[A-Za-z]:/", name)):
             raise Refused(f"was refused: its entry {name} would escape its folder")
-        if not parts or any(map(is_clutter, parts)):
+        if clutter := [at for at, part in enumerate(key) if is_clutter(part)]:
+            if key[clutter[0]] == ".git":  # A clone that holds nothing else is still somebody's.
+                contents_of(parts[: clutter[0]])
             continue
         link = stat.S_ISLNK(info.external_attr >> 16)
         if strict and link:
             raise Refused(f"was refused: its entry {name} is a symbolic link")
         if strict and (size := size + info.file_size) > ZIP_MB * 2**20:
             raise Refused(f"was refused: it would unpack to more than {ZIP_MB} MB")
-        for depth in range(1, len(parts) + name.endswith("/")):
-            if parts[:depth] not in folders:
-                folder = Entry(parts[depth - 1], is_folder=True)
-                folders[parts[: depth - 1]].append(folder)
-                folders[parts[:depth]] = folder.contents
-        if not name.endswith("/"):
-            if ZIP.search(name) or NOTEBOOK.search(name):
-                _check_packing(info)
-            folders[parts[:-1]].append(Entry(parts[-1], is_link=link, member=(archive, info)))
+        if not parts or name.endswith("/"):
+            contents_of(parts)
+            continue
+        if ZIP.search(name) or NOTEBOOK.search(name):
+            _check_packing(info)
+        file = Entry(
+            key[-1], is_link=link, member=(archive, info), name_encoding=parts[-1].encoding, fallback_encoding=encoding
+        )
+        contents_of(parts[:-1]).append(file)
     return folders[()]
+
+
+def _key(parts: list[Name]) -> tuple[str, ...]:
+    return tuple(part.text for part in parts if part.text not in ("", "."))
 
 
 def _check_packing(info: zipfile.ZipInfo) -> None:

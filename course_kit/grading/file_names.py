@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,8 +11,14 @@ from course_lib.exercises.catalogue import lesson_paths
 
 from .entries import NOTEBOOK, ZIP, Entry
 from .layouts import Layout
+from .names import words
 
 PATTERNS = {
+    # 101001-55555 - Ada Lovelace - Mar 1, 2026 930 AM, as a folder or before " - " and a file's name. The date may be
+    # in any language, so it is known only by a year or by three short numbers.
+    Layout.brightspace: re.compile(
+        r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?:(?! - ).)*?(?:\d{4}|\d\d?[-._]\d\d?[-._]\d\d).*"
+    ),
     # Ada Lovelace_123_assignsubmission_file, as a folder or before a file's name. The default team has no number.
     Layout.moodle: re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<rest>.*))?"),
     # Week 1_alovelace_attempt_2026-03-01-09-30-00_work.ipynb. The word "attempt" is translated.
@@ -23,17 +30,18 @@ PATTERNS = {
         r"(?:(?P<file>[1-9]\d*)_|(?=(?:link|text)\.html$)))(?P<rest>.+)"
     ),
 }
-# Words for a piece of one person's work. What remains of a name without them may be somebody's.
+# Words for a piece of work, and for a version of it. What remains of a name without them may be somebody's.
 _PIECES = (
     "my course|course|notebooks?|solutions?|solved|answers?|exercises?|lessons?|weeks?|homework|hw|assignments?|"
-    "labs?|parts?|tasks?|work|mine|my|src|code|tests?|submissions?|untitled|scratch|copy of|copy|kopie|copie|copia|"
-    "old|new|final|draft|backup|fixed|done|latest|first|second|third|try|attempt|version|v|ipynb"
+    "labs?|parts?|tasks?|work|mine|my|src|code|tests?|submissions?|untitled|scratch|ipynb"
 )
+_COPY = "copy|kopie|copie|copia|cópia|kopia|kopi|копия|עותק|コピー|副本|複製|복사본"
+_VERSIONS = f"copy of|{_COPY}|old|new|final|draft|backup|fixed|done|latest|first|second|third|try|attempt|version|v"
 
 
 @dataclass(frozen=True)
 class Owner:
-    """Entries with the same `key` are one person's. `aliases` are other names that a roster may know them by."""
+    """Entries with the same `key` are one person's. `aliases` are names that a roster may know them by, best first."""
 
     key: str
     name: str
@@ -56,7 +64,10 @@ def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Own
     for entry, match in found.items():
         parts = match.groupdict("")
         name, prefix = parts["name"] or parts["id"], parts["prefix"] if parts.get("file") else ""
-        owners[entry] = Owner(parts["id"] or name, name, parts["id"], bool(parts.get("late")), canvas_prefix=prefix)
+        if layout is Layout.brightspace:  # A group's name or a username may stand before the student's name.
+            owners[entry] = Owner(f"{parts['id']} {name}", name, parts["id"], aliases=(name, *name.split(" - ")))
+        else:
+            owners[entry] = Owner(parts["id"] or name, name, parts["id"], bool(parts.get("late")), canvas_prefix=prefix)
     return owners
 
 
@@ -70,7 +81,7 @@ def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, O
     same = [len(sides) > 1 and len({pair[side] for pair in sides.values()}) == 1 for side in (0, 1)]
     names: dict[Entry, str] = {}
     for entry, pair in sides.items():
-        left = {side for side in pair if residue(side)}
+        left = {side for side in pair if personal_part(side)}
         if len(left) == 2 and same[0] != same[1] and is_person(pair[same[0]]):
             left = {pair[same[0]]}  # The other side is a title that all of them share.
         elif len(left) == 2 and not re.search(r"\d{3}", "".join(pair)):  # A number might tell two Adas apart.
@@ -84,10 +95,31 @@ def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, O
     return {entry: Owner(f"google {name}", name) for entry, name in names.items()}
 
 
-def github_slug(folder: Entry, entries: Sequence[Entry]) -> str:
-    """`gh classroom clone` makes SLUG-submissions/SLUG-username. This gives "SLUG-", or "" for any other folder."""
-    slug = re.sub(r"submissions$", "", stem(folder))
-    return slug if slug.endswith("-") and any(each.is_box and each.name.startswith(slug) for each in entries) else ""
+def named_owners(folder: Entry, entries: Sequence[Entry], layout: Layout) -> dict[Entry, Owner]:
+    """An owner for each entry, who is called what it is called. A repository loses the start that all of them share."""
+    stems = [stem(each) for each in entries]
+    slug = clone_prefix(folder, entries)
+    start = slug or (shared_start(stems, "-") if layout is Layout.github and len(entries) > 1 else "")
+    enough = len(entries) // 2 + 1 if layout is Layout.github else len(entries)
+    starts = [slug] if slug else _common([name[: cut.end()] for name in stems for cut in _joints(name)], enough)
+    ends = _common([name[cut.start() :] for name in stems for cut in _joints(name)], max(2, enough))
+    uses, owners = Counter(stems), {}
+    for number, (entry, whole) in enumerate(zip(entries, stems, strict=True)):
+        name = whole if uses[whole] == 1 and (entry.is_container or entry.is_notebook) else entry.name
+        short = {whole.removeprefix(first).removesuffix(last) for first in ("", *starts) for last in ("", *ends)}
+        usernames = sorted(short - uses.keys(), key=lambda each: (-len(each), each))
+        aliases = (whole, without_copy(whole), *usernames, personal_part(whole))
+        if layout is Layout.github:
+            name = name.removeprefix(start) or name
+        owners[entry] = Owner(f"entry {number}", name, aliases=aliases)
+    return owners
+
+
+def clone_prefix(folder: Entry, entries: Sequence[Entry]) -> str:
+    """What begins the name of each repository in a folder like week-1-submissions: "week-1-". Otherwise, nothing."""
+    prefix = re.sub(r"submissions$", "", stem(folder))
+    used = any(each.is_container and each.name.startswith(prefix) for each in entries)
+    return prefix if prefix.endswith("-") and used else ""
 
 
 def shared_start(names: Sequence[str], joint: str) -> str:
@@ -98,34 +130,51 @@ def shared_start(names: Sequence[str], joint: str) -> str:
 
 def stem(entry: Entry) -> str:
     name = ZIP.sub("", NOTEBOOK.sub("", entry.name))
-    return name if entry.is_box or entry.is_notebook else re.sub(r"\.[a-z0-9]{2,4}$", "", name)
+    return name if entry.is_container or entry.is_notebook else re.sub(r"\.[a-z0-9]{2,4}$", "", name)
 
 
 def without_copy(name: str) -> str:
     """A name without what is added to a second file of that name."""
-    return re.sub(r"( ?\(\d{1,2}\)| - Copy)+$", "", name)
+    return re.sub(rf"(?i)( ?\(\d{{1,2}}\)| [-–—] (?:{_COPY}))+$", "", name)
 
 
-def residue(name: str) -> str:
+def personal_part(name: str) -> str:
     """A name without lessons, versions and the like: "ada" of "Copy of 02_history_ada (1)", and "" of "week 2"."""
-    words = re.sub(r"[\W_]+", " ", re.sub(r"\d{4}-\d\d-\d\d", "copy", name)).casefold()
-    left, pieces = _pieces().subn(" ", words)
+    left, pieces = _pieces().subn(" ", " ".join(words(re.sub(r"\d{4}-\d\d-\d\d", "copy", name))))
     return " ".join((re.sub(r"\b\d{1,2}\b", " ", left) if pieces else left).split())
+
+
+def version(name: str) -> str:
+    """What marks a name as a version: "copy1" of "02_history-Copy1", and "" of "02_history (1)"."""
+    return " ".join(re.findall(rf"\b(?:{_VERSIONS})\d{{0,2}}\b", " ".join(words(name))))
 
 
 def is_person(name: str) -> bool:
     """Whether it is written as a person's name is: two words with capitals, or a script that has none."""
-    words = re.findall(r"[^\s,_]+", name)
-    if not words or re.search(r"\d", name) or len(residue(name).split()) < min(len(words), 2):
+    parts = re.findall(r"[^\s,_]+", name)
+    if not parts or re.search(r"\d", name) or len(personal_part(name).split()) < min(len(parts), 2):
         return False
-    return name.upper() == name.lower() or (len(words) > 1 and words[0][0].isupper() and not words[-1].islower())
+    return is_caseless(name) or (len(parts) > 1 and parts[0][0].isupper() and not parts[-1].islower())
+
+
+def is_caseless(name: str) -> bool:
+    """Whether its script has no capitals, so that any word in it looks like a name. Georgian writes none."""
+    return all(each.title() == each.lower() for each in name)
 
 
 @cache
 def _pieces() -> re.Pattern[str]:
     lessons = [path.stem.replace("_", " ") for path in lesson_paths()]
     names = "|".join(f"(?:{lesson[:2]} ?)?{lesson[3:]}" for lesson in lessons)
-    return re.compile(rf"\b(?:{names}|{_PIECES})\d{{0,2}}\b|^[01]\d\b")
+    return re.compile(rf"\b(?:{names}|{_PIECES}|{_VERSIONS})\d{{0,2}}\b|^[01]\d\b")
+
+
+def _joints(name: str) -> Iterator[re.Match[str]]:
+    return re.finditer("[-_]", name)
+
+
+def _common(texts: list[str], enough: int) -> list[str]:
+    return [text for text, uses in Counter(texts).items() if uses >= enough]
 
 
 def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Owner]:

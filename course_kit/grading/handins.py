@@ -49,7 +49,9 @@ def read_student(files: Sequence[Entry]) -> list[Handin]:
     found = list(islice(everything, MOST_FILES + 1))
     if len(found) > MOST_FILES:
         found[-1] = Handin(files[0].name, problem=f"holds over {MOST_FILES} files; the rest were not read")
-    return found or [Handin(f.name, problem="is not a folder, a zip or a notebook") for f in files if not f.is_box]
+    return found or [
+        Handin(f.name, problem="is not a folder, a zip or a notebook") for f in files if not f.is_container
+    ]
 
 
 def read_notebook(file: str, stream: IO[bytes]) -> Handin:
@@ -95,7 +97,7 @@ def _read(entry: Entry, name: str, zips: int = 0, ours: bool = False) -> Iterato
     try:
         if entry.is_zip and zips == 2:
             raise Refused("was refused: it is one of several zips within zips")
-        if entry.is_box:
+        if entry.is_container:
             if name.count("/") > DEEPEST:
                 raise Refused("lies too deep in folders, and was not read")
             children = without_earlier_zips(entry.children(strict=True))

@@ -7,6 +7,7 @@ class Layout(StrEnum):
     canvas = "canvas"
     moodle = "moodle"
     blackboard = "blackboard"
+    brightspace = "brightspace"
     google = "google"
     github = "github"
     folders = "folders"
@@ -16,7 +17,7 @@ class Layout(StrEnum):
     def words(self) -> str:
         return {
             "google": "a Google Classroom download",
-            "github": "GitHub Classroom's repositories",
+            "github": "a cloned repository for each student",
             "folders": "a folder, zip or notebook for each student",
             "one": "one student's work",
         }.get(self.value, f"a {self.value.title()} download")

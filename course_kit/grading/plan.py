@@ -11,12 +11,13 @@ from course_lib.errors import CourseError
 from course_lib.patterns.printable import printable
 
 from .assignments import Assignment, assignments, lesson_named
+from .downloads import doubts, find_class
 from .entries import tidy
 from .layouts import Layout
 from .matching import match
 from .piles import Pile, sort
 from .roster import read_roster
-from .students import Class, doubts, find_class
+from .students import Class
 from .uploads import Upload, plan_upload
 
 WIDEST = 40  # A longer cell pushes its own row along, and no other.
@@ -55,7 +56,7 @@ def plan(
         known = {name: replace(each, challenges=frozenset()) for name, each in known.items()}
     named = {lesson_named(each, list(known)) for each in lessons}
     listed = read_roster(roster, encoding) if roster else None
-    found = find_class(path, known, layout, roster, encoding)
+    found = find_class(path, known, layout, listed, encoding)
     found = match(found, listed) if listed else replace(found, remarks=found.remarks + doubts(found))
     files, runs = {}, 0
     for student in found.students:

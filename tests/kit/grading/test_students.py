@@ -57,6 +57,16 @@ DOWNLOADS = {
         },
         {"Ada Lovelace": 3, "bob_l": 1, "Alan Kay": 0},
     ),
+    "brightspace": (
+        {
+            "101001-55555 - Ada Lovelace - Mar 1, 2026 930 AM/02_history.ipynb": BLANK,
+            "101001-55555 - Ada Lovelace - Mar 2, 2026 1015 PM/Ada.zip": zipped({"02_history.ipynb": SOLVED}),
+            "101002-55555 - Ada Lovelace - Mar 1, 2026 931 AM - 00_start_here.ipynb": FIRST,
+            "101003-55555 - Mary-Jane Kay - Mar 1, 2026 932 AM - notes - final.pdf": b"",
+            "index.html": b"",
+        },
+        {"Ada Lovelace (101001)": 3, "Ada Lovelace (101002)": 1, "Mary-Jane Kay": 0},
+    ),
     "google": (
         {
             "Copy of 00_start_here - Ada Lovelace": FIRST,
