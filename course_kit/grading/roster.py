@@ -1,35 +1,21 @@
-"""Read a list of the class: a platform's export, or a list of one's own, as a spreadsheet saves it."""
+"""The class, from a platform's export or from a list of one's own."""
 
-import csv
-import io
 import re
-import unicodedata
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from course_lib.errors import CourseError
-from course_model.env_file import decoded, tidy
+
+from .cells import clean, is_address, is_id, is_name, key, keys, plain_id
+from .columns import Columns, find_columns, role
+from .moodle_worksheet import Worksheet, find_worksheet
+from .tables import Table, read_tables
 
 Kind = Literal["list", "canvas", "moodle", "moodle gradebook", "brightspace"]  # "moodle" is a grading worksheet.
-Rows = dict[int, list[str]]  # By line.
 
-HEADER_WITHIN = 12  # Rows; a title may stand above it.
-
-# What a column holds, by its heading in small letters with nothing between the words. Ids come best first.
-_HEADINGS = {
-    "name": "(students?|full|studentfull|display|learner|pupil)?names?|students?|learners?|pupils?|vollständigername",
-    "first": "(student)?(first|given|fore)names?|first|vorname|prénom|nombre",
-    "last": "(student)?(last|family|sur)names?|last|nachname|nom(defamille)?|apellidos?",
-    "github": "github(username|login|handle|account)?",
-    "login": "user(name)?|login(id)?|sisloginid|netid",
-    "id": "(student|user|sisuser|canvas|moodle)?id(number)?|student(number|no)|identifi(er|ant|cador|cativo)"
-    "|orgdefinedid",
-    "group": "(group|team)s?(name)?",
-    "email": "(student)?e?mail(address|adresse)?",
-}
-_OWN_ID = "id|identifi.*"
-_SAVE_AS = 'In your spreadsheet, choose Save As and "CSV UTF-8", and name that file.'
+_TOTALS = keys("total, totals, count, average, class average, points, moyenne, Summe, Gesamt, итого, всего, 合計, 合计")
 
 
 @dataclass(frozen=True)
@@ -45,157 +31,161 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
-    """`header` and `rows` are the cells as they were written, for the file that goes back to the platform."""
+    """`table` and `columns` are kept for the file that goes back to the platform."""
 
     path: Path
     kind: Kind
-    header: list[str]
-    rows: Rows
-    people: list[Person]
+    table: Table
+    columns: Columns
+    people: list[Person] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    encoding: str | None = None  # Only if the file was not Unicode.
+    worksheet: Worksheet | None = None  # If the kind is "moodle".
 
-    def column(self, heading: str) -> int | None:
-        return _find(self.header, heading)
+    @property
+    def encoding(self) -> str | None:
+        """The encoding that was asked for, if the file was not Unicode."""
+        return self.table.encoding
 
 
 def read_roster(path: Path, encoding: str | None = None) -> Roster:
-    try:
-        text = decoded(path)
-    except OSError as error:
-        raise CourseError(f"The roster {path} cannot be read: {error.strerror}. Check the path.") from None
-    if text.raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")) or "\0" in str(text):
-        raise CourseError(f"The roster {path} is a workbook or a document, or has an unclear encoding. {_SAVE_AS}")
-    header, rows = _table(path, str(text))
-    kind = _kind(header, rows)
-    roster = Roster(path, kind, header, rows, [])
-    if not text.encoding.startswith("utf") and not str(text).isascii():
-        roster.remarks.append(f'{path.name} was read as Western European. If names look wrong, save it as "CSV UTF-8".')
-    seen: dict[tuple[str, ...], int] = {}
-    roles = _roles(header)
-    for line, row in rows.items():
-        person = _person(roster, roles, line, row)
-        if not person:
-            if kind != "canvas" or "total" in map(_word, row):  # Canvas has rows of its own under the header.
-                roster.remarks.append(f"Line {line} of {path.name} names no student, and was left out.")
-        elif (key := person.ids[:1] if kind in ("canvas", "moodle") else (person.name, *person.ids)) not in seen:
-            roster.people.append(person)
-            seen |= {key: line} if person.ids else {}  # With no id, the same name twice is two people.
-        elif kind == "list":
-            roster.remarks.append(f"Line {line} of {path.name} repeats line {seen[key]}, and was left out.")
-        else:
-            raise CourseError(f"Lines {seen[key]} and {line} of {path} have the same id. Export it again.")
-    if not header and len(roster.people) > 2 and [each for each in roster.people if not each.ids] == roster.people[:1]:
-        roster.remarks.append(f'"{roster.people.pop(0).name}", atop {path.name}, was taken for a heading.')
-    if not roster.people:
+    """Of a workbook's sheets, the first that is most like a class list."""
+    rosters = [roster for table in read_tables(path, encoding) if (roster := _roster(path, table)).people]
+    if not rosters:
         raise CourseError(f"The roster {path} lists no student. Give the platform's export, or one name on each line.")
-    return roster
+    best = max(rosters, key=lambda each: (each.kind != "list", _is_familiar(each.table) + bool(each.columns.ids)))
+    if others := ", ".join(f'"{each.table.sheet}"' for each in rosters if each is not best):
+        best.remarks.append(
+            f'The roster is the sheet "{best.table.sheet}" of {path.name}, and not {others}. '
+            "To use another sheet, save it as a file of its own."
+        )
+    return best
 
 
-def grade_column(header: list[str]) -> int | None:
-    """In Moodle's worksheet, in any language, "Grade" is the heading that "Last modified (grade)" ends with."""
-    words = [_clean(each).casefold() for each in header]
-    ends = {end[1] for each in words if (end := re.search(r"\((.+)\)$", each))} | {"grade"}
-    return next((place for place, each in enumerate(words) if each in ends), None)
+def points_line(table: Table) -> int | None:
+    """The line that says what each assignment is out of, in Canvas's export. Canvas does not translate it."""
+    return next((line for line, row in table.cells.items() if "pointspossible" in map(key, row)), None)
 
 
-def _table(path: Path, text: str) -> tuple[list[str], Rows]:
-    """The header, which a bare list lacks, and the rows below it that hold anything."""
-    lines = list(io.StringIO(re.sub(r'(?i)\A\ufeff?"?sep=.[^\r\n]*|\A\ufeff', "", text), newline=""))
-    best, top, delimiter = 0.0, 0, next((each for each in "\t;," if each in text), ",")
-    for each in "\t;,|":  # In a tie the tab wins, so that "Lovelace, Ada" under "Name" stays whole.
-        for place, line in [(at, line) for at, line in enumerate(lines) if line.strip(",;\t \r\n")][:HEADER_WITHIN]:
-            cells = next(csv.reader([line[:20_000]], delimiter=each, skipinitialspace=True))
-            width = (len(cells) > 1) + (sum(map(bool, cells)) > 1)  # "Students" alone may be only a title.
-            score = sum(map(len, _roles(cells).values())) + width / 3
-            if score >= 1 and score > best:
-                best, top, delimiter = score, place, each
-    reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=not best or f"{delimiter} " in lines[top])
-    rows: Rows = {}
-    number = top + 1
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # A worksheet holds each student's online text.
-    for row in reader:
-        if len(spanned := lines[number - 1 : top + reader.line_num]) > 1:
-            try:
-                list(csv.reader(spanned, reader.dialect, strict=True))
-            except csv.Error:
-                raise CourseError(f"Line {number} of {path} opens a quote that is not closed. Correct that.") from None
-        if any(map(_word, row)) and ((best and not rows) or not row[0].startswith("# ")):
-            rows[number] = row
-        number = top + reader.line_num + 1
-    header = rows.pop(top + 1) if best else []
-    for number, row in rows.items():
-        if header and any(map(_clean, row[len(header) :])):
-            raise CourseError(
-                f"Line {number} of {path} has more cells than there are headings. "
-                f'Put quotes around a name with "{delimiter}" in it, or add the heading.'
-            )
-    padded = {number: (row + [""] * len(header))[: len(header) or None] for number, row in rows.items()}
-    return header, {number: row for number, row in padded.items() if row != header}
+def _roster(path: Path, table: Table) -> Roster:
+    worksheet = find_worksheet(table)
+    kind = "moodle" if worksheet else _kind(table)
+    roster = Roster(path, kind, table, _columns(table, kind, worksheet), worksheet=worksheet)
+    people = {line: _person(roster, line) for line in table.rows}
+    if not any(table.header) and len(people) > 2:
+        first, *rest = people.values()
+        if first and not first.ids and all(each and each.ids for each in rest):
+            roster.remarks.append(f'"{first.name}", atop {path.name}, was taken for a heading.')
+            del people[first.line]
+    seen: dict[tuple[str, ...], int] = {}  # Places in roster.people. With no id, the same name twice is two people.
+    for line, person in people.items():
+        if not person:
+            if kind != "canvas" or _TOTALS.intersection(map(key, table.cells[line])):  # Canvas has rows of its own.
+                roster.remarks.append(f"Line {line} of {path.name} names no student, and was left out.")
+            continue
+        identity = person.ids[:1] if kind in ("canvas", "moodle") else (person.name, *person.ids)
+        place = seen.setdefault(identity, len(roster.people)) if person.ids else len(roster.people)
+        if place == len(roster.people):
+            roster.people.append(person)
+            continue
+        earlier = roster.people[place]
+        if kind != "list":
+            raise CourseError(f"Lines {earlier.line} and {line} of {path} have the same id. Export it again.")
+        if more := tuple(each for each in person.groups if each not in earlier.groups):
+            roster.people[place] = replace(earlier, groups=earlier.groups + more)
+        else:
+            roster.remarks.append(f"Line {line} of {path.name} repeats line {earlier.line}, and was left out.")
+    if kind == "list" and any(table.header) and not _is_familiar(table):
+        used = ", ".join(f'"{clean(table.header[at])}"' for at in (*roster.columns.names, *roster.columns.ids))
+        roster.remarks.append(f"Students in {path.name} are known by these columns: {used}.")
+    return _with_groups_split(roster)
 
 
-def _kind(header: list[str], rows: Rows) -> Kind:
-    if _find(header, "endoflineindicator") is not None:
+def _kind(table: Table) -> Kind:
+    """Brightspace ends each row with "#", and Moodle's gradebook with the time of the export, in seconds."""
+    ends = [row[-1] for row in table.cells.values() if row[-1]]
+    if table.find("end-of-line indicator") is not None or (any(table.header) and set(ends) == {"#"}):
         return "brightspace"
-    if _find(header, "student|lastname") is not None and None not in (_find(header, "id"), _find(header, "section")):
-        exported = _find(header, "sisloginid|sisuserid") is not None
-        if exported or any("points possible" in "".join(row).casefold() for row in rows.values()):
-            return "canvas"
-    place, graded = _find(header, _OWN_ID), grade_column(header) is not None
-    numbered = place is not None and any(re.fullmatch(r"\D{4,}\d+", _clean(row[place])) for row in rows.values())
-    if numbered and graded and (_find(header, "maximumgrade|gradecanbechanged") or "(" in "".join(header)):
-        return "moodle"
-    return "list" if _find(header, "lastdownloadedfromthiscourse|coursetotalreal") is None else "moodle gradebook"
+    has_canvas_columns = None not in (table.find("student, last name"), table.find("id"), table.find("section"))
+    if has_canvas_columns and (table.find("SIS login id, SIS user id") is not None or points_line(table)):
+        return "canvas"
+    has_items = any(clean(each).endswith((")", "）")) for each in table.header)  # Such as "Course total (Real)".
+    has_time = all(re.fullmatch(r"[12]\d{9}", each) for each in ends) and len({each[:7] for each in ends}) == 1
+    if table.find("last downloaded from this course, course total (real)") is not None or (has_items and has_time):
+        return "moodle gradebook"
+    return "list"
 
 
-def _person(roster: Roster, roles: dict[str, list[int]], line: int, row: list[str]) -> Person | None:
-    cells = [_clean(each) for each in row]
-    if not roster.header:
-        ids = [each for each in cells if "@" in each or (re.search(r"\d", each) and " " not in each)]
-        words = [each for each in cells if each and each not in ids]
-        return Person(" ".join(words) or ids[0], tuple(ids), line)
+def _columns(table: Table, kind: Kind, worksheet: Worksheet | None) -> Columns:
+    """A platform's marks, dates and comments are blanked first, so that none is taken for a name or an id."""
+    header = list(map(clean, table.header))
+    if header == [""]:  # A name, an id or an address on each line.
+        return Columns(names=(0,))
+    places = range(len(header))
+    if worksheet:
+        end = worksheet.status or worksheet.grade
+        personal = [at for at in places if at != worksheet.identifier and (at < end or role(header[at]))]
+    elif kind == "list":
+        personal = list(places)
+    else:
+        marks = next((at for at in places if header[at].endswith((")", "）", ">"))), len(header) - (kind != "canvas"))
+        personal = [at for at in places if at < marks or role(header[at])]
+    rows = [[cell if at in personal else "" for at, cell in enumerate(row)] for row in table.cells.values()]
+    columns = find_columns(header, rows)
+    if worksheet and worksheet.group:
+        return replace(columns, groups=(worksheet.group,))
+    if kind == "brightspace":
+        marked = [at for at in personal if any(re.match("#.", row[at]) for row in rows)]
+        return replace(columns, ids=tuple(dict.fromkeys([*columns.ids, *marked])))
+    if not (columns.names or columns.ids) and (filled := [at for at in places if any(row[at] for row in rows)]):
+        return replace(columns, names=(filled[0],))
+    return columns
 
-    def held(*wanted: str) -> list[str]:
-        return [cells[place] for role in wanted for place in roles.get(role, ()) if cells[place]]
 
-    whole = held("first", "last") if "last" in roles and "first" in roles else held("first") + held("name")[:1]
-    name, ids = " ".join(whole or held("name")[:1] or held("last")), held("github", "login", "id", "email")
-    ids, groups = [each.removeprefix("#") for each in ids], tuple(held("group"))
-    if "github" in roles and (place := roster.column("identifier")) is not None:
-        name = cells[place] or name  # GitHub Classroom's "name" is whatever the student's profile says.
-    if roster.kind not in ("canvas", "moodle"):
-        is_label = not ids and re.fullmatch(f"totals?|count|average|{_HEADINGS['name']}", _word(name))
-        return Person(name or ids[0], tuple(ids), line, False, groups) if (name or ids) and not is_label else None
-    own = cells[roster.column(_OWN_ID) or 0]
-    if _word(own) == "total" or (not own and _word(name) in ("", "pointspossible", "total")):
+def _person(roster: Roster, line: int) -> Person | None:
+    table, columns, worksheet = roster.table, roster.columns, roster.worksheet
+    row = table.cells[line]
+    name = " ".join(row[at] for at in columns.names if row[at])
+    ids = [id for at in columns.ids if (id := plain_id(row[at]))]
+    groups = tuple(row[at] for at in columns.groups if key(row[at]))
+    if table.find("GitHub username") is not None and (place := table.find("identifier")) is not None:
+        name = row[place] or name  # GitHub Classroom's "name" is whatever the student's profile says.
+    if not (worksheet or roster.kind == "canvas"):
+        label = name if is_name(name) else next(filter(None, row), "")
+        if key(label) in _TOTALS and not any(is_address(each) or is_id(each) for each in ids):
+            return None
+        ids = ids or ([name] if is_address(name) or is_id(name) else [])
+        is_student = ids or (name and role(name) != "name")
+        return Person(name or ids[0], tuple(ids), line, groups=groups) if is_student else None
+    own = row[worksheet.identifier if worksheet else table.find("id") or 0]
+    name = worksheet.name(line) if worksheet else name
+    if key(own) in _TOTALS or (not own and key(name) in {"", "pointspossible", *_TOTALS}):
         return None
-    if not (number := re.fullmatch(r"(\d+)(?:\.0+)?" if roster.kind == "canvas" else r"\D+(\d+)", own)):
+    number = worksheet.participant(line) if worksheet else plain_id(own.removesuffix(".00"))
+    if not number.isdecimal():
         raise CourseError(
             f'Line {line} of {roster.path} has "{own}" where the platform\'s id should be. A spreadsheet may have '
             "changed it. Export the file again, and use it without saving it."
         )
-    if roster.kind == "moodle" and not name:
-        name = "" if roster.column("status|statut|estado|stato") == 1 else cells[1]  # Blind marking gives no names.
-    status = roster.column("status")
-    late = status is not None and bool(re.search(r"\blate\b", cells[status]))
-    return Person(name or own, (number[1], *ids), line, late, groups)
+    late = bool(worksheet and worksheet.is_late(line))
+    return Person(name or own, tuple(dict.fromkeys([number, *ids])), line, late, groups)
 
 
-def _roles(header: list[str]) -> dict[str, list[int]]:
-    words = [_word(each) for each in header]
-    found = {role: [at for at, one in enumerate(words) if re.fullmatch(like, one)] for role, like in _HEADINGS.items()}
-    return {role: places for role, places in found.items() if places}
+def _with_groups_split(roster: Roster) -> Roster:
+    """A cell may list several groups. But "Ada, Alan" is one, unless Ada or Alan is a group in another cell too."""
+    if roster.worksheet:
+        return roster
+    parts = {cell: re.split(r"\s*[,;]\s*", cell) for person in roster.people for cell in person.groups}
+    uses = Counter(part for each in parts.values() for part in set(each))
+    is_plural = any(key(roster.table.header[at]).endswith("s") for at in roster.columns.groups)
+
+    def split(cell: str) -> list[str]:
+        is_list = is_plural or ";" in cell or any(uses[part] > 1 for part in parts[cell])
+        return [part for part in parts[cell] if part] if is_list else [cell]
+
+    people = [replace(each, groups=tuple(one for cell in each.groups for one in split(cell))) for each in roster.people]
+    return replace(roster, people=people)
 
 
-def _find(header: list[str], heading: str) -> int | None:
-    return next((place for place, each in enumerate(header) if re.fullmatch(heading, _word(each))), None)
-
-
-def _word(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", _clean(heading).casefold())
-
-
-def _clean(cell: str) -> str:
-    """Excel keeps the zeros of an id that is written ="007", or '007."""
-    text = " ".join(unicodedata.normalize("NFC", tidy(cell)).split())
-    return re.sub(r"""^="(.*)"$|^'(\d+)$""", r"\1\2", text)
+def _is_familiar(table: Table) -> bool:
+    """Whether a heading says where the names are."""
+    return any(role(each) in ("name", "first", "last") for each in table.header)

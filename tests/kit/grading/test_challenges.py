@@ -62,7 +62,7 @@ def test_a_platform_gets_the_mark_alone(graded):
     roster = "Student,ID,SIS Login ID,Section,Week 1 (7)\n    Points Possible,,,,30\nAda,1,ada,A,\nBen,2,ben,A,\n"
     files = {"ada_1_11_a.ipynb": WITHOUT, "ben_2_22_a.ipynb": CLASS["challenge/a.ipynb"]}
     out = graded(files, "--column", "Week 1", roster=roster).out
-    assert [row["Week 1 (7)"] for row in table(out / "canvas-import.csv")] == ["30", "30", "0"]
+    assert [row["Week 1 (7)"] for row in table(out / "canvas-import.csv")] == ["30", "0"]
 
 
 def test_a_missing_notebook_is_marked_out_of_the_exercises_alone(graded):

@@ -1,48 +1,17 @@
-"""Reading a roster, matching hand-ins to it, and writing the platform's files. No kernel is started."""
+"""Reading a roster and matching hand-ins to it. No kernel is started."""
 
 import csv
 import io
-import zipfile
 
 import pytest
 
+from course_kit.grading import workbooks
 from course_kit.grading.roster import read_roster
 from course_lib.errors import CourseError
-from tests.kit.grading.samples import BLANK, FIRST, SOLVED, write
+from tests.kit.grading.rosters import BRIGHTSPACE, CANVAS, FROM_CANVAS, FROM_MOODLE, MOODLE, cells, ods, xlsx
+from tests.kit.grading.samples import BLANK, SOLVED, write, zipped
 
-CANVAS = """\
-Student,ID,SIS User ID,SIS Login ID,Section,Essay (7),Week 1 (8),Current Score
-,,,,,Manual Posting,,
-    Points Possible,,,,,20.00,10.00,(read only)
-"Lovelace, Ada",11,00123,ada,A,18.50,,92.50
-"Lovelace, Ada",12,00124,ada2,B,EX,1.00,
-"Müller, Zoë",13,00125,zoe,A,,,
-"Kay, Alan",14,00126,kay,A,,EX,
-"Student, Test",15,,3fa9,A,,,
-"""
-FROM_CANVAS = {
-    "lovelaceada_11_100_a.ipynb": SOLVED,
-    "lovelaceada_11_101_b.ipynb": FIRST,
-    "lovelaceada_LATE_12_102_a.ipynb": SOLVED,
-    "droppedout_99_103_a.ipynb": SOLVED,
-}
-MOODLE = """\
-Identifier,Full name,Email address,Status,Grade,Maximum grade,Grade can be changed,Last modified (grade),Comments
-Participant 11,Ada Lovelace,a@x.org,Submitted for grading,,100.00,Yes,-,"Two
-lines"
-Participant 12,Ada Lovelace,b@x.org,Submitted for grading - 2 hours late,,100.00,Yes,-,
-Participant 13,Zoë Müller,z@x.org,No submission - Assignment is overdue by: 1 day,,100.00,Yes,-,
-Participant 14,Alan Kay,k@x.org,Submitted for grading,,100.00,Yes,-,
-"""
-FROM_MOODLE = {
-    "Ada Lovelace_11_assignsubmission_file/a.ipynb": SOLVED,
-    "Ada Lovelace_12_assignsubmission_file/a.ipynb": FIRST,
-}
 LIST = 'Name,Email\n"Lovelace, Ada",ada@x.org\nZoë Müller,zoe@x.org\n'
-
-
-def cells(text):
-    return list(csv.reader(io.StringIO(text, newline="")))
 
 
 def saved(text, delimiter=",", above="", **options):
@@ -51,17 +20,12 @@ def saved(text, delimiter=",", above="", **options):
     return above + file.getvalue()
 
 
-def imported(result, platform):
-    return cells((result.out / f"{platform}-import.csv").read_bytes().decode())
-
-
-def with_column(text, place, values):
-    return [[*row[:place], value, *row[place + 1 :]] for row, value in zip(cells(text), values, strict=True)]
-
-
 SAVINGS = {
     "BOM": lambda text: saved(text).encode("utf-8-sig"),
-    "semicolons, Windows": lambda text: saved(text, ";").encode("cp1252"),
+    "semicolons": lambda text: saved(text, ";").encode(),
+    "UTF-32": lambda text: saved(text).encode("utf-32"),
+    "xlsx": lambda text: xlsx({"Class": [["Students"], [], *cells(text)]}),
+    "ods": lambda text: ods(cells(text)),
     "Unicode text": lambda text: saved(text, "\t").encode("utf-16"),
     "old Mac lines": lambda text: saved(text, lineterminator="\r", quoting=csv.QUOTE_ALL).encode(),
     "sep=": lambda text: saved(text, ";", "sep=;\r\n").encode(),
@@ -71,12 +35,148 @@ SAVINGS = {
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
-@pytest.mark.parametrize("text", [CANVAS, MOODLE, LIST], ids=["canvas", "moodle", "list"])
+@pytest.mark.parametrize("text", [CANVAS, MOODLE, BRIGHTSPACE, LIST], ids=["canvas", "moodle", "brightspace", "list"])
 def test_a_roster_reads_the_same_however_it_is_saved(tmp_path, text, saving):
     write(tmp_path, {"clean": text.encode(), "saved": SAVINGS[saving](text)})
     clean, other = (read_roster(tmp_path / name) for name in ("clean", "saved"))
     assert [(each.name, each.ids) for each in other.people] == [(each.name, each.ids) for each in clean.people]
-    assert (other.kind, other.header, [*other.rows.values()]) == (clean.kind, clean.header, [*clean.rows.values()])
+    assert (other.kind, other.table.header) == (clean.kind, clean.table.header)
+    assert [*other.table.cells.values()] == [*clean.table.cells.values()]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(data, encoding=None):
+        write(tmp_path, {"roster": data.encode() if isinstance(data, str) else data})
+        return read_roster(tmp_path / "roster", encoding)
+
+    return run
+
+
+def people(roster):
+    return [(each.name, *each.ids) for each in roster.people]
+
+
+ADA, ALAN = ("Ada Lovelace", "20260017", "ada@x.org"), ("Alan Kay", "20260042", "kay@x.org")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Numéro étudiant;Prénom;Nom;Année;Section;Courriel;Tuteur;TP1;Note;Né le",
+        "Номер;Имя;Фамилия;Год;Поток;Почта;Куратор;ДЗ 1;Оценка;Дата рождения",
+        "学籍番号;名;姓;年度;クラス;メール;担任;課題1;点数;生年月日",
+        "מספר;פרטי;משפחה;שנה;כיתה;דואר;מנחה;תרגיל;ציון;תאריך",
+        "Orodha ya darasa\n\nNambari;Jina;Ukoo;Mwaka;Darasa;Barua pepe;Mwalimu;Zoezi;Alama;Tarehe",
+        "",
+    ],
+    ids=["French", "Russian", "Japanese", "Hebrew", "Swahili", "none"],
+)
+def test_ids_and_names_are_known_by_their_values(read, header):
+    rows = (
+        "20260017;Ada;Lovelace;2025;CS101;ada@x.org;t@x.org;100;17,50;2005-12-10\n"
+        "20260042;Alan;Kay;2026;CS102;kay@x.org;t@x.org;85;9,25;2006-05-17"
+    )
+    assert people(read(f"{header}\n{rows}")) == [ADA, ALAN]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Nr,Öğrenci,Puan\n1,Ada Lovelace,850\n2,Alan Kay,920", [ADA[:1], ALAN[:1]]),
+        ('Öğrenci,Numara,Puan\nAda Lovelace,"20,260,017",85.50\nAlan Kay,20260042.0,90.00', [ADA[:2], ALAN[:2]]),
+        ("ada-l\nAlanKay\nzoe9\nbo2", [("ada-l",), ("AlanKay",), ("zoe9",), ("bo2",)]),
+        ("Ada Lovelace,al7\nAlan Kay,ak12", [(ADA[0], "al7"), (ALAN[0], "ak12")]),
+        ("Code,Name,Level,Born\nAB1001,Ada Lovelace,2,2005-12-10", [(ADA[0], "AB1001")]),
+        ("Sıra,Öğrenci\n101,Ada Lovelace\n102,Alan Kay", [(ADA[0], "101"), (ALAN[0], "102")]),
+        ("Student,Full name\n20260017,Ada Lovelace\n20260042,Alan Kay", [ADA[:2], ALAN[:2]]),
+        ("Name,Surname,Attendance\nAda,Lovelace,present\nAlan,Kay,absent", [ADA[:1], ALAN[:1]]),
+        ("Full name,First name\nAda Lovelace,Ada\nAlan Kay,Alan", [ADA[:1], ALAN[:1]]),
+        ("Nimi,Tunnus\nAda Lovelace,alove\nAlan Kay,akay", [(ADA[0], "alove"), (ALAN[0], "akay")]),
+        (
+            "学部,学生,番号\n工学部,山田太郎,B2601\n工学部,佐藤花子,B2602",
+            [("山田太郎", "B2601"), ("佐藤花子", "B2602")],
+        ),
+        ("Courriel\nada@x.org\nkay@x.org", [(ADA[2],) * 2, (ALAN[2],) * 2]),
+        ("Ada Lovelace,12\nAlan Kay,absent\nZoë Müller,9", [ADA[:1], ALAN[:1], ("Zoë Müller",)]),
+        ("Ada Lovelace,Student\nAlan Kay,Student", [ADA[:1], ALAN[:1]]),
+    ],
+)
+def test_other_columns_are_not_taken_for_ids_or_names(read, text, expected):
+    assert people(read(text)) == expected
+
+
+def test_columns_that_were_chosen_by_their_values_are_named(read):
+    assert read("Nimi,Posti\nAda Lovelace,ada@x.org").remarks == [
+        'Students in roster are known by these columns: "Nimi", "Posti".'
+    ]
+
+
+def test_brightspace_ids_lose_their_hash(read):
+    roster = read(BRIGHTSPACE)
+    assert (roster.kind, people(roster)[0]) == ("brightspace", ("Ada Lovelace", "ada", "00123", "ada@x.org"))
+
+
+@pytest.mark.parametrize(
+    ("text", "groups"),
+    [
+        ("Name,Team,Lab group\nAda,Red,2\nAlan,,3", [("Red", "2"), ("3",)]),
+        ("Nom;Équipe;Section\nAda;Rouge;A\nAlan;Bleu;B", [("Rouge",), ("Bleu",)]),
+        ("Name,Project\nAda,Group 1\nAlan,Group 2", [("Group 1",), ("Group 2",)]),
+        ('Name,Groups\nAda,"Red, Blue"\nAlan,Green', [("Red", "Blue"), ("Green",)]),
+        ('Name,Group\nAda,"Ada, Alan"\nAlan,"Ada, Alan"', [("Ada, Alan",)] * 2),
+        ("name,canvas_user_id,sections,group_name,canvas_group_id\nAda,1,A,Red,7001\nAda,1,A,Up,7002", [("Red", "Up")]),
+        (CANVAS.replace("Essay", "Group essay"), [()] * 5),
+    ],
+    ids=["two columns", "French", "by value", "several", "a comma", "Canvas's groups", "Canvas's gradebook"],
+)
+def test_groups_are_read_as_written(read, text, groups):
+    assert [each.groups for each in read(text).people] == groups
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Иван Петров", "cp1251"),
+        ("Łukasz Żak", "cp1250"),
+        ("山田 太郎", "cp932"),
+        ("Zoë Müller", "cp1252"),
+        ("Ada Lovelace", "utf-16-le"),
+    ],
+)
+def test_an_encoding_is_never_guessed(read, name, encoding):
+    with pytest.raises(CourseError, match=r"is not UTF-8.*--encoding"):
+        read(name.encode(encoding))
+    roster = read(name.encode(encoding), encoding)
+    assert (people(roster), roster.encoding) == ([(name,)], encoding)
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_unicode_is_read_as_unicode_whatever_the_option_says(read, saved_as):
+    roster = read("Иван Петров".encode(saved_as), "cp850")
+    assert (people(roster), roster.encoding) == ([("Иван Петров",)], None)
+
+
+def test_an_encoding_that_does_not_fit_is_refused(read):
+    with pytest.raises(CourseError, match="neither UTF-8 nor ascii"):
+        read("Zoë".encode("cp1252"), "ascii")
+
+
+def test_a_workbook_gives_its_class_list_and_whole_numbers(read):
+    rows = [["Autumn"], [], ["Name", "ID", "Mark"], ["Ada Lovelace", 123.0, 17.5], ["Alan Kay", "007", 9]]
+    roster = read(xlsx({"Notes": [["Bring a pen"]], "Empty": [], "Class": rows}))
+    assert [(each.name, each.ids, each.line) for each in roster.people] == [
+        ("Ada Lovelace", ("123",), 4),
+        ("Alan Kay", ("007",), 5),
+    ]
+    assert 'the sheet "Class" of roster, and not "Notes"' in roster.remarks[0]
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_CELLS"])
+def test_a_huge_workbook_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(workbooks, limit, 5000)
+    with pytest.raises(CourseError, match="workbook .* is too large"):
+        read(xlsx({"Class": [["Ada"] * 10] * 501}))
 
 
 @pytest.mark.parametrize(
@@ -142,73 +242,14 @@ def test_a_row_of_totals_is_nobody(graded, roster, files):
     assert "Total" not in result.book and "names no student, and was left out" in result.said
 
 
-def test_canvas_gets_a_new_column_and_nothing_else_changes(graded):
-    result = graded(FROM_CANVAS, roster=CANVAS)
-    assert imported(result, "canvas") == with_column(CANVAS, 8, ["Lessons 00, 02", "", "4", "4", "3", "0", "0", ""])
-    assert result.totals == {
-        "droppedout": 3,
-        "Kay, Alan": 0,
-        "Lovelace, Ada (11)": 4,
-        "Lovelace, Ada (12)": 3,
-        "Müller, Zoë": 0,
-    }
-    assert "not on the roster: droppedout" in result.said and "Handed in nothing: Müller, Zoë" in result.said
-    with zipfile.ZipFile(result.out / "canvas-feedback.zip") as archive:
-        assert archive.namelist() == ["lovelaceada_11_101_feedback.html", "lovelaceada_LATE_12_102_feedback.html"]
-        assert b"3 of 4" in archive.read("lovelaceada_LATE_12_102_feedback.html")
-
-
-@pytest.mark.parametrize("column", ["week 1", "Week 1 (8)", "8"])
-def test_a_column_of_canvas_is_scaled_and_an_excuse_is_kept(graded, column):
-    roster = CANVAS.replace("10.00", '"10,00"')
-    result = graded(FROM_CANVAS, "--column", column, roster=roster)
-    assert imported(result, "canvas") == with_column(roster, 6, ["Week 1 (8)", "", "10,00", "10", "7.5", "0", "EX", ""])
-    assert "no new mark for Kay, Alan (excused" in result.said
-
-
-def test_nobody_gets_a_zero_while_a_hand_in_might_be_theirs(graded):
-    result = graded({"ada2/a.ipynb": SOLVED, "zoey/a.ipynb": SOLVED}, roster=CANVAS)
-    assert [row[-1] for row in imported(result, "canvas")[3:]] == ["", "3", "", "", ""]
-
-
-def test_moodles_worksheet_is_filled_in(graded):
-    result = graded(FROM_MOODLE, roster=MOODLE)
-    assert imported(result, "moodle") == with_column(MOODLE, 4, ["Grade", "75", "25", "0", ""])
-    assert [row["late"] for row in result.book.values()] == ["", "yes", "", ""]
-    assert "Alan Kay (submitted, but not in this download)" in result.said
-    with zipfile.ZipFile(result.out / "moodle-feedback.zip") as archive:
-        assert archive.namelist() == [f"Ada Lovelace_{id}_assignsubmission_file_feedback.html" for id in (11, 12)]
-    assert not list(graded({}).out.glob("moodle-*"))
-
-
-@pytest.mark.parametrize(
-    ("name", "roster"),
-    [
-        ("Participant", "Identifier,Status,Grade,Maximum Grade\nParticipant 11,,,6.00"),
-        (
-            "Al Kay",
-            "ID;Vollständiger Name;Bewertung;Bestwertung;Zuletzt geändert (Bewertung)\nTeilnehmer/in11;Al Kay;;6,00;-",
-        ),
-    ],
-    ids=["blind", "German"],
-)
-def test_other_worksheets_of_moodle(graded, name, roster):
-    assert imported(graded({f"{name}_11_assignsubmission_file/a.ipynb": SOLVED}, roster=roster), "moodle")[1][2] == "6"
-
-
-def test_moodles_gradebook_gets_a_new_column(graded):
-    roster = (
-        "First name,Last name,Email address,Course total (Real),Last downloaded from this course\nAl,Kay,k@x.org,-,1"
-    )
-    result = graded({"Al Kay_5_assignsubmission_file/a.ipynb": SOLVED}, roster=roster)
-    assert imported(result, "moodle") == with_column(roster, 5, ["Lesson 02", "3"])
-
-
 @pytest.mark.parametrize(
     ("roster", "options", "reason"),
     [
         (b"", (), "lists no student"),
-        (b"PK\x03\x04\0\0", (), "CSV UTF-8"),
+        (b"PK\x03\x04\0\0", (), "as a workbook.*CSV UTF-8"),
+        (b"\xd0\xcf\x11\xe0" + b"\xff" * 600, (), "as a workbook"),
+        (zipped({"word/document.xml": "<a/>"}), (), "as a workbook"),
+        (b"%PDF-1.7", (), "a document"),
         ("Name,Email\nLovelace, Ada,a@x.org", (), "Line 2 .* more cells"),
         ('Name\n"Ada Lovelace\nAlan Kay\n', (), "Line 2 .* quote"),
         ("Somebody Else", (), "No hand-in matches"),
