@@ -25,7 +25,8 @@ PYTHON = str(VENV / ("Scripts/python.exe" if WINDOWS else "bin/python"))
 STATE = VENV / "course-state.txt"  # CREATING, then INSTALLING, and only at the very end the fingerprint.
 WHEELS = ROOT / "wheels"
 CREATING, INSTALLING = "1 creating", "1 installing"
-SPARE = ("xllamacpp", "playwright")  # The built-in model's engine, and the browser tests' driver. No lesson needs them.
+# The built-in model's engine, the browser tests' driver, and one of the grader's sandboxes. No lesson needs them.
+SPARE = ("xllamacpp", "playwright", "sandlock")
 SHORTER_LOCK = VENV / "requirements-here.txt"  # The lock without those of them that have no wheel for this computer.
 ENGINE_CHECK = "from course_model.engine_check import engine_problem; print(engine_problem() or '')"
 

@@ -13,7 +13,7 @@ import typer
 from course_lib.errors import CourseError
 
 from . import model_commands
-from .grading.layouts import Layout
+from .grading.identity.layouts import Layout
 
 if TYPE_CHECKING:
     from .workspace import Copied
@@ -226,10 +226,13 @@ def grade(
     jobs: Annotated[int | None, typer.Option(min=1, help="Notebooks at once.", show_default="one a core")] = None,
     timeout: Annotated[int, typer.Option(min=1, help="Seconds for a cell. A notebook has ten times as long.")] = 30,
     memory: Annotated[int, typer.Option(min=256, help="Megabytes for a notebook.")] = 2048,
+    no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="Run students' code as you, unconfined.")] = False,
 ) -> None:
-    """For instructors: run and mark a class's notebooks. This runs their code as you, and is not a sandbox."""
+    """For instructors: run and mark a class's notebooks, each in a sandbox."""
     from .grading import grade as grading
     from .grading import plan as planning
+    from .grading.running.limited_kernel import Limits
+    from .grading.running.sandbox import Sandbox, find_sandbox
 
     if not (out or dry_run):
         raise typer.BadParameter("name a folder for the marks, or add --dry-run.", param_hint="--out")
@@ -246,8 +249,9 @@ def grade(
     if dry_run:
         print(planning.preview(plan))
     elif out:
-        print(planning.introduce(plan), flush=True)
-        print(grading.describe(grading.grade(plan, out, jobs=jobs, seconds=timeout, megabytes=memory)))
+        sandbox = Sandbox.none if no_sandbox else find_sandbox()
+        print(planning.introduce(plan), sandbox.words, sep="\n", flush=True)
+        print(grading.describe(grading.grade(plan, out, Limits(sandbox, timeout, memory), jobs)))
 
 
 @app.command()

@@ -16,10 +16,9 @@ from course_lib.errors import CourseError
 from course_lib.exercises import progress_file
 from course_lib.patterns.printable import printable
 
-from .grading.entries import NOTEBOOK, Entry, Refused, on_disk
-from .grading.handins import MOST_FILES, NOTEBOOK_MB
+from .grading.files.entries import NOTEBOOK, PROGRESS, Entry, Refused, on_disk
+from .grading.files.handins import MOST_FILES, NOTEBOOK_MB
 from .stamp import fingerprint, stamp_of
-from .submit import PROGRESS
 from .updating.backups import back_up
 
 _NOT_PORTABLE = re.compile(r'[<>:"|?*%]')  # In a name, Windows refuses these, or else JupyterLite does.

@@ -12,11 +12,9 @@ from course_lib.exercises import progress_file
 from course_lib.paths import command
 
 from .grading.assignments import Assignment, assignments, recognise
-from .grading.entries import is_clutter, tidy
-from .grading.handins import read_notebook
+from .grading.files.entries import PROGRESS, is_clutter, tidy
+from .grading.files.handins import read_notebook
 from .leaked_keys import find_key, own_keys
-
-PROGRESS = "course-progress.json"  # The progress file's name in the zip, where it is not hidden.
 
 
 def submit(folder: Path, name: str | None = None, out: Path | None = None) -> str:

@@ -17,7 +17,7 @@ from course_lib import paths
 from course_lib.errors import CourseError
 
 from .. import restore, workspace
-from ..grading.entries import is_clutter
+from ..grading.files.entries import is_clutter
 from ..submit import submit
 
 Json = dict[str, Any]

@@ -8,7 +8,7 @@ from pathlib import Path
 from course_lib.errors import CourseError
 from course_lib.exercises.catalogue import checks_file, exercises_in, lesson_paths, title_of
 
-from .handins import Handin
+from .files.handins import Handin
 
 _DEFINITION = re.compile(r"^[ \t]*(?:async +)?(?:def|class) +(\w+)|^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 

@@ -1,4 +1,4 @@
-"""What the course itself put in a notebook: its starter code, its solutions, and the exercises of its edition."""
+"""What the course itself put in a notebook: its starter code and its solutions, in each edition."""
 
 import ast
 import json
@@ -12,7 +12,7 @@ from course_lib.exercises.catalogue import catalogue
 from course_lib.paths import notebooks_dir, solutions_dir
 
 from ..stamp import fingerprint, stamp_of
-from .handins import Cell, Handin
+from .files.handins import Cell, Handin
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ def is_starter(lesson: str, exercise: str, cell: Cell) -> bool:
 
 
 def is_untouched(lesson: str, handin: Handin) -> bool:
-    given = _given(lesson)
-    return _prints(handin) <= {*given.today.values(), *given.first.values()}
+    """Whether all of its code is as some edition gave it. Its own stamp tells of the editions between."""
+    given, stamped = _given(lesson), {pair.partition(":")[2] for pair in handin.stamp.split()}
+    return _prints(handin) <= {*given.today.values(), *given.first.values(), *stamped}
 
 
 def is_our_solution(lesson: str, handin: Handin) -> bool:
@@ -47,19 +48,6 @@ def is_our_solution(lesson: str, handin: Handin) -> bool:
         return True
     in_solutions = "solutions" in handin.file.casefold().split("/")[:-1]
     return in_solutions and any(answers and answers <= _prints(handin) for answers in _given(lesson).solved)
-
-
-def added_since(lesson: str, handin: Handin) -> list[str]:
-    """Today's exercises that this notebook's edition did not have. Those of the first edition are always due."""
-    given, prints = _given(lesson), _prints(handin)
-    first, had = set(given.first.values()), {pair.partition(":")[0] for pair in handin.stamp.split()}
-    only_today = set(given.today.values()) - first
-    is_first = bool(first) and not prints & only_today and (handin.claims or 2 * len(prints & first) > len(prints))
-    if not (had or is_first):
-        return []
-    code = "\n".join(cell.source for cell in handin.cells)
-    absent = {name: cell["id"] for name, cell in given.exercises.items() if f'check("{name}")' not in code}
-    return [name for name, id in absent.items() if id not in had and id not in given.first]
 
 
 def _print(cell: Cell) -> str:

@@ -1,9 +1,7 @@
 """Grade a class: several notebooks at once, and only a few students in memory at a time."""
 
-import os
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,54 +12,46 @@ from course_lib.display.view import count
 from course_lib.errors import CourseError
 from course_lib.patterns.printable import printable
 
-from . import uploads
 from .assignments import Assignment
-from .editions import added_since
-from .handins import Handin
-from .limited_kernel import Limits, refuse_env_file
-from .marking import Marked, mark
-from .output import Output
+from .files.handins import Cell, Handin
+from .identity.students import Student, some
 from .piles import MOST_COPIES, Pile, sort
 from .plan import Plan
-from .reports import Grade, Reports
-from .students import Student
+from .results import uploads
+from .results.output import Output
+from .results.reports import Grade, Reports
+from .running.limited_kernel import Limits
+from .running.marks import Marked
+from .running.runs import Run, Runs, cores
+from .running.sandbox import Sandbox, refuse_if_readable
 
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.
 TABLES = ("grades.csv", "gradebook.csv", *uploads.FILES)
 
-_Runs = dict[str, list[tuple[str, Future[Marked]]]]  # For each lesson, its files and their marks to come.
+_Started = dict[str, list[tuple[str, Run]]]  # For each lesson, its files and their runs.
 
 
-def grade(
-    plan: Plan,
-    out: Path,
-    *,
-    jobs: int | None = None,
-    seconds: float = Limits.seconds,
-    megabytes: int = Limits.megabytes,
-) -> Reports:
+def grade(plan: Plan, out: Path, limits: Limits, jobs: int | None = None) -> Reports:
     """Carry out the plan, and write the reports to `out`."""
     out = out.expanduser().resolve()
-    if out.is_relative_to(plan.path) or plan.path.is_relative_to(out / "feedback"):
-        raise CourseError(f"The reports would land among the submissions in {plan.path}. Give --out another folder.")
-    if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
-        raise CourseError(f"A report would replace {clash.pop()}. Rename that file, or give --out another folder.")
-    refuse_env_file()
+    _check_places(plan, out, limits.sandbox)
     output = Output(out)
     try:
         (out / "feedback").mkdir(parents=True, exist_ok=True)
         for table in filter(Path.exists, (out / name for name in TABLES)):
             table.open("ab").close()  # Excel locks it. Better to learn that now than at the end.
         reports = Reports(output, {name: each.title for name, each in plan.known.items()}, plan.found.remarks)
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
-            task = bar.add_task("Notebooks", total=plan.runs)
-            _run(plan, reports, Limits(seconds, megabytes), jobs or cores(), lambda _: bar.advance(task))
-        reports.finish()
-        for name in uploads.FILES:  # One from an earlier grading must not be uploaded as this one's.
-            output.remove(name)
-        if plan.upload:
-            reports.uploads = uploads.write_upload(plan.upload, reports, plan.found.unsettled)
-        output.save_manifest()
+        try:
+            with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+                task = bar.add_task("Notebooks", total=plan.runs)
+                _run(plan, reports, limits, jobs or cores(), lambda: bar.advance(task))
+            reports.finish()
+            for name in uploads.FILES:  # One from an earlier grading must not be uploaded as this one's.
+                output.remove(name)
+            if plan.upload:
+                reports.uploads = uploads.write_upload(plan.upload, reports, plan.found.unsettled)
+        finally:
+            output.save_manifest()
     except OSError as error:
         raise CourseError(
             f"Grading stopped at {error.filename or out}: {error.strerror or error}. The submissions are unchanged.\n"
@@ -83,68 +73,81 @@ def describe(reports: Reports) -> str:
     ]
     if any(row.challenges_total for row in rows):
         lines.append(f"Challenges passed: {sum(row.challenges_passed for row in rows)}. They are in no mark.")
+    if reports.retried:
+        lines.append(f"Run again alone, because time ran out: {count(reports.retried, 'notebook')}.")
     if reports.cut_short:
         lines.append(
-            f"Time ran out for {printable('; '.join(reports.cut_short))}, so their marks may be too low. "
-            "If this computer was busy, grade again with --jobs 1 and a larger --timeout."
+            f"Time ran out for {'; '.join(reports.cut_short)}, even alone, so their marks may be too low. "
+            "If their code is only slow, grade again with a larger --timeout."
         )
-    return "\n".join(lines)
+    if kept := reports.output.kept:
+        lines.append(
+            f"Changed by hand since the last grading: {some(kept)}. Your versions are now in {reports.output.edited}. "
+            "The new files have none of those changes."
+        )
+    return printable("\n".join(lines))
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _check_places(plan: Plan, out: Path, sandbox: Sandbox) -> None:
+    if out.is_relative_to(plan.path) or plan.path.is_relative_to(out / "feedback"):
+        raise CourseError(f"The reports would land among the submissions in {plan.path}. Give --out another folder.")
+    if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
+        raise CourseError(f"A report would replace {clash.pop()}. Rename that file, or give --out another folder.")
+    if sandbox is not Sandbox.none:
+        checks = [path for each in plan.known.values() for path in each.private]
+        refuse_if_readable(filter(None, [plan.path, plan.roster, out, *checks]))
 
 
-def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, done: Callable[[object], None]) -> None:
-    waiting: deque[tuple[Student, Pile, _Runs]] = deque()
+def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Callable[[], object]) -> None:
+    waiting: deque[tuple[Student, Pile, _Started]] = deque()
+    runs, shared = Runs(limits, jobs, on_done), plan.found.shared_files()
+    of_groups: dict[tuple[str, tuple[Cell, ...]], Run] = {}
 
-    def start(handin: Handin, assignment: Assignment) -> tuple[str, Future[Marked]]:
-        added = added_since(assignment.name, handin)
-        due = {name: defines for name, defines in assignment.exercises.items() if name not in added}
-        future = pool.submit(mark, handin.cells, replace(assignment, exercises=due), limits)
-        future.add_done_callback(done)
-        return handin.file, future
+    def start(student: Student, handin: Handin, assignment: Assignment) -> tuple[str, Run]:
+        """A group's notebook is run once, so that its members get one mark."""
+        started, key = {} if shared.isdisjoint(student.files) else of_groups, (assignment.name, handin.cells)
+        if key not in started:
+            started[key] = runs.start(handin.cells, assignment)
+        return handin.file, started[key]
 
     def report_oldest() -> None:
-        student, pile, runs = waiting.popleft()
-        grades = [_best(each, pile, runs[each.name]) for each in plan.wanted]
+        student, pile, started = waiting.popleft()
+        results = {lesson: [(file, runs.result(run)) for file, run in each] for lesson, each in started.items()}
+        grades = [_best(each, pile, results[each.name]) for each in plan.wanted]
         strays = pile.notes.get("", [])
-        if not grades or (strays and all(runs.values())):  # Otherwise, the row of a missing lesson tells of them.
-            grades.append(Grade("", 0, tuple(strays or ["No notebook was found."])))
+        if not grades or (strays and all(started.values())):  # Otherwise, the row of a missing lesson tells of them.
+            grades.append(Grade("", 0, tuple(strays or pile.why_nothing_is_due())))
         if not student.files:
             grades = [replace(each, notes=(student.note,)) for each in grades]
         reports.add(student, grades)
 
-    pool = ThreadPoolExecutor(jobs)
     try:
         for student in plan.found.students:
             pile = sort(student.files, plan.known)
-            runs = {each.name: [start(copy, each) for copy in pile.to_run(each.name)] for each in plan.wanted}
-            waiting.append((student, pile, runs))
+            started = {one.name: [start(student, copy, one) for copy in pile.to_run(one.name)] for one in plan.wanted}
+            waiting.append((student, pile, started))
             while sum(max(1, sum(map(len, queued.values()))) for *_, queued in waiting) > AHEAD * jobs:
                 report_oldest()
         while waiting:
             report_oldest()
+        reports.retried = runs.retried
     finally:
-        limits.stop.set()  # After Ctrl-C or an error, leave no kernel running.
-        pool.shutdown(cancel_futures=True)
+        runs.close()
 
 
-def _best(assignment: Assignment, pile: Pile, runs: list[tuple[str, Future[Marked]]]) -> Grade:
-    name = assignment.name
-    notes = [f"{file} is the course's own solution, so it does not count." for file in pile.ours.get(name, [])]
-    notes += pile.notes.get(name, [])
-    if not runs:
+def _best(assignment: Assignment, pile: Pile, results: list[tuple[str, Marked]]) -> Grade:
+    """One student's grade for a lesson. What it is out of comes from the assignment alone."""
+    name, total, challenges = assignment.name, len(assignment.counted), len(assignment.challenges)
+    notes = pile.not_run(name)
+    if not results:
         notes = [*(notes or ["No notebook for this lesson was found."]), *pile.notes.get("", [])]
-        return Grade(name, len(assignment.counted), tuple(notes), challenges_total=len(assignment.challenges))
-    results = [(file, future.result()) for file, future in runs]
-    file, marked = max(results, key=lambda run: (run[1].passed, -len(run[1].marks), run[1].challenges_passed))
-    if marked.passed < len(marked.marks) and any(each.cut_short for _, each in results):
-        marked = replace(marked, cut_short=True)  # The copy that ran out of time may have been the better one.
-    if added := [each for each in assignment.counted if each not in marked.marks]:
-        notes.insert(0, f"This notebook is of an earlier edition, so it is marked without {', '.join(added)}.")
+        return Grade(name, total, tuple(notes), challenges_total=challenges)
+    file, marked = max(results, key=lambda result: (result[1].passed, result[1].challenges_passed))
+    if marked.passed < total and (slow := [each for _, each in results if each.cut_short]):
+        busy = any(each.computer_was_busy for each in slow)  # The copy that ran out of time may have been the better.
+        marked = replace(marked, cut_short=True, computer_was_busy=busy)
     if older := [each.file for each in pile.different(name)[MOST_COPIES:]]:
         notes.insert(0, f"Only the newest {MOST_COPIES} were run, which leaves out {', '.join(older)}.")
     if others := [each.file for each in pile.copies[name] if each.file != file]:
         notes.insert(0, f"{len(others) + 1} copies were handed in. {file} counted, and not {', '.join(others)}.")
-    return Grade(name, len(marked.marks), tuple(notes), file, marked, len(marked.challenges))
+    return Grade(name, total, tuple(notes), file, marked, challenges)

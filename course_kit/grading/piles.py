@@ -7,8 +7,8 @@ from itertools import chain
 
 from .assignments import Assignment, recognise
 from .editions import is_our_solution, is_untouched
-from .entries import Entry
-from .handins import Handin, read_student
+from .files.entries import Entry
+from .files.handins import Handin, read_student
 
 MOST_COPIES = 5
 
@@ -24,6 +24,21 @@ class Pile:
     @property
     def lessons(self) -> list[str]:
         return sorted({*self.copies, *self.ours, *self.notes})
+
+    @property
+    def worked_on(self) -> set[str]:
+        """The lessons in which some code was changed, or may have been: a notebook that cannot be read is one."""
+        changed = {lesson for lesson, each in self.copies.items() if not all(is_untouched(lesson, one) for one in each)}
+        return (changed | self.notes.keys()) - {""}
+
+    def not_run(self, lesson: str) -> list[str]:
+        """A sentence on each of the lesson's files that cannot count."""
+        ours = [f"{file} is the course's own solution, so it does not count." for file in self.ours.get(lesson, [])]
+        return ours + self.notes.get(lesson, [])
+
+    def why_nothing_is_due(self) -> list[str]:
+        said = [each for lesson in self.ours for each in self.not_run(lesson)]
+        return said or ["No notebook has been worked on." if self.copies else "No notebook was found."]
 
     def different(self, lesson: str) -> list[Handin]:
         """Each different copy, the newest first. An untouched one gives way to any other.

@@ -1,8 +1,10 @@
 """Everything that is settled before a kernel starts: the students, their lessons, and where the marks will go."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -11,30 +13,44 @@ from course_lib.errors import CourseError
 from course_lib.patterns.printable import printable
 
 from .assignments import Assignment, assignments, lesson_named
-from .downloads import doubts, find_class
-from .entries import tidy
-from .layouts import Layout
-from .matching import match
+from .files.entries import tidy
+from .identity.downloads import doubts, find_class
+from .identity.layouts import Layout
+from .identity.matching import match
+from .identity.students import Class
 from .piles import Pile, sort
-from .roster import read_roster
-from .students import Class
-from .uploads import Upload, plan_upload
+from .results.uploads import Upload, plan_upload
+from .rosters.roster import read_roster
 
+FEW = 0.25  # Of the students who worked on the most popular lesson.
 WIDEST = 40  # A longer cell pushes its own row along, and no other.
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`wanted` are the assignments to grade. `files` gives each student's, as a lesson and a name or a note."""
+    """`wanted` are the assignments that are due. `files` gives each student's.
+
+    If the instructor did not name the assignments, `workers` counts the students who worked on each.
+    """
 
     path: Path
     roster: Path | None
     found: Class
     known: dict[str, Assignment]
     wanted: list[Assignment]
-    files: dict[str, list[tuple[str, str]]]
+    workers: Counter[str] | None
+    files: dict[str, list["Listed"]]
     runs: int
     upload: Upload | None
+
+
+class Listed(NamedTuple):
+    """A line of the dry run: a file, or a note about one, and what becomes of it if its lesson is due."""
+
+    lesson: str
+    text: str
+    is_copy: bool = False
+    is_spare: bool = False
 
 
 def plan(
@@ -48,7 +64,7 @@ def plan(
     count_challenges: bool = False,
     encoding: str | None = None,
 ) -> Plan:
-    """For grading `lessons`, or every lesson that anybody handed in. It reads the notebooks, and keeps none."""
+    """For grading `lessons`, or every lesson that anybody worked on. It reads the notebooks, and keeps none."""
     path, roster = path.expanduser().resolve(), roster and roster.expanduser().resolve()
     _check_encoding(encoding)
     known = assignments([each.expanduser() for each in checks])
@@ -58,23 +74,28 @@ def plan(
     listed = read_roster(roster, encoding) if roster else None
     found = find_class(path, known, layout, listed, encoding)
     found = match(found, listed) if listed else replace(found, remarks=found.remarks + doubts(found))
-    files, runs = {}, 0
+    files: dict[str, list[Listed]] = {}
+    workers, copies = Counter[str](), Counter[str]()
+    shared, of_groups = found.shared_files(), set[tuple[str, int]]()
     for student in found.students:
         pile = sort(student.files, known)
-        files[student.name] = [(lesson, said) for lesson in pile.lessons for said in _listed(pile, lesson, named)]
-        runs += sum(len(pile.to_run(lesson)) for lesson in named or pile.copies)
-    due = named or {lesson for each in files.values() for lesson, _ in each}
-    wanted = [each for name, each in known.items() if name in due]
+        files[student.name] = [each for lesson in pile.lessons for each in _listed(pile, lesson)]
+        workers.update(pile.worked_on)
+        runs = {(lesson, hash(each.cells)) for lesson in pile.copies for each in pile.to_run(lesson)}
+        if not shared.isdisjoint(student.files):
+            runs, of_groups = runs - of_groups, runs | of_groups
+        copies.update(lesson for lesson, _ in runs)
+    wanted = [each for name, each in known.items() if name in (named or workers)]
     upload = plan_upload(listed, column and tidy(column), [each.name for each in wanted])
-    if upload and not wanted:
-        raise CourseError(f"No notebook of any lesson is in {path}, so there are no marks to put in {roster}.")
-    return Plan(path, roster, found, known, wanted, files, runs, upload)
+    if upload and not named:
+        _refuse_doubtful_lessons(workers, path)
+    total = sum(copies[each.name] for each in wanted)
+    return Plan(path, roster, found, known, wanted, None if named else workers, files, total, upload)
 
 
 def introduce(plan: Plan) -> str:
     found = plan.found
-    lessons = ", ".join(each.name for each in plan.wanted) or "none found"
-    lines = [f"Read as {found.layout.words}: {count(len(found.students), 'student')}. Lessons: {lessons}."]
+    lines = [f"Read as {found.layout.words}: {count(len(found.students), 'student')}.", *_what_is_due(plan)]
     return printable("\n".join(lines + found.remarks + ([plan.upload.describe()] if plan.upload else [])))
 
 
@@ -82,8 +103,11 @@ def preview(plan: Plan) -> str:
     """A row for each file, with its student and its lesson."""
     rows = [("Student", "ID", "Late", "Lesson", "File")]
     for each in plan.found.students:
-        files = plan.files[each.name] or [("", "No notebook was found." if each.files else each.note)]
-        rows += [(each.name, each.id, "late" * each.late, lesson or "-", file) for lesson, file in files]
+        files = plan.files[each.name] or [Listed("", "No notebook was found." if each.files else each.note)]
+        for file in files:
+            is_due = any(file.lesson == one.name for one in plan.wanted)
+            fate = " (not due)" if file.is_copy and not is_due else " (a spare copy, not run)" * file.is_spare
+            rows.append((each.name, each.id, "late" * each.late, file.lesson or "-", file.text + fate))
     widths = [min(WIDEST, max(map(cell_len, column))) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
@@ -100,12 +124,36 @@ def _check_encoding(name: str | None) -> None:
         raise CourseError(f'There is no encoding called "{name}". Give --encoding one like cp1252 or gbk.') from None
 
 
-def _listed(pile: Pile, lesson: str, named: set[str]) -> list[str]:
+def _what_is_due(plan: Plan) -> list[str]:
+    due = [each.name for each in plan.wanted]
+    out_of = count(sum(len(each.counted) for each in plan.wanted), "exercise")
+    if plan.workers is None:
+        return [f"Due: {', '.join(due)}. Everyone is marked out of {out_of}."]
+    if not due:
+        return ["Nothing is due, since nobody has worked on any lesson. --lesson names what is due."]
+    lines = [f"Due, since somebody worked on it: {_with_workers(plan.workers)}. Everyone is marked out of {out_of}."]
+    if untouched := sorted({file.lesson for each in plan.files.values() for file in each} - {"", *due}):
+        lines.append(f"Not due, since nobody did: {', '.join(untouched)}.")
+    return [*lines, "--lesson names what is due."]
+
+
+def _refuse_doubtful_lessons(workers: Counter[str], path: Path) -> None:
+    """A student who works ahead must not lower the marks that go to the platform."""
+    if not workers:
+        raise CourseError(f"Nobody in {path} has worked on any lesson, so none is due. Name one, as in --lesson 02.")
+    usual = sorted(name for name in workers if workers[name] >= FEW * max(workers.values()))
+    if len(usual) < len(workers):
+        raise CourseError(
+            f"I cannot tell what is due. The class worked on {_with_workers(workers)}.\n"
+            f"Name each lesson that counts, as in: {' '.join(f'--lesson {name}' for name in usual)}"
+        )
+
+
+def _with_workers(workers: Counter[str]) -> str:
+    return ", ".join(f"{name} ({count(workers[name], 'student')})" for name in sorted(workers))
+
+
+def _listed(pile: Pile, lesson: str) -> list[Listed]:
     run = {each.file for each in pile.to_run(lesson)}
-    due = not named or lesson in named
-    copies = [
-        each.file + (" (not due)" if not due else "" if each.file in run else " (a spare copy, not run)")
-        for each in pile.copies.get(lesson, [])
-    ]
-    ours = [f"{file} (the course's own solution, not run)" for file in pile.ours.get(lesson, [])]
-    return copies + ours + pile.notes.get(lesson, [])
+    copies = [Listed(lesson, each.file, True, each.file not in run) for each in pile.copies.get(lesson, [])]
+    return copies + [Listed(lesson, note) for note in pile.not_run(lesson)]

@@ -20,6 +20,7 @@ from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
 
 Outcome = Literal["passed", "wrong", "crashed", "not_attempted"]
+Reason = Literal["undefined", "timeout", "input"]
 Namespace = dict[str, Any]
 
 PRINT_LIMIT = 2000
@@ -28,11 +29,23 @@ _ONE_AT_A_TIME = threading.Lock()  # A check borrows input() and the standard st
 
 @dataclass(frozen=True)
 class Result:
-    """`printed` is the start of whatever the learner's code printed."""
+    """`printed` is the start of whatever the learner's code printed.
+
+    `reason` is set if the check could not judge the answer: a name was missing, time ran out, or it called input().
+    """
 
     outcome: Outcome
     message: str
     printed: str = ""
+    reason: Reason | None = None
+
+
+class _Stopped(Wrong):
+    """The answer had to be stopped."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 def run_check(name: str, namespace: Namespace) -> Result:
@@ -43,9 +56,8 @@ def run_check(name: str, namespace: Namespace) -> Result:
     exercise = find(name)
     for wanted in exercise.defines:
         if wanted not in namespace:
-            return Result(
-                "not_attempted", f"{wanted} is not defined yet. Write it in the exercise's cell, and run that."
-            )
+            message = f"{wanted} is not defined yet. Write it in the exercise's cell, and run that."
+            return Result("not_attempted", message, reason="undefined")
         if namespace[wanted] is ...:
             return Result("not_attempted", f"{wanted} is still `...`. Put your answer there, and run its cell again.")
 
@@ -61,12 +73,12 @@ def run_check(name: str, namespace: Namespace) -> Result:
         try:
             worker.start(lambda: _attempt(exercise, answers, worker))
             if not worker.wait(exercise.seconds):
-                worker.end(
-                    Wrong("Your code did not finish, so I stopped it. Look for a loop or a wait that never ends.")
-                )
+                message = "Your code did not finish, so I stopped it. Look for a loop or a wait that never ends."
+                worker.end(_Stopped("timeout", message))
         finally:
             worker.stop()
-    return Result(*_judge(worker.error, exercise, namespace), printed.getvalue())
+    reason = worker.error.reason if isinstance(worker.error, _Stopped) else None
+    return Result(*_judge(worker.error, exercise, namespace), printed.getvalue(), reason)
 
 
 async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> None:
@@ -97,7 +109,8 @@ def _unattended(worker: Worker, namespace: Namespace) -> Iterator[None]:
     """Nobody can answer input() during a check, and a notebook's own exit() would shut the kernel down."""
 
     def refuse(prompt: object = "") -> None:
-        worker.park(Wrong("Your code called input(), but nobody can type during a check. Use its arguments instead."))
+        message = "Your code called input(), but nobody can type during a check. Use its arguments instead."
+        worker.park(_Stopped("input", message))
 
     names = vars(builtins)
     swaps = [(names, "input", refuse), (names, "exit", sys.exit), (names, "quit", sys.exit)]

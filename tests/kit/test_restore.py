@@ -10,8 +10,9 @@ from typer.testing import CliRunner
 
 from course_kit import workspace
 from course_kit.cli import app
+from course_kit.grading.files.entries import PROGRESS
 from course_kit.restore import describe, restore
-from course_kit.submit import PROGRESS, submit
+from course_kit.submit import submit
 from course_lib.errors import CourseError
 from course_lib.exercises import progress_file
 from course_lib.paths import notebooks_dir

@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from course_kit.cli import app
-from course_kit.grading.entries import on_disk
-from course_kit.grading.handins import read_student
+from course_kit.grading.files.entries import on_disk
+from course_kit.grading.files.handins import read_student
 from course_kit.leaked_keys import find_key
 from course_kit.submit import submit
 from course_lib.errors import CourseError

@@ -10,7 +10,8 @@ import pytest
 
 from course_kit import workspace
 from course_kit.building.kernel import kernel, outcome_of, output_text
-from course_kit.submit import PROGRESS, submit
+from course_kit.grading.files.entries import PROGRESS
+from course_kit.submit import submit
 from course_kit.updating.merge import MARK
 from course_kit.updating.update import update
 from course_lib import paths

@@ -4,30 +4,49 @@ import pytest
 from typer.testing import CliRunner
 
 from course_kit.cli import app
-from course_kit.grading import grade
-from course_kit.grading.marking import Mark, Marked
+from course_kit.grading.assignments import assignments
+from course_kit.grading.running import runs
+from course_kit.grading.running.marks import Mark, Marked
+from course_kit.grading.running.sandbox import Sandbox, find_sandbox
+from course_lib.errors import CourseError
 from tests.kit.grading.samples import table, write
+
+LESSONS = assignments()
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """The one that the command would choose, or none where it would refuse."""
+    try:
+        return find_sandbox()
+    except CourseError:
+        return Sandbox.none
 
 
 @pytest.fixture
 def graded(tmp_path, monkeypatch):
-    """Runs the command on these files, with no kernel. A stub in a challenge fails it; any other fails all the rest."""
+    """Runs the command on these files, with no kernel.
+
+    A challenge passes if its cell is there and is no stub. Any other stub fails all of the other exercises.
+    """
 
     def mark(cells, assignment, limits):
         stubs = {cell.exercise for cell in cells if "your code here" in cell.source}
-        outcome = "not_attempted" if stubs - assignment.challenges else "passed"
-        challenges = {
-            name: Mark("not_attempted" if name in stubs else "passed", "")
-            for name in assignment.challenges & assignment.exercises.keys()
-        }
-        return Marked({name: Mark(outcome, "") for name in assignment.counted}, challenges=challenges)
+        answered = {cell.exercise for cell in cells} - stubs
+        optional = LESSONS[assignment.name].challenges
+        passed = (optional & answered) | (set() if stubs - optional else assignment.exercises.keys() - optional)
+        marks = {name: Mark("passed" if name in passed else "not_attempted", "") for name in assignment.exercises}
+        return Marked(
+            {name: marks[name] for name in assignment.counted},
+            challenges={name: marks[name] for name in assignment.challenges},
+        )
 
     def run(files, *options, path="", roster=None):
         folder, out = write(tmp_path / "in", files), tmp_path / "out"
         if roster is not None:
             write(tmp_path, {"roster.csv": roster if isinstance(roster, bytes) else roster.encode()})
             options += ("--roster", str(tmp_path / "roster.csv"))
-        command = ["grade", str(folder / path), "--out", str(out), *options]
+        command = ["grade", str(folder / path), "--out", str(out), "--no-sandbox", *options]
         said = CliRunner().invoke(app, command, catch_exceptions=False).stdout
         if not out.exists():
             return SimpleNamespace(said=said, out=out)
@@ -35,5 +54,5 @@ def graded(tmp_path, monkeypatch):
         totals = {name: int(row["total"]) for name, row in book.items()}
         return SimpleNamespace(said=said, out=out, rows=table(out / "grades.csv"), book=book, totals=totals)
 
-    monkeypatch.setattr(grade, "mark", mark)
+    monkeypatch.setattr(runs, "mark", mark)
     return run

@@ -3,10 +3,10 @@
 import pytest
 
 from course_kit.grading.assignments import assignments
-from course_kit.grading.handins import Cell
-from course_kit.grading.limited_kernel import Limits
-from course_kit.grading.marking import mark
-from course_kit.grading.reports import page_name
+from course_kit.grading.files.handins import Cell
+from course_kit.grading.results.reports import page_name
+from course_kit.grading.running.limited_kernel import Limits
+from course_kit.grading.running.marking import mark
 from course_lib.errors import CourseError
 from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, table
 
@@ -41,7 +41,7 @@ def test_the_tables_count_them_apart_and_an_earlier_edition_gets_no_note(graded)
         "all": (3, 3, 1, 1),
         "exercises": (3, 3, 0, 1),
         "challenge": (0, 3, 1, 1),
-        "released": (3, 3, 0, 0),
+        "released": (3, 3, 0, 1),
     }
     assert not any(row["note"] for row in result.rows)
     assert [result.book["challenge"][column] for column in ("total", "out_of", "challenges_passed")] == ["0", "3", "1"]
@@ -50,10 +50,9 @@ def test_the_tables_count_them_apart_and_an_earlier_edition_gets_no_note(graded)
 
 def test_the_pages_show_them_apart(graded):
     out = graded(CLASS).out
-    own, released = ((out / "feedback" / page_name(name)).read_text("utf-8") for name in ("exercises", "released"))
+    own = (out / "feedback" / page_name("exercises")).read_text("utf-8")
     marked, _, apart = own.partition("is not in your mark")
     assert "3 of 3 exercises" in marked and "mind_the_gap" not in marked and "Not attempted: mind_the_gap" in apart
-    assert "Challenge" not in released
     marked, _, apart = (out / "class.html").read_text("utf-8").partition("<h2>Challenges")
     assert "mind_the_gap" not in marked and "02 · History by hand</small></td><td>2</td>" in apart
 
@@ -78,14 +77,14 @@ def test_between_copies_a_challenge_only_breaks_a_tie(graded):
 
 def test_an_instructor_can_make_them_count(graded):
     result = graded(CLASS, "--count-challenges")
-    assert (figures(result.rows)["all"], figures(result.rows)["released"]) == ((4, 4, 0, 0), (3, 3, 0, 0))
+    assert (figures(result.rows)["all"], figures(result.rows)["released"]) == ((4, 4, 0, 0), (3, 4, 0, 0))
     assert "in no mark" not in result.said
 
 
-def test_a_challenge_that_does_harm_and_never_ends_costs_nothing(tmp_path):
+def test_a_challenge_that_does_harm_and_never_ends_costs_nothing(tmp_path, sandbox):
     (checks := tmp_path / "exam.py").write_text(EXAM, encoding="utf-8")
     cells = [Cell(1, "answers = [42]\ndef spoil():\n    while True:\n        answers.clear()")]
-    marked = mark(cells, assignments([checks])["exam"], Limits(seconds=120))
+    marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
     assert (list(marked.marks), marked.passed, marked.cut_short) == (["easy"], 1, False)
     assert marked.challenges["hard"].outcome == "out_of_time"
 

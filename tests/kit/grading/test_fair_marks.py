@@ -1,20 +1,20 @@
-"""A mark says what the student did, and not where or when it was graded. Two kernels are started."""
+"""A mark says what the student did, and not where or when it was graded. Four kernels are started."""
 
 import io
-import json
 import sysconfig
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from course_kit.grading import editions
 from course_kit.grading.assignments import assignments
-from course_kit.grading.handins import Cell, read_notebook
-from course_kit.grading.limited_kernel import Limits
-from course_kit.grading.marking import Mark, explained, mark
-from tests.kit.grading.samples import BLANK, ROOT, SOLVED
+from course_kit.grading.files.handins import Cell, read_notebook
+from course_kit.grading.running.failures import Code, Failure
+from course_kit.grading.running.limited_kernel import Limits, limited_kernel
+from course_kit.grading.running.marking import explained, mark
+from course_kit.grading.running.marks import Mark
+from course_kit.grading.running.sandbox import Sandbox
+from tests.kit.grading.samples import ROOT
 
 RELEASED = ROOT / "tests" / "release" / "0.1.0"
 LESSON = "01_no_memory"
@@ -28,13 +28,13 @@ from course_lib import setup
 setup()
 assistant = Agent(name="Assistant")
 """
-INSTALLS = [
-    "%pip install {wheel}",
-    "!pip install {wheel}",
-    "import sys\n!{{sys.executable}} -m pip install {wheel}",
-    "import subprocess\nsubprocess.check_call([sys.executable, '-m', 'uv', 'pip', 'install', r'{wheel}'])",
-    "%%capture\n%conda install {wheel}",
-]
+INSTALLS = """
+%pip install students-own
+import shlex, subprocess, sys
+!{shlex.quote(sys.executable)} -m pip install students-own
+subprocess.check_call([sys.executable, "-m", "pip", "install", "students-own"])
+open("/no/such/folder/notes.txt", "w")
+"""
 
 
 def read(path):
@@ -46,40 +46,51 @@ def cell_of(folder, exercise):
 
 
 @pytest.fixture(scope="module")
-def marked(tmp_path_factory):
-    wheel = tmp_path_factory.mktemp("wheel") / "students_own-1-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr("students_own.py", "")
-        archive.writestr("students_own-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: students-own\nVersion: 1\n")
-        archive.writestr("students_own-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        archive.writestr("students_own-1.dist-info/RECORD", "")
+def marked(sandbox):
     sources = [
         FROM_COLAB,
-        *(each.format(wheel=wheel) for each in INSTALLS),
-        cell_of("solutions", "three_jobs"),
+        INSTALLS + cell_of("solutions", "three_jobs"),
+        "if True:\n        a = 1\n    b = 2",
+        "import os\nos.listdir(os.path.abspath('missing'))",
         "\ndef tokens_left(usage, window)\n    return 1",
         cell_of("notebooks", "send_the_name") + "  # To do.",
         "1 / 0\n" + cell_of("solutions", "run_by_hand"),
     ]
     cells = [Cell(number, source) for number, source in enumerate(sources, start=1)]
-    return mark(cells, assignments()[LESSON], Limits(seconds=120))
+    return mark(cells, assignments()[LESSON], Limits(sandbox, seconds=120))
 
 
-def test_a_line_that_needs_colab_costs_nothing_and_is_noted(marked):
+def test_a_line_that_needs_colab_or_an_installer_costs_nothing_and_is_noted(marked):
     assert marked.marks["three_jobs"].outcome == "passed"
     assert any(each.startswith("Cell 1 raised ModuleNotFoundError") for each in marked.troubles)
 
 
-def test_no_installer_changes_the_instructors_environment(marked):
+def test_no_installer_changes_the_instructors_environment(sandbox, require):
+    require(sandbox is not Sandbox.none, "needs a sandbox")
+    wheel, name = io.BytesIO(), "students_own-1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("students_own.py", "")
+        archive.writestr("students_own-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: students-own\nVersion: 1\n")
+        archive.writestr("students_own-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr("students_own-1.dist-info/RECORD", "")
+    pip = f"subprocess.run([sys.executable, '-m', 'pip', 'install', {name!r}], capture_output=True, text=True).stderr"
+    with limited_kernel(Limits(sandbox)) as kernel:
+        (kernel.scratch.work / name).write_bytes(wheel.getvalue())
+        _, said = kernel.evaluate("import IPython, subprocess, sys", f"IPython.display.JSON([{pip}])", 120)
+    assert "Could not install packages" in said[0]
     assert not list(Path(sysconfig.get_path("purelib")).glob("students_own*"))
-    noted = [each for each in marked.troubles if each[:7] in [f"Cell {number} " for number in range(2, 8)]]
-    assert noted == [f"Cell {number} ran pip or another installer; nothing was installed." for number in range(2, 7)]
+
+
+def test_no_note_names_a_temporary_file(marked):
+    assert marked.troubles[2].startswith("Cell 3 has a syntax error on line 3 (IndentationError: unindent")
+    assert marked.troubles[3].startswith("Cell 4 raised FileNotFoundError") and "course-grade" not in marked.troubles[3]
+    assert marked.troubles[4] == "Cell 5 has a syntax error on line 1 (SyntaxError: expected ':')."
 
 
 def test_a_syntax_error_stands_beside_its_exercise(marked):
     first, *rest = marked.marks["tokens_left"].message.splitlines()
     assert (marked.marks["tokens_left"].outcome, first) == ("crashed", "SyntaxError: expected ':'")
-    assert "cell 8" in rest[0] and rest[1].strip() == "def tokens_left(usage, window)"
+    assert "cell 5" in rest[0] and rest[1].strip() == "def tokens_left(usage, window)"
 
 
 def test_starter_code_is_no_attempt(marked):
@@ -91,27 +102,27 @@ def test_a_students_own_error_still_ends_its_cell(marked):
     assert "ZeroDivisionError" in marked.marks["run_by_hand"].message and not marked.cut_short
 
 
-def test_a_check_that_runs_out_of_time_is_not_called_wrong(tmp_path):
+def test_a_check_that_runs_out_of_time_is_not_called_wrong(tmp_path, sandbox):
     checks = tmp_path / "exam.py"
     checks.write_text(
         "from course_lib.exercises import exercise\n"
         "@exercise('slow', defines='answer', hints=[], seconds=0.05)\ndef slow(answer):\n    answer()\n"
     )
     cells = [Cell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)")]
-    marked = mark(cells, assignments([checks])["exam"], Limits(seconds=120))
+    marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
     assert marked.marks["slow"].outcome == "out_of_time" and marked.cut_short
 
 
 def test_an_answer_that_time_kept_from_being_defined_says_so():
-    undefined, cells = Mark("not_attempted", "tokens_left is not defined yet."), [Cell(3, "def tokens_left(): ...")]
-    errors = {3: "was stopped at the time limit of 30 s"}
+    undefined, cells = Mark("not_attempted", "Pas encore.", "undefined"), [Cell(3, "def tokens_left(): ...")]
+    errors = {3: Failure(Code.timeout, "a été arrêtée")}
     assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).outcome == "out_of_time"
 
 
 def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
     cells = [Cell(3, "def tokens_left()"), Cell(4, "tokens_left")]
-    errors = {3: "raised SyntaxError: expected ':' (1.py, line 1)", 4: "raised NameError"}
-    undefined = Mark("not_attempted", "tokens_left is not defined yet.")
+    errors = {3: Failure(Code.syntax, "", "SyntaxError: expected ':'", 1), 4: Failure(Code.raised, "raised NameError")}
+    undefined = Mark("not_attempted", "Pas encore.", "undefined")
     assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).message.startswith("SyntaxError")
 
 
@@ -127,28 +138,10 @@ def test_every_starter_is_no_attempt(path):
 
 
 @pytest.mark.parametrize("path", sorted((RELEASED / "solved").glob("*.ipynb")), ids=lambda path: path.stem)
-def test_a_released_notebook_is_due_exactly_the_exercises_that_it_had(path):
-    handin = read(path)
-    due = assignments()[path.stem].exercises.keys() - editions.added_since(path.stem, handin)
-    assert due == {cell.exercise for cell in handin.cells if cell.exercise}
+def test_a_notebook_of_the_first_release_has_every_exercise_that_counts(path):
+    assert set(assignments()[path.stem].counted) == {cell.exercise for cell in read(path).cells if cell.exercise}
 
 
-def test_a_new_exercise_is_due_only_from_notebooks_that_had_it(graded, monkeypatch):
-    given = editions._given("02_history")
-    new = given.exercises["keep_both_ends"]["id"]  # As if the first edition had lacked it.
-    first = {id: each for id, each in given.first.items() if id != new}
-    monkeypatch.setattr(editions, "_given", lambda lesson: replace(given, first=first))
-
-    def without(data, *names):
-        notebook = json.loads(data)
-        cells = [cell for cell in notebook["cells"] if not set(names) & {*cell["metadata"].get("course", {}).values()}]
-        return json.dumps(notebook | {"cells": cells}).encode()
-
-    files = {
-        "released/a.ipynb": without((RELEASED / "solved/02_history.ipynb").read_bytes(), "keep_both_ends"),
-        "deleted/a.ipynb": without(SOLVED, "keep_both_ends", "keep_history"),
-        "today/a.ipynb": BLANK,
-    }
-    rows = {row["student"]: row for row in graded(files).rows}
-    assert int(rows["released"]["total"]) < int(rows["today"]["total"]) == int(rows["deleted"]["total"])
-    assert "earlier edition, so it is marked without keep_both_ends" in rows["released"]["note"]
+def test_a_notebook_of_the_first_release_gets_its_marks(sandbox):
+    marked = mark(read(RELEASED / "solved/02_history.ipynb").cells, assignments()["02_history"], Limits(sandbox, 120))
+    assert (marked.passed, len(marked.marks), marked.challenges_passed) == (3, 3, 0)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from course_kit.submit import PROGRESS, submit
+from course_kit.grading.files.entries import PROGRESS
+from course_kit.submit import submit
 from course_lib.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
 

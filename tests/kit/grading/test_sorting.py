@@ -8,12 +8,12 @@ import zipfile
 
 import pytest
 
-from course_kit.grading import entries, handins
 from course_kit.grading import grade as grading
 from course_kit.grading.assignments import assignments, recognise
-from course_kit.grading.entries import on_disk
-from course_kit.grading.handins import read_notebook
-from course_kit.grading.reports import Row, as_csv, page_name
+from course_kit.grading.files import entries, handins
+from course_kit.grading.files.entries import on_disk
+from course_kit.grading.files.handins import read_notebook
+from course_kit.grading.results.reports import Row, as_csv, page_name
 from course_lib.errors import CourseError
 from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, write, zipped
 
@@ -131,7 +131,7 @@ def test_copies_missing_lessons_and_strays_each_get_a_clear_row(graded, monkeypa
 )
 def test_our_own_solutions_earn_nothing(graded, files):
     fixtures = {"ada/tests/release/0.1.0/my-course/02_history.ipynb": SOLVED}
-    (row,) = graded({f"ada/{name}": data for name, data in files.items()} | fixtures).rows
+    (row,) = graded({f"ada/{name}": data for name, data in files.items()} | fixtures, "--lesson", "02").rows
     assert row["passed"] == "0" and "is the course's own solution" in row["note"]
 
 

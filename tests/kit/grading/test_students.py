@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from course_kit.grading.reports import page_name
+from course_kit.grading.results.reports import page_name
 from course_lib.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
 
@@ -201,7 +201,10 @@ def test_accents_survive_an_ascii_locale(tmp_path):
     write(tmp_path, {"in/Zoë/é.ipynb": b""})
     plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     subprocess.run(
-        [sys.executable, "-m", "course_kit", "grade", "in", "--out=out"], cwd=tmp_path, env=plain, check=True
+        [sys.executable, "-m", "course_kit", "grade", "in", "--out=out", "--no-sandbox"],
+        cwd=tmp_path,
+        env=plain,
+        check=True,
     )
     (row,) = table(tmp_path / "out" / "grades.csv")
     assert row["student"] == "Zoë" and row["note"].startswith("é.ipynb")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from course_lib.errors import CourseError
 
+from ..rosters.roster import Person, Roster
 from .file_names import personal_part, stem
 from .groups import Group, Groups, group_number, mentions_a_group
 from .layouts import Layout
 from .names import accents_differ, folded, plain, same_name, share_a_word, spellings
-from .roster import Person, Roster
 from .students import Class, Student, some, told_apart
 
 NOTHING = "Nothing was handed in."

@@ -16,18 +16,18 @@ from course_lib.display.charts import COLOURS, stacked_chart
 from course_lib.display.view import clip, count
 from course_lib.patterns.printable import printable
 
-from .marking import Marked
+from ..identity.students import Student
+from ..running.marks import Marked, Outcome
 from .output import Output
-from .students import Student
 
 CHALLENGES = ("challenges_passed", "challenges_total")  # Last in both tables, so that no other column moves.
 COLUMNS = ("student", "lesson", "passed", "total", "note", *CHALLENGES)
 WORDS = {
-    "passed": "Passed",
-    "wrong": "Not yet",
-    "crashed": "Crashed",
-    "not_attempted": "Not attempted",
-    "out_of_time": "Out of time",
+    Outcome.passed: "Passed",
+    Outcome.wrong: "Not yet",
+    Outcome.crashed: "Crashed",
+    Outcome.not_attempted: "Not attempted",
+    Outcome.out_of_time: "Out of time",
 }
 CUT_SHORT = "Time ran out, so this mark may be too low."
 TROUBLES_IN_A_ROW = 4
@@ -70,6 +70,9 @@ class Reports:
     remarks: list[str]
     students: list[tuple[Student, list[Row]]] = field(default_factory=list)
     cut_short: list[str] = field(default_factory=list)
+    busy: set[str] = field(default_factory=set)  # Those cut short while other programs had the computer.
+    ungraded: set[str] = field(default_factory=set)  # Those with files, of which none could be graded.
+    retried: int = 0
     uploads: list[str] = field(default_factory=list)  # What to say of the files for the platform.
     outcomes: dict[str, dict[str, Counter[str]]] = field(default_factory=dict)  # By lesson, then by exercise.
     challenges: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)  # By lesson and name.
@@ -90,14 +93,17 @@ class Reports:
         self._page(f"feedback/{page_name(student.name)}", "student.html", student=student.name, grades=grades)
         rows = [_row(student, each) for each in grades]
         if student.files and not any(each.file for each in grades):
+            self.ungraded.add(student.name)
             student = replace(student, note=f"{student.note} No notebook of theirs could be graded.".strip())
         self.students.append((student, rows))
         if any(each.marked.cut_short for each in grades):
             self.cut_short.append(student.name)
+        if any(each.marked.computer_was_busy for each in grades):
+            self.busy.add(student.name)
         for grade in grades:
             for name, mark in grade.marked.marks.items():
                 self.outcomes.setdefault(grade.lesson, {}).setdefault(name, Counter())[mark.outcome] += 1
-                if mark.outcome in ("wrong", "crashed"):
+                if mark.outcome in (Outcome.wrong, Outcome.crashed):
                     self.messages[name, clip(mark.message.partition("\n")[0], 300)] += 1
             for name, mark in grade.marked.challenges.items():
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
@@ -159,7 +165,9 @@ def _note(grade: Grade) -> str:
 
 
 def _chart(exercises: dict[str, Counter[str]]) -> dict[str, Any]:
-    shown = [each for each in WORDS if each != "out_of_time" or any(counts[each] for counts in exercises.values())]
+    shown = [
+        each for each in WORDS if each != Outcome.out_of_time or any(counts[each] for counts in exercises.values())
+    ]
     failures = shown[1:]
     values = {name: {WORDS[each]: counts[each] for each in failures} for name, counts in exercises.items()}
     graded = max(counts.total() for counts in exercises.values())

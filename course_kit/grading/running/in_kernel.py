@@ -2,37 +2,37 @@
 
 import builtins
 import json
-import runpy
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from IPython.display import JSON
+
 from course_lib.exercises.core import exercise, find
 from course_lib.exercises.runner import run_check
 from course_lib.model.connect import connect
 
 from .carrying_on import carry_on
-from .no_installs import replace_magics
+
+FILE_MB = 200  # The largest file that a notebook may write.
 
 
-def prepare(
-    namespace: dict[str, Any], secret: str, report: str, exercises: list[str], private: list[str], patience: float
-) -> None:
-    """Load the checks, out of the notebook's way. Afterwards `import SECRET; SECRET.mark(name)` writes to `report`.
+def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], private: str, patience: float) -> None:
+    """Load the checks, out of the notebook's way, and give the grader a module called `secret`.
 
-    Each check's own time limit is multiplied by `patience`.
+    The module's `reply` is at first the seconds that each check allows, which are its own times `patience`. After
+    `check(name)`, it is that check's result. The file `private` holds the instructor's checks, and is deleted.
     """
-    for path in private:
-        runpy.run_path(path)
+    _load_private_checks(Path(private))
     seconds = {name: find(name).seconds * patience for name in exercises}
     for each in map(find, exercises):
         kept = {name: getattr(each, name) for name in ("defines", "hints", "praise", "requests")}
         exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
     shell = namespace["get_ipython"]()
     carry_on(shell)
-    replace_magics(shell)
+    _limit_file_size()
     connect()  # So that even a notebook without setup() asks nobody.
     course = sys.modules["course_lib"]
     for name in ("chat", "setup", "xray"):  # Imported now, so that the time is not charged to the first cell.
@@ -44,22 +44,48 @@ def prepare(
     )
     for name in [name for name in sys.modules if name.startswith(("course_lib.exercises", __name__))]:
         del sys.modules[name]
-    del vars(course)["exercises"], vars(sys.modules["course_kit.grading"])["in_kernel"]
+    del vars(course)["exercises"], vars(sys.modules["course_kit.grading.running"])["in_kernel"]
 
-    vars(course)["check"] = lambda name: None  # A check cell must not change what our own check later finds.
+    for name in ("check", "hint", "solution", "progress"):  # These must not change what our own check later finds.
+        vars(course)[name] = lambda name="": None
     for home in (namespace, vars(builtins)):
         home["exit"] = home["quit"] = sys.exit  # A notebook's own exit() would shut the kernel down.
 
-    write, dumps = Path(report).write_text, json.dumps
+    grader = vars(sys.modules.setdefault(secret, ModuleType(secret)))
+    syntax_errors: list[tuple[str, int]] = []
 
-    def mark(name: str) -> None:
+    def check(name: str) -> None:
         restore()
         result = run_check(name, namespace)
-        write(dumps([result.outcome, result.message[:2000]]), encoding="utf-8")
+        grader["reply"] = JSON([result.outcome, result.message, result.reason])
 
-    sys.modules[secret] = ModuleType(secret)
-    vars(sys.modules[secret])["mark"] = mark
-    write(dumps(seconds), encoding="utf-8")
+    def note_syntax_error(result: Any) -> None:
+        if isinstance(error := result and result.error_before_exec, SyntaxError):
+            syntax_errors.append((f"{type(error).__name__}: {error.msg}"[:300], error.lineno or 1))
+
+    def syntax_error() -> JSON:
+        """The message and the line of the last cell's syntax error, if it had one."""
+        return JSON(list(syntax_errors.pop() if syntax_errors else ()))
+
+    shell.events.register("post_run_cell", note_syntax_error)
+    grader.update(reply=JSON(seconds), check=check, syntax_error=syntax_error)
+
+
+def _load_private_checks(path: Path) -> None:
+    files = json.loads(path.read_bytes())
+    path.unlink()
+    for number, (name, source) in enumerate(files):
+        module = sys.modules[f"private_checks_{number}"] = ModuleType(f"private_checks_{number}")
+        exec(compile(bytes.fromhex(source), name, "exec"), vars(module))
+        del sys.modules[module.__name__]
+
+
+def _limit_file_size() -> None:
+    """A loop that writes for ever must not fill the disk."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_MB * 2**20, FILE_MB * 2**20))
 
 
 def _remember(modules: list[ModuleType]) -> Callable[[], None]:

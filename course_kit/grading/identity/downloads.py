@@ -8,9 +8,12 @@ from pathlib import Path
 
 from course_lib.errors import CourseError
 
-from .assignments import Assignment
+from ..assignments import Assignment
+from ..files.entries import Entry, Refused, on_disk, without_earlier_zips
+from ..files.handins import is_course
+from ..files.name_encodings import UTF8
+from ..rosters.roster import Roster
 from .containers import Inspector, are_repositories, only_work, readable_children
-from .entries import Entry, Refused, on_disk, without_earlier_zips
 from .file_names import (
     PATTERNS,
     Owner,
@@ -24,11 +27,8 @@ from .file_names import (
     without_copy,
 )
 from .groups import Groups
-from .handins import is_course
 from .layouts import Layout
-from .name_encodings import UTF8
 from .names import words
-from .roster import Roster
 from .students import Class, Student, some, told_apart
 
 _NOT_A_HANDIN = re.compile(r"(?i).*\.(csv|tsv|xlsx?|ods)|(readme|index)(\.(md|txt|html))?|course-progress\.json")

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from course_lib.errors import CourseError
 
-from .cells import clean, is_address, number
-from .moodle_worksheet import Worksheet, importable_date
-from .roster import Roster, points_line
+from ..rosters.cells import clean, is_address, number
+from ..rosters.moodle_worksheet import Worksheet, importable_date
+from ..rosters.roster import Roster, points_line
 
 Marks = dict[int, str]  # By line of the roster.
 

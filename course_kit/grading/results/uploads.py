@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from course_lib.errors import CourseError
 from course_lib.patterns.printable import printable
 
-from .cells import number
+from ..identity.students import Student
+from ..rosters.cells import number
+from ..rosters.moodle_worksheet import importable_date
+from ..rosters.roster import Roster
 from .imports import MOODLE_ZERO, Column, Marks, choose_column, import_rows, key_columns
-from .moodle_worksheet import importable_date
 from .reports import Reports
-from .roster import Roster
-from .students import Student
 
 FILES = (
     "canvas-import.csv",
@@ -64,7 +64,7 @@ def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]
     for student, passed, total in totals:
         if not student.line:
             continue
-        if why := _why_no_mark(upload, student, unsettled):
+        if why := _why_no_mark(upload, student, reports, unsettled):
             left.append(f"{student.name} ({why})")
         else:
             marks[student.line] = f"{min(round(points * passed / total, 2), points):.12g}"
@@ -74,7 +74,7 @@ def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]
     return list(map(printable, said))
 
 
-def _why_no_mark(upload: Upload, student: Student, unsettled: bool) -> str:
+def _why_no_mark(upload: Upload, student: Student, reports: Reports, unsettled: bool) -> str:
     """The reason to leave this student's cell as it is on the platform, or "" if there is none."""
     roster, sheet, line = upload.roster, upload.roster.worksheet, student.line
     row = roster.table.cells[line]
@@ -87,6 +87,10 @@ def _why_no_mark(upload: Upload, student: Student, unsettled: bool) -> str:
         return "the date of their last grade is not understood; download the worksheet in English"
     if (places := key_columns(roster)) and not any(row[at].strip("#") for at in places):
         return "no id or address in the roster"
+    if student.name in reports.busy:
+        return "time ran out while this computer was busy; grade again when it is quiet"
+    if student.name in reports.ungraded and number(mark) is not None:
+        return "nothing could be graded, but a mark already"
     if student.files:
         return ""
     if number(mark) is not None:
@@ -95,7 +99,7 @@ def _why_no_mark(upload: Upload, student: Student, unsettled: bool) -> str:
         return "submitted, but not in this download" if submitted else "no hand-in, but they may have submitted"
     if sheet and sheet.has_extension(line):
         return "no hand-in, but an extension"
-    return "no hand-in, unless one that is listed above is theirs" if unsettled else ""
+    return "no hand-in was matched, but there may be one" if unsettled else ""
 
 
 def _write_marks(upload: Upload, reports: Reports, marks: Marks, points: float) -> list[str]:
@@ -133,5 +137,5 @@ def _feedback_name(roster: Roster, student: Student) -> str:
         return ""
     if roster.kind == "canvas":
         return student.canvas_prefix and f"{student.canvas_prefix}feedback.html"
-    name = " ".join(re.findall(r"[^\W_]+", student.name.removesuffix(f" ({student.id})")))[:80] or "Student"
+    name = " ".join(re.findall(r"[^\W_]+", student.bare_name))[:80] or "Student"
     return f"{name}_{student.id}_assignsubmission_file_feedback.html" if roster.kind == "moodle" else ""

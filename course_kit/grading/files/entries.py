@@ -16,11 +16,12 @@ from typing import IO
 
 from course_lib.patterns.printable import printable
 
-from ..workspace import BACKUPS
+from ...workspace import BACKUPS
 from .name_encodings import UTF8, Name, decode, member_paths
 
 ZIP_MB = 200  # Unpacked, for one student's zip.
 
+PROGRESS = "course-progress.json"  # The progress file's name in a student's zip, where it is not hidden.
 ZIP = re.compile(r"(?i)\.zip(\.old-\d+)?$")
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")  # Browsers add those endings.
 _NO_NOTEBOOK = (".py", ".pyc", ".md", ".html", ".jsonl", ".png", ".csv")

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..rosters.roster import Person
 from .file_names import personal_part, without_copy
 from .names import plain, words
-from .roster import Person
 
 _Tokens = tuple[str, ...]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from .entries import Entry
+from ..files.entries import Entry
 from .layouts import Layout
 from .names import folded
 
@@ -39,6 +39,11 @@ class Class:
     students: list[Student]
     remarks: list[str] = field(default_factory=list)
     unsettled: bool = False
+
+    def shared_files(self) -> set[Entry]:
+        """The hand-ins that count for more than one student."""
+        uses = Counter(file for each in self.students for file in each.files)
+        return {file for file, times in uses.items() if times > 1}
 
 
 def told_apart(students: Sequence[Student]) -> list[Student]:

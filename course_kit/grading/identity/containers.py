@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ..submit import PROGRESS
-from .assignments import Assignment, recognise
-from .entries import Entry, Refused, without_earlier_zips
+from ..assignments import Assignment, recognise
+from ..files.entries import PROGRESS, Entry, Refused, without_earlier_zips
+from ..files.handins import is_course, read_student
 from .file_names import (
     clone_prefix,
     google_owners,
@@ -20,7 +20,6 @@ from .file_names import (
     version,
 )
 from .groups import Groups, group_number
-from .handins import is_course, read_student
 
 DEPTH = 5  # How many folders and zips deep people are looked for.
 

@@ -14,13 +14,13 @@ VERSION = 1
 
 
 class Output:
-    """Names are relative to `folder`, with "/" between their parts. `kept` gives the new place of each moved file."""
+    """Names are relative to `folder`, with "/" between their parts. Those in `kept` were moved to `edited`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.kept: dict[str, Path] = {}
+        self.kept: list[str] = []
         self._digests: dict[str, str] = {}
-        self._edited = next(path for number in count(1) if not (path := folder / f"edited-{number}").exists())
+        self.edited = next(path for number in count(1) if not (path := folder / f"edited-{number}").exists())
         with suppress(OSError, ValueError, LookupError, TypeError):  # Without it, every file counts as changed.
             manifest = json.loads((folder / MANIFEST).read_bytes())
             self._digests = dict(manifest["files"]) if manifest["version"] == VERSION else {}
@@ -45,9 +45,10 @@ class Output:
     def _keep_if_changed(self, name: str, replacement: bytes | None = None) -> None:
         path = self.path(name)
         if path.exists() and (data := path.read_bytes()) != replacement and _digest(data) != self._digests.get(name):
-            target = self._edited / path.relative_to(self.folder)
+            target = self.edited / path.relative_to(self.folder)
             target.parent.mkdir(parents=True, exist_ok=True)
-            self.kept[name] = path.rename(target)
+            path.rename(target)
+            self.kept.append(name)
 
 
 def _digest(data: bytes) -> str:

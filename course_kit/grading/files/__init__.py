@@ -1,0 +1,1 @@
+"""Reading what was handed in: folders, zips and the notebooks in them."""
