@@ -1,4 +1,4 @@
-"""How long does `course grade` take, against executing the same notebooks with nbclient on the same cores?
+"""How long does `course grade` take in its sandbox, against executing the same notebooks with nbclient?
 
     python benchmarks/grading.py [--submissions N] [--jobs N] [LESSON...]
 
@@ -24,10 +24,11 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from course_kit.grading.grade import cores
+from course_kit.grading.running.runs import cores
+from course_kit.grading.running.sandbox import find_sandbox
 
 ROOT = Path(__file__).resolve().parent.parent
-TIME_TARGET, MEMORY_TARGET = 1.3, 1.1
+TIME_TARGET, MEMORY_TARGET = 0.8, 1.1
 DRY_RUNS = 300, 3000
 
 
@@ -51,14 +52,16 @@ def execute(path: Path) -> None:
 def grade(folder: Path, jobs: int) -> tuple[float, float]:
     """The command's seconds, start-up included, and its peak megabytes."""
     out, began, peak = folder.with_suffix(".out"), time.monotonic(), 0
-    process = psutil.Popen([sys.executable, "-m", "course_kit", "grade", folder, f"--out={out}", f"--jobs={jobs}"])
+    handed_in = {(path.parent.name, path.stem) for path in folder.glob("*/*.ipynb")}
+    options = [f"--out={out}", f"--jobs={jobs}", *{f"--lesson={lesson}" for _, lesson in handed_in}]
+    process = psutil.Popen([sys.executable, "-m", "course_kit", "grade", folder, *options])
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, process.memory_info().rss)
         time.sleep(0.05)
     seconds = time.monotonic() - began
     with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if not row["note"].startswith("No notebook")]
+        rows = [row for row in csv.DictReader(file) if (row["student"], row["lesson"]) in handed_in]
     right = [row["passed"] == (row["total"] if row["student"].startswith("solutions") else "0") for row in rows]
     if not all(right) or len(rows) != len(os.listdir(folder)):
         sys.exit(f"The marks are wrong, so the time would mean nothing: {rows}")
@@ -74,7 +77,8 @@ def dry_run(folder: Path, size: int, lesson: str) -> float:
             archive.writestr(f"student{id}_{id}_{size + id}_{lesson}", notebook)
     rows = ["Student,ID,SIS Login ID,Section", *(f"Student {id},{id},s{id},A" for id in ids)]
     roster.write_text("\n".join(rows), encoding="utf-8")
-    command = [sys.executable, "-m", "course_kit", "grade", str(download), f"--roster={roster}", "--dry-run"]
+    options = [f"--roster={roster}", f"--lesson={lesson}", "--dry-run"]
+    command = [sys.executable, "-m", "course_kit", "grade", str(download), *options]
     began = time.monotonic()
     said = subprocess.check_output(command, encoding="utf-8")
     if f"{size:,} students" not in said or f"run {size:,} notebooks" not in said:
@@ -109,7 +113,7 @@ def main() -> int:
     print(
         f"{options.submissions} submissions, {options.jobs} at once: nbclient {baseline:.1f} s, grade {seconds:.1f} s"
     )
-    print(f"Time: {seconds / baseline:.2f} times nbclient's; the target is at most {TIME_TARGET}.")
+    print(f"Time: {seconds / baseline:.2f} times nbclient's, in {find_sandbox()}; the target is at most {TIME_TARGET}.")
     print(f"Memory: {peak:.1f} MB, and {small_peak:.1f} MB for a quarter of the class: {peak / small_peak:.2f} times.")
     growth = DRY_RUNS[1] / DRY_RUNS[0]
     print(f"Dry run: {few:.1f} s for {DRY_RUNS[0]} hand-ins, {many:.1f} s for {DRY_RUNS[1]}: {many / few:.1f} times.")

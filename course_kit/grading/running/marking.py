@@ -21,6 +21,8 @@ START_SECONDS = 180
 NOTEBOOK_CELLS = 10  # A whole notebook may take as long as this many cells.
 RESTARTS = 5  # For cells. Each check may cost one more.
 
+_TOO_SLOW = "Your code did not finish in time, so I stopped it. Look for a loop or a wait that never ends."
+_WHY_STOPPED: dict[str | None, str] = {"timeout": "did not finish in time", "input": "called input()"}
 _NOT_RUN = Failure(Code.not_run, "was not run, because time ran out")
 
 
@@ -63,10 +65,7 @@ class _Checker:
         failure, reply = self.kernel.evaluate(f"{self._module}.check({name!r})", f"{self._module}.reply", seconds)
         match reply:
             case [_, str(), "timeout"]:
-                message = (
-                    "Your code did not finish in time, so I stopped it. Look for a loop or a wait that never ends."
-                )
-                return Mark(Outcome.out_of_time, message, "timeout")
+                return Mark(Outcome.out_of_time, _TOO_SLOW, "timeout")
             case [outcome, str(message), str() | None as reason] if outcome in list(Outcome):
                 return Mark(Outcome(outcome), self.kernel.without_folder(message)[:2000], reason)
         raise KernelLost(failure or Failure(Code.killed, "kept the check from running"))
@@ -115,9 +114,7 @@ class _Marking:
                 self.marks[name] = Mark(outcome, f"Your answer {lost}.")
                 self.troubles.append(f"The answer to {name} {lost}.")
                 return
-            if did := {"timeout": "did not finish in time", "input": "called input()"}.get(
-                self.marks[name].reason or ""
-            ):
+            if did := _WHY_STOPPED.get(self.marks[name].reason):
                 self.troubles.append(f"The answer to {name} {did}.")
 
     def _cut_down(self, cell: Cell, failure: Failure) -> None:
@@ -185,7 +182,8 @@ def explained(
 def _syntax_message(cell: Cell, failure: Failure) -> str:
     """The first line has no place in it, so that the class's page can count those who made the same slip."""
     line = "".join(cell.source.lstrip("\n").splitlines()[failure.line - 1 : failure.line]).strip()[:300]
-    return f"{failure.message}\nThis syntax error, on line {failure.line}, kept cell {cell.number} from running:\n    {line}"
+    place = f"This syntax error, on line {failure.line}, kept cell {cell.number} from running:"
+    return f"{failure.message}\n{place}\n    {line}"
 
 
 def _definitions(source: str) -> str:
