@@ -32,6 +32,7 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
         exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
     shell = namespace["get_ipython"]()
     carry_on(shell)
+    shell.system = shell.system_raw  # For "!ls". The usual way needs a terminal, which a sandbox may lack.
     _limit_file_size()
     connect()  # So that even a notebook without setup() asks nobody.
     course = sys.modules["course_lib"]

@@ -40,7 +40,9 @@ class _Checker:
         private = kernel.scratch.own / secret  # The kernel deletes it before the student's first cell.
         private.write_text(json.dumps([(path.name, path.read_bytes().hex()) for path in assignment.private]), "ascii")
         arguments = secret, list(assignment.exercises), str(private), max(1, self.seconds / Limits.seconds)
-        source = f"__import__('importlib').import_module('{__package__}.in_kernel').prepare(globals(), *{arguments!r})"
+        prepare = f"__import__('importlib').import_module('{__package__}.in_kernel').prepare(globals(), *{arguments!r})"
+        gc = "__import__('gc')"  # Imports leave little garbage, and looking for it takes a tenth of their time.
+        source = f"{gc}.disable(); {prepare}; {gc}.freeze(); {gc}.enable()"
         try:
             failure, self._allowed = kernel.evaluate(source, f"{self._module}.reply", START_SECONDS)
         except KernelLost as lost:

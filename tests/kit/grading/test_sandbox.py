@@ -54,6 +54,7 @@ ALLOWED = {
     "copy_its_own_file": "open('mine', 'w').close(); shutil.copy('mine', os.path.expanduser('~'))",
     "make_a_temporary_database": "sqlite3.connect(tempfile.mkdtemp() + '/a.db').execute('create table a (b)')",
     "start_python": "subprocess.run([sys.executable, '-c', 'import course_lib'], check=True, env={})",
+    "use_the_shell": "get_ipython().system('echo > from-shell'); open('from-shell').close()",
     "use_its_own_server": "own = socket.create_server(('127.0.0.1', 0)); socket.create_connection(own.getsockname())",
 }
 # These may seem to work, so the tests look at their effects instead.
