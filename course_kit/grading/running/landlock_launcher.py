@@ -15,7 +15,8 @@ from pathlib import Path
 import psutil
 from sandlock import Handler, HandlerCtx, NotifAction, Sandbox
 
-PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+PR_SET_PDEATHSIG, PR_SET_SECUREBITS, PR_SET_CHILD_SUBREAPER = 1, 28, 36
+SECBIT_NOROOT, SECBIT_NOROOT_LOCKED = 1, 2
 # The system calls that change a file's permissions, owner, dates or attributes. The newest have only numbers here.
 METADATA_CALLS: list[str | int] = [
     *("fchmod", "fchmodat", "fchown", "fchownat", "utimensat"),
@@ -44,6 +45,9 @@ def main(arguments: list[str]) -> int:
     prctl = ctypes.CDLL(None).prctl
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # End with the grader.
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Adopt orphans, so that the grader can find them to stop them.
+    # With root's capabilities, the command could make a device file for the disk in its own folder.
+    if os.geteuid() == 0 and prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED, 0, 0, 0):
+        sys.exit("root's capabilities cannot be dropped here; grade as an ordinary user")
     os.environ.pop("JPY_PARENT_PID", None)  # The kernel may not signal that process, and would take it for dead.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getcwd(), os.environ.get("PYTHONPATH")]))
     sandbox = Sandbox(

@@ -92,9 +92,11 @@ class Sandbox(StrEnum):
         with self.scratch() as scratch:
             command = self.wrap([sys.executable, "-c", "import zmq"], scratch)
             try:
-                done = subprocess.run(command, cwd=scratch.work, capture_output=True, errors="replace", check=False)
+                done = subprocess.run(command, cwd=scratch.work, capture_output=True, errors="replace", timeout=120)
             except FileNotFoundError:
                 return "it is not installed"
+            except subprocess.TimeoutExpired:
+                return "it did not start"
         said = done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"]
         return said[-1] if done.returncode else ""
 
@@ -148,17 +150,8 @@ def _bubblewrap_options(paths: list[Path], scratch: Scratch) -> list[str]:
         options += ["--ro-bind", path, path]
     for link in _outermost({*real, *paths}) - real:
         options += ["--symlink", link.resolve(), link]
-    options += [
-        "--bind",
-        scratch.own,
-        scratch.own,
-        "--chdir",
-        scratch.work,
-        "--remount-ro",
-        "/dev",
-        "--remount-ro",
-        "/",
-    ]
+    options += ["--bind", scratch.own, scratch.own, "--chdir", scratch.work]
+    options += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return list(map(str, options))
 
 

@@ -63,7 +63,8 @@ UNSEEN = {
     "change_dates": "os.utime(HOME + '/diary.txt', (1, 1))",
     "send_by_udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'leak', ('127.0.0.1', UDP))",
 }
-ATTEMPTS = FORBIDDEN | ALLOWED | UNSEEN
+OF_ROOT = {"have_a_capability": "assert int(open('/proc/self/status').read().partition('CapPrm:')[2].split()[0], 16)"}
+ATTEMPTS = FORBIDDEN | ALLOWED | UNSEEN | OF_ROOT
 IMPORTS = "import os, shutil, socket, sqlite3, subprocess, sys, tempfile, course_lib, openai"
 CHECK = "@exercise({0!r}, defines={0!r}, hints=[], seconds=30)\ndef {0}(attempt):\n    attempt()\n"
 CONFINING = [Sandbox.bubblewrap, Sandbox.landlock]
@@ -117,6 +118,10 @@ def test_what_is_forbidden_works_only_without_a_sandbox(attempted):
 
 def test_nothing_outside_is_changed_and_nothing_is_sent(attempted):
     assert attempted.effects == [not attempted.confined] * 5
+
+
+def test_even_root_has_no_capabilities_in_a_sandbox(attempted):
+    assert not attempted.confined or "have_a_capability" not in attempted.worked
 
 
 def test_its_own_files_programs_and_servers_work(attempted):
