@@ -36,10 +36,11 @@ def is_starter(lesson: str, exercise: str, cell: Cell) -> bool:
     return _print(cell) in (given.today.get(starter["id"]), given.first.get(starter["id"]))
 
 
-def is_untouched(lesson: str, handin: Handin) -> bool:
-    """Whether all of its code is as some edition gave it. Its own stamp tells of the editions between."""
+def changed_cells(lesson: str, handin: Handin) -> list[Cell]:
+    """The code that is not as some edition gave it. The notebook's own stamp tells of the editions between."""
     given, stamped = _given(lesson), {pair.partition(":")[2] for pair in handin.stamp.split()}
-    return _prints(handin) <= {*given.today.values(), *given.first.values(), *stamped}
+    ours = {*given.today.values(), *given.first.values(), *stamped}
+    return [cell for cell in handin.cells if _print(cell) not in ours]
 
 
 def is_our_solution(lesson: str, handin: Handin) -> bool:

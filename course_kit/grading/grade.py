@@ -73,6 +73,9 @@ def describe(reports: Reports) -> str:
     ]
     if any(row.challenges_total for row in rows):
         lines.append(f"Challenges passed: {sum(row.challenges_passed for row in rows)}. They are in no mark.")
+    if reports.ungraded:
+        lines.append(f"Handed in, but nothing could be graded: {'; '.join(reports.ungraded)}. Their notes say why.")
+    lines += [f"The check of {name} has a fault: {why}. Correct it." for name, why in reports.broken_checks.items()]
     if reports.retried:
         lines.append(f"Run again alone, because time ran out: {count(reports.retried, 'notebook')}.")
     if reports.cut_short:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
+from course_lib.exercises.catalogue import answer_cell
+
 from .assignments import Assignment, recognise
-from .editions import is_our_solution, is_untouched
+from .editions import changed_cells, is_our_solution
 from .files.entries import Entry
 from .files.handins import Handin, read_student
 
@@ -25,11 +27,10 @@ class Pile:
     def lessons(self) -> list[str]:
         return sorted({*self.copies, *self.ours, *self.notes})
 
-    @property
-    def worked_on(self) -> set[str]:
-        """The lessons in which some code was changed, or may have been: a notebook that cannot be read is one."""
-        changed = {lesson for lesson, each in self.copies.items() if not all(is_untouched(lesson, one) for one in each)}
-        return (changed | self.notes.keys()) - {""}
+    def worked_on(self, known: dict[str, Assignment]) -> set[str]:
+        """The lessons in which an exercise was tried, or may have been: a notebook that cannot be read is one."""
+        tried = {name for name, copies in self.copies.items() if any(_has_answer(known[name], one) for one in copies)}
+        return (tried | self.notes.keys()) - {""}
 
     def not_run(self, lesson: str) -> list[str]:
         """A sentence on each of the lesson's files that cannot count."""
@@ -47,7 +48,7 @@ class Pile:
         """
         copies = sorted(self.copies.get(lesson, []), key=lambda each: len(each.file))
         if len(copies) > 1:
-            copies = [each for each in copies if not is_untouched(lesson, each)] or copies[:1]
+            copies = [each for each in copies if changed_cells(lesson, each)] or copies[:1]
         by_number = sorted(copies, key=_numbers, reverse=True)
         by_date = sorted(by_number, key=lambda each: each.modified, reverse=True)
         found: dict[tuple[str, ...], Handin] = {}
@@ -71,6 +72,12 @@ def sort(files: Sequence[Entry], known: dict[str, Assignment]) -> Pile:
         else:
             pile.copies.setdefault(lesson, []).append(handin)
     return pile
+
+
+def _has_answer(assignment: Assignment, handin: Handin) -> bool:
+    """Playing with a lesson's other cells is no answer. With private checks, the answer may be in any cell."""
+    cells, names = changed_cells(assignment.name, handin), list(chain(*assignment.exercises.values()))
+    return any(assignment.private or each.exercise or answer_cell(names, [each.source]) for each in cells)
 
 
 def _numbers(handin: Handin) -> list[int]:

@@ -30,7 +30,7 @@ WIDEST = 40  # A longer cell pushes its own row along, and no other.
 class Plan:
     """`wanted` are the assignments that are due. `files` gives each student's.
 
-    If the instructor did not name the assignments, `workers` counts the students who worked on each.
+    They were `named` by the instructor, or else follow from `workers`, which counts who worked on each assignment.
     """
 
     path: Path
@@ -38,7 +38,8 @@ class Plan:
     found: Class
     known: dict[str, Assignment]
     wanted: list[Assignment]
-    workers: Counter[str] | None
+    named: bool
+    workers: Counter[str]
     files: dict[str, list["Listed"]]
     runs: int
     upload: Upload | None
@@ -80,17 +81,17 @@ def plan(
     for student in found.students:
         pile = sort(student.files, known)
         files[student.name] = [each for lesson in pile.lessons for each in _listed(pile, lesson)]
-        workers.update(pile.worked_on)
+        workers.update(pile.worked_on(known))
         runs = {(lesson, hash(each.cells)) for lesson in pile.copies for each in pile.to_run(lesson)}
         if not shared.isdisjoint(student.files):
             runs, of_groups = runs - of_groups, runs | of_groups
         copies.update(lesson for lesson, _ in runs)
     wanted = [each for name, each in known.items() if name in (named or workers)]
     upload = plan_upload(listed, column and tidy(column), [each.name for each in wanted])
-    if upload and not named:
-        _refuse_doubtful_lessons(workers, path)
+    if upload:
+        _refuse_doubtful_lessons(named, workers, path)
     total = sum(copies[each.name] for each in wanted)
-    return Plan(path, roster, found, known, wanted, None if named else workers, files, total, upload)
+    return Plan(path, roster, found, known, wanted, bool(named), workers, files, total, upload)
 
 
 def introduce(plan: Plan) -> str:
@@ -127,8 +128,9 @@ def _check_encoding(name: str | None) -> None:
 def _what_is_due(plan: Plan) -> list[str]:
     due = [each.name for each in plan.wanted]
     out_of = count(sum(len(each.counted) for each in plan.wanted), "exercise")
-    if plan.workers is None:
-        return [f"Due: {', '.join(due)}. Everyone is marked out of {out_of}."]
+    if plan.named:
+        idle = [f"Nobody worked on {name}." for name in due if name not in plan.workers]
+        return [f"Due: {', '.join(due)}. Everyone is marked out of {out_of}.", *idle]
     if not due:
         return ["Nothing is due, since nobody has worked on any lesson. --lesson names what is due."]
     lines = [f"Due, since somebody worked on it: {_with_workers(plan.workers)}. Everyone is marked out of {out_of}."]
@@ -137,11 +139,18 @@ def _what_is_due(plan: Plan) -> list[str]:
     return [*lines, "--lesson names what is due."]
 
 
-def _refuse_doubtful_lessons(workers: Counter[str], path: Path) -> None:
-    """A student who works ahead must not lower the marks that go to the platform."""
+def _refuse_doubtful_lessons(named: set[str], workers: Counter[str], path: Path) -> None:
+    """Neither a slip in --lesson nor a student who works ahead may lower the marks that go to the platform."""
+    if named and workers and named.isdisjoint(workers):
+        raise CourseError(
+            f"Nobody worked on {', '.join(sorted(named))}, so every mark would be 0. "
+            f"The class worked on {_with_workers(workers)}.\nCheck --lesson, and that this is the right download."
+        )
+    if named:
+        return
     if not workers:
         raise CourseError(f"Nobody in {path} has worked on any lesson, so none is due. Name one, as in --lesson 02.")
-    usual = sorted(name for name in workers if workers[name] >= FEW * max(workers.values()))
+    usual = sorted(name for name in workers if workers[name] > FEW * max(workers.values()))
     if len(usual) < len(workers):
         raise CourseError(
             f"I cannot tell what is due. The class worked on {_with_workers(workers)}.\n"

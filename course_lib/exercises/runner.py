@@ -20,7 +20,7 @@ from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
 
 Outcome = Literal["passed", "wrong", "crashed", "not_attempted"]
-Reason = Literal["undefined", "timeout", "input"]
+Reason = Literal["undefined", "timeout", "input", "broken_check"]
 Namespace = dict[str, Any]
 
 PRINT_LIMIT = 2000
@@ -31,7 +31,8 @@ _ONE_AT_A_TIME = threading.Lock()  # A check borrows input() and the standard st
 class Result:
     """`printed` is the start of whatever the learner's code printed.
 
-    `reason` is set if the check could not judge the answer: a name was missing, time ran out, or it called input().
+    `reason` is set if the check could not judge the answer: a name was missing, time ran out, the answer called
+    input(), or the check itself has a fault.
     """
 
     outcome: Outcome
@@ -77,6 +78,9 @@ def run_check(name: str, namespace: Namespace) -> Result:
                 worker.end(_Stopped("timeout", message))
         finally:
             worker.stop()
+    if _is_fault_of_check(worker.error, exercise):
+        message = f"{type(worker.error).__name__}: {worker.error}\nThis fault is in the check, and not in your answer."
+        return Result("crashed", message, printed.getvalue(), "broken_check")
     reason = worker.error.reason if isinstance(worker.error, _Stopped) else None
     return Result(*_judge(worker.error, exercise, namespace), printed.getvalue(), reason)
 
@@ -123,6 +127,14 @@ def _unattended(worker: Worker, namespace: Namespace) -> Iterator[None]:
     finally:
         for home, name, value in before:
             home[name] = value
+
+
+def _is_fault_of_check(error: BaseException | None, exercise: Exercise) -> bool:
+    """No answer can make a line of the check's own file lack a name or a module."""
+    if not isinstance(error, NameError | ImportError) or isinstance(error, UnboundLocalError):
+        return False
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return bool(frames) and frames[-1].f_globals is getattr(exercise.test, "__globals__", None)
 
 
 def _judge(error: BaseException | None, exercise: Exercise, namespace: Namespace) -> tuple[Outcome, str]:

@@ -10,7 +10,7 @@ from ..rosters.roster import Person, Roster
 from .file_names import personal_part, stem
 from .groups import Group, Groups, group_number, mentions_a_group
 from .layouts import Layout
-from .names import accents_differ, folded, plain, same_name, share_a_word, spellings
+from .names import accents_differ, folded, plain, same_name, share_a_word, spellings, words
 from .students import Class, Student, some, told_apart
 
 NOTHING = "Nothing was handed in."
@@ -38,7 +38,10 @@ class _Index:
         self.ids: dict[str, set[Person]] = defaultdict(set)
         self.exact: dict[str, set[Person]] = defaultdict(set)
         self.loose: dict[str, set[Person]] = defaultdict(set)
+        self.by_word: dict[str, set[Person]] = defaultdict(set)
         for person in roster.people:
+            for word in words(person.name):
+                self.by_word[plain(word)].add(person)
             self.exact[_unspaced(person.name)].add(person)
             for id in person.ids:
                 for each in (id, id.partition("@")[0]):
@@ -64,6 +67,22 @@ class _Index:
             if people:  # A number from another system may be anybody's, so it only chooses among those of this name.
                 return _Match(frozenset(people & by_id or people), doubt=self._group_doubt(handin, name))
         return _Match(frozenset(each for each in by_id if self._agree(handin, each)))
+
+    def by_part_of_a_name(self, handin: Student) -> Person | None:
+        """The one person whose name has all the words of this one: Anna Smirnova for Smirnova Anna Ivanovna."""
+        if self.shares_ids and handin.id:
+            return None
+        for name in self._names(handin):
+            if len(parts := {plain(word) for word in words(name)}) > 1:
+                people = set.intersection(*(self.by_word.get(each, set()) for each in parts))
+                if people := {each for each in people if not accents_differ(name, each.name)}:
+                    return people.pop() if len(people) == 1 else None
+        return None
+
+    def has_left(self, handin: Student) -> bool:
+        """Whether it is the work of someone whom the platform's own roster lists under no id and no name."""
+        is_personal = bool(handin.id) and not mentions_a_group(handin.name)
+        return self.shares_ids and is_personal and not self._people_called(handin.bare_name)
 
     def _by_platform_id(self, handin: Student) -> _Match:
         """Canvas gives a group's hand-in the id of one member. Moodle gives it the group's, which may be anybody's."""
@@ -138,11 +157,16 @@ def match(found: Class, roster: Roster) -> Class:
     """The class, under the roster's names, with those who handed in nothing and the hand-ins that match nobody."""
     index, remarks, unsettled = _Index(roster, found.layout), [*found.remarks, *roster.remarks], found.unsettled
     by_match: dict[_Match, list[Student]] = defaultdict(list)
-    for handin in found.students:
-        matched = index.find(handin)
+    matches = [(handin, index.find(handin)) for handin in found.students]
+    claimed = {person for _, matched in matches for person in matched.people}
+    for handin, matched in matches:
+        if matched == _Match() and (person := index.by_part_of_a_name(handin)) and person not in claimed:
+            claimed.add(person)
+            matched = _Match(frozenset([person]))
+            remarks.append(f"Matched by part of a name: {handin.name} was taken for {person.name}.")
         by_match[replace(matched, doubt="")].append(handin)
         remarks += filter(None, [matched.doubt])
-        unsettled |= bool(matched.doubt) or (matched == _Match() and not (index.shares_ids and _is_personal(handin)))
+        unsettled |= bool(matched.doubt) or (matched == _Match() and not index.has_left(handin))
     strangers = by_match.pop(_Match(), [])
     if not by_match:
         raise _no_match(strangers, roster)
@@ -169,17 +193,12 @@ def match(found: Class, roster: Roster) -> Class:
     students = told_apart(students)
     if found.layout is Layout.one:  # It says nothing of the rest of the class.
         students = [each for each in students if each.files]
-    several = {person.line for person, sources in work.items() if len(sources) > 1}
+    several = {person.line for person, sources in work.items() if len(sources) > 1 or len(sources.get(None, [])) > 1}
     if twice := [each.name for each in students if each.line in several]:
         remarks.append(f"In more than one hand-in, of which the best counts for each lesson: {'; '.join(twice)}.")
     if absent := [each.name for each in students if not each.files]:
         remarks.append(f"Handed in nothing: {'; '.join(absent)}.")
     return Class(found.layout, students, remarks, unsettled)
-
-
-def _is_personal(handin: Student) -> bool:
-    """Whether its id is a person's. If the platform's own roster lacks that id, they have left the class."""
-    return bool(handin.id) and not mentions_a_group(handin.name)
 
 
 def _is_clear(matched: _Match, handins: list[Student], layout: Layout) -> bool:

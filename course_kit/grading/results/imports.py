@@ -149,7 +149,8 @@ def _positive(text: str, where: str, heading: str) -> float:
     """10,50 has a decimal comma, but 1,000 could be one point or a thousand."""
     if (points := number(text) or 0) > 0 and not re.search(r",\d{3}$", text):
         return points
-    raise CourseError(f'{where} gives "{text}" as the most that "{heading}" can score. I need a number like 10.5.')
+    step = "Give it some points, and export again." if number(text) == 0 else "I need a number like 10.5."
+    raise CourseError(f'{where} gives "{text}" as the most that "{heading}" can score. {step}')
 
 
 def _as_text(cell: str) -> str:

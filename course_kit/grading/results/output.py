@@ -20,6 +20,7 @@ class Output:
         self.folder = folder
         self.kept: list[str] = []
         self._digests: dict[str, str] = {}
+        self._written: set[str] = set()
         self.edited = next(path for number in count(1) if not (path := folder / f"edited-{number}").exists())
         with suppress(OSError, ValueError, LookupError, TypeError):  # Without it, every file counts as changed.
             manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -33,11 +34,18 @@ class Output:
         self._keep_if_changed(name, replacement=data)
         write_atomically(self.path(name), data)
         self._digests[name] = _digest(data)
+        self._written.add(name)
 
     def remove(self, name: str) -> None:
         self._keep_if_changed(name)
         self.path(name).unlink(missing_ok=True)
         self._digests.pop(name, None)
+
+    def remove_earlier(self, prefix: str) -> None:
+        """Remove what an earlier grading wrote under this prefix, and this one has not."""
+        for name in self._digests.keys() - self._written:
+            if name.startswith(prefix) and ".." not in name:
+                self.remove(name)
 
     def save_manifest(self) -> None:
         write_atomically(self.folder / MANIFEST, json.dumps({"version": VERSION, "files": self._digests}))

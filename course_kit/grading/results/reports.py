@@ -70,8 +70,9 @@ class Reports:
     remarks: list[str]
     students: list[tuple[Student, list[Row]]] = field(default_factory=list)
     cut_short: list[str] = field(default_factory=list)
-    busy: set[str] = field(default_factory=set)  # Those cut short while other programs had the computer.
-    ungraded: set[str] = field(default_factory=set)  # Those with files, of which none could be graded.
+    withheld: dict[str, str] = field(default_factory=dict)  # By student, why their mark is not fit for a platform.
+    broken_checks: dict[str, str] = field(default_factory=dict)  # By exercise, the error.
+    ungraded: list[str] = field(default_factory=list)  # Those with files, of which none could be graded.
     retried: int = 0
     uploads: list[str] = field(default_factory=list)  # What to say of the files for the platform.
     outcomes: dict[str, dict[str, Counter[str]]] = field(default_factory=dict)  # By lesson, then by exercise.
@@ -93,22 +94,27 @@ class Reports:
         self._page(f"feedback/{page_name(student.name)}", "student.html", student=student.name, grades=grades)
         rows = [_row(student, each) for each in grades]
         if student.files and not any(each.file for each in grades):
-            self.ungraded.add(student.name)
+            self.ungraded.append(student.name)
+            self.withheld[student.name] = "nothing that they handed in could be graded"
             student = replace(student, note=f"{student.note} No notebook of theirs could be graded.".strip())
         self.students.append((student, rows))
         if any(each.marked.cut_short for each in grades):
             self.cut_short.append(student.name)
         if any(each.marked.computer_was_busy for each in grades):
-            self.busy.add(student.name)
+            self.withheld[student.name] = "time ran out while this computer was busy; grade again when it is quiet"
         for grade in grades:
             for name, mark in grade.marked.marks.items():
                 self.outcomes.setdefault(grade.lesson, {}).setdefault(name, Counter())[mark.outcome] += 1
+                if mark.reason == "broken_check":
+                    self.broken_checks[name] = clip(mark.message.partition("\n")[0], 300)
+                    self.withheld[student.name] = f"the check of {name} has a fault"
                 if mark.outcome in (Outcome.wrong, Outcome.crashed):
                     self.messages[name, clip(mark.message.partition("\n")[0], 300)] += 1
             for name, mark in grade.marked.challenges.items():
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
 
     def finish(self) -> None:
+        self.output.remove_earlier("feedback/")  # A student may have had another name, or have left.
         self.output.write("grades.csv", as_csv(self.rows))
         self.output.write("gradebook.csv", self._gradebook())
         charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}

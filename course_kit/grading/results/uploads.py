@@ -87,12 +87,8 @@ def _why_no_mark(upload: Upload, student: Student, reports: Reports, unsettled: 
         return "the date of their last grade is not understood; download the worksheet in English"
     if (places := key_columns(roster)) and not any(row[at].strip("#") for at in places):
         return "no id or address in the roster"
-    if student.name in reports.busy:
-        return "time ran out while this computer was busy; grade again when it is quiet"
-    if student.name in reports.ungraded and number(mark) is not None:
-        return "nothing could be graded, but a mark already"
     if student.files:
-        return ""
+        return reports.withheld.get(student.name, "")
     if number(mark) is not None:
         return "no hand-in, but a mark already"
     if sheet and (submitted := sheet.has_submitted(line)) is not False:

@@ -33,7 +33,9 @@ def keys(phrases: str) -> frozenset[str]:
 
 
 def number(cell: str) -> float | None:
-    """Its value, with a decimal point or a decimal comma."""
+    """Its value, with a decimal point or a decimal comma. With two decimal places, thousands may be set apart."""
+    if grouped := re.fullmatch(r"\d{1,3}([,.' ])\d{3}(?!\1)[.,]\d\d", cell):
+        cell = cell.replace(grouped[1], "")
     return float(re.sub("[,\u066b]", ".", cell)) if re.fullmatch(r"-?\d+([.,\u066b]\d+)?", cell) else None
 
 
@@ -42,8 +44,11 @@ def is_address(cell: str) -> bool:
 
 
 def plain_id(cell: str) -> str:
-    """An id without Brightspace's "#", or what a spreadsheet adds to a number: 1,234,567 and 1234567.0 are 1234567."""
-    id = re.sub(r"^(\d+)\.0$", r"\1", cell.removeprefix("#"))
+    """An id without Brightspace's "#", a username's "@" or its site, or what a spreadsheet adds to a number.
+
+    1,234,567 and 1234567.0 are 1234567.
+    """
+    id = re.sub(r"^(\d+)\.0$", r"\1", re.sub(r"^[#@]|^https?://[^/]+/|/$", "", cell))
     return re.sub(r"\D", "", id) if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", id) else id
 
 

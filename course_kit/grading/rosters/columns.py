@@ -20,7 +20,10 @@ _HEADINGS = {
     "last": keys(
         "last, last name, last names, family name, surname, surnames, Nachname, nom, nom de famille, apellido,"
         "apellidos, primer apellido, sobrenome, cognome, achternaam, nazwisko, příjmení, фамилия, прізвище, 姓,"
-        "שם משפחה, اسم العائلة, họ"
+        "שם משפחה, اسم العائلة, họ,"
+        # A family name may take two columns.
+        "segundo apellido, apellido 1, apellido 2, 1er apellido, 2º apellido, apellido paterno, apellido materno,"
+        "primer cognom, segon cognom, first surname, second surname, surname 1, surname 2, tussenvoegsel"
     ),
     "github": keys("GitHub, GitHub username, GitHub login, GitHub handle, GitHub account"),
     "login": keys("user, username, login, login id, SIS login id, NetID, nom d'utilisateur, Benutzername"),
@@ -68,6 +71,20 @@ def is_group_heading(heading: str) -> bool:
     return _mentions_group(heading) and not is_assignment and _NOT_GROUP_NAMES.isdisjoint(words(heading))
 
 
+def group_prefixes(header: Sequence[str], rows: Sequence[Sequence[str]], places: Sequence[int]) -> dict[int, str]:
+    """What goes before each column's values, so that tutorial group 1 and project team 1 stay two groups.
+
+    It is nothing unless two columns share a value. "Group 1" and "Group 2" are two columns of the same kind of group.
+    """
+    headings = {at: re.sub(r"\s*\d+$", "", header[at]) for at in places}
+    kinds = {(key(row[at]), key(headings[at])) for row in rows for at in places if key(row[at])}
+    if len(kinds) == len({value for value, _ in kinds}):
+        return dict.fromkeys(places, "")
+    labels = {at: next(filter(_mentions_group, headings[at].split()), headings[at]) for at in places}
+    are_enough = len(set(map(key, labels.values()))) == len(set(map(key, headings.values())))
+    return {at: f"{(labels if are_enough else headings)[at]} " for at in places}
+
+
 def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Columns:
     """The cells are clean, and every row is as long as the header, whose headings may be blank."""
     different = list(dict.fromkeys(map(tuple, rows)))
@@ -99,8 +116,9 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Column
 def _name_columns(
     places: dict[str, list[int]], values: dict[int, list[str]], rows: Sequence[Sequence[str]]
 ) -> tuple[int, ...]:
-    """One column of whole names, or one of given names and one of family names."""
-    first, last, whole = places["first"][:1], places["last"][:1], places["name"][:1]
+    """One column of whole names, or one of given names and those of family names."""
+    first, whole = places["first"][:1], places["name"][:1]
+    last = list({tuple(values[at]): at for at in places["last"]}.values())  # Without a column that repeats another.
     if first and last:
         return (*first, *last)
     if whole:

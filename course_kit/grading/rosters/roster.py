@@ -9,7 +9,7 @@ from typing import Literal
 from course_lib.errors import CourseError
 
 from .cells import clean, is_address, is_id, is_name, key, keys, plain_id
-from .columns import Columns, find_columns, role
+from .columns import Columns, find_columns, group_prefixes, is_group_heading, role
 from .moodle_worksheet import Worksheet, find_worksheet
 from .tables import Table, read_tables
 
@@ -70,7 +70,8 @@ def _roster(path: Path, table: Table) -> Roster:
     worksheet = find_worksheet(table)
     kind = "moodle" if worksheet else _kind(table)
     roster = Roster(path, kind, table, _columns(table, kind, worksheet), worksheet=worksheet)
-    people = {line: _person(roster, line) for line in table.rows}
+    prefixes = group_prefixes(list(map(clean, table.header)), list(table.cells.values()), roster.columns.groups)
+    people = {line: _person(roster, line, prefixes) for line in table.rows}
     if not any(table.header) and len(people) > 2:
         first, *rest = people.values()
         if first and not first.ids and all(each and each.ids for each in rest):
@@ -94,7 +95,7 @@ def _roster(path: Path, table: Table) -> Roster:
             roster.people[place] = replace(earlier, groups=earlier.groups + more)
         else:
             roster.remarks.append(f"Line {line} of {path.name} repeats line {earlier.line}, and was left out.")
-    if kind == "list" and any(table.header) and not _is_familiar(table):
+    if kind == "list" and any(table.header) and not all(role(table.header[at]) for at in roster.columns.names or [0]):
         used = ", ".join(f'"{clean(table.header[at])}"' for at in (*roster.columns.names, *roster.columns.ids))
         roster.remarks.append(f"Students in {path.name} are known by these columns: {used}.")
     return _with_groups_split(roster)
@@ -128,7 +129,8 @@ def _columns(table: Table, kind: Kind, worksheet: Worksheet | None) -> Columns:
         personal = list(places)
     else:
         marks = next((at for at in places if header[at].endswith((")", "）", ">"))), len(header) - (kind != "canvas"))
-        personal = [at for at in places if at < marks or role(header[at])]
+        added = [at for at in places if re.fullmatch(r"\w+( \w+)?", header[at]) and is_group_heading(header[at])]
+        personal = [at for at in places if at < marks or role(header[at]) or at in added]
     rows = [[cell if at in personal else "" for at, cell in enumerate(row)] for row in table.cells.values()]
     columns = find_columns(header, rows)
     if worksheet and worksheet.group:
@@ -141,12 +143,12 @@ def _columns(table: Table, kind: Kind, worksheet: Worksheet | None) -> Columns:
     return columns
 
 
-def _person(roster: Roster, line: int) -> Person | None:
+def _person(roster: Roster, line: int, prefixes: dict[int, str]) -> Person | None:
     table, columns, worksheet = roster.table, roster.columns, roster.worksheet
     row = table.cells[line]
     name = " ".join(row[at] for at in columns.names if row[at])
     ids = [id for at in columns.ids if (id := plain_id(row[at]))]
-    groups = tuple(row[at] for at in columns.groups if key(row[at]))
+    groups = tuple(prefixes[at] + row[at] for at in columns.groups if key(row[at]))
     if table.find("GitHub username") is not None and (place := table.find("identifier")) is not None:
         name = row[place] or name  # GitHub Classroom's "name" is whatever the student's profile says.
     if not (worksheet or roster.kind == "canvas"):

@@ -33,6 +33,7 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
     shell = namespace["get_ipython"]()
     carry_on(shell)
     shell.system = shell.system_raw  # For "!ls". The usual way needs a terminal, which a sandbox may lack.
+    shell.register_magic_function(lambda line: None, "line", "reset")  # It would delete the answers.
     _limit_file_size()
     connect()  # So that even a notebook without setup() asks nobody.
     course = sys.modules["course_lib"]

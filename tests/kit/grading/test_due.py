@@ -55,3 +55,16 @@ def test_a_student_who_works_ahead_lowers_nobodys_imported_mark(graded):
         graded(files, roster=CANVAS)
     out = graded(files, "--lesson", "02_history", roster=CANVAS).out
     assert {row["Lesson 02"] for row in table(out / "canvas-import.csv")} == {"3"}
+
+
+def test_playing_with_a_lesson_does_not_make_it_due(graded):
+    played = json.loads(BLANK)
+    played["cells"].append({"cell_type": "code", "source": "print(first)"})
+    result = graded({"ada/a.ipynb": json.dumps(played).encode(), "ada/b.ipynb": FIRST})
+    assert [row["lesson"] for row in result.rows] == ["00_start_here"]
+
+
+def test_a_slip_in_the_lessons_number_imports_no_zeros(graded):
+    with pytest.raises(CourseError, match=r"Nobody worked on 03_sessions.* worked on 02_history \(1 student\)"):
+        graded({"s1_1_10_a.ipynb": SOLVED}, "--lesson", "03", roster=CANVAS)
+    assert "Nobody worked on 03_sessions." in graded({}, "--lesson", "03").said

@@ -55,6 +55,7 @@ def marked(sandbox):
         "\ndef tokens_left(usage, window)\n    return 1",
         cell_of("notebooks", "send_the_name") + "  # To do.",
         "1 / 0\n" + cell_of("solutions", "run_by_hand"),
+        "%reset -f",
     ]
     cells = [Cell(number, source) for number, source in enumerate(sources, start=1)]
     return mark(cells, assignments()[LESSON], Limits(sandbox, seconds=120))
@@ -102,15 +103,21 @@ def test_a_students_own_error_still_ends_its_cell(marked):
     assert "ZeroDivisionError" in marked.marks["run_by_hand"].message and not marked.cut_short
 
 
-def test_a_check_that_runs_out_of_time_is_not_called_wrong(tmp_path, sandbox):
+def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox):
     checks = tmp_path / "exam.py"
     checks.write_text(
         "from course_lib.exercises import exercise\n"
         "@exercise('slow', defines='answer', hints=[], seconds=0.05)\ndef slow(answer):\n    answer()\n"
+        "@exercise('our_slip', defines='other', hints=[])\ndef our_slip(other):\n    isclose(1, 1)\n"
+        "@exercise('their_slip', defines='other', hints=[])\ndef their_slip(other):\n    other()\n"
     )
-    cells = [Cell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)")]
+    cells = [Cell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)\nother = lambda: typo")]
     marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
-    assert marked.marks["slow"].outcome == "out_of_time" and marked.cut_short
+    assert marked.cut_short and [(each.outcome, each.reason) for each in marked.marks.values()] == [
+        ("out_of_time", "timeout"),
+        ("crashed", "broken_check"),
+        ("crashed", None),
+    ]
 
 
 def test_an_answer_that_time_kept_from_being_defined_says_so():

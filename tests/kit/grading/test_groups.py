@@ -156,3 +156,16 @@ def test_brightspace_may_name_the_member_who_handed_in(graded):
     }
     assert graded(files, roster=TEAMS).totals == SHARED
     assert "counts only for Li Wei" in graded({}, roster="Ada Lovelace\nAl Kay\nLi Wei").said
+
+
+@pytest.mark.parametrize("headings", ["Tutorial group,Project team", "Group,Team"])
+def test_tutorial_group_1_is_not_project_team_1(graded, headings):
+    roster = f"Name,{headings}\nAda,1,2\nAlan,1,1\nNed,2,1\nBo,2,2\n"
+    result = graded({"Team 1/a.ipynb": SOLVED, "Team 2/a.ipynb": BLANK}, roster=roster)
+    assert result.totals == {"Ada": 0, "Alan": 3, "Ned": 3, "Bo": 0}
+
+
+def test_a_group_column_may_follow_the_assignments_of_an_export(graded):
+    roster = "Student,ID,SIS Login ID,Section,Team work (5),Team Current Score,Group\nPoints Possible,,,,1,,\n"
+    roster += "Ada,1,a,A,1,2,Team 1\nAlan,2,b,A,1,1,Team 1\nBo,3,c,A,1,1,Team 2\n"
+    assert graded({"team1_1_11_a.ipynb": SOLVED}, roster=roster).totals == {"Ada": 3, "Alan": 3, "Bo": 0}

@@ -7,7 +7,7 @@ import pytest
 from course_kit.grading.rosters.roster import read_roster
 from course_lib.errors import CourseError
 from tests.kit.grading.rosters import BRIGHTSPACE, CANVAS, FROM_CANVAS, FROM_MOODLE, MOODLE, cells
-from tests.kit.grading.samples import SOLVED, write
+from tests.kit.grading.samples import BLANK, SOLVED, write
 
 ZERO = "0.000001"
 
@@ -214,8 +214,15 @@ def test_moodles_gradebook_gets_addresses_and_a_new_column(graded, header):
 )
 def test_brightspace_gets_its_keys_and_one_column(graded, options, heading, marks):
     header, *rows = imported(
-        graded({"ada/a.ipynb": SOLVED, "zoe/a.txt": b""}, *options, roster=BRIGHTSPACE), "brightspace"
+        graded({"ada/a.ipynb": SOLVED, "zoe/a.ipynb": BLANK}, *options, roster=BRIGHTSPACE), "brightspace"
     )
     assert header == ["OrgDefinedId", "Username", heading, "End-of-Line Indicator"]
     assert rows[0] == ["#00123", "#ada", marks[0], "#"]
     assert [row[2] for row in rows] == marks
+
+
+@pytest.mark.parametrize("points", ["1,000.00", "1.000,00", "1 000,00"])
+def test_a_thousand_points_may_be_written_with_a_separator(graded, points):
+    roster = f'Student,ID,SIS Login ID,Section,Lesson 02 (7)\nPoints Possible,,,,"{points}"\nAda,1,ada,A,\n'
+    out = graded({"ada_1_11_a.ipynb": SOLVED}, roster=roster).out
+    assert (out / "canvas-import.csv").read_text(encoding="utf-8").splitlines()[1] == "Ada,1,ada,A,1000"

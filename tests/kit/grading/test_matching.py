@@ -141,3 +141,35 @@ def test_real_clones_are_graded(graded, tmp_path):
             git(*command, cwd=remote)
         git("clone", "-q", "--depth", "1", remote.as_uri(), f"in/{user}")
     assert graded({}, roster=USERNAMES).totals == CLONED
+
+
+@pytest.mark.parametrize("headings", ["Apellido 1,Apellido 2,Nombre", "Apellido paterno,Apellido materno,Nombre"])
+def test_a_second_surname_is_not_taken_for_the_first(graded, headings):
+    roster = f"{headings}\nGarcía,López,Ana\nLópez,Ruiz,Ana\n"
+    result = graded({"Ana García/a.ipynb": BLANK, "Ana López/a.ipynb": SOLVED}, roster=roster)
+    assert result.totals == {"Ana García López": 0, "Ana López": 3, "Ana López Ruiz": 0}
+    assert "Ana García was taken for Ana García López" in result.said and "not on the roster: Ana López." in result.said
+
+
+@pytest.mark.parametrize(
+    ("roster", "folder", "student"),
+    [
+        ("Voornaam,Tussenvoegsel,Achternaam\nJan,de,Vries\nEls,,Bakker", "Jan de Vries", "Jan de Vries"),
+        ("ФИО\nПетров Иван Сергеевич\nСмирнова Анна Ивановна", "Анна Смирнова", "Смирнова Анна Ивановна"),
+        ("Name,GitHub\nAl Kay,@ak1\nBo Li,bl2", "ak1", "Al Kay"),
+        ("Name,GitHub\nAl Kay,https://github.com/ak1/\nBo Li,bl2", "ak1", "Al Kay"),
+    ],
+)
+def test_other_ways_to_write_one_person(graded, roster, folder, student):
+    assert graded({f"{folder}/a.ipynb": SOLVED}, roster=roster).totals[student] == 3
+
+
+def test_part_of_a_name_never_adds_to_someone_who_has_handed_in(graded):
+    files = {"Ana López Ruiz/a.ipynb": BLANK, "Ana Ruiz/a.ipynb": SOLVED}
+    assert graded(files, roster="Ana López Ruiz").totals == {"Ana López Ruiz": 0, "Ana Ruiz": 3}
+
+
+def test_an_unmatched_hand_in_with_a_students_name_keeps_them_from_a_zero(graded):
+    roster = "Student,ID,SIS Login ID,Section\nPoints Possible,,,\nAda Lovelace,1,a,A\nAlan Turing,555,b,A\n"
+    result = graded({"lovelaceada_1_11_a.ipynb": SOLVED, "turingalan_2_22_a.ipynb": SOLVED}, roster=roster)
+    assert "no new mark for Alan Turing" in result.said

@@ -48,3 +48,12 @@ def test_without_a_readable_manifest_whatever_differs_is_kept(graded, manifest):
     typed = type_into(out / "gradebook.csv", b"Cy,3")
     graded(FILES)
     assert {path.name: path.read_bytes() for path in (out / "edited-1").iterdir()} == {"gradebook.csv": typed}
+
+
+def test_the_page_of_a_student_who_now_has_another_name_goes(graded):
+    out = graded(FILES).out
+    typed = type_into(out / "feedback" / page_name("bob"), b"Well done")
+    (out / "feedback" / "mine.txt").touch()
+    graded(FILES, roster=CANVAS)
+    assert {path.name for path in (out / "feedback").iterdir()} == {page_name("Ada"), page_name("Bob"), "mine.txt"}
+    assert (out / "edited-1" / "feedback" / page_name("bob")).read_bytes() == typed

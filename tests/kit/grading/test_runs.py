@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from course_kit.grading.running import runs
-from course_kit.grading.running.marks import Marked
+from course_kit.grading.running.marks import Mark, Marked, Outcome
 from tests.kit.grading.samples import SOLVED, edited, table
 
 SLOW = edited(SOLVED, "keep_history", "slow = True")
@@ -77,8 +77,18 @@ def test_a_groups_notebook_is_run_for_the_group_and_not_for_each_member(graded, 
     assert graded(files, roster=roster).totals == {"Ada": 3, "Bob": 3, "Cy": 3} and len(beside) == 2
 
 
-def test_a_mark_given_by_hand_stays_if_nothing_could_be_graded(graded):
-    roster = "Student,ID,SIS Login ID,Section,Lesson 02 (7)\n    Points Possible,,,,3\nAda,1,ada,A,2\nBob,2,bob,A,\n"
-    result = graded({"ada_1_link.html": b"", "bob_2_22_a.ipynb": SOLVED}, roster=roster)
+@pytest.mark.parametrize("mark", ["", "2"])
+@pytest.mark.parametrize("file", ["ada_1_link.html", "ada_1_11_work.rar", "ada_1_11_work.zip"])
+def test_work_that_could_not_be_graded_gets_no_mark_and_is_listed(graded, file, mark):
+    roster = f"Student,ID,SIS Login ID,Section,Lesson 02 (7)\nPoints Possible,,,,3\nAda,1,ada,A,{mark}\nBob,2,bob,A,\n"
+    result = graded({file: b"", "bob_2_22_a.ipynb": SOLVED}, roster=roster)
     assert [row["ID"] for row in table(result.out / "canvas-import.csv")] == ["2"]
-    assert "Ada (nothing could be graded, but a mark already)" in result.said
+    assert "nothing could be graded: Ada." in result.said and "no new mark for Ada (nothing that" in result.said
+
+
+def test_a_fault_in_a_check_puts_no_low_mark_in_the_import(graded, monkeypatch):
+    broken = Mark(Outcome.crashed, "NameError: isclose\nMore.", "broken_check")
+    monkeypatch.setattr(runs, "mark", lambda *arguments: Marked({"keep_history": broken}))
+    result = graded(FILES, roster=CANVAS)
+    assert "The check of keep_history has a fault: NameError: isclose." in result.said
+    assert not (result.out / "canvas-import.csv").exists()
