@@ -46,9 +46,12 @@ def is_address(cell: str) -> bool:
 def plain_id(cell: str) -> str:
     """An id without Brightspace's "#", a username's "@" or its site, or what a spreadsheet adds to a number.
 
-    1,234,567 and 1234567.0 are 1234567.
+    1,234,567 and 1234567.0 are 1234567. So is 1.234567E+06, but not 1.23E+06, which has lost digits.
     """
-    id = re.sub(r"^(\d+)\.0$", r"\1", re.sub(r"^[#@]|^https?://[^/]+/|/$", "", cell))
+    id = re.sub(r"^[#@]|^https?://[^/]+/|/$", "", unicodedata.normalize("NFKC", cell))
+    if (parts := re.fullmatch(r"(\d)[.,](\d+)[eE]\+?(\d\d?)", id)) and len(parts[2]) == int(parts[3]):
+        return parts[1] + parts[2]
+    id = re.sub(r"^(\d+)\.0$", r"\1", id)
     return re.sub(r"\D", "", id) if re.fullmatch(r"\d{1,3}([,.' ]\d{3})+", id) else id
 
 

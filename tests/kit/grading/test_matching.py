@@ -156,6 +156,7 @@ def test_a_second_surname_is_not_taken_for_the_first(graded, headings):
     [
         ("Voornaam,Tussenvoegsel,Achternaam\nJan,de,Vries\nEls,,Bakker", "Jan de Vries", "Jan de Vries"),
         ("ФИО\nПетров Иван Сергеевич\nСмирнова Анна Ивановна", "Анна Смирнова", "Смирнова Анна Ивановна"),
+        ("Nom,Matricule\nAl Kay,2.0061234E+07\nBo Li,2.0061235E+07", "20061234", "Al Kay"),
         ("Name,GitHub\nAl Kay,@ak1\nBo Li,bl2", "ak1", "Al Kay"),
         ("Name,GitHub\nAl Kay,https://github.com/ak1/\nBo Li,bl2", "ak1", "Al Kay"),
     ],
