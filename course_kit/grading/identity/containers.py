@@ -27,7 +27,7 @@ _COURSE_FOLDERS = {"my-course", "notebooks", "solutions", "tests"}
 
 
 @dataclass(frozen=True)
-class Several:
+class SeveralStudents:
     """What seems to be several people's work inside one folder or zip."""
 
     names: tuple[str, ...]
@@ -48,23 +48,23 @@ class Inspector:
         name = stem(entry)
         return name if not entry.name_encoding or self.groups.named(name) else personal_part(name)
 
-    def several_in(self, container: Entry, alone: bool, depth: int = DEPTH) -> Several | None:
+    def several_in(self, container: Entry, alone: bool, depth: int = DEPTH) -> SeveralStudents | None:
         """The people whose work it seems to hold. Less evidence is needed if it lies `alone` in its folder."""
         entries = readable_children(container)
         if not depth or is_course(entries):
             return None
         if clone_prefix(container, entries):
-            return Several(tuple(each.name for each in entries))
+            return SeveralStudents(tuple(each.name for each in entries))
         submitted = _has_progress(entries) and any(each.is_notebook for each in entries)
         alone = alone and not submitted
         layout = next(filter(None, map(platform_of, entries)), None)
         owners = {each.key: each.name for each in (platform_owners(layout, entries) if layout else {}).values()}
         owners = owners or {each.key: each.name for each in google_owners(entries).values() if is_person(each.name)}
         if len(owners) > (0 if alone else 1):
-            return Several(tuple(owners.values()), entries=tuple(entries))
+            return SeveralStudents(tuple(owners.values()), entries=tuple(entries))
         work = only_work(entries)
         if alone and are_repositories(work) and len(work) > 1 and not is_person(stem(container)):
-            return Several(tuple(each.name for each in work))
+            return SeveralStudents(tuple(each.name for each in work))
         if (found := self._side_by_side(container, work, alone)) and (found.named or not submitted):
             return found
         for each in work:
@@ -124,7 +124,7 @@ class Inspector:
                 for inner, label in self._parts(entry, owner, depth - 1):
                     yield inner, None if label is None else version(name) + label
 
-    def _side_by_side(self, container: Entry, work: list[Entry], alone: bool) -> Several | None:
+    def _side_by_side(self, container: Entry, work: list[Entry], alone: bool) -> SeveralStudents | None:
         """The entries of `work` that seem to be different people's, by their names and the lessons in them."""
         own = personal_part(stem(container))
         names = {each: name for each in work if (name := self.owner_of(each)) and name != own}
@@ -134,12 +134,12 @@ class Inspector:
             named = len({names[each] for each in holders if _names_a_person(each, shared, containers)}) > 1
             if named or shared or (alone and containers and len(holders) > 1):
                 sure = named or (shared and containers and len(names) == len(work) and not is_person(stem(container)))
-                return Several(tuple(each.name for each in holders), sure, named, tuple(holders))
+                return SeveralStudents(tuple(each.name for each in holders), sure, named, tuple(holders))
         parts = [each for each in work if each.is_container and each.name.lower() not in _COURSE_FOLDERS]
         if alone and len(parts) > 1:
             holders, shared = self._holders(parts)
             if shared and len(set(map(stem, holders))) > 1:  # team1 and team2 may be versions of a lesson, or people.
-                return Several(tuple(each.name for each in holders), sure=False, named=False)
+                return SeveralStudents(tuple(each.name for each in holders), sure=False, named=False)
         return None
 
     def _holders(self, entries: list[Entry]) -> tuple[list[Entry], bool]:

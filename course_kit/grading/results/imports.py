@@ -13,6 +13,7 @@ from course_lib.errors import CourseError
 from ..rosters.cells import clean, is_address, number
 from ..rosters.moodle_worksheet import Worksheet, importable_date
 from ..rosters.roster import Roster, points_line
+from .reports import escape_formula
 
 Marks = dict[int, str]  # By line of the roster.
 
@@ -103,7 +104,7 @@ def _canvas(roster: Roster, column: Column, marks: Marks, points: float) -> list
         rows.append(["    Points Possible", "", *[""] * len(places), f"{points:g}"])
     for line, mark in marks.items():
         cells = [people[line].name, people[line].ids[0], *(table.cells[line][at] for at in places.values())]
-        rows.append([*map(_as_text, cells), mark])
+        rows.append([*map(escape_formula, cells), mark])
     return rows
 
 
@@ -151,8 +152,3 @@ def _positive(text: str, where: str, heading: str) -> float:
         return points
     step = "Give it some points, and export again." if number(text) == 0 else "I need a number like 10.5."
     raise CourseError(f'{where} gives "{text}" as the most that "{heading}" can score. {step}')
-
-
-def _as_text(cell: str) -> str:
-    """With an apostrophe before anything that a spreadsheet would take for a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -105,11 +105,12 @@ class Reports:
         for grade in grades:
             for name, mark in grade.marked.marks.items():
                 self.outcomes.setdefault(grade.lesson, {}).setdefault(name, Counter())[mark.outcome] += 1
+                first_line = clip(mark.message.partition("\n")[0], 300)
                 if mark.reason == "broken_check":
-                    self.broken_checks[name] = clip(mark.message.partition("\n")[0], 300)
+                    self.broken_checks[name] = first_line
                     self.withheld[student.name] = f"the check of {name} has a fault"
                 if mark.outcome in (Outcome.wrong, Outcome.crashed):
-                    self.messages[name, clip(mark.message.partition("\n")[0], 300)] += 1
+                    self.messages[name, first_line] += 1
             for name, mark in grade.marked.challenges.items():
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
 
@@ -141,13 +142,17 @@ def as_csv(rows: list[Row]) -> str:
     return _for_excel([COLUMNS, *map(astuple, rows)])
 
 
+def escape_formula(cell: str) -> str:
+    """The cell, with an apostrophe in front if a spreadsheet would take it for a formula."""
+    return f"'{cell}" if re.match(r"\s*[=+\-@]", cell) else cell
+
+
 def _for_excel(table: Iterable[Iterable[object]]) -> str:
-    """A BOM, so that it reads UTF-8, and an apostrophe before anything that it would take for a formula."""
+    """CSV with a BOM, so that Excel reads it as UTF-8, and with no cell that it would take for a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
     for row in table:
-        cells = (printable(str(cell)) for cell in row)
-        writer.writerow("'" + cell if re.match(r"\s*[=+\-@]", cell) else cell for cell in cells)
+        writer.writerow(escape_formula(printable(str(cell))) for cell in row)
     return "\ufeff" + text.getvalue()
 
 

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from course_lib.errors import CourseError
 from course_lib.patterns.printable import printable
@@ -36,6 +37,10 @@ class Upload:
     @property
     def platform(self) -> str:
         return self.roster.kind.partition(" ")[0]
+
+    @cached_property
+    def id_columns(self) -> Sequence[int]:
+        return key_columns(self.roster)
 
     def describe(self) -> str:
         if self.column.place is not None:
@@ -85,7 +90,7 @@ def _why_no_mark(upload: Upload, student: Student, reports: Reports, unsettled: 
         return f'locked, since I do not read "{sheet.cell(line, sheet.changeable)}" as yes'
     if sheet and importable_date(sheet.cell(line, sheet.graded_at)) is None:
         return "the date of their last grade is not understood; download the worksheet in English"
-    if (places := key_columns(roster)) and not any(row[at].strip("#") for at in places):
+    if upload.id_columns and not any(row[at].strip("#") for at in upload.id_columns):
         return "no id or address in the roster"
     if student.files:
         return reports.withheld.get(student.name, "")

@@ -5,7 +5,7 @@ from typing import Any
 
 # By class name: a package that only they have, a magic that is not here, nobody to type, no recording, a file or an
 # address outside the sandbox, a program such as pip that needs one, and the same for httpx.
-_OF_THIS_PLACE = {
+_ENVIRONMENT_ERRORS = {
     "ImportError",
     "UsageError",
     "StdinNotImplementedError",
@@ -40,7 +40,7 @@ def _is_excused(error: BaseException | None, missing: set[str]) -> bool:
         return error.name in missing
     if isinstance(error, KeyError):
         return str(error).isupper()  # As from os.environ["OPENAI_API_KEY"].
-    return any(each.__name__ in _OF_THIS_PLACE for each in type(error).__mro__)
+    return any(each.__name__ in _ENVIRONMENT_ERRORS for each in type(error).__mro__)
 
 
 def _defined_by(statement: ast.stmt) -> set[str]:

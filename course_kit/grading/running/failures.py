@@ -1,10 +1,10 @@
-"""The ways in which running a cell can go wrong. Logic reads a failure's code, and people read its words."""
+"""The ways in which running a cell can go wrong. Logic reads a failure's cause, and people read its words."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Code(Enum):
+class Cause(Enum):
     raised = auto()
     syntax = auto()
     timeout = auto()
@@ -17,14 +17,14 @@ class Code(Enum):
 class Failure:
     """`words` complete "The cell ...". A syntax error also has Python's `message`, and its `line` in the cell."""
 
-    code: Code
+    cause: Cause
     words: str
     message: str = ""
     line: int = 0
 
     @property
     def is_out_of_time(self) -> bool:
-        return self.code in (Code.timeout, Code.not_run)
+        return self.cause in (Cause.timeout, Cause.not_run)
 
 
 class KernelLost(Exception):

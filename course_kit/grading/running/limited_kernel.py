@@ -23,7 +23,7 @@ from jupyter_client.manager import KernelManager
 
 from course_lib.errors import CourseError
 
-from .failures import Code, Failure, KernelLost
+from .failures import Cause, Failure, KernelLost
 from .sandbox import Sandbox, Scratch
 
 GRACE = 3  # Seconds for an interrupted cell to stop.
@@ -71,14 +71,14 @@ class LimitedKernel:
         )
         reply = self._reply(request, seconds)
         if reply is None:
-            late = Failure(Code.timeout, f"was stopped at the time limit of {seconds:g} s")
+            late = Failure(Cause.timeout, f"was stopped at the time limit of {seconds:g} s")
             self.manager.interrupt_kernel()
             if self._reply(request, GRACE) is None:
                 raise KernelLost(late)
             return late, None
         if reply.get("status") != "ok":
             name, value = str(reply.get("ename"))[:100], self.without_folder(str(reply.get("evalue")))[:300]
-            return Failure(Code.raised, _PLAINLY.get(name) or f"raised {name}: {value}".rstrip(":. ")), None
+            return Failure(Cause.raised, _PLAINLY.get(name) or f"raised {name}: {value}".rstrip(":. ")), None
         with suppress(LookupError, TypeError):
             return None, reply["user_expressions"]["value"]["data"]["application/json"]
         return None, None
@@ -108,9 +108,9 @@ class LimitedKernel:
                     return dict(message["content"])
             except Empty:
                 if not self.manager.is_alive():
-                    raise KernelLost(Failure(Code.killed, "killed the kernel")) from None
+                    raise KernelLost(Failure(Cause.killed, "killed the kernel")) from None
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise KernelLost(Failure(Code.killed, "broke the kernel's messages")) from None
+                raise KernelLost(Failure(Cause.killed, "broke the kernel's messages")) from None
         return None
 
     def _check_memory(self) -> None:
@@ -121,7 +121,7 @@ class LimitedKernel:
             with suppress(psutil.Error):
                 used += process.memory_info().rss
         if used > self.limits.megabytes * 2**20:
-            raise KernelLost(Failure(Code.memory, f"was stopped at the memory limit of {self.limits.megabytes} MB"))
+            raise KernelLost(Failure(Cause.memory, f"was stopped at the memory limit of {self.limits.megabytes} MB"))
 
     def _family(self) -> list[Any]:
         try:

@@ -1,76 +1,25 @@
 """Run one notebook from top to bottom, then try our checks on what it defined."""
 
 import ast
-import json
-import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from course_lib.errors import CourseError
 from course_lib.exercises.catalogue import answer_cell
 
 from ..assignments import Assignment
 from ..editions import is_starter
 from ..files.handins import Cell
-from .failures import Code, Failure, KernelLost
-from .limited_kernel import LimitedKernel, Limits, limited_kernel
+from .checker import Checker, ChecksNotLoaded
+from .failures import Cause, Failure, KernelLost
+from .limited_kernel import Limits, limited_kernel
 from .marks import Mark, Marked, Outcome
 
-START_SECONDS = 180
 NOTEBOOK_CELLS = 10  # A whole notebook may take as long as this many cells.
 RESTARTS = 5  # For cells. Each check may cost one more.
 
-_TOO_SLOW = "Your code did not finish in time, so I stopped it. Look for a loop or a wait that never ends."
 _WHY_STOPPED: dict[str | None, str] = {"timeout": "did not finish in time", "input": "called input()"}
-_NOT_RUN = Failure(Code.not_run, "was not run, because time ran out")
-
-
-class _NoStart(CourseError):
-    """The checks could not be loaded. Nothing of the student's has run yet, so the fault is not theirs."""
-
-
-class _Checker:
-    """A kernel in which the checks are loaded: the grader's side of in_kernel.py."""
-
-    def __init__(self, kernel: LimitedKernel, assignment: Assignment) -> None:
-        self.kernel, self.seconds = kernel, kernel.limits.seconds
-        secret = f"_{secrets.token_hex(8)}"
-        self._module = f"__import__({secret!r})"
-        private = kernel.scratch.own / secret  # The kernel deletes it before the student's first cell.
-        private.write_text(json.dumps([(path.name, path.read_bytes().hex()) for path in assignment.private]), "ascii")
-        arguments = secret, list(assignment.exercises), str(private), max(1, self.seconds / Limits.seconds)
-        prepare = f"__import__('importlib').import_module('{__package__}.in_kernel').prepare(globals(), *{arguments!r})"
-        gc = "__import__('gc')"  # Imports leave little garbage, and looking for it takes a tenth of their time.
-        source = f"{gc}.disable(); {prepare}; {gc}.freeze(); {gc}.enable()"
-        try:
-            failure, self._allowed = kernel.evaluate(source, f"{self._module}.reply", START_SECONDS)
-        except KernelLost as lost:
-            failure = lost.failure
-        if failure:
-            raise _NoStart(
-                f"Loading the checks for {assignment.name} {failure.words}.\nNo student's code had run, and grades.csv "
-                "was not written. Look at --memory, and at any file given to --checks: it must stand alone, since the "
-                "sandbox hides the files beside it."
-            )
-
-    def run(self, cell: Cell) -> Failure | None:
-        failure = self.kernel.run(cell.source, self.seconds)
-        if failure and failure.code is Code.raised:
-            match self.kernel.evaluate("", f"{self._module}.syntax_error()", self.seconds)[1]:
-                case [str(message), int(line)]:
-                    return Failure(Code.syntax, f"has a syntax error on line {line} ({message})", message, line)
-        return failure
-
-    def check(self, name: str) -> Mark:
-        seconds = 3 * self._allowed[name] + 10  # After the check's own limit.
-        failure, reply = self.kernel.evaluate(f"{self._module}.check({name!r})", f"{self._module}.reply", seconds)
-        match reply:
-            case [_, str(), "timeout"]:
-                return Mark(Outcome.out_of_time, _TOO_SLOW, "timeout")
-            case [outcome, str(message), str() | None as reason] if outcome in list(Outcome):
-                return Mark(Outcome(outcome), self.kernel.without_folder(message)[:2000], reason)
-        raise KernelLost(failure or Failure(Code.killed, "kept the check from running"))
+_NOT_RUN = Failure(Cause.not_run, "was not run, because time ran out")
 
 
 class _Marking:
@@ -88,7 +37,7 @@ class _Marking:
     def unmarked(self) -> list[str]:
         return [name for name in self.order if name not in self.marks]
 
-    def run_cells(self, checker: _Checker) -> bool:
+    def run_cells(self, checker: Checker) -> bool:
         """Returns whether the kernel survived."""
         deadline = time.monotonic() + NOTEBOOK_CELLS * checker.seconds
         for cell in list(self.cells.values()):
@@ -99,7 +48,7 @@ class _Marking:
             try:
                 failure = checker.run(cell)
             except KernelLost as lost:
-                self._cut_down(cell, lost.failure)
+                self._keep_only_definitions(cell, lost.failure)
                 return False
             if failure and failure.is_out_of_time:
                 self.troubles.append(f"Cell {cell.number} {failure.words}.")
@@ -107,7 +56,7 @@ class _Marking:
                 self.failures[cell.number] = failure
         return True
 
-    def run_checks(self, checker: _Checker) -> None:
+    def run_checks(self, checker: Checker) -> None:
         for name in self.unmarked:
             try:
                 self.marks[name] = checker.check(name)
@@ -119,7 +68,7 @@ class _Marking:
             if did := _WHY_STOPPED.get(self.marks[name].reason):
                 self.troubles.append(f"The answer to {name} {did}.")
 
-    def _cut_down(self, cell: Cell, failure: Failure) -> None:
+    def _keep_only_definitions(self, cell: Cell, failure: Failure) -> None:
         """Keep only the definitions of a cell that took the kernel with it, or nothing if it was only those."""
         self.troubles.append(f"Cell {cell.number} {failure.words}.")
         self.failures[cell.number] = failure
@@ -144,10 +93,10 @@ def mark(cells: Sequence[Cell], assignment: Assignment, limits: Limits) -> Marke
     while state.unmarked:
         try:
             with limited_kernel(limits) as kernel:
-                checker = _Checker(kernel, assignment)
+                checker = Checker(kernel, assignment)
                 if state.run_cells(checker):
                     state.run_checks(checker)
-        except _NoStart:
+        except ChecksNotLoaded:
             if (false_starts := false_starts + 1) > 1:  # Once is forgiven: another program may have taken a port.
                 raise
     failures = state.failures
@@ -173,7 +122,7 @@ def explained(
         mark = Mark(Outcome.not_attempted, "This is still the lesson's own code.")
     for each in reversed(own if mark.outcome == Outcome.not_attempted else [cell]):
         failure = failures.get(each.number)
-        if failure and failure.code is Code.syntax and not is_starter(assignment.name, name, each):
+        if failure and failure.cause is Cause.syntax and not is_starter(assignment.name, name, each):
             return Mark(Outcome.crashed, _syntax_message(each, failure))
     if mark.reason == "undefined" and (failure := failures.get(cell.number)):
         message = f"Your cell {failure.words}.\nThat is cell {cell.number}. It did not get as far as your answer."

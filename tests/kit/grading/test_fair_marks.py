@@ -9,7 +9,7 @@ import pytest
 
 from course_kit.grading.assignments import assignments
 from course_kit.grading.files.handins import Cell, read_notebook
-from course_kit.grading.running.failures import Code, Failure
+from course_kit.grading.running.failures import Cause, Failure
 from course_kit.grading.running.limited_kernel import Limits, limited_kernel
 from course_kit.grading.running.marking import explained, mark
 from course_kit.grading.running.marks import Mark
@@ -122,13 +122,16 @@ def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox
 
 def test_an_answer_that_time_kept_from_being_defined_says_so():
     undefined, cells = Mark("not_attempted", "Pas encore.", "undefined"), [Cell(3, "def tokens_left(): ...")]
-    errors = {3: Failure(Code.timeout, "a été arrêtée")}
+    errors = {3: Failure(Cause.timeout, "a été arrêtée")}
     assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).outcome == "out_of_time"
 
 
 def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
     cells = [Cell(3, "def tokens_left()"), Cell(4, "tokens_left")]
-    errors = {3: Failure(Code.syntax, "", "SyntaxError: expected ':'", 1), 4: Failure(Code.raised, "raised NameError")}
+    errors = {
+        3: Failure(Cause.syntax, "", "SyntaxError: expected ':'", 1),
+        4: Failure(Cause.raised, "raised NameError"),
+    }
     undefined = Mark("not_attempted", "Pas encore.", "undefined")
     assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).message.startswith("SyntaxError")
 

@@ -20,7 +20,7 @@ from course_kit.grading.assignments import assignments
 from course_kit.grading.files.handins import read_notebook
 from course_kit.grading.grade import grade
 from course_kit.grading.plan import plan
-from course_kit.grading.running.failures import Code
+from course_kit.grading.running.failures import Cause
 from course_kit.grading.running.limited_kernel import Limits, limited_kernel
 from course_kit.grading.running.marking import mark
 from course_kit.grading.running.sandbox import Sandbox
@@ -148,7 +148,7 @@ def test_a_cell_can_be_interrupted_and_nothing_outlives_the_kernel(require, sand
 
     with limited_kernel(Limits(working(sandbox, require))) as kernel:
         assert kernel.run(f"import subprocess; subprocess.run({sleeper}, check=True); kept = 1", 120) is None
-        assert kernel.run("while True: pass", 0.2).code is Code.timeout
+        assert kernel.run("while True: pass", 0.2).cause is Cause.timeout
         assert kernel.run("kept", 120) is None
         left, folder = sleepers(), kernel.scratch.root
     assert left and not folder.exists()
