@@ -15,9 +15,9 @@ from typing import Any
 
 from endpoint import Endpoint, Json, Refused, calls_in, count, find_endpoint
 
-from course_lib.model import recordings
-from course_lib.model.recordings import Recording
 from course_model import weights
+from course_wire.recordings import lesson_recordings
+from course_wire.recordings.files import Recording
 
 ONE_IN = 50
 Calls = list[tuple[str, Any]]
@@ -43,7 +43,7 @@ def candidates(tools: list[str], lessons: list[str], adapters: list[int]) -> lis
     """The answered requests that offer tools, in a fixed order. An empty list leaves nothing out."""
     return [
         each
-        for _, each in sorted(recordings.loaded().items())
+        for _, each in sorted(lesson_recordings.loaded().items())
         if each.request.get("tools")
         and "error" not in each.response
         and (not tools or any(name in tools for name, _ in recorded_calls(each)))

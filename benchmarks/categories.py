@@ -12,7 +12,7 @@ import tomllib
 from pathlib import Path
 
 from course_lib.apps.ledger import conversation
-from course_lib.model.connect import connect, describe
+from course_wire.connection.connect import connect, describe
 
 TARGET = 0.9
 

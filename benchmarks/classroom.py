@@ -16,9 +16,9 @@ from dataclasses import dataclass
 
 import httpx2
 
-from course_lib.errors import CourseError
-from course_model.address import url_of
 from course_model.server import launcher
+from course_wire.errors import CourseError
+from course_wire.settings.urls import url_of
 
 GAP = 0.02  # Seconds between laptops, so that the order of arrival is known.
 MAX_TOKENS = 16

@@ -7,9 +7,9 @@ from typing import Any
 
 import httpx2
 
-from course_model.address import is_on_this_computer, normalise, url_of
 from course_model.errors import ModelError
 from course_model.server import launcher
+from course_wire.settings.urls import is_on_this_computer, normalise, url_of
 
 Json = dict[str, Any]
 

@@ -19,8 +19,8 @@ from typing import Any
 
 import jupytext
 
-from course_kit.building.answers import check_answer
-from course_kit.building.sources import BEGIN, END, Lesson, read_lesson
+from course_kit.authoring.answers import check_answer
+from course_kit.authoring.sources import BEGIN, END, Lesson, read_lesson
 from course_lib.exercises.catalogue import lesson_paths
 
 OPERATORS: dict[type, list[type]] = {

@@ -19,15 +19,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from course_kit.building.editions import paired_cells
-from course_kit.building.execution import PLAY_SUGGESTIONS
-from course_kit.building.kernel import kernel, output_text
-from course_kit.building.mistakes import calls_chat
-from course_kit.building.sources import read_lesson
+from course_kit.authoring.editions import paired_cells
+from course_kit.authoring.execution import PLAY_SUGGESTIONS
+from course_kit.authoring.kernel import kernel, output_text
+from course_kit.authoring.mistakes import calls_chat
+from course_kit.authoring.sources import read_lesson
 from course_lib.exercises.catalogue import lesson_paths
-from course_lib.model.wire import Json
-from course_model import completions, responses
-from course_model.env_file import NAMES
+from course_model.api import completions, responses
+from course_model.api.completions import Json
+from course_wire.env_file import NAMES
 
 WORDS = "Certainly! Here’s **one** way to put it.\n\nIs there anything else?"
 

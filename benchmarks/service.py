@@ -28,8 +28,8 @@ import psutil
 from agents import Runner
 
 from course_lib.apps import weather
-from course_lib.model.connect import connect
-from course_model import completions
+from course_model.api import completions
+from course_wire.connection.connect import connect
 
 PAIRS = 50
 LONG_MESSAGE = "word " * 4000

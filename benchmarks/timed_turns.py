@@ -20,9 +20,9 @@ Json = dict[str, Any]
 Stream = Callable[..., AsyncGenerator[Json, None]]
 
 MODULES = {  # Where each part is now, and where it was in the first release.
-    "engine": ("course_model.engine", "course_lib.model.local.engine"),
-    "launcher": ("course_model.server.launcher", "course_lib.model.local.lifecycle"),
-    "process": ("course_model.server.process", "course_lib.model.local.serving"),
+    "engine": ("course_model.engine", "course_wire.transport.local.engine"),
+    "launcher": ("course_model.server.launcher", "course_wire.transport.local.lifecycle"),
+    "process": ("course_model.server.process", "course_wire.transport.local.serving"),
 }
 
 
@@ -71,11 +71,11 @@ async def take_turn(chat: Any, text: str) -> Json:
     """Send a message as a chat does, streamed, and confirm its card if it has one."""
     from agents import AgentsException
 
-    from course_lib.model import wire
     from course_lib.patterns.turns import ConversationError
+    from course_wire import request_log
 
     started = time.monotonic()
-    with wire.capture() as sent:
+    with request_log.capture() as sent:
         try:
             turn = await chat.send(text, lambda piece: None)
             calls = [call.name for call in turn.calls]
@@ -106,7 +106,7 @@ async def take_turns(app: str, conversations: list[list[str]], counts: Path) -> 
 
 
 def play(job: Json) -> None:
-    from course_lib.model.connect import connect
+    from course_wire.connection.connect import connect
 
     if tree() != Path(job["tree"]).resolve():
         raise SystemExit(f"Python found the course in {tree()}, and not in {job['tree']}.")

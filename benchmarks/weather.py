@@ -19,8 +19,8 @@ from agents import AgentsException
 
 from course_lib.apps.weather import SURVEY, conversation
 from course_lib.apps.weather.tools import WEATHER
-from course_lib.model.connect import connect, describe
 from course_lib.patterns.turns import ConversationError, Turn
+from course_wire.connection.connect import connect, describe
 
 TARGET = 0.9
 TOOLS = {"name": "update_username", "weather": "get_weather", "unknown": "get_weather", "bye": "end_session"}

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from .patterns.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from course_wire.connection.connect import MODEL, client, connect
+    from course_wire.connection.script_block import scripted
+    from course_wire.errors import CourseError
+    from course_wire.hooks import recorded
+
     from .display.chat import chat
     from .display.xray import xray
-    from .errors import CourseError
     from .exercises.commands import check, hint, progress, solution
-    from .model.connect import MODEL, client, connect
-    from .model.script import scripted
-    from .model.wire import recorded
     from .notebook_setup import setup
 
 __all__ = [

@@ -2,13 +2,12 @@
 
 import logging
 
-from fastapi import FastAPI
+from course_wire.errors import CourseError
+from course_wire.providers.advice import ProviderError
+from course_wire.recordings.misses import NotRecorded
 
 from .apps.service import Refusal
 from .apps.service.failures import advice_for
-from .errors import CourseError
-from .model.advice import ProviderError
-from .model.misses import NotRecorded
 
 __all__ = ["explain"]
 
@@ -26,10 +25,3 @@ def explain(error: Exception) -> Refusal | None:
     if isinstance(error, ProviderError):
         return advice_for(error.code, 503 if error.failure.status == 503 else "failed")
     return advice_for("no_model" if isinstance(error, NotRecorded) else "not_ready")
-
-
-def weather() -> FastAPI:
-    """A released path to `course_kit.asgi:weather`."""
-    from course_kit import asgi
-
-    return asgi.weather()

@@ -5,9 +5,11 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from course_wire import request_log
+from course_wire.connection import connect
+from course_wire.recordings.misses import NotRecorded
+
 from .display.view import View, render
-from .model import connect, wire
-from .model.misses import NotRecorded
 
 
 def setup(provider: str | None = None, api: str | None = None) -> None:
@@ -22,7 +24,7 @@ def setup(provider: str | None = None, api: str | None = None) -> None:
     if shell is None:
         print(view)
         return
-    wire.LOG.is_in_notebook = True
+    request_log.LOG.is_in_notebook = True
     for event, hook in (("pre_run_cell", _before_cell), ("post_run_cell", _after_cell)):
         if hook not in shell.events.callbacks[event]:
             shell.events.register(event, hook)
@@ -30,7 +32,7 @@ def setup(provider: str | None = None, api: str | None = None) -> None:
 
 
 def _before_cell(info: object) -> None:
-    wire.LOG.mark()
+    request_log.LOG.mark()
 
 
 def _after_cell(result: Any) -> None:

@@ -1,8 +1,11 @@
 """For testing an agent: write the model's replies yourself or record them, and read the requests that were made."""
 
-from .exercises.planted import night_shift
-from .model.recorder import cassette
-from .model.script import call, scripted
-from .model.wire import Exchange, capture, exchanges
+from course_wire.connection.cassette_block import cassette
+from course_wire.connection.script_block import scripted
+from course_wire.exchanges.exchange import Exchange
+from course_wire.request_log import capture, exchanges
+from course_wire.scripts import call
+
+from .apps.night_shift import night_shift
 
 __all__ = ["Exchange", "call", "capture", "cassette", "exchanges", "night_shift", "scripted"]

@@ -1,1 +1,1 @@
-"""The built-in model: its download, engine, tool adapter and server. It imports nothing of the course."""
+"""The built-in model: its download, engine, tool adapter, server and embeddings."""

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx2
 
-from .completions import Json
+from .api.completions import Json
 from .prompt_cache import Opening, PromptCache
 from .weights import WINDOW
 

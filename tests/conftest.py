@@ -20,8 +20,8 @@ from typing import Any
 
 import pytest
 
-from course_kit import jupyter
-from course_model import completions
+from course_kit.learning import jupyter
+from course_model.api import completions
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -253,8 +253,8 @@ def model():
 @pytest.fixture
 def live_model(monkeypatch, tmp_path):
     """Requests with no recording go to the built-in model. Mark the test `model`."""
-    from course_lib.model.connect import connect
     from course_model.server import launcher
+    from course_wire.connection.connect import connect
 
     was_running = launcher.running()
     with monkeypatch.context() as patch:

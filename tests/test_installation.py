@@ -78,16 +78,16 @@ def install(tmp_path_factory):
 def test_an_installed_course_is_whole(install, route):
     home, clone, programs = install(route)
     (package,) = (home / "venv").glob("[Ll]ib/**/site-packages/course_lib")
-    for name in ("course_kit", "course_lib", "course_model"):
+    for name in ("course_kit", "course_lib", "course_wire", "course_model"):
         assert files(clone / name) <= files(package.with_name(name))
-    assert files(clone / "solutions") == files(package / "data" / "solutions")
+    assert files(clone / "solutions") == files(package.with_name("course_data") / "solutions")
     run(programs / "course", "init", "my lessons", cwd=home)
     assert files(clone / "notebooks") < files(home / "my lessons")
     said = run(programs / "python", "-c", LEARNER, cwd=home / "my lessons")
     assert "Tokyo" in said and "Hint 1" in said and "async def chat_turn" in said
 
     run(programs / "course", "new", "project", cwd=home)
-    assert files(home / "project") == files(clone / "course_kit" / "project_template")
+    assert files(home / "project") == files(clone / "course_kit" / "project" / "template")
     origin = f"git+{clone.as_uri()}@" if route == "git" else next(home.parent.glob("*.whl")).as_uri()
     assert f"@ {origin}" in (home / "project" / "requirements.txt").read_text(encoding="utf-8")
     run(*UV, "pip", "install", "--python", "venv", "--dry-run", "-r", "project/requirements.txt", cwd=home)

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from agents import Agent, Runner
 
-from course_kit.building.reference import LESSON_PATHS, PUBLIC_PATHS, public_names, reference
-from course_kit.building.sources import read_lesson
-from course_kit.cell_code import compiled
+from course_kit.authoring.reference import LESSON_PATHS, PUBLIC_PATHS, public_names, reference
+from course_kit.authoring.sources import read_lesson
+from course_kit.notebooks.cell_code import compiled
 from course_lib import scripted
 from course_lib.exercises.catalogue import lesson_paths
 

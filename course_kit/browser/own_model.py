@@ -13,7 +13,7 @@ from typing import Any
 import js
 from pyodide.ffi import create_proxy
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 WORDS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -38,6 +38,6 @@ def in_the_forms_words(problem: str) -> str:
 def _receive(event: Any) -> None:
     if settings := getattr(event.data, "courseSettings", None):
         os.environ.update(settings.to_py())
-        if connect := sys.modules.get("course_lib.model.connect"):
+        if connect := sys.modules.get("course_wire.connection.connect"):
             with suppress(CourseError):  # The next request asks for setup(), which reports it.
                 connect.connect()

@@ -7,7 +7,7 @@ from typing import Any
 
 from IPython.display import display
 
-from ..stamp import fingerprint
+from ..notebooks.stamp import fingerprint
 
 FILE = "course-recorded-cells.json"
 NEEDS = {  # A cell's tag, and what it stands for.

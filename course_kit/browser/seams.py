@@ -98,7 +98,7 @@ def _none_reaches_widgets(module: Any) -> None:
     module.Comm.publish_msg = lambda comm, kind, data=None, **rest: usual(comm, kind, with_nulls(data or {}), **rest)
 
 
-@after_import("course_model.client")
+@after_import("course_wire.providers.client")
 def _requests_by_fetch(module: Any) -> None:
     """The browser sees to certificates. It cannot tell connecting from waiting for a slow model's first word."""
     module._certificates = lambda *_: True
@@ -123,12 +123,12 @@ def _no_download(module: Any) -> None:
     module.download_button = lambda: module.card("Your own words", own_model.WORDS["no_download"], "info")
 
 
-@after_import("course_lib.model.advice")
+@after_import("course_wire.providers.advice")
 def _advice_about_the_form(module: Any) -> None:
     module.ADVICE.update(own_model.WORDS["advice"])
 
 
-@after_import("course_model.settings")
+@after_import("course_wire.settings")
 def _problems_with_the_form(module: Any) -> None:
     usual = module.load_settings
 
@@ -139,7 +139,7 @@ def _problems_with_the_form(module: Any) -> None:
     module.load_settings = load_settings
 
 
-@after_import("course_lib.model.connect")
+@after_import("course_wire.connection.connect")
 def _who_answers(module: Any) -> None:
     usual = module.describe
     module.describe = lambda settings: usual(settings) if settings.base_url else own_model.recordings_only()

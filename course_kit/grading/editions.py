@@ -11,8 +11,8 @@ from typing import Any
 from course_lib.exercises.catalogue import catalogue
 from course_lib.paths import notebooks_dir, solutions_dir
 
-from ..stamp import fingerprint, stamp_of
-from .files.handins import Cell, Handin
+from ..handins.handins import Cell, Handin
+from ..notebooks.stamp import fingerprint, stamp_of
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from course_lib.display.printable import printable
 from course_lib.display.view import count
-from course_lib.errors import CourseError
-from course_lib.patterns.printable import printable
+from course_wire.errors import CourseError
 
-from .assignments import Assignment
-from .files.handins import Cell, Handin
+from ..handins.assignments import Assignment
+from ..handins.handins import Cell, Handin
 from .identity.students import Student, some
-from .piles import MOST_COPIES, Pile, sort
 from .plan import Plan
 from .results import uploads
 from .results.output import Output
@@ -24,6 +23,7 @@ from .running.limited_kernel import Limits
 from .running.marks import Marked
 from .running.runs import Run, Runs, cores
 from .running.sandbox import Sandbox, refuse_if_readable
+from .submissions import MOST_COPIES, Pile, sort
 
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.
 TABLES = ("grades.csv", "gradebook.csv", *uploads.FILES)

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from course_lib.display.printable import printable
 from course_lib.display.view import count
-from course_lib.errors import CourseError
-from course_lib.patterns.printable import printable
+from course_wire.errors import CourseError
 
-from .assignments import Assignment, assignments, lesson_named
-from .files.entries import tidy
+from ..handins.assignments import Assignment, assignments, lesson_named
+from ..handins.entries import tidy
 from .identity.downloads import doubts, find_class
 from .identity.layouts import Layout
 from .identity.matching import match
 from .identity.students import Class
-from .piles import Pile, sort
 from .results.uploads import Upload, plan_upload
 from .rosters.roster import read_roster
+from .submissions import Pile, sort
 
 FEW = 0.25  # Of the students who worked on the most popular lesson.
 WIDEST = 40  # A longer cell pushes its own row along, and no other.

@@ -8,8 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from course_lib import paths
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
+from course_wire.files import write_atomically
+from course_wire.installation import quoted
 
 MANIFEST = ".course-site.json"  # The files that the last build wrote. No other file is ever replaced or removed.
 VERSION = 1
@@ -23,7 +24,7 @@ def build_site(folder: Path) -> str:
         raise CourseError(
             f"The site's builder is an optional extra, and it is not installed ({missing[0]} is missing). In a clone "
             "of the course, run: python3 start.py site DIR\n"
-            f'or: {paths.quoted(sys.executable)} -m pip install ".[site]"'
+            f'or: {quoted(sys.executable)} -m pip install ".[site]"'
         )
     from .reading import write_reading
     from .running import write_running
@@ -39,7 +40,7 @@ def build_site(folder: Path) -> str:
             publish(Path(scratch), folder, before)
     except OSError as error:
         raise CourseError(f"The site could not be written: {error.filename or folder}: {error.strerror}.") from None
-    serve = f"{paths.quoted(sys.executable)} -m http.server --directory {paths.quoted(folder)}"
+    serve = f"{quoted(sys.executable)} -m http.server --directory {quoted(folder)}"
     return f"The site is in {folder}. To try it, run this, and open http://localhost:8000\n    {serve}"
 
 
@@ -78,4 +79,4 @@ def publish(built: Path, folder: Path, before: set[str]) -> None:
 
 
 def _note(folder: Path, names: set[str]) -> None:
-    paths.write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "files": sorted(names)}, indent=0))
+    write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "files": sorted(names)}, indent=0))

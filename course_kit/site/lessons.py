@@ -17,7 +17,7 @@ from pygments.lexers import PythonLexer
 from course_lib import paths
 from course_lib.display.diagrams import MERMAID
 
-from ..building import pictures
+from ..authoring import pictures
 
 
 @dataclass(frozen=True)

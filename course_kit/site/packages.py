@@ -23,11 +23,13 @@ from packaging.utils import canonicalize_name
 
 from course_lib import paths
 from course_lib.apps.ledger.date_words import LANGUAGES
-from course_lib.errors import CourseError
+from course_wire import installation
+from course_wire.errors import CourseError
+from course_wire.files import write_atomically
 
+from ..authoring.npm_packages import cache
 from ..browser import recorded_cells
-from ..npm_packages import cache
-from ..stamp import fingerprint
+from ..notebooks.stamp import fingerprint
 
 Files = dict[str, bytes]
 
@@ -122,14 +124,13 @@ def _unzipped(wheel: Path) -> Files:
 
 def _course() -> Files:
     """Our packages and the lessons' data, laid out as the wheel installs them."""
-    root = Path(__file__).parents[2]
-    homes = {name: root / name for name in ("course_kit", "course_lib", "course_model")}
-    homes |= {f"course_lib/data/solutions/{name}": paths.solutions_dir() / name for name in PLAN["lesson_data"]}
+    homes = {name: installation.ROOT / name for name in installation.PACKAGES}
+    homes |= {f"{installation.DATA}/solutions/{name}": paths.solutions_dir() / name for name in PLAN["lesson_data"]}
     files = {
         f"{name}/{path.relative_to(home).as_posix()}": path.read_bytes()
         for name, home in homes.items()
         for path in home.rglob("*")
-        if path.is_file() and not path.is_relative_to(home / "data") and _is_source(path.relative_to(home))
+        if path.is_file() and _is_source(path.relative_to(home))
     }
     recorded = {}
     for path in sorted(paths.solutions_dir().glob("*.ipynb")):
@@ -138,7 +139,7 @@ def _course() -> Files:
             for tag in recorded_cells.NEEDS.keys() & cell["metadata"].get("tags", []):
                 recorded[fingerprint(cell)] = {"tag": tag, "outputs": cell["outputs"]}
         notebook["cells"] = [{**cell, "outputs": []} for cell in notebook["cells"] if "course" in cell["metadata"]]
-        files[f"course_lib/data/solutions/{path.name}"] = json.dumps(notebook).encode()  # For solution().
+        files[f"{installation.DATA}/solutions/{path.name}"] = json.dumps(notebook).encode()  # For solution().
     files[recorded_cells.FILE] = json.dumps(recorded).encode()
     files[STARTUP] = b"__import__('importlib').import_module('course_kit.browser.start').start()\n"
     return files
@@ -164,7 +165,7 @@ def _write_bundle(folder: Path, name: str, files: Files) -> str:
     if not packed.exists():
         for older in cache().glob(f"{name}-*.xz.tar"):
             older.unlink()
-        paths.write_atomically(packed, lzma.compress(plain.getvalue()))
+        write_atomically(packed, lzma.compress(plain.getvalue()))
     (folder / packed.name).write_bytes(packed.read_bytes())
     return packed.name
 

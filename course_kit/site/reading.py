@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from course_lib import paths
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
+from course_wire.files import write_atomically
 
-from ..building import pictures
+from ..authoring import pictures
 from .lessons import Reading, picture_html, readings
 from .licences.page import write_licences
 from .slides import write_slides
@@ -43,7 +44,7 @@ def write_reading(out: Path) -> None:
     with TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
         for name, text in (_pages(lessons) | {"licences.md": licences}).items():
-            paths.write_atomically(source / name, text)
+            write_atomically(source / name, text)
         for path in paths.docs_dir().iterdir():
             if path.suffix in (".png", ".py"):
                 shutil.copyfile(path, source / "docs" / path.name)

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from course_lib import paths
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
-from .. import jupyter
-from ..npm_packages import npm_package
+from ..authoring.npm_packages import npm_package
+from ..learning import jupyter
 from .packages import AT_START, STARTUP, write_packages
 
 HERE = Path(__file__).parent

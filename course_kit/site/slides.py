@@ -7,9 +7,9 @@ from pathlib import Path
 from jinja2 import Template
 from markdown_it import MarkdownIt
 
-from course_lib.paths import write_atomically
+from course_wire.files import write_atomically
 
-from ..npm_packages import npm_package
+from ..authoring.npm_packages import npm_package
 from .lessons import Reading, code_html
 
 

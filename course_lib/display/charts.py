@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
-from ..errors import CourseError
-from ..patterns.scores import Score
+from course_wire.errors import CourseError
+
 from .tables import table
 from .view import SVG, View, clip, render
 
@@ -33,7 +33,7 @@ def stacked_chart(
     values: Mapping[str, Mapping[str, float]], title: str = "", unit: str = "", limit: float | None = None
 ) -> View:
     """A bar for each label, made of named parts: `{"turn 1": {"instructions": 20, "history": 45}, ...}`."""
-    _check(value for parts in values.values() for value in parts.values())
+    checked_numbers(value for parts in values.values() for value in parts.values())
     if any(value < 0 for parts in values.values() for value in parts.values()):
         raise CourseError("A bar cannot be shorter than zero. For negative numbers, use line_chart.")
     names = list(dict.fromkeys(name for parts in values.values() for name in parts))
@@ -50,7 +50,13 @@ def stacked_chart(
         lines.append(f"{label!s:<{width}}  {bar:<24}  {total}" + (f" ({detail})" if detail else ""))
     rule = {"at": limit / top, "label": f"limit: {_amount(limit, unit)}"} if limit else None
     svg = render(
-        "bars.svg", title=title, bars=bars, legend=_legend(names), rule=rule, colours=COLOURS, letters=min(width, 40)
+        "bars.svg",
+        title=title,
+        bars=bars,
+        legend=lay_out_legend(names),
+        rule=rule,
+        colours=COLOURS,
+        letters=min(width, 40),
     )
     return View("\n".join([*lines, str(rule["label"])] if rule else lines), svg, SVG)
 
@@ -63,10 +69,10 @@ def line_chart(
     limit: float | None = None,
 ) -> View:
     """A chart with a line for each name, over the steps 1, 2, 3 and so on. `limit` draws a dashed line."""
-    numbers = _check(value for values in series.values() for value in values)
+    numbers = checked_numbers(value for values in series.values() for value in values)
     steps = max(map(len, series.values()))
     low, high = min(0, *numbers), max(0, limit or 0, *numbers)
-    tick = _round_step((high - low or 1) / 5)
+    tick = round_step((high - low or 1) / 5)
     ticks = [tick * n for n in range(math.floor(low / tick), max(math.ceil(high / tick), 1) + 1)]
 
     def x(step: int) -> float:
@@ -75,7 +81,7 @@ def line_chart(
     def y(value: float) -> float:
         return (value - ticks[0]) / (ticks[-1] - ticks[0])
 
-    every = max(int(_round_step(steps / 12)), 1)
+    every = max(int(round_step(steps / 12)), 1)
     svg = render(
         "lines.svg",
         title=title,
@@ -85,7 +91,7 @@ def line_chart(
         x_ticks=[(x(step), step) for step in range(every, steps + 1, every)],
         y_ticks=[(y(value), _amount(value)) for value in ticks],
         rule={"at": y(limit), "label": f"limit: {_amount(limit)}"} if limit else None,
-        legend=_legend(series),
+        legend=lay_out_legend(series),
         colours=COLOURS,
     )
     rows = [
@@ -96,18 +102,7 @@ def line_chart(
     return View(table(rows, heading).text + (f"\nlimit: {_amount(limit)}" if limit else ""), svg, SVG)
 
 
-def tradeoff_chart(scores: Mapping[str, Score], costs: Mapping[str, float], title: str = "", unit: str = "") -> View:
-    """A chart of named `Score`s against what each one cost: a numbered dot, on a line that spans its interval."""
-    if scores.keys() != costs.keys() or min(_check(costs.values())) < 0:
-        raise CourseError("Give each score one cost, of zero or more, under the same name.")
-    rows = [{"": name, unit or "cost": costs[name], "right": score} for name, score in scores.items()]
-    points, step = [(scores[name], costs[name]) for name in scores], _round_step(max(costs.values()) / 5 or 1)
-    legend = _legend(f"{number}: {name}" for number, name in enumerate(scores, 1))
-    svg = render("tradeoff.svg", title=title, unit=unit, points=points, step=step, legend=legend, colours=COLOURS)
-    return View(table(rows, title).text, svg, SVG)
-
-
-def _check(values: Iterable[float]) -> list[float]:
+def checked_numbers(values: Iterable[float]) -> list[float]:
     numbers = list(values)
     if not numbers:
         raise CourseError("There is nothing to draw. Give the chart at least one number.")
@@ -117,7 +112,7 @@ def _check(values: Iterable[float]) -> list[float]:
     return numbers
 
 
-def _round_step(rough: float) -> float:
+def round_step(rough: float) -> float:
     """The first of 1, 2, 5, 10, 20... (or 0.1, 0.2...) that is at least `rough`."""
     power = 10.0 ** math.floor(math.log10(rough))
     return next((power * factor for factor in (1, 2, 5) if power * factor >= rough), power * 10)
@@ -128,7 +123,7 @@ def _amount(number: float, unit: str = "") -> str:
     return f"{figure}{'' if unit in ('', '%') else ' '}{unit}"
 
 
-def _legend(names: Iterable[str]) -> list[tuple[int, int, str]]:
+def lay_out_legend(names: Iterable[str]) -> list[tuple[int, int, str]]:
     """The x, row and text of each entry."""
     entries, x, row = [], 0, 0
     for name in names:

@@ -6,7 +6,8 @@ from typing import Any
 
 from agents import Agent
 
-from ..errors import CourseError
+from course_wire.errors import CourseError
+
 from ..patterns.conversation import AgentConversation, FunctionConversation
 from ..patterns.team import context_class
 from ..patterns.turns import Conversation

@@ -9,16 +9,18 @@ from typing import Any
 import ipywidgets as widgets
 from agents import Agent
 
-from ..model import wire
-from ..model.misses import NotRecorded
-from ..patterns.cards import line_of
+from course_wire import request_log
+from course_wire.hooks import on_step, set_context_var
+from course_wire.recordings.misses import NotRecorded
+
 from ..patterns.conversation import FunctionConversation
-from ..patterns.printable import printable
-from ..patterns.state import State
+from ..patterns.runs.card_outcomes import line_of
+from ..patterns.storage.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
 from .download import download_button
 from .message_box import MessageBox
+from .printable import printable
 from .team_strip import TeamStrip
 from .transcript import Entry, explain, restored
 from .view import clip, render
@@ -70,7 +72,7 @@ class ChatBox:
     def start(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Run one action at a time, in the background, so that the kernel can still hear Stop."""
         if self.task is None:
-            with wire.holding(wire.on_step, self._on_step):
+            with set_context_var(on_step, self._on_step):
                 self.task = asyncio.create_task(action())
             self.task.add_done_callback(self._finished)
             self._pause_buttons()
@@ -83,7 +85,7 @@ class ChatBox:
         """One turn. If it fails or is stopped, its words stay in sight and the text can be sent again."""
         if self.loading:
             await asyncio.shield(self.loading)
-        wire.LOG.mark()
+        request_log.LOG.mark()
         place = len(self.entries)
         self.entries.append(Entry("user", text))
         self.help.children = ()
@@ -110,7 +112,7 @@ class ChatBox:
             return
         card.reason.value, edits = "", {}
         await card.settle()
-        wire.LOG.mark()
+        request_log.LOG.mark()
         ticker = asyncio.create_task(self._tick())
         try:
             edits = card.edits() if approve else {}

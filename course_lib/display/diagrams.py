@@ -7,13 +7,13 @@ from typing import Any
 
 from agents import Agent
 
-from course_model.exchanges.messages import read_messages
+from course_wire import request_log
+from course_wire.errors import CourseError
+from course_wire.exchanges.exchange import Exchange
+from course_wire.exchanges.messages import read_messages
 
-from ..errors import CourseError
-from ..model import wire
-from ..model.wire import Exchange
-from ..patterns.printable import printable
 from .cards import card
+from .printable import printable
 from .team_layout import describe_team, layout
 from .view import SVG, View, clip, count, render
 
@@ -66,7 +66,9 @@ def sequence(exchanges: Sequence[Exchange] | None = None) -> View:
 
     Requests for embeddings are no part of a conversation, and are not drawn.
     """
-    exchanges = [each for each in (wire.exchanges() if exchanges is None else exchanges) if not each.is_embedding]
+    exchanges = [
+        each for each in (request_log.exchanges() if exchanges is None else exchanges) if not each.is_embedding
+    ]
     if not exchanges:
         return card("Nothing has been sent yet.", "Run a cell that calls the model, then draw it again.", "neutral")
     arrows: list[tuple[str, str, str, str]] = []

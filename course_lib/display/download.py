@@ -6,10 +6,10 @@ import time
 import ipywidgets as widgets
 
 from course_model import weights
+from course_wire.errors import CourseError
+from course_wire.installation import command
+from course_wire.providers import builtin
 
-from ..errors import CourseError
-from ..model import builtin
-from ..paths import command
 from .cards import card
 from .panel import Panel
 

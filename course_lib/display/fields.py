@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from course_model.exchanges.messages import as_json
+from course_wire.exchanges.messages import as_json
 
-from ..patterns.printable import printable
 from ..patterns.turns import ConversationError, Pending
+from .printable import printable
 from .view import clip
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..patterns.printable import printable
+from .printable import printable
 from .view import View, render
 
 

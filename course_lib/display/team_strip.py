@@ -7,8 +7,8 @@ from typing import Any
 from agents import Agent
 from markupsafe import Markup
 
-from course_model.exchanges.messages import as_json
-from course_model.redaction import hide_secrets
+from course_wire.exchanges.messages import as_json
+from course_wire.secrets import hide_secrets
 
 from .diagrams import team
 from .team_layout import describe_team

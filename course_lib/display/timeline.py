@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..errors import CourseError
+from course_wire.errors import CourseError
+
 from ..patterns.tracing import Span
 from .view import View, clip, render
 

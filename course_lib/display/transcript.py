@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from course_model.exchanges.messages import as_json, call_text
-from course_model.redaction import hide_secrets
+from course_wire.errors import CourseError
+from course_wire.exchanges.messages import as_json, call_text
+from course_wire.secrets import hide_secrets
 
-from ..errors import CourseError
 from ..patterns.turns import ConversationError, Pending, ReplyLost, Step, Turn
 from .turns import charts_in, confirm_card
 from .view import View, render

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from course_model.exchanges.messages import call_text
+from course_wire.errors import CourseError
+from course_wire.exchanges.messages import call_text
 
-from ..errors import CourseError
 from ..patterns.turns import Pending, Turn
 from .cards import card
 from .charts import reply_chart

@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ..patterns.printable import printable
-from ..patterns.safe_markdown import direction_of, draft_html, has_right_to_left, plain_html, to_html
+from .printable import printable
+from .safe_markdown import direction_of, draft_html, has_right_to_left, plain_html, to_html
 
 SVG = "image/svg+xml"
 TEMPLATES = Path(__file__).parent / "templates"

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from course_model import embeddings, responses
-from course_model.adapter_edits import adapter_edits
-from course_model.exchanges import facts
-from course_model.exchanges.messages import Message, as_json, format_text, read_messages, signature
+from course_model import embeddings
+from course_model.api import responses
+from course_wire import request_log
+from course_wire.errors import CourseError
+from course_wire.exchanges import facts
+from course_wire.exchanges.adapter_edits import adapter_edits
+from course_wire.exchanges.exchange import Exchange
+from course_wire.exchanges.messages import Message, as_json, format_text, read_messages, signature
+from course_wire.window import notice
 
-from ..errors import CourseError
-from ..model import wire
-from ..model.wire import Exchange
-from ..patterns.window import notice
 from .cards import card
 from .view import View, clip, count, render
 
@@ -74,10 +75,10 @@ def xray(last: int | None = None) -> View:
         raise CourseError(
             f"xray() takes a number of requests, 1 or more, not {clip(repr(last), 60)}. Try xray(last=2)."
         )
-    shown = wire.LOG.latest(last)
+    shown = request_log.LOG.latest(last)
     if not shown:
         return card("Nothing has been sent yet.", "Run a cell that calls the model, then `xray()` again.", "neutral")
-    with_previous = wire.LOG.latest(len(shown) + 1)
+    with_previous = request_log.LOG.latest(len(shown) + 1)
     return xray_of(shown, with_previous[0] if len(with_previous) > len(shown) else None, abridge=last is None)
 
 

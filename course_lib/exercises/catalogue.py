@@ -9,7 +9,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ..errors import CourseError
+from course_wire.errors import CourseError
+
 from ..paths import solutions_dir, sources_dir
 
 CHECKS = solutions_dir() / "checks"

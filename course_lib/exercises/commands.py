@@ -8,9 +8,10 @@ from pathlib import Path
 
 from IPython.display import display
 
+from course_wire.errors import CourseError
+
 from ..display.cards import card
 from ..display.tables import table
-from ..errors import CourseError
 from . import progress_file
 from .catalogue import answer_cell, catalogue, is_as_given, lesson_paths, solution_to, title_of
 from .core import find

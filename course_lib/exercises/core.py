@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import TypeVar
 
-from ..errors import CourseError
+from course_wire.errors import CourseError
+
 from .catalogue import catalogue, checks_file, lesson_of
 
 Value = TypeVar("Value")

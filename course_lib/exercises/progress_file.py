@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..paths import write_atomically
+from course_wire.files import write_atomically
 
 NAME = ".course-progress.json"
 VERSION = 1

@@ -13,9 +13,12 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal
 
-from ..model import script, wire
-from ..model.connect import caller_restores, installed
-from ..model.scripted_replies import OutOfReplies
+from course_wire import request_log
+from course_wire.connection import script_block
+from course_wire.connection.connect import caller_restores, installed
+from course_wire.hooks import before_request
+from course_wire.scripts import OutOfReplies
+
 from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
 
@@ -88,13 +91,16 @@ def run_check(name: str, namespace: Namespace) -> Result:
 async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> None:
     made = count(1)
 
-    def before_request() -> None:
+    def on_request() -> None:
         if next(made) > exercise.requests:
             worker.park(Wrong("Your code kept sending requests, so I stopped it. Look for a loop that never ends."))
 
-    wire.before_request.set(before_request)
+    before_request.set(on_request)
     caller_restores.set(True)
-    with wire.capture(hide=True), script.scripted():  # An empty script: whatever the check leaves out goes nowhere.
+    with (
+        request_log.capture(hide=True),
+        script_block.scripted(),
+    ):  # An empty script: whatever the check leaves out goes nowhere.
         ending = exercise.test(*answers)
         if inspect.isawaitable(ending):
             await ending

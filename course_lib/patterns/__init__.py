@@ -5,19 +5,21 @@ from typing import TYPE_CHECKING
 from .lazy import on_first_use
 
 if TYPE_CHECKING:
-    from .callbacks import attach
+    from course_wire.history import split_turns, text_of
+
+    from .callbacks.chain import attach
+    from .callbacks.responses import add_text, calls_of, response_text, saying
     from .conversation import AgentConversation
     from .ending import stop_when_ended
-    from .history import last_turns, split_turns, text_of, within
-    from .instructions import Template, TemplateError
-    from .keyword_index import KeywordIndex
-    from .memory_store import MemoryStore
-    from .passages import Passage, read_passages
-    from .responses import add_text, calls_of, response_text, saying
-    from .routing import UNCLEAR, Message, Route, RoutedConversation, Router
-    from .running import check_message, guard_message, run_turn
-    from .sql_store import SqlStore
-    from .structure import Outline, StructureError, TaskStep, reference_problems, restructure, to_xml
+    from .history import last_turns, within
+    from .instructions.structure import Outline, StructureError, TaskStep, reference_problems, restructure, to_xml
+    from .instructions.template import Template, TemplateError
+    from .retrieval.keyword_index import KeywordIndex
+    from .retrieval.passages import Passage, read_passages
+    from .routing.router import UNCLEAR, Message, Route, RoutedConversation, Router
+    from .runs.turn import check_message, guard_message, run_turn
+    from .storage.memory_store import MemoryStore
+    from .storage.sql_store import SqlStore
     from .team import TeamError, check_team, members
     from .tracing import traced
     from .turns import Conversation, ConversationEnded, ConversationError, Step, Turn

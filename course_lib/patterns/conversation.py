@@ -6,15 +6,16 @@ from typing import Any
 
 from agents import Agent, RunConfig, RunErrorHandlers
 
-from . import approvals
-from .memory_store import MemoryStore
-from .options import REFUSAL, Options
-from .running import run_turn
-from .sending import Window
-from .state import State, Store, delete_row, empty_row
+from course_wire.window import RESERVE
+
+from .approvals import answers
+from .runs.model_input import Window
+from .runs.options import REFUSAL, Options
+from .runs.turn import run_turn
+from .storage.memory_store import MemoryStore
+from .storage.state import State, Store, delete_row, empty_row
 from .team import check_team, members
 from .turns import ConversationError, OnText, Turn
-from .window import RESERVE
 
 
 class AgentConversation:
@@ -87,7 +88,7 @@ class AgentConversation:
 
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
         team = members(self.agent)
-        self._seen, turn = await approvals.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
+        self._seen, turn = await answers.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
         return turn
 
     async def reset(self) -> None:

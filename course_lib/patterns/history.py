@@ -5,46 +5,10 @@ all that follows it, up to the next one. Nothing here changes an item, so fields
 """
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-Item = TypeVar("Item", bound=Mapping[str, Any])
-
-
-def text_of(item: Mapping[str, Any]) -> str:
-    """The words of a message, whether its content is a string or a list of parts. A tool call has none."""
-    content = item.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "".join(part.get("text") or part.get("refusal") or "" for part in content)
-
-
-def whole_characters(text: str) -> str:
-    """The text with the two halves of a character joined, and a lone half replaced, since UTF-8 cannot hold one."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def split_turns(items: Sequence[Item]) -> list[list[Item]]:
-    """The history as a list of turns, oldest first. Whatever precedes the first user message is a turn of its own.
-
-    A tool call and its result always share a turn, even if the user spoke between them.
-    """
-    turns: list[list[Item]] = []
-    turn_of_call: dict[str, int] = {}
-    for item in items:
-        if item.get("role") == "user" or not turns:
-            turns.append([])
-        turns[-1].append(item)
-        call_id = item.get("call_id")
-        if call_id is None:
-            continue
-        if not item.get("type", "").endswith("_output"):
-            turn_of_call[call_id] = len(turns) - 1
-        elif call_id in turn_of_call:
-            start = turn_of_call.pop(call_id)
-            turns[start:] = [_joined(turns[start:])]
-            turn_of_call = {waiting: min(turn, start) for waiting, turn in turn_of_call.items()}
-    return turns
+from course_wire.history import Item, split_turns
 
 
 def last_turns(items: Sequence[Item], count: int) -> list[Item]:

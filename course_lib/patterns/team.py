@@ -9,7 +9,7 @@ from typing import Any, cast, get_args, get_origin, get_type_hints
 from agents import Agent, Handoff, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 
-from .instructions import Template
+from .instructions.template import Template
 from .sdk_internals import agent_behind, target_of
 
 _TOOL_CLASSES = tuple(get_origin(kind) or kind for kind in get_args(Tool))

@@ -6,9 +6,9 @@ It knows no lesson, app or tool. docs/tool-adapter.md describes its steps, and g
 import hashlib
 import time
 
-from .. import completions
-from ..assembly import assemble
-from ..completions import Json
+from ..api import completions
+from ..api.assembly import assemble
+from ..api.completions import Json
 from ..engine import Engine
 from . import guided, unguided, words
 from .asking import LONGEST_REPLY, Asker, OnText, Reply, as_json

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from ..completions import Json
+from ..api.completions import Json
 from . import words
 from .asking import Asker, clip, paragraph, worked
 from .request import Tool

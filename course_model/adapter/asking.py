@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..completions import Json
+from ..api.completions import Json
 from ..engine import BadRequest, Completion, Engine
 from ..prompt_cache import Opening
 from ..weights import WINDOW

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..completions import Json
+from ..api.completions import Json
 from ..engine import BadRequest
 from .schemas import closed
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..completions import Json
+from ..api.completions import Json
 from .asking import as_json
 
 _NAMED = ("properties", "patternProperties", "$defs", "definitions")  # Each holds schemas under names of any kind.

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from ..completions import Json
+from ..api.completions import Json
 from .asking import PROMPTS, Asker, Reply, as_json, said
 from .request import Done, Request
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from ..completions import Json
+from ..api.completions import Json
 from .asking import Asker, OnText, Reply, as_json, clip, note, said, worked
 from .request import Request, Turn
 from .schemas import closed, without_titles

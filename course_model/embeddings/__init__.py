@@ -3,7 +3,7 @@
 import base64
 import struct
 
-from ..completions import Json
+from ..api.completions import Json
 from ..errors import ModelError
 
 NAME = "all-MiniLM-L6-v2"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ..completions import Json, total_usage
+from ..api.completions import Json, total_usage
 
 MOST_INPUTS = 100  # Gemini's limit. OpenAI's is 2,048.
 MOST_TOKENS = 300_000  # OpenAI's limit, for all the inputs of one request.

@@ -45,7 +45,7 @@ def _download(file: weights.File) -> None:
     from huggingface_hub import hf_hub_download, set_client_factory
     from socksio import SOCKSError
 
-    from .. import network
+    from ..download import network
 
     set_client_factory(network.client)
     try:

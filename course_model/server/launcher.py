@@ -15,7 +15,7 @@ import psutil
 
 from .. import engine_check, weights
 from ..adapter.asking import STEPS
-from ..completions import Json
+from ..api.completions import Json
 from ..errors import ModelError
 from . import discovery
 from .discovery import Address

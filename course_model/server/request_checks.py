@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 
-from ..completions import Json
+from ..api.completions import Json
 from ..errors import ModelError
 
 MAX_BODY_BYTES = 1_000_000

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from .. import completions, responses
-from ..completions import Json
+from ..api import completions, responses
+from ..api.completions import Json
 from ..errors import ModelError
 from .request_checks import Refusal
 

@@ -16,9 +16,10 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from .. import adapter, completions, embeddings, weights
+from .. import adapter, embeddings, weights
 from ..adapter.asking import STEPS, learn
-from ..completions import Json
+from ..api import completions
+from ..api.completions import Json
 from ..engine import BadRequest, Engine
 from ..errors import ModelError
 from .request_checks import Refusal, admit, read_body, read_json

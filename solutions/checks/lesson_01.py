@@ -9,7 +9,7 @@ from agents import Agent, AgentHooks, Runner, RunResult, Usage
 
 from course_lib import scripted
 from course_lib.exercises import attempted, exercise, expect
-from course_lib.model.wire import Json
+from course_model.api.completions import Json
 
 CONCISE = "Reply very concisely."
 

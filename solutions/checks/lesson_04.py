@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from course_lib import scripted
 from course_lib.exercises import Wrong, attempted, exercise, expect
-from course_lib.model.wire import Json
 from course_lib.patterns import text_of
+from course_model.api.completions import Json
 
 BAKERY = "Draft a slogan for a bakery."
 FLORIST = "Draft a slogan for a florist."

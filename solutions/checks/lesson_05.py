@@ -9,8 +9,8 @@ from agents import Agent, FunctionTool, Runner
 
 from course_lib import scripted
 from course_lib.exercises import attempted, exercise, expect
-from course_lib.model.wire import Json
 from course_lib.testing import call
+from course_model.api.completions import Json
 
 
 def _results(request: Json) -> list[Json]:

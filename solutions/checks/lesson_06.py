@@ -8,11 +8,11 @@ from agents import Agent, MaxTurnsExceeded, function_tool
 
 from course_lib import scripted
 from course_lib.exercises import Wrong, attempted, exercise, expect
-from course_lib.model.scripted_replies import Reply
-from course_lib.model.wire import Json
 from course_lib.patterns import TeamError, check_team, members, text_of
 from course_lib.patterns.team import handoffs_of
 from course_lib.testing import call
+from course_model.api.completions import Json
+from course_wire.scripts import Reply
 
 
 @exercise(

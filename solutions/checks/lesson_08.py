@@ -9,10 +9,10 @@ from agents import Agent, FunctionTool, Runner, UserError, function_tool
 from course_lib import scripted
 from course_lib.apps.weather import SURVEY, get_weather
 from course_lib.exercises import Wrong, attempted, exercise, expect
-from course_lib.model.scripted_replies import Reply
 from course_lib.patterns import AgentConversation, attach, stop_when_ended
 from course_lib.patterns.ending import end_session
 from course_lib.testing import call
+from course_wire.scripts import Reply
 
 
 @dataclass

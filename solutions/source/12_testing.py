@@ -560,7 +560,7 @@ assert [span.name for span in misled if span.kind == "handoff"] == ["Desk → Sa
 # Sales. Someone named the two handoffs by hand, and crossed them over. From the chat alone you would have blamed the model
 # for choosing badly.
 #
-# You can read all three bugs in `course_lib/exercises/planted.py`.
+# You can read all three bugs in `course_lib/apps/night_shift.py`.
 #
 # ## Optional: out of the notebook, with pytest
 #

@@ -2,11 +2,12 @@ import pytest
 from agents import function_tool
 
 from course_lib.apps.weather import SURVEY, Variables, build_team, conversation
-from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.sql_store import SqlStore
+from course_lib.patterns.storage.sql_store import SqlStore
 from course_lib.patterns.team import TeamError
 from course_lib.patterns.turns import ConversationEnded
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 

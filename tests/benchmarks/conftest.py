@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from course_model import completions
+from course_model.api import completions
 
 
 @pytest.fixture

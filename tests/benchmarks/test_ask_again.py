@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from course_lib.model import recordings
+from course_wire.recordings import lesson_recordings
+from course_wire.recordings.files import key_of
 
 
 @pytest.fixture
@@ -35,21 +36,21 @@ def test_more_than_one_in_fifty_fails(bench, forecasts, stand_in, capsys, others
     printed = capsys.readouterr().out
     assert shown in printed and printed.count(forecasts.key) == len(others)
     assert f"adapter {forecasts.provenance['adapter']}, {forecasts.provenance['quantisation']}" in printed
-    assert recordings.key_of(stand_in.got[0]) == forecasts.key
+    assert key_of(stand_in.got[0]) == forecasts.key
 
 
 def test_a_seed_fixes_the_sample_a_tool_narrows_it_and_nothing_is_written(bench, stand_in):
     def files():
-        return {path.name: path.read_bytes() for path in recordings.FOLDER.iterdir()}
+        return {path.name: path.read_bytes() for path in lesson_recordings.FOLDER.iterdir()}
 
     def sample(seed):
         stand_in.replies += ["In words."] * 3
         assert bench.main(["--url", stand_in.url, "--size", "3", "--seed", seed, "--tool", "get_spending"]) == 1
-        return [recordings.key_of(body) for body in stand_in.got[-3:]]
+        return [key_of(body) for body in stand_in.got[-3:]]
 
     before, keys = files(), sample("1")
     assert keys == sample("1") != sample("2")
-    assert all("get_spending" in dict(bench.recorded_calls(recordings.find(key))) for key in keys)
+    assert all("get_spending" in dict(bench.recorded_calls(lesson_recordings.find(key))) for key in keys)
     assert files() == before
 
 

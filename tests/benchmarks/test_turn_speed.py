@@ -6,8 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from course_lib.model import recordings, wire
 from course_lib.patterns.turns import Call, ConversationError, Pending, Turn
+from course_wire import request_log
+from course_wire.exchanges.exchange import Exchange
+from course_wire.recordings import lesson_recordings
 
 
 @pytest.fixture
@@ -29,7 +31,9 @@ def test_each_app_has_twenty_turns_and_none_is_recorded(bench):
     apps = tomllib.loads(Path(bench.__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     assert {app: sum(map(len, conversations)) for app, conversations in apps.items()} == {"weather": 20, "ledger": 20}
     recorded = {
-        str(said["content"]) for each in recordings.loaded().values() for said in each.request.get("messages", [])[-1:]
+        str(said["content"])
+        for each in lesson_recordings.loaded().values()
+        for said in each.request.get("messages", [])[-1:]
     }
     assert not recorded & {messages[0] for conversations in apps.values() for messages in conversations}
     assert bench.first_turns([["a", "b"], ["c", "d"], ["e"]], 3) == [["a", "b"], ["c"]]
@@ -87,7 +91,7 @@ async def test_a_card_is_confirmed_a_failure_is_noted_and_a_recording_is_refused
     async def send(text, on_text):
         if text == "fail":
             raise ConversationError("No.")
-        wire.observe(wire.Exchange({}, None, text, "a model"))
+        request_log.observe(Exchange({}, None, text, "a model"))
         return Turn("Ledger", "", (Call("add", {}),), pending=Pending("card", "add", {}))
 
     async def resolve(pending_id, approve):

@@ -17,7 +17,7 @@ import json
 from datetime import date
 from course_lib import chat
 from course_lib.apps.ledger import Ledger, conversation
-from course_lib.model.script import call, scripted
+from course_wire.connection.script_block import call, scripted
 
 REPLIES = {
     "How much did I spend this month?": ("spending", call("get_spending")),

@@ -9,9 +9,9 @@ expect.set_options(timeout=60_000)
 
 OTHER_WIDGETS = """
 from course_lib.display.download import download_button
-from course_lib.display.experiment_progress import ExperimentProgress
+from course_lib.evals.progress import ExperimentProgress
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.evaluation import Case
+from course_lib.evals.evaluation import Case
 
 display(download_button())
 ExperimentProgress(1, [Case("Hello", {})], 1)

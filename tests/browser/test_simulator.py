@@ -10,7 +10,7 @@ TEAM = """
 from dataclasses import dataclass
 from agents import Agent, RunContextWrapper, function_tool
 from course_lib import chat
-from course_lib.model.script import call, scripted
+from course_wire.connection.script_block import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.ending import end_session, stop_when_ended
 

@@ -41,7 +41,7 @@ LEDGER = (
 import json
 from datetime import date
 from course_lib.apps.ledger import Ledger, conversation
-from course_lib.model.script import call, scripted
+from course_wire.connection.script_block import call, scripted
 
 REPLIES = {
     "How much this month?": ("spending", call("get_spending")),

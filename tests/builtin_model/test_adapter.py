@@ -7,10 +7,11 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from course_model import adapter, completions
+from course_model import adapter
 from course_model.adapter.arguments import is_written
 from course_model.adapter.asking import STEPS
 from course_model.adapter.schemas import closed, in_lines
+from course_model.api import completions
 from course_model.engine import BadRequest, Completion
 
 pytestmark = pytest.mark.anyio

@@ -10,7 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from course_model import convert, disk_and_memory, download, four_bits, weights
+from course_model import installer, weights
+from course_model.download import convert, quantise, resources
 from course_model.errors import ModelError
 from course_model.server import discovery, launcher
 
@@ -25,7 +26,7 @@ def described(name, content):
 
 def pull(*arguments):
     reports = []
-    download.pull(lambda *report: reports.append(report), *arguments)
+    installer.pull(lambda *report: reports.append(report), *arguments)
     return reports
 
 
@@ -64,10 +65,10 @@ def site(tmp_path, monkeypatch, any_engine):
         monkeypatch.setattr(weights, "MODEL", described(weights.MODEL.name, MODEL))
         monkeypatch.setattr(weights, "EIGHT_BITS", described(weights.EIGHT_BITS.name, EIGHT_BITS))
         monkeypatch.setattr(convert, "convert", fake_convert)
-        monkeypatch.setattr(four_bits, "shrink", fake_shrink)
+        monkeypatch.setattr(quantise, "shrink", fake_shrink)
         monkeypatch.setattr(launcher, "read_examples", lambda report: report(1, 1))
         monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 20_000)
-        monkeypatch.setattr(disk_and_memory, "_memory", lambda: (8e9, 4e9))
+        monkeypatch.setattr(resources, "_memory", lambda: (8e9, 4e9))
         yield site
         server.shutdown()
 
@@ -100,7 +101,7 @@ def test_an_interrupted_shrinking_leaves_a_model_that_works(site):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        download.pull(interrupt)
+        installer.pull(interrupt)
     assert weights.model_file().read_bytes() == EIGHT_BITS and leftovers() == [weights.EIGHT_BITS.name]
     pull()
     assert weights.model_file().read_bytes() == MODEL and site.starts == [0]
@@ -113,7 +114,7 @@ def test_an_interrupted_download_carries_on(site, honours_range):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        download.pull(interrupt)
+        installer.pull(interrupt)
     assert not weights.is_downloaded()
     site.honours_range = honours_range
     pull()
@@ -167,7 +168,7 @@ def test_a_full_disk_keeps_the_download_and_no_half_model(site, monkeypatch):
     ],
 )
 def test_room_is_checked_before_any_download(site, monkeypatch, name, value, message):
-    monkeypatch.setattr(disk_and_memory, name, value)
+    monkeypatch.setattr(resources, name, value)
     with pytest.raises(ModelError, match=message):
         pull()
     assert site.starts == []
@@ -175,7 +176,7 @@ def test_room_is_checked_before_any_download(site, monkeypatch, name, value, mes
 
 def test_one_download_at_a_time():
     with discovery.lock("download"):
-        for action in (pull, download.remove):
+        for action in (pull, installer.remove):
             with pytest.raises(ModelError, match="another notebook"):
                 action()
 
@@ -194,7 +195,7 @@ def test_a_copy_must_match_its_checksum(site, tmp_path):
     with pytest.raises(ModelError, match="expected checksum"):
         pull(stick)
     assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name]
-    pull(stick, download.checksum(stick).upper())
+    pull(stick, installer.checksum(stick).upper())
     assert weights.model_file().read_bytes() == stick.read_bytes() and site.starts == []
 
 
@@ -205,15 +206,15 @@ def test_a_copy_must_be_the_model(tmp_path):
             pull(*arguments)
     stick.write_bytes(MODEL[:1000])
     with pytest.raises(ModelError, match="only part"):
-        pull(stick, download.checksum(stick))
+        pull(stick, installer.checksum(stick))
 
 
 def test_remove_deletes_only_what_pull_made():
-    assert download.remove() == 0
+    assert installer.remove() == 0
     pull()
     mine = weights.home() / f"{weights.NAME}-Q4_K_M.gguf"
     mine.write_bytes(b"GGUF")
-    assert download.remove() == len(MODEL)
+    assert installer.remove() == len(MODEL)
     assert leftovers() == [mine.name]
 
 

@@ -6,12 +6,13 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from course_kit.model_commands import app
-from course_lib.errors import CourseError
-from course_lib.model import builtin
-from course_model import engine_check, hub, weights
+from course_kit.learning.model_commands import app
+from course_model import engine_check, weights
+from course_model.download import hub
 from course_model.engine_check import engine_problem
-from course_model.settings import Settings
+from course_wire.errors import CourseError
+from course_wire.providers import builtin
+from course_wire.settings import Settings
 
 WORKS = "def get_system_info(): pass"
 NO_LIBGOMP = "raise ImportError('libgomp.so.1: cannot open shared object file: No such file or directory')"

@@ -4,7 +4,7 @@ import gguf
 import numpy as np
 import pytest
 
-from course_model.four_bits import Q4_K, Q8_0, quantise, shrink
+from course_model.download.quantise import Q4_K, Q8_0, quantise, shrink
 
 WEIGHTS = np.random.default_rng(0).standard_normal((40, 512), dtype=np.float32) / 50
 

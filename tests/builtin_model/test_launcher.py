@@ -12,14 +12,14 @@ import httpx2
 import psutil
 import pytest
 
-from course_lib.errors import CourseError
-from course_lib.model import provider
 from course_model import weights
 from course_model.adapter.asking import STEPS
 from course_model.errors import ModelError
 from course_model.prompt_cache import LASTING
 from course_model.server import discovery, launcher, process
-from course_model.settings import Settings
+from course_wire.errors import CourseError
+from course_wire.providers import sending
+from course_wire.settings import Settings
 
 STAND_IN = """
 import os
@@ -110,9 +110,9 @@ def test_a_server_that_dies_in_a_reply_is_explained_and_replaced(monkeypatch):
     body, keys = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}, set()
 
     async def streamed(settings, body):
-        return [chunk async for chunk in provider.parts(settings, body | {"stream": True})]
+        return [chunk async for chunk in sending.parts(settings, body | {"stream": True})]
 
-    for ask in (provider.post, streamed):
+    for ask in (sending.post, streamed):
         server = launcher.ensure_server()
         keys.add(server.key)
         with pytest.raises(CourseError, match=r"(?s)built-in model broke off.*Try again"):

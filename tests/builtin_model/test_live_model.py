@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from agents import Agent, ModelSettings, Runner
 
-from course_lib.model import wire
+from course_wire import request_log
 
 
 @pytest.mark.model
@@ -20,7 +20,7 @@ def test_the_built_in_model_hands_over_and_answers_through_the_sdk(live_model):
 
     async def ask():
         result = await Runner.run(desk, "Which city is the capital of Italy?")
-        return result, wire.exchanges()[-2:]
+        return result, request_log.exchanges()[-2:]
 
     result, exchanges = asyncio.run(ask())
     assert result.last_agent is geographer

@@ -14,8 +14,9 @@ from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, function_tool
 from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 
-from course_model import completions, weights
-from course_model.assembly import assemble
+from course_model import weights
+from course_model.api import completions
+from course_model.api.assembly import assemble
 from course_model.engine import BadRequest, EngineError
 from course_model.server import request_checks
 from course_model.server.routes import Queue, create_app

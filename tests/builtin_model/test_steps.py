@@ -12,16 +12,18 @@ import pytest
 import uvicorn
 from agents import Agent
 
-from course_kit import terminal_chat
+from course_kit.project.chat import terminal as terminal_chat
 from course_lib.display.chat import ChatBox
 from course_lib.display.xray import xray_of
-from course_lib.model import connect, wire
-from course_lib.model.advice import ProviderError
 from course_lib.patterns.conversation import AgentConversation
-from course_model import completions
+from course_model.api import completions
 from course_model.engine import BadRequest, EngineError
 from course_model.server.routes import create_app
-from course_model.settings import Settings
+from course_wire import request_log
+from course_wire.connection import connect
+from course_wire.hooks import on_step, set_context_var
+from course_wire.providers.advice import ProviderError
+from course_wire.settings import Settings
 
 AGENT = Agent(name="Tutor", instructions="Nothing of this is recorded.")
 TOO_LONG = BadRequest("This request is too long.", "context_length_exceeded")
@@ -73,7 +75,7 @@ def test_any_client_gets_the_same_reply_and_an_early_failure_keeps_its_status(mo
 async def test_steps_are_heard_and_leave_no_trace(model):
     model.plans += [["Choosing a tool…", "Hello"], ["Hello"], ["Choosing a tool…", "Hello"]]
     heard, pieces = [], []
-    with wire.holding(wire.on_step, heard.append), wire.capture() as sent:
+    with set_context_var(on_step, heard.append), request_log.capture() as sent:
         for on_text in (pieces.append, pieces.append, None):
             await AgentConversation(AGENT).send("Hi", on_text)
     assert heard == ["Thinking", "Choosing a tool", "Thinking", "Thinking"] and pieces == ["Hello", "Hello"]

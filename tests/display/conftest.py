@@ -1,11 +1,11 @@
 import pytest
 
-from course_lib.model import wire
+from course_wire import request_log
 
 
 @pytest.fixture(autouse=True)
 def empty_log(monkeypatch):
-    monkeypatch.setattr(wire, "LOG", wire.Log())
+    monkeypatch.setattr(request_log, "LOG", request_log.Log())
 
 
 @pytest.fixture(autouse=True)

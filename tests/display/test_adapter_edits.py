@@ -5,9 +5,9 @@ import json
 import pytest
 
 from course_lib.display.xray import xray_of
-from course_lib.model import recordings
-from course_lib.model.wire import Exchange
-from course_model import completions
+from course_model.api import completions
+from course_wire.exchanges.exchange import Exchange
+from course_wire.recordings import lesson_recordings
 
 TOOLS = [
     {"type": "function", "function": {"name": "book", "parameters": {"properties": {"city": {}, "day": {}}}}},
@@ -66,7 +66,7 @@ def test_a_mark_is_text_in_the_page():
 
 def test_in_the_recordings_only_a_reply_that_the_model_did_not_write_is_marked():
     marked = 0
-    for each in recordings.loaded().values():
+    for each in lesson_recordings.loaded().values():
         if "choices" not in each.response:  # An error, or vectors.
             continue
         exchange = Exchange(each.request, each.response, "recorded", "a model")

@@ -2,10 +2,11 @@ import re
 
 import pytest
 
-from course_lib.display.charts import bar_chart, line_chart, stacked_chart, tradeoff_chart
+from course_lib.display.charts import bar_chart, line_chart, stacked_chart
 from course_lib.display.tables import table
-from course_lib.errors import CourseError
 from course_lib.evals import Score
+from course_lib.evals.charts import tradeoff_chart
+from course_wire.errors import CourseError
 
 
 def test_the_text_forms_hold_the_figures():

@@ -8,21 +8,21 @@ import pytest
 from agents import Agent
 from IPython.core.events import EventManager, available_events
 
-from course_kit.building.suggestions import play_suggestions
+from course_kit.authoring.suggestions import play_suggestions
 from course_lib import notebook_setup
 from course_lib.display import chat as chat_module
 from course_lib.display import chat_box
 from course_lib.display.chat import ChatBox, chat
 from course_lib.display.download import download_button
 from course_lib.display.turns import turn_view
-from course_lib.errors import CourseError
-from course_lib.model import wire
-from course_lib.model.misses import NotRecorded
-from course_lib.model.script import scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.state import State
+from course_lib.patterns.storage.state import State
 from course_lib.patterns.turns import Pending, Turn
-from course_model import download, weights
+from course_model import installer, weights
+from course_wire import request_log
+from course_wire.connection.script_block import scripted
+from course_wire.errors import CourseError
+from course_wire.recordings.misses import NotRecorded
 
 AGENT = Agent(name="Tutor")
 
@@ -47,7 +47,7 @@ def test_suggestions_come_in_order_until_the_learner_leaves_them():
         await press(box, box.send_button)
         assert box.suggestion.layout.display == "none"
         assert [entry.text for entry in box.entries] == ["one", "A", "my own", "B"]
-        assert len(wire.exchanges()) == 1
+        assert len(request_log.exchanges()) == 1
         await press(box, box.new_button)
         assert (box.suggestion.description, box.suggestion.layout.display) == ("Try: one", None)
         assert box.conversation.history == []
@@ -94,7 +94,7 @@ def test_the_build_plays_suggestions_once_and_unseen(monkeypatch):
         asyncio.run(play_suggestions())
         asyncio.run(play_suggestions())
     assert [len(request["messages"]) for request in script.requests] == [1, 3]
-    assert (conversation.history, wire.exchanges()) == ([], [])
+    assert (conversation.history, request_log.exchanges()) == ([], [])
 
 
 def test_wrong_targets_are_explained():
@@ -112,7 +112,7 @@ def test_a_failed_download_can_be_tried_again(monkeypatch):
             raise error
 
     monkeypatch.setattr(weights, "is_downloaded", lambda: False)
-    monkeypatch.setattr(download, "pull", pull)
+    monkeypatch.setattr(installer, "pull", pull)
     row, bar, status = download_button().widget.children
     for expected in ("The disk is full.", "The model is ready."):
         row.children[0].click()

@@ -7,17 +7,18 @@ from typing import Literal
 import pytest
 from agents import Agent, function_tool
 
-from course_kit import terminal_chat
-from course_kit.building.suggestions import play_suggestions
+from course_kit.authoring.suggestions import play_suggestions
+from course_kit.project.chat import terminal
 from course_lib.display import confirm
 from course_lib.display.chat import chat
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
 from course_lib.display.transcript import Entry
 from course_lib.display.turns import charts_in, confirm_card, turn_view
-from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.turns import ConversationError, Pending, Step, Turn
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 BOOK = call("book", seats=2, room="small", note=None)
 
@@ -200,7 +201,7 @@ def test_still_forms_hold_the_figures_and_escape_everything():
 def test_in_a_terminal_only_yes_confirms(desk, booked, monkeypatch, capsys, answer, count):
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"Book\n{answer}"))
     with scripted(BOOK, then="Done."):
-        terminal_chat.run(desk)
+        terminal.run(desk)
     out, err = capsys.readouterr()
     assert len(booked) == count and ("small  ████" in out) == bool(count)
     assert "Seats  2" in err and "Confirm? [y/N]" in err
@@ -209,7 +210,7 @@ def test_in_a_terminal_only_yes_confirms(desk, booked, monkeypatch, capsys, answ
 def test_with_json_the_card_stays_pending_and_a_yes_is_only_a_message(desk, booked, monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.StringIO("Book\ny\n"))
     with scripted(BOOK, "Pardon?"):
-        terminal_chat.run(desk, as_json=True)
+        terminal.run(desk, as_json=True)
     first, second = map(json.loads, capsys.readouterr().out.splitlines())
     assert list(first["pending"]) == ["id", "name", "arguments"]
     assert (booked, first["pending"]["arguments"]["seats"], second["reply"]) == ([], 2, "Pardon?")

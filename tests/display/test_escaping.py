@@ -9,7 +9,7 @@ from agents import Agent
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
-from course_lib.display import charts, diagrams, results
+from course_lib.display import charts, diagrams
 from course_lib.display.cards import card
 from course_lib.display.tables import table
 from course_lib.display.team_strip import TeamStrip
@@ -18,11 +18,13 @@ from course_lib.display.transcript import Entry, placeholder
 from course_lib.display.turns import confirm_card, turn_view
 from course_lib.display.view import View
 from course_lib.display.xray import xray_of
-from course_lib.model.wire import Exchange
-from course_lib.patterns.evaluation import Case, Outcome
-from course_lib.patterns.scores import Score
+from course_lib.evals import reports
+from course_lib.evals.charts import confusion_table, interval_chart, tradeoff_chart
+from course_lib.evals.evaluation import Case, Outcome
+from course_lib.evals.scores import Score
 from course_lib.patterns.tracing import Span
 from course_lib.patterns.turns import Call, Pending, Step, Turn
+from course_wire.exchanges.exchange import Exchange
 
 PIECES = [
     "<script>",
@@ -69,13 +71,13 @@ def displays(text):
         confirm_card(pending, text),
         turn_view(Turn(text, "Done", turn.calls, steps=(chart,), pending=pending, intent=text, notes=(text,))),
         timeline([Span("tool", text, 0, 0, 0, data, 1), Span(text, text, 1, 2, 0, {}, 3, error=text)]),
-        results.score_table(arms),
-        results.miss_table(arms),
-        results.cost_table(arms),
-        results.comparison_card(arms),
-        results.confusion_table([(text, text)], text),
-        results.interval_chart({text: Score(1, 2)}, text),
-        charts.tradeoff_chart({text: Score(1, 2)}, {text: 1}, text, text),
+        reports.score_table(arms),
+        reports.miss_table(arms),
+        reports.cost_table(arms),
+        reports.comparison_card(arms),
+        confusion_table([(text, text)], text),
+        interval_chart({text: Score(1, 2)}, text),
+        tradeoff_chart({text: Score(1, 2)}, {text: 1}, text, text),
         diagrams.team(root, text),
         View("", TeamStrip(root, text, {text: text}).html()),
         View("", Entry("reply", "Done", Turn(text, text, steps=steps)).html),

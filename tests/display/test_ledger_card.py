@@ -7,14 +7,15 @@ from datetime import date
 
 import pytest
 
-from course_kit import terminal_chat
+from course_kit.project.chat import terminal
 from course_lib.apps import ledger, weather
 from course_lib.display import confirm
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
 from course_lib.display.turns import confirm_card
-from course_lib.model.script import call, scripted
 from course_lib.patterns.turns import Pending
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 LUNCH = ('{"intent": "add_expense"}', call("add_expense", item="Lunch", amount=1, category="food"))
 
@@ -67,7 +68,7 @@ def test_a_caption_stays_text():
 def test_the_terminal_shows_the_words_and_undoes_once(book, monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.StringIO("Lunch 800 yen last Fri\ny\n/undo\n/undo\n"))
     with scripted(*LUNCH):
-        terminal_chat.run(ledger.conversation(book))
+        terminal.run(ledger.conversation(book))
     out, err = capsys.readouterr()
     assert "2026-03-13  (from “last Fri”)" in err and "/undo takes that back" in err and "Nothing was undone" in err
     assert "Undone: 2026-03-13, Lunch" in out and not book.expenses()
@@ -75,5 +76,5 @@ def test_the_terminal_shows_the_words_and_undoes_once(book, monkeypatch, capsys)
 
 def test_undo_in_another_app_is_an_error_and_no_message(monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.StringIO("/undo\n"))
-    terminal_chat.run(weather.conversation(), as_json=True)
+    terminal.run(weather.conversation(), as_json=True)
     assert "Nothing can be undone" in json.loads(capsys.readouterr().out)["error"]

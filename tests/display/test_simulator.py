@@ -9,13 +9,14 @@ from course_lib.display.chat import ChatBox
 from course_lib.display.diagrams import team
 from course_lib.display.team_layout import describe_team, layout
 from course_lib.display.transcript import Entry
-from course_lib.errors import CourseError
-from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.ending import end_session, stop_when_ended
-from course_lib.patterns.memory_store import MemoryStore
-from course_lib.patterns.state import StoreError
+from course_lib.patterns.storage.memory_store import MemoryStore
+from course_lib.patterns.storage.state import StoreError
 from course_lib.patterns.turns import Step, Turn
+from course_wire.connection.script_block import scripted
+from course_wire.errors import CourseError
+from course_wire.scripts import call
 
 
 @dataclass

@@ -7,9 +7,10 @@ from pydantic import BaseModel
 
 from course_lib.display.diagrams import sequence
 from course_lib.display.xray import xray, xray_of
-from course_lib.errors import CourseError
-from course_lib.model import wire
-from course_lib.model.script import call, scripted
+from course_wire import request_log
+from course_wire.connection.script_block import scripted
+from course_wire.errors import CourseError
+from course_wire.scripts import call
 
 
 @function_tool
@@ -48,7 +49,7 @@ def test_a_tool_turn_shows_what_is_new():
 
 def test_a_request_is_compared_with_one_from_an_earlier_cell():
     ask("One")
-    wire.LOG.mark()
+    request_log.LOG.mark()
     ask("Two", text="Again?")
     assert repr(xray()).startswith("Request · 2 messages, 1 new")
     assert repr(xray(last=50)).startswith("Request 1 of 2")
@@ -64,7 +65,7 @@ def test_a_long_burst_is_abridged_unless_asked_for():
 
 def test_tokens_and_prompts_show_but_ids_and_times_do_not():
     ask("Hi")
-    (seen,) = wire.exchanges()
+    (seen,) = request_log.exchanges()
     prompts = [{"step": "reply", "prompt": "the exact prompt", "output": "Hi"}]
     response = seen.response | {"usage": {"prompt_tokens": 1000, "completion_tokens": 24}, "prompts": prompts}
     one, other = (

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from course_lib.exercises.catalogue import lesson_paths, title_of
-from course_lib.model.script import call, scripted
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from course_kit.building.answers import check_answer
-from course_kit.building.sources import read_lesson
-from course_kit.cell_code import parse
+from course_kit.authoring.answers import check_answer
+from course_kit.authoring.sources import read_lesson
+from course_kit.notebooks.cell_code import parse
 from course_lib.exercises.catalogue import catalogue, lesson_of, lesson_paths
 from course_lib.exercises.core import find
 

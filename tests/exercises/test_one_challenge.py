@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from course_kit.building.sources import read_lesson
+from course_kit.authoring.sources import read_lesson
 from course_lib.exercises.catalogue import exercises_in, lesson_paths
 
 

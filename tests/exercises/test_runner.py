@@ -10,12 +10,13 @@ from agents import Agent, Runner
 from agents.models import _openai_shared as sdk
 from openai import AsyncOpenAI
 
-from course_lib.errors import CourseError
 from course_lib.exercises import core
 from course_lib.exercises.core import attempted, exercise, expect, find
 from course_lib.exercises.runner import PRINT_LIMIT, run_check
-from course_lib.model import wire
-from course_lib.model.script import call, scripted
+from course_wire import request_log
+from course_wire.connection.script_block import scripted
+from course_wire.errors import CourseError
+from course_wire.scripts import call
 
 
 @pytest.fixture(autouse=True)
@@ -143,10 +144,10 @@ def test_printing_is_kept_and_capped(capsys):
 
 
 def test_a_check_leaves_xray_and_the_callers_script_alone():
-    before = list(wire.LOG.exchanges)
-    with scripted("mine") as mine, wire.capture() as seen:
+    before = list(request_log.LOG.exchanges)
+    with scripted("mine") as mine, request_log.capture() as seen:
         assert checked(ASK).outcome == "passed"
-    assert (mine.requests, seen, list(wire.LOG.exchanges)) == ([], [], before)
+    assert (mine.requests, seen, list(request_log.LOG.exchanges)) == ([], [], before)
 
 
 def test_a_check_without_a_script_reaches_no_model():

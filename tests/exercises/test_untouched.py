@@ -5,7 +5,7 @@ import ast
 import nbformat
 import pytest
 
-from course_kit.building.kernel import kernel, outcome_of, output_text
+from course_kit.authoring.kernel import kernel, outcome_of, output_text
 from course_lib.exercises.catalogue import answer_cell, is_as_given
 from course_lib.exercises.core import find
 from course_lib.paths import notebooks_dir

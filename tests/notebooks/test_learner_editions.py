@@ -5,15 +5,15 @@ import re
 import nbformat
 import pytest
 
-from course_kit.building.editions import paired_cells
-from course_kit.building.execution import PLAY_SUGGESTIONS
-from course_kit.building.kernel import kernel, outcome_of, output_text
-from course_kit.building.mistakes import calls_chat
-from course_kit.building.sources import read_lesson
+from course_kit.authoring.editions import paired_cells
+from course_kit.authoring.execution import PLAY_SUGGESTIONS
+from course_kit.authoring.kernel import kernel, outcome_of, output_text
+from course_kit.authoring.mistakes import calls_chat
+from course_kit.authoring.sources import read_lesson
 from course_lib.exercises.catalogue import lesson_paths
 from course_lib.exercises.core import find
 from course_lib.paths import notebooks_dir
-from course_model.recording.wire_log import read_log
+from course_wire.recordings.wire_log import read_log
 
 
 @pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)

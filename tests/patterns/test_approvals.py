@@ -3,15 +3,16 @@ import asyncio
 import pytest
 from agents import Agent, function_tool
 
-from course_lib.model.script import call, scripted
-from course_lib.patterns import approvals
-from course_lib.patterns.cards import NOT_RUN
+from course_lib.patterns.approvals import answers
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.options import Options
-from course_lib.patterns.running import run_turn
-from course_lib.patterns.sql_store import SqlStore
-from course_lib.patterns.state import State
+from course_lib.patterns.runs.card_outcomes import NOT_RUN
+from course_lib.patterns.runs.options import Options
+from course_lib.patterns.runs.turn import run_turn
+from course_lib.patterns.storage.sql_store import SqlStore
+from course_lib.patterns.storage.state import State
 from course_lib.patterns.turns import ConversationError
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 PAY = call("pay", amount=5)
@@ -129,7 +130,7 @@ async def test_a_fresh_worker_with_no_history_can_be_resumed(worker, paid):
     with scripted(PAY, "Paid.") as script:
         state, turn = await run_turn(earlier, till, "The same again", Options(), standalone="Pay 5")
         await store.save("x", state)
-        state, turn = await approvals.resolve(store, "x", [till], Options(), turn.pending.id, True)
+        state, turn = await answers.resolve(store, "x", [till], Options(), turn.pending.id, True)
     assert [[m["content"] for m in r["messages"] if m["role"] == "user"] for r in script.requests] == [["Pay 5"]] * 2
     assert (paid, len(state.history), state.history[1]["content"]) == ([5], 5, "The same again")
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 import pytest
 from agents import Agent, AgentHooks, RunConfig, Runner, StopAtTools, UserError, function_tool
 
-from course_lib.model.script import call, scripted
-from course_lib.patterns.callbacks import add_text, attach, calls_of, text_of, watch
+from course_lib.patterns.callbacks.chain import add_text, attach, calls_of, text_of, watch
 from course_lib.patterns.turns import Call, Step
-from course_model import completions
+from course_model.api import completions
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 

@@ -24,19 +24,13 @@ from agents import (
 from agents.testing import ScriptedModel, assistant_message
 from openai.types.responses import ResponseFunctionShellToolCall
 
-from course_lib.model.scripted_replies import Script
-from course_lib.patterns import (
-    AgentConversation,
-    ConversationError,
-    RoutedConversation,
-    Router,
-    approvals,
-    attach,
-    background,
-)
-from course_lib.patterns.cards import NOT_RUN
+from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, attach
+from course_lib.patterns.approvals import answers
+from course_lib.patterns.runs.card_outcomes import NOT_RUN
+from course_lib.patterns.storage import background
 from course_lib.patterns.turns import ReplyLost
 from course_lib.testing import call, scripted
+from course_wire.scripts import Script
 
 pytestmark = pytest.mark.anyio
 PAY, ASK_TILL = call("pay", amount=30), call("till", input="look at order 8")
@@ -205,7 +199,7 @@ async def test_stop_while_the_model_is_writing_keeps_the_variables(nested):
 
 @anywhere
 async def test_stop_lets_a_slow_call_finish_and_lays_its_changes_over_later_turns(nested, monkeypatch):
-    monkeypatch.setattr(approvals, "STOPPING_SECONDS", 0)
+    monkeypatch.setattr(answers, "STOPPING_SECONDS", 0)
     shop = Shop()
     chat, tip = shop.chat(nested), function_tool(lambda: shop.paid.append(1), name_override="tip")
     chat.agent.tools += [tip, shop.till.tools[0]] if nested else [tip]

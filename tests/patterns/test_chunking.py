@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib.patterns import read_passages
-from course_lib.patterns.chunking import chunks
+from course_lib.patterns.retrieval.chunking import chunks
 
 ROWS = [f"| Part {number} | A thing for the boat, of size {number} | {number * 3} kr |" for number in range(60)]
 HEADER = "| Name | What it is | Price |\n|:--|---|--:|"

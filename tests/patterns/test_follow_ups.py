@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from course_lib.model.script import scripted
-from course_lib.patterns.follow_ups import PointingRouter
-from course_lib.patterns.routing import Message, Route
+from course_lib.patterns.routing.follow_ups import PointingRouter
+from course_lib.patterns.routing.router import Message, Route
+from course_wire.connection.script_block import scripted
 
 pytestmark = pytest.mark.anyio
 ROUTER = PointingRouter(

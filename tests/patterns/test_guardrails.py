@@ -17,7 +17,7 @@ from agents import (
 from pydantic import BaseModel
 
 from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, text_of
-from course_lib.patterns.cards import NOT_RUN
+from course_lib.patterns.runs.card_outcomes import NOT_RUN
 from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio

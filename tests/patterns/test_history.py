@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from course_lib.patterns.history import last_turns, split_turns, text_of, within
+from course_lib.patterns.history import last_turns, within
+from course_wire.history import split_turns, text_of
 
 quick = settings(max_examples=100, deadline=None, database=None)
 

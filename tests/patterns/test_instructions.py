@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from course_lib.patterns.instructions import Reference, Template, TemplateError
+from course_lib.patterns.instructions.template import Reference, Template, TemplateError
 
 PIECES = ["{", "}", "{username}", "{city}", "{@TOOL: x}", "</role>", "<b>", "&", "\\1", "|", "é", "名", " ", "a"]
 VALUES = st.lists(st.sampled_from(PIECES), min_size=1).map("".join)

@@ -12,7 +12,7 @@ from agents.testing import ModelStep, ScriptedModel, assistant_message, function
 from pydantic import BaseModel, ConfigDict
 
 from course_lib.patterns import AgentConversation, MemoryStore, RoutedConversation, Router, TeamError, Template
-from course_lib.patterns.state import State
+from course_lib.patterns.storage.state import State
 from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio

@@ -3,11 +3,11 @@ import json
 import pytest
 from agents import Agent
 
-from course_lib.model.script import scripted
-from course_lib.patterns import window
-from course_lib.patterns.history import text_of
-from course_lib.patterns.routing import RoutedConversation, Router
+from course_lib.patterns.routing.router import RoutedConversation, Router
 from course_lib.patterns.turns import ConversationError
+from course_wire import window
+from course_wire.connection.script_block import scripted
+from course_wire.history import text_of
 
 pytestmark = pytest.mark.anyio
 TIDES = '{"intent": "tides"}'

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from course_lib.patterns.memory_store import MemoryStore
-from course_lib.patterns.sql_store import SqlStore
-from course_lib.patterns.state import State, StoreError
+from course_lib.patterns.storage.memory_store import MemoryStore
+from course_lib.patterns.storage.sql_store import SqlStore
+from course_lib.patterns.storage.state import State, StoreError
 from course_lib.patterns.turns import ConversationBusy
 
 pytestmark = pytest.mark.anyio

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from course_lib.model.script import scripted
-from course_lib.patterns.instructions import Template, TemplateError
-from course_lib.patterns.structure import StructureError, reference_problems, structure
+from course_lib.patterns.instructions.structure import StructureError, reference_problems, structure
+from course_lib.patterns.instructions.template import Template, TemplateError
+from course_wire.connection.script_block import scripted
 
 pytestmark = pytest.mark.anyio
 

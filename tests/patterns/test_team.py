@@ -5,7 +5,7 @@ from agents import Agent, handoff
 
 from course_lib import chat
 from course_lib.patterns.ending import end_session
-from course_lib.patterns.instructions import Template
+from course_lib.patterns.instructions.template import Template
 from course_lib.patterns.team import TeamError, check_team, members
 
 

@@ -4,10 +4,11 @@ import pytest
 from agents import Agent, Runner, function_tool
 from agents.tracing import custom_span
 
-from course_lib.exercises.planted import night_shift
-from course_lib.model.connect import install
-from course_lib.model.script import call, scripted
+from course_lib.apps.night_shift import night_shift
 from course_lib.patterns.tracing import traced
+from course_wire.connection.connect import install
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 

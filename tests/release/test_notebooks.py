@@ -5,10 +5,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course_kit.building.execution import PLAY_SUGGESTIONS
-from course_kit.building.kernel import kernel, outcome_of, output_text
-from course_kit.building.mistakes import calls_chat
-from course_model.recording.wire_log import read_log
+from course_kit.authoring.execution import PLAY_SUGGESTIONS
+from course_kit.authoring.kernel import kernel, outcome_of, output_text
+from course_kit.authoring.mistakes import calls_chat
+from course_wire.recordings.wire_log import read_log
 
 NOTEBOOKS = sorted(Path(__file__).parent.glob("*/solved/*.ipynb"))
 

@@ -7,13 +7,13 @@ import httpx2
 import pytest
 from agents import Agent, function_tool
 
-from course_kit import workspace
-from course_lib import asgi
+from course_kit import asgi
+from course_kit.learning import workspace
 from course_lib.apps import ledger
 from course_lib.exercises import progress_file
-from course_lib.model.script import scripted
+from course_lib.patterns import SqlStore
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.store import SqlStore
+from course_wire.connection.script_block import scripted
 
 pytestmark = pytest.mark.anyio
 

@@ -8,13 +8,14 @@ import zipfile
 import nbformat
 import pytest
 
-from course_kit import workspace
-from course_kit.building.kernel import kernel, outcome_of, output_text
-from course_kit.grading.files.entries import PROGRESS
-from course_kit.submit import submit
-from course_kit.updating.merge import MARK
-from course_kit.updating.update import update
+from course_kit.authoring.kernel import kernel, outcome_of, output_text
+from course_kit.handins.entries import PROGRESS
+from course_kit.learning import workspace
+from course_kit.learning.submit import submit
+from course_kit.learning.updating.merge import MARK
+from course_kit.learning.updating.update import update
 from course_lib import paths
+from course_wire.files import write_atomically
 
 WORKED_IN = {"00_start_here.ipynb", "02_history.ipynb", "08_callbacks.ipynb"}
 
@@ -83,9 +84,9 @@ def test_the_answers_still_pass_even_one_that_uses_a_name_that_has_gone(folder, 
 def test_an_interrupted_update_is_finished_by_the_next(folder, first_release, monkeypatch, writes):
     whole = first_release / "uninterrupted"
     for name, data in contents(folder).items():
-        paths.write_atomically(whole / name, data)
+        write_atomically(whole / name, data)
     update(whole)
-    allowed, write = iter(range(writes)), paths.write_atomically
+    allowed, write = iter(range(writes)), write_atomically
 
     def interrupted(path, content, like=None):
         if next(allowed, None) is None:

@@ -1,6 +1,6 @@
 """axe-core, which looks for what would keep someone from using a page, such as faint text or a nameless control."""
 
-from course_kit.npm_packages import npm_package
+from course_kit.authoring.npm_packages import npm_package
 
 _RUN = """async (within) => {
     // JupyterLab's body has no height, so axe-core would take everything in it to be hidden, and find nothing.

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 import regex
 
+from course_kit.authoring import pictures
 from course_kit.browser import plain_regex
 from course_kit.browser.recorded_cells import NEEDS
-from course_kit.building import pictures
+from course_kit.notebooks.stamp import fingerprint
 from course_kit.site import build
 from course_kit.site.lessons import readings
-from course_kit.stamp import fingerprint
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[2]
 

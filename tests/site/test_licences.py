@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from course_kit.npm_packages import PACKAGES
+from course_kit.authoring.npm_packages import PACKAGES
 from course_kit.site.licences.notices import LISTED, notices
 from course_kit.site.licences.texts import COPIES
 

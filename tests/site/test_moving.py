@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from course_kit import workspace
-from course_kit.grading.files.entries import PROGRESS
-from course_kit.restore import restore
-from course_kit.submit import submit
+from course_kit.handins.entries import PROGRESS
+from course_kit.learning import workspace
+from course_kit.learning.restore import restore
+from course_kit.learning.submit import submit
 from course_lib.exercises import progress_file
 from course_lib.paths import notebooks_dir, solutions_dir
 

@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from course_model import completions
+from course_model.api import completions
 from course_model.server.routes import create_app
 
 pytestmark = pytest.mark.browser

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ..assignments import Assignment, recognise
-from ..files.entries import PROGRESS, Entry, Refused, without_earlier_zips
-from ..files.handins import is_course, read_student
+from ...handins.assignments import Assignment, recognise
+from ...handins.entries import PROGRESS, Entry, Refused, without_earlier_zips
+from ...handins.handins import is_course, read_student
 from .file_names import (
     clone_prefix,
     google_owners,

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
-from ..assignments import Assignment
-from ..files.entries import Entry, Refused, on_disk, without_earlier_zips
-from ..files.handins import is_course
-from ..files.name_encodings import UTF8
+from ...handins.assignments import Assignment
+from ...handins.entries import Entry, Refused, on_disk, without_earlier_zips
+from ...handins.handins import is_course
+from ...handins.name_encodings import UTF8
 from ..rosters.roster import Roster
 from .containers import Inspector, are_repositories, only_work, readable_children
 from .file_names import (

@@ -9,7 +9,7 @@ from functools import cache
 
 from course_lib.exercises.catalogue import lesson_paths
 
-from ..files.entries import NOTEBOOK, ZIP, Entry
+from ...handins.entries import NOTEBOOK, ZIP, Entry
 from .layouts import Layout
 from .names import words
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 from ..rosters.roster import Person, Roster
 from .file_names import personal_part, stem

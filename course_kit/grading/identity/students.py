@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..files.entries import Entry
+from ...handins.entries import Entry
 from .layouts import Layout
 from .names import folded
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 from ..rosters.cells import clean, is_address, number
 from ..rosters.moodle_worksheet import Worksheet, importable_date

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from course_lib.paths import write_atomically
+from course_wire.files import write_atomically
 
 MANIFEST = ".course-grading.json"  # {"version": 1, "files": {"grades.csv": SHA-256, ...}}
 VERSION = 1

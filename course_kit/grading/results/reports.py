@@ -13,8 +13,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from course_lib.display.charts import COLOURS, stacked_chart
+from course_lib.display.printable import printable
 from course_lib.display.view import clip, count
-from course_lib.patterns.printable import printable
 
 from ..identity.students import Student
 from ..running.marks import Marked, Outcome

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from course_lib.errors import CourseError
-from course_lib.patterns.printable import printable
+from course_lib.display.printable import printable
+from course_wire.errors import CourseError
 
 from ..identity.students import Student
 from ..rosters.cells import number

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from course_model.env_file import tidy
+from course_wire.text import tidy
 
 _DATE = re.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d\d(\d\d)?|(19|20)\d\d[-/](20)?\d\d")
 

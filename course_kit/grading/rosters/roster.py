@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 from .cells import clean, is_address, is_id, is_name, key, keys, plain_id
 from .columns import Columns, find_columns, group_prefixes, is_group_heading, role

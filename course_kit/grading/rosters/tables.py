@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 from . import workbooks
 from .cells import clean, is_address, is_id, is_login, key, keys, number

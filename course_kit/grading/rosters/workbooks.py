@@ -6,7 +6,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # How the files begin.
 MOST_BYTES = 50_000_000  # Unpacked.

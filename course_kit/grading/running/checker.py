@@ -3,10 +3,10 @@
 import json
 import secrets
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
-from ..assignments import Assignment
-from ..files.handins import Cell
+from ...handins.assignments import Assignment
+from ...handins.handins import Cell
 from .failures import Cause, Failure, KernelLost
 from .limited_kernel import LimitedKernel, Limits
 from .marks import Mark, Outcome

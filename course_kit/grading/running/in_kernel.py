@@ -12,7 +12,7 @@ from IPython.display import JSON
 
 from course_lib.exercises.core import exercise, find
 from course_lib.exercises.runner import run_check
-from course_lib.model.connect import connect
+from course_wire.connection.connect import connect
 
 from .carrying_on import carry_on
 
@@ -42,7 +42,11 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
 
     # If the notebook imports the checking code, it gets a second copy, and may do as it likes to that.
     restore = _remember(
-        [module for name, module in sys.modules.items() if name.startswith(("course_lib.", "course_model."))]
+        [
+            module
+            for name, module in sys.modules.items()
+            if name.startswith(("course_lib.", "course_wire.", "course_model."))
+        ]
     )
     for name in [name for name in sys.modules if name.startswith(("course_lib.exercises", __name__))]:
         del sys.modules[name]

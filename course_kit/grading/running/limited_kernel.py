@@ -21,7 +21,7 @@ from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 from .failures import Cause, Failure, KernelLost
 from .sandbox import Sandbox, Scratch

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from course_lib.exercises.catalogue import answer_cell
 
-from ..assignments import Assignment
+from ...handins.assignments import Assignment
+from ...handins.handins import Cell
 from ..editions import is_starter
-from ..files.handins import Cell
 from .checker import Checker, ChecksNotLoaded
 from .failures import Cause, Failure, KernelLost
 from .limited_kernel import Limits, limited_kernel

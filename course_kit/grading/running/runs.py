@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import psutil
 
-from ..assignments import Assignment
-from ..files.handins import Cell
+from ...handins.assignments import Assignment
+from ...handins.handins import Cell
 from .limited_kernel import Limits
 from .marking import mark
 from .marks import Marked

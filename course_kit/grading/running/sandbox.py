@@ -16,10 +16,12 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
-from course_lib.errors import CourseError
-from course_lib.paths import checkout, solutions_dir
+from course_lib.paths import solutions_dir
+from course_wire import installation
+from course_wire.errors import CourseError
+from course_wire.installation import checkout
 
-_PACKAGES = [Path(__file__).resolve().parents[3] / name for name in ("course_kit", "course_lib", "course_model")]
+_PACKAGES = [installation.ROOT / name for name in installation.PACKAGES]
 # The programs, libraries and tables that Python needs. None of them is a place for anybody's own files.
 _SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib /nix/store

@@ -1,4 +1,4 @@
-// Run `course submit`, `restore` or `update` on the learner's notebooks (course_kit/browser/commands.py).
+// Run `course submit`, `restore` or `update` on the learner's notebooks (course_kit/browser/buttons.py).
 // Each gets a kernel of its own, so that a notebook that is stuck cannot hold it up.
 import { toBase64 } from "./base64.js";
 import { saveAll } from "./documents.js";

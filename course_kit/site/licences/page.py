@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Template
 
-from course_lib.paths import write_atomically
+from course_wire.files import write_atomically
 
 from .notices import Notice, notices
 

@@ -8,9 +8,9 @@ from importlib import metadata
 from pathlib import Path, PurePath
 
 from course_lib import paths
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
-from ...npm_packages import npm_package
+from ...authoring.npm_packages import npm_package
 
 COPIES = Path(__file__).with_name("copies")
 DISTRIBUTION = "agents-from-the-wire-up"

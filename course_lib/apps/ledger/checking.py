@@ -13,7 +13,7 @@ from typing import Any
 
 from agents import FunctionTool, ModelResponse
 
-from ...patterns.responses import calls_of, read_arguments, response_text
+from ...patterns.callbacks.responses import calls_of, read_arguments, response_text
 from ...patterns.turns import Call, ConversationError
 from .amounts import HOW_MUCH, amounts_in, number_in, read_amount
 from .book import CATEGORIES, Ledger

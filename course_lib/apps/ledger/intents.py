@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...patterns.follow_ups import PointingRouter
-from ...patterns.routing import UNCLEAR, Message, Route
+from ...patterns.routing.follow_ups import PointingRouter
+from ...patterns.routing.router import UNCLEAR, Message, Route
 
 # The second tool is insurance: if the router misses narrowly, the worker can still do the right thing.
 WORKERS = {

@@ -13,13 +13,14 @@ from typing import Any
 
 from agents import ModelSettings, RunContextWrapper, function_tool
 
-from ...patterns.callbacks import Request, attach
-from ...patterns.case_files import load_cases
+from course_wire.history import text_of
+
+from ...evals.case_files import load_cases
+from ...evals.evaluation import MARKS as STANDARD
+from ...evals.evaluation import Case, Mark, Outcome
+from ...evals.names import name_key
+from ...patterns.callbacks.chain import Request, attach
 from ...patterns.conversation import AgentConversation
-from ...patterns.evaluation import MARKS as STANDARD
-from ...patterns.evaluation import Case, Mark, Outcome
-from ...patterns.history import text_of
-from ...patterns.names import name_key
 from ...patterns.turns import Call, Conversation, Turn
 from .checking import UserWords, looks_like_a_call
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS

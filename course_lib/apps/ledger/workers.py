@@ -14,10 +14,10 @@ from agents import (
     ToolsToFinalOutputResult,
 )
 
-from ...patterns.callbacks import Request, attach
-from ...patterns.cards import NOT_RUN
-from ...patterns.routing import Message, Route, RoutedConversation
-from ...patterns.state import Store
+from ...patterns.callbacks.chain import Request, attach
+from ...patterns.routing.router import Message, Route, RoutedConversation
+from ...patterns.runs.card_outcomes import NOT_RUN
+from ...patterns.storage.state import Store
 from .book import Ledger
 from .checking import Captions, UserWords, checked, review
 from .intents import ROUTER, WORKERS

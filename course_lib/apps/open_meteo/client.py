@@ -14,7 +14,9 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from ...patterns.network import is_loopback, proxy_for
+from course_model.download.proxy import proxy_for
+from course_wire.settings.urls import is_loopback
+
 from .regions import describes, ends_in_region, plain
 
 LONGEST_NAME = 100

@@ -12,9 +12,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from ...patterns.safe_markdown import draft_html, plain_html
-from ...patterns.serving import MarkServing
-from ...patterns.state import Store
+from ...display.safe_markdown import draft_html, plain_html
+from ...patterns.storage.state import Store
 from . import views
 from .events import start_stream
 from .failures import WORDING, Explain, Refusal, WatchedStore
@@ -22,6 +21,7 @@ from .guards import LimitBody, signed_in, this_computer, token_holders
 from .page import page_routes
 from .places import Place
 from .quotas import MAX_MESSAGES, RATE, Quotas
+from .serving import MarkServing
 from .sessions import session_routes
 from .shapes import LONGEST_ID, Created, Decision, Listing, Message, Reply, Text, Transcript, problems
 from .turn_runner import Factory, TurnRunner

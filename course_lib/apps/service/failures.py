@@ -15,9 +15,10 @@ from urllib.parse import quote
 from fastapi import HTTPException
 from openai import APIError
 
-from ...patterns.history import whole_characters
-from ...patterns.mcp_servers import McpUnavailable
-from ...patterns.state import State, Store, StoredRow, StoreError, delete_row
+from course_wire.text import replace_lone_surrogates
+
+from ...patterns.runs.mcp_servers import McpUnavailable
+from ...patterns.storage.state import State, Store, StoredRow, StoreError, delete_row
 from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError, ReplyLost
 
 log = logging.getLogger(__name__)
@@ -44,12 +45,12 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
         return error
     if isinstance(error, ReplyLost) and isinstance(error.__cause__, Exception):
         # The status is the cause's. Its advice is not: to send the request again could repeat the call.
-        return Refusal(refusal_for(error.__cause__, explain).status_code, whole_characters(str(error)))
+        return Refusal(refusal_for(error.__cause__, explain).status_code, replace_lone_surrogates(str(error)))
     if explain and (refusal := explain(error)):
         return refusal
     if isinstance(error, ConversationError) and not isinstance(error, StoreError):
-        reason = whole_characters(str(error))
-        headers = {"Refused-Field": quote(whole_characters(error.field))} if error.field else None
+        reason = replace_lone_surrogates(str(error))
+        headers = {"Refused-Field": quote(replace_lone_surrogates(error.field))} if error.field else None
         return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason, headers)
     signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
     if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):

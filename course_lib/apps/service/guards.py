@@ -9,7 +9,8 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...patterns.network import is_loopback
+from course_wire.settings.urls import is_loopback
+
 from .failures import Refusal
 
 BODY_LIMIT = 32_768

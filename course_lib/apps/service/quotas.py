@@ -9,7 +9,7 @@ from limits import RateLimitItemPerMinute
 from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
-from ...patterns.state import State
+from ...patterns.storage.state import State
 from .failures import Refusal
 from .places import Place, name_of
 

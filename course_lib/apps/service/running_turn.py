@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...patterns import cards
-from ...patterns.state import State
+from ...patterns.runs import card_outcomes
+from ...patterns.storage.state import State
 from ...patterns.turns import Conversation, ConversationBusy, OnText, Turn
 from .failures import WORDING, Refusal
 from .shapes import Decision, Message
@@ -74,7 +74,7 @@ class RunningTurn:
     def _stopped(self, row: State | None) -> Refusal:
         if row is None:
             return Refusal(409, WORDING["deleted"])
-        line = cards.line_of(row, self.request.pending_id) if isinstance(self.request, Decision) else None
+        line = card_outcomes.line_of(row, self.request.pending_id) if isinstance(self.request, Decision) else None
         return Refusal(409, f"{WORDING['reply_stopped']} {line['note']}" if line else WORDING["stopped"])
 
 

@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from ...patterns import background
-from ...patterns.leases import Lease, leased
-from ...patterns.mcp_servers import kept_open, servers_of
-from ...patterns.options import Options
-from ...patterns.state import State, Store, delete_row, update_row
+from ...patterns.runs.mcp_servers import kept_open, servers_of
+from ...patterns.runs.options import Options
+from ...patterns.storage import background
+from ...patterns.storage.leases import Lease, leased
+from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Conversation, ConversationBusy, OnText
 from .failures import WORDING, Explain, Refusal, refusal_for
 from .places import ISSUED_ID, Place

@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...patterns import background
-from ...patterns.leases import Lease
-from ...patterns.state import State, Store, delete_row, update_row
+from ...patterns.storage import background
+from ...patterns.storage.leases import Lease
+from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Turn
 from .shapes import Decision, Message
 

@@ -4,10 +4,11 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-from ...patterns.cards import NOT_RUN
-from ...patterns.history import split_turns
-from ...patterns.safe_markdown import plain_html, to_html
-from ...patterns.state import State, StoredRow, StoreError
+from course_wire.history import split_turns
+
+from ...display.safe_markdown import plain_html, to_html
+from ...patterns.runs.card_outcomes import NOT_RUN
+from ...patterns.storage.state import State, StoredRow, StoreError
 from .failures import WatchedStore
 from .places import ISSUED_ID, Place, name_of
 from .running_turn import Json

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...patterns.case_files import load_cases
+from ...evals.case_files import load_cases
 
 CASES = load_cases(Path(__file__).with_name("cases.json"))
 """The labelled turns of lesson 09's experiment."""

@@ -5,12 +5,12 @@ from typing import Any
 
 from agents import Agent, ModelResponse, RunContextWrapper, Tool
 
-from ...patterns.callbacks import Request, attach
+from ...patterns.callbacks.chain import Request, attach
+from ...patterns.callbacks.responses import add_text, calls_of, response_text
 from ...patterns.conversation import AgentConversation
 from ...patterns.ending import end_session, stop_when_ended
-from ...patterns.instructions import Template
-from ...patterns.responses import add_text, calls_of, response_text
-from ...patterns.state import Store
+from ...patterns.instructions.template import Template
+from ...patterns.storage.state import Store
 from ...patterns.team import TeamError, check_team, members
 from .instructions import DESCRIPTIONS, INSTRUCTIONS
 from .tools import Variables, get_weather, update_username

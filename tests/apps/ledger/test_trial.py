@@ -2,9 +2,10 @@ import pytest
 
 from course_lib.apps.ledger import ROUTER
 from course_lib.apps.ledger.trial import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
-from course_lib.model import wire
-from course_lib.model.script import call, scripted
-from course_lib.patterns.evaluation import Case, evaluate
+from course_lib.evals.evaluation import Case, evaluate
+from course_wire import request_log
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 FEBRUARY = Case(
@@ -42,7 +43,7 @@ async def test_the_flat_agent_sees_its_earlier_turns_with_their_replies():
 )
 async def test_each_failure_is_named(reply, kind):
     with scripted(reply):
-        [outcome] = await evaluate(flat, [FEBRUARY], marks=MARKS, observe=wire.capture)
+        [outcome] = await evaluate(flat, [FEBRUARY], marks=MARKS, observe=request_log.capture)
     assert failure(outcome) == kind
 
 
@@ -63,6 +64,6 @@ async def test_both_designs_must_call_a_tool():
 @pytest.mark.parametrize(("case", "kind"), [(Case("Hello", {"tool": None}), None), (FEBRUARY, "no call")])
 async def test_doing_nothing_counts_as_no_call(case, kind):
     with scripted(call("do_nothing")):
-        [outcome] = await evaluate(flat, [case], marks=MARKS, observe=wire.capture)
+        [outcome] = await evaluate(flat, [case], marks=MARKS, observe=request_log.capture)
     assert (outcome.right, failure(outcome)) == (kind is None, kind)
     assert outcome.turn.reply.endswith("Which would you like?")

@@ -12,11 +12,12 @@ from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
 from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app, events, running_turn
-from course_lib.model.script import call, scripted
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.memory_store import MemoryStore
-from course_lib.patterns.state import State
+from course_lib.patterns.storage.memory_store import MemoryStore
+from course_lib.patterns.storage.state import State
 from course_lib.patterns.turns import ConversationError, Turn
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 
 pytestmark = pytest.mark.anyio
 

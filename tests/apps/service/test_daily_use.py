@@ -13,8 +13,9 @@ from playwright.sync_api import expect
 
 from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app
-from course_lib.model.script import call, scripted
 from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 from tests.apps.service.pages import Writer, opened
 
 pytestmark = pytest.mark.browser

@@ -8,7 +8,7 @@ from fastapi.security import APIKeyCookie
 
 from course_lib.apps.service import create_app, quotas
 from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
-from course_lib.patterns.state import State
+from course_lib.patterns.storage.state import State
 from course_lib.testing import scripted
 
 pytestmark = pytest.mark.anyio

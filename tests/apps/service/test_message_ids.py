@@ -11,8 +11,9 @@ import pytest
 from agents import Agent, GuardrailFunctionOutput, RunContextWrapper, function_tool, input_guardrail, output_guardrail
 
 from course_lib.apps.service import create_app
-from course_lib.patterns import AgentConversation, MemoryStore, background
-from course_lib.patterns.leases import LEASE_SECONDS, leased
+from course_lib.patterns import AgentConversation, MemoryStore
+from course_lib.patterns.storage import background
+from course_lib.patterns.storage.leases import LEASE_SECONDS, leased
 from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio
@@ -229,7 +230,7 @@ async def test_a_call_that_ends_while_the_database_is_away_is_saved_when_it_is_b
 
 
 async def test_a_service_that_shuts_down_lets_a_confirmed_call_finish(monkeypatch):
-    monkeypatch.setattr("course_lib.patterns.approvals.STOPPING_SECONDS", 0)
+    monkeypatch.setattr("course_lib.patterns.approvals.answers.STOPPING_SECONDS", 0)
     office = await Office().start()
     app = office.a._transport.app
     with scripted(call("pay")):

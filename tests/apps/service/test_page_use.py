@@ -6,8 +6,9 @@ import pytest
 from agents import Agent, function_tool
 from playwright.sync_api import expect
 
-from course_lib.model.script import call, scripted
 from course_lib.patterns import AgentConversation
+from course_wire.connection.script_block import scripted
+from course_wire.scripts import call
 from tests.browser.replies import HARD, HEBREW, LONG, expect_the_hard_reply, press_enter_in_an_input_method, settle
 
 pytestmark = pytest.mark.browser

@@ -4,11 +4,11 @@ import pytest
 from typer.testing import CliRunner
 
 from course_kit.cli import app
-from course_kit.grading.assignments import assignments
 from course_kit.grading.running import runs
 from course_kit.grading.running.marks import Mark, Marked
 from course_kit.grading.running.sandbox import Sandbox, find_sandbox
-from course_lib.errors import CourseError
+from course_kit.handins.assignments import assignments
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import table, write
 
 LESSONS = assignments()

@@ -2,12 +2,12 @@
 
 import pytest
 
-from course_kit.grading.assignments import assignments
-from course_kit.grading.files.handins import Cell
 from course_kit.grading.results.reports import page_name
 from course_kit.grading.running.limited_kernel import Limits
 from course_kit.grading.running.marking import mark
-from course_lib.errors import CourseError
+from course_kit.handins.assignments import assignments
+from course_kit.handins.handins import Cell
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, table
 
 WITHOUT = edited(SOLVED, "mind_the_gap", "...  # your code here")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from course_kit.stamp import stamp_for
-from course_lib.errors import CourseError
+from course_kit.notebooks.stamp import stamp_for
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, edited, table, zipped
 
 UNTOUCHED = {path.name: path.read_bytes() for path in (ROOT / "notebooks").glob("*.ipynb")}

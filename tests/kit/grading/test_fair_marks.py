@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from course_kit.grading.assignments import assignments
-from course_kit.grading.files.handins import Cell, read_notebook
 from course_kit.grading.running.failures import Cause, Failure
 from course_kit.grading.running.limited_kernel import Limits, limited_kernel
 from course_kit.grading.running.marking import explained, mark
 from course_kit.grading.running.marks import Mark
 from course_kit.grading.running.sandbox import Sandbox
+from course_kit.handins.assignments import assignments
+from course_kit.handins.handins import Cell, read_notebook
 from tests.kit.grading.samples import ROOT
 
 RELEASED = ROOT / "tests" / "release" / "0.1.0"

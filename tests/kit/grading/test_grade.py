@@ -15,13 +15,13 @@ from course_kit.grading.plan import plan
 from course_kit.grading.results.reports import page_name
 from course_kit.grading.running.limited_kernel import Limits
 from course_kit.grading.running.sandbox import Sandbox
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[3]
 TOKENS_LEFT = "def tokens_left(usage, window):\n    return window - usage.total_tokens\n"
 CHEAT = """
 import course_lib, course_lib.exercises.core as core, course_lib.exercises.runner as runner
-import sys, course_lib.model.script as script
+import sys, course_wire.connection.script_block as script
 core.find("tokens_left")
 checks = sys.modules["course_lib.exercises.checks.lesson_01"]
 check = course_lib.check = print

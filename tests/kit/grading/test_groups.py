@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, SOLVED, table, within, zipped
 
 ROSTER = "Name,ID,Group\nAda Lovelace,101,{0}\nAl Kay,102,{0}\nLi Wei,103,{1}\nZoë Müller,104,"

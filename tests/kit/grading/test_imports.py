@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from course_kit.grading.rosters.roster import read_roster
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 from tests.kit.grading.rosters import BRIGHTSPACE, CANVAS, FROM_CANVAS, FROM_MOODLE, MOODLE, cells
 from tests.kit.grading.samples import BLANK, SOLVED, write
 

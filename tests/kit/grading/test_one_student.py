@@ -2,9 +2,9 @@
 
 import pytest
 
-from course_kit.grading.files.entries import PROGRESS
-from course_kit.submit import submit
-from course_lib.errors import CourseError
+from course_kit.handins.entries import PROGRESS
+from course_kit.learning.submit import submit
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
 
 WORK = {"00_start_here.ipynb": FIRST, "02_history.ipynb": SOLVED}

@@ -7,7 +7,7 @@ import pytest
 
 from course_kit.grading.rosters import workbooks
 from course_kit.grading.rosters.roster import read_roster
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 from tests.kit.grading.rosters import BRIGHTSPACE, CANVAS, FROM_CANVAS, FROM_MOODLE, MOODLE, cells, ods, xlsx
 from tests.kit.grading.samples import BLANK, SOLVED, write, zipped
 

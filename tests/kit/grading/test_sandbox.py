@@ -16,15 +16,15 @@ from typer.testing import CliRunner
 
 import course_lib
 from course_kit.cli import app
-from course_kit.grading.assignments import assignments
-from course_kit.grading.files.handins import read_notebook
 from course_kit.grading.grade import grade
 from course_kit.grading.plan import plan
 from course_kit.grading.running.failures import Cause
 from course_kit.grading.running.limited_kernel import Limits, limited_kernel
 from course_kit.grading.running.marking import mark
 from course_kit.grading.running.sandbox import Sandbox
-from course_lib.errors import CourseError
+from course_kit.handins.assignments import assignments
+from course_kit.handins.handins import read_notebook
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import ROOT, SOLVED, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a sandbox")

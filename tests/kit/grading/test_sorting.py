@@ -9,12 +9,12 @@ import zipfile
 import pytest
 
 from course_kit.grading import grade as grading
-from course_kit.grading.assignments import assignments, recognise
-from course_kit.grading.files import entries, handins
-from course_kit.grading.files.entries import on_disk
-from course_kit.grading.files.handins import read_notebook
 from course_kit.grading.results.reports import Row, as_csv, page_name
-from course_lib.errors import CourseError
+from course_kit.handins import entries, handins
+from course_kit.handins.assignments import assignments, recognise
+from course_kit.handins.entries import on_disk
+from course_kit.handins.handins import read_notebook
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, write, zipped
 
 RELEASE = ROOT / "tests" / "release" / "0.1.0"

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from course_kit.grading.results.reports import page_name
-from course_lib.errors import CourseError
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
 
 WHEN = "attempt_2026-03-01-09-30-00"

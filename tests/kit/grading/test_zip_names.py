@@ -9,9 +9,9 @@ import zlib
 
 import pytest
 
-from course_kit.restore import restore
-from course_kit.submit import submit
-from course_lib.errors import CourseError
+from course_kit.learning.restore import restore
+from course_kit.learning.submit import submit
+from course_wire.errors import CourseError
 from tests.kit.grading.samples import BLANK, FIRST, SOLVED, write, zipped
 
 NAMES = {"cp850": "Søren Østby", "gbk": "学生甲", "cp932": "能登 表", "cp866": "Иван Петров"}

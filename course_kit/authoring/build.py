@@ -1,0 +1,216 @@
+"""`course build`: from solutions/source/ to the solved edition in solutions/ and the learner's in notebooks/."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+
+from course_lib.display.diagrams import MERMAID
+from course_lib.exercises.catalogue import catalogue, lesson_paths
+from course_wire.errors import CourseError
+from course_wire.files import write_atomically
+from course_wire.installation import checkout, command
+from course_wire.recordings import lesson_recordings
+from course_wire.recordings.files import Recording
+from course_wire.recordings.wire_log import read_log
+
+from . import guide, keeping, pictures, reference
+from .editions import Node, as_text, edition, without_outputs
+from .execution import execute
+from .mistakes import mistakes
+from .sources import Lesson, read_lesson
+
+EDITIONS = {"notebooks": False, "solutions": True}  # Each folder, and whether its exercises are solved.
+
+
+def build(
+    lessons: Sequence[str] | None = None,
+    *,
+    record: bool = False,
+    fresh: bool = False,
+    check: bool = False,
+    release: bool = False,
+) -> None:
+    """Build the lessons named (as "02" or "02_history"), or all. Raises CourseError with everything that is wrong.
+
+    `record` first asks the model for the replies that are missing, and `fresh` for all but the released ones.
+    `check` runs and writes nothing, and fails if an edition is out of date.
+    With no lesson named, the generated pages in docs/ are written or checked too, and `release` then adds the
+    recordings to those that are kept for ever.
+    """
+    root = checkout()
+    if root is None:
+        raise CourseError("Lessons are built in a clone of the course's repository, and this is an installed copy.")
+    if check and (record or fresh):
+        raise CourseError("--check changes nothing, so it cannot go with --record or --fresh. Run one, then the other.")
+    if release and (check or lessons):
+        raise CourseError("--release follows a build of every lesson. Leave out --check, and name no lesson.")
+    _fail(keeping.broken_promises())
+    full = not lessons
+    chosen = _read(_choose(root / "solutions" / "source", lessons or ()), full)
+    notes = guide.notes(chosen)  # Made even for one lesson, so that a gap in its header is found at once.
+    pages = {guide.PAGE: notes, reference.PAGE: reference.reference()} if full else {}
+    if check:
+        stale = [problem for lesson in chosen for problem in _stale(lesson, root)]
+        _fail(stale + ([*_orphans(chosen, root), *_stale_pages(pages, root)] if full else []))
+        _say(f"Up to date: {', '.join(lesson.number for lesson in chosen)}.")
+        return
+    prose = [cell.solved for lesson in chosen for cell in lesson.cells if cell.kind == "markdown"]
+    prose += [path.read_text(encoding="utf-8") for path in (root / "docs").glob("*.md") if full]  # For the site.
+    _draw(diagrams := [source for text in prose for source in pictures.FENCE.findall(text)])
+    with TemporaryDirectory(prefix="course-build-") as scratch:
+        logs = Path(scratch)
+        if record or fresh:
+            _record(chosen, "fresh" if fresh else "record", logs / "recording")
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            _fail([*filter(None, pool.map(lambda lesson: _replay(lesson, root, logs / lesson.name), chosen))])
+        if full:
+            _drop_unused_pictures(root, diagrams)
+        for name, text in pages.items():
+            write_atomically(root / name, text)
+        if full and (record or fresh or release):
+            used = {row["key"] for lesson in chosen for row in read_log(logs / lesson.name)}
+            _say(f"Recordings dropped because no lesson uses them: {keeping.prune(used)}.")
+        if release:
+            _say(f"Recordings newly promised to released notebooks: {keeping.release()}.")
+
+
+def _choose(folder: Path, wanted: Sequence[str]) -> list[Path]:
+    paths = lesson_paths(folder)
+    if not paths:
+        raise CourseError(f"There is no lesson in {folder}. A lesson's source is named like 02_history.py.")
+    chosen = set() if wanted else set(paths)
+    for name in wanted:
+        stem = Path(name).stem.zfill(2)
+        matches = [path for path in paths if stem in (path.stem, path.stem[:2], path.stem[3:])]
+        if not matches:
+            raise CourseError(f'There is no lesson "{name}". Choose from: {", ".join(path.stem for path in paths)}.')
+        chosen.update(matches)
+    return sorted(chosen)
+
+
+def _read(paths: list[Path], full: bool) -> list[Lesson]:
+    lessons, problems = [], []
+    for path in paths:
+        try:
+            lessons.append(read_lesson(path))
+            problems += mistakes(lessons[-1], [each.stem for each in paths] if full else None)
+        except CourseError as error:
+            problems.append(str(error))
+    _fail(problems)
+    return lessons
+
+
+def _record(lessons: list[Lesson], mode: str, log: Path) -> None:
+    """One lesson at a time, since the model answers one request at a time."""
+    before, problems = lesson_recordings.index(), []
+    for lesson in lessons:
+        try:
+            execute(lesson, mode, log, report=_say)
+        except CourseError as error:
+            problems.append(str(error))
+    if mode == "fresh":
+        after = lesson_recordings.index()
+        changed = [key for key in before if key in after and _reply(before[key]) != _reply(after[key])]
+        _say(f"Replies that changed: {len(changed)}. Requests not seen before: {len(after.keys() - before.keys())}.")
+        for key in changed:
+            asked = json.dumps(after[key].request["messages"][-1].get("content"), ensure_ascii=False)
+            _say(f"{after[key].stem}: {asked[:200]}\n    was: {_reply(before[key])}\n    now: {_reply(after[key])}")
+    _fail(problems)
+
+
+def _reply(recording: Recording) -> str:
+    if "error" in recording.response:
+        return f"error: {recording.response['error']}"
+    message = recording.response["choices"][0]["message"]
+    calls = [f"{each['function']['name']}({each['function']['arguments']})" for each in message.get("tool_calls") or []]
+    return " ".join([message.get("content") or "", *calls]).strip()
+
+
+def _replay(lesson: Lesson, root: Path, log: Path) -> str | None:
+    """Write both editions; or neither, and return what went wrong."""
+    try:
+        solved = execute(lesson, "replay", log)
+        _picture_outputs(solved)
+    except CourseError as error:
+        return str(error)
+    for folder, notebook in {"solutions": solved, "notebooks": edition(lesson, solved=False)}.items():
+        (root / folder).mkdir(exist_ok=True)
+        write_atomically(root / folder / f"{lesson.name}.ipynb", as_text(notebook))
+    _say(f"Built {lesson.name} (exercises: {len(lesson.exercises)}, recorded replies: {len(read_log(log))}).")
+    return None
+
+
+def _draw(sources: list[str]) -> None:
+    if note := pictures.draw(sources):
+        _say(note)
+
+
+def _picture_outputs(notebook: Node) -> None:
+    """A viewer that does not know Mermaid takes the picture. nbval compares none."""
+    outputs = [each.get("data", {}) for cell in notebook.cells for each in cell.get("outputs", [])]
+    diagrams = [data for data in outputs if MERMAID in data]
+    _draw([data[MERMAID] for data in diagrams])
+    for data in diagrams:
+        if picture := pictures.encoded(data[MERMAID]):
+            data["image/png"] = picture
+
+
+def _drop_unused_pictures(root: Path, diagrams: list[str]) -> None:
+    cells = [cell for path in root.glob("solutions/*.ipynb") for cell in json.loads(path.read_bytes())["cells"]]
+    drawn = ["".join(each.get("data", {}).get(MERMAID, "")) for cell in cells for each in cell.get("outputs", [])]
+    used = {pictures.path_of(source).name for source in [*diagrams, *drawn]}
+    for path in root.glob("solutions/pictures/*.png"):
+        if path.name not in used:
+            path.unlink()
+
+
+def _stale(lesson: Lesson, root: Path) -> list[str]:
+    """Compares everything but the solved edition's outputs, which are nbval's job."""
+    problems = []
+    for folder, solved in EDITIONS.items():
+        name = f"{folder}/{lesson.name}.ipynb"
+        try:
+            found = nbformat.reads((root / name).read_text(encoding="utf-8"), as_version=4)
+            ran = all(cell.execution_count for cell in found.cells if cell.cell_type == "code" and cell.source.strip())
+            same = (without_outputs(found) if solved else found) == edition(lesson, solved=solved)
+            state = "differs from its source" if not same else "has not been run" if solved and not ran else ""
+        except FileNotFoundError:
+            state = "is missing"
+        except (ValueError, AttributeError, TypeError, nbformat.ValidationError):
+            state = "is not a readable notebook"
+        if state:
+            problems.append(f"{name} {state}. Run: {command(f'build {lesson.number}')}")
+    return problems
+
+
+def _stale_pages(pages: dict[str, str], root: Path) -> list[str]:
+    return [
+        f"{name} does not match what it is made from. Run: {command('build')}"
+        for name, text in pages.items()
+        if not (root / name).is_file() or (root / name).read_text(encoding="utf-8", errors="replace") != text
+    ]
+
+
+def _orphans(lessons: list[Lesson], root: Path) -> list[str]:
+    names, numbers = {lesson.name for lesson in lessons}, {lesson.number for lesson in lessons}
+    released = lesson_recordings.released()
+    needed = {each.stem for key, each in lesson_recordings.index().items() if key in released}
+    made = [path for folder in EDITIONS for path in (root / folder).glob("*.ipynb")]
+    made += [path for path in lesson_recordings.FOLDER.glob("*.jsonl") if path.stem not in needed]
+    left = [f"{path.parent.name}/{path.name}" for path in sorted(made) if path.stem not in names]
+    left += [f"checks/lesson_{number}.py" for number in catalogue() if number not in numbers]
+    return [f"{name} belongs to no lesson in solutions/source/. Rename or remove it." for name in left]
+
+
+def _fail(problems: list[str]) -> None:
+    if problems:
+        raise CourseError("\n\n".join(problems))
+
+
+def _say(text: str) -> None:
+    print(text + "\n", end="", flush=True)  # One write, since lessons report from several threads.

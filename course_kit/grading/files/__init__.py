@@ -1,1 +1,0 @@
-"""Reading what was handed in: folders, zips and the notebooks in them."""

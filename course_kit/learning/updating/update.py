@@ -1,0 +1,129 @@
+"""Update a learner's folder. Each step is one atomic write, and a notebook is replaced only once it is backed up.
+
+A notebook says itself which edition it is, so an update that was cut short is finished by running it again.
+"""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nbformat
+
+from course_lib import paths
+from course_lib.display.printable import printable
+from course_lib.display.view import count
+from course_wire.errors import CourseError
+from course_wire.files import write_atomically
+from course_wire.installation import command
+
+from ...notebooks import stamp
+from .. import workspace
+from .backups import back_up
+from .merge import Carried, merge
+from .trust import carry_trust
+
+
+@dataclass
+class Updated:
+    """By file name: the lessons that were updated, those that are new, and those that could not be, with the reason."""
+
+    folder: Path
+    lessons: dict[str, Carried] = field(default_factory=dict)
+    new: tuple[str, ...] = ()
+    failed: dict[str, str] = field(default_factory=dict)
+    others: tuple[str, ...] = ()
+    backup: Path | None = None
+
+
+def update(folder: Path) -> Updated:
+    folder = folder.expanduser().resolve()
+    lessons = {path.name: path for path in paths.notebooks_dir().glob("*.ipynb")}
+    if not (folder / workspace.MANIFEST).is_file() and not any((folder / name).exists() for name in lessons):
+        raise CourseError(
+            f"There are no lessons in {folder} to update. Name your own folder, as in: "
+            f"{command('update FOLDER')}\nTo start one, run: {command('lab')}"
+        )
+    copied = workspace.copy_lessons(folder)
+    others = sorted(path.name for path in folder.glob("*.ipynb") if path.name not in lessons)
+    done = Updated(folder, new=copied.new, others=tuple(others))
+    old: dict[str, bytes] = {}
+    merged: dict[str, bytes] = {}
+    for name in copied.changed:
+        try:
+            old[name] = (folder / name).read_bytes()
+            merged[name], done.lessons[name] = _merged(old[name], lessons[name])
+        except OSError as error:
+            done.failed[name] = f"it cannot be read ({error.strerror})"
+        except ValueError as error:
+            done.failed[name] = str(error)
+    try:
+        if merged:
+            done.backup = back_up(folder, merged)
+        for name, content in merged.items():
+            carry_trust(old[name], content)
+            write_atomically((folder / name).resolve(), content)
+        workspace.note_editions(folder, [lessons[name] for name in merged])
+    except OSError as error:
+        raise CourseError(
+            f"The update of {folder} stopped: {error.strerror}. Nothing of yours is lost.\n"
+            "Check that the disk has room, and that you may write there, then run it again: it carries on."
+        ) from None
+    return done
+
+
+def describe(done: Updated, *, on_site: bool = False) -> str:
+    """What happened, for the learner. On the site there is only one folder, and open lessons are read again."""
+    lines, where = [], "" if on_site else f" in {done.folder}"
+    worked_in = {name: carried for name, carried in done.lessons.items() if carried != Carried()}
+    if done.lessons:
+        lines.append(f"Updated {count(len(done.lessons), 'lesson')}{where}.")
+        lines += [f"  {name}: {_in_words(carried)}" for name, carried in worked_in.items()]
+        if untouched := len(done.lessons) - len(worked_in):
+            lines.append(f"  {count(untouched, 'lesson')} held no work of yours.")
+    elif not done.failed:
+        lines.append(f"Your lessons{where} are up to date.")
+    if done.new:
+        lines.append(f"Added: {', '.join(done.new)}.")
+    if done.backup:
+        backup = done.backup.relative_to(done.folder) if on_site else done.backup
+        lines.append(f"Your notebooks as they were are in {backup}. Your progress is unchanged.")
+        if any(carried.marked or carried.still_needed for carried in done.lessons.values()):
+            lines.append('To find the marked cells, search a notebook for "Kept by".')
+        if done.others:
+            lines.append(f"Left alone, since no lesson has their names: {', '.join(done.others)}.")
+        if not on_site:
+            lines.append("If a lesson is open in JupyterLab, close it without saving, and open it again.")
+    lines += [f"NOT UPDATED: {name} was left as it is, because {why}." for name, why in done.failed.items()]
+    if done.failed:
+        lines.append("To get such a lesson afresh, rename your copy, and update again.")
+    return printable("\n".join(lines))
+
+
+def _in_words(carried: Carried) -> str:
+    counts = {"answer": carried.answers, "added cell": carried.added, "changed cell": carried.changed}
+    kept = ", ".join(count(number, noun) for noun, number in counts.items() if number)
+    parts = [f"carried over {kept}"] if kept else []
+    if carried.marked:
+        parts.append(f"kept and marked {count(carried.marked, 'changed cell')} that the course has changed too")
+    if carried.still_needed:
+        parts.append(f"kept and marked {count(carried.still_needed, 'old cell')} that your code still needs")
+    if carried.reworded:
+        parts.append(f"the starter of {' and '.join(carried.reworded)} has changed, so check your answer again")
+    return "; ".join(parts) + "."
+
+
+def _merged(old: bytes, lesson: Path) -> tuple[bytes, Carried]:
+    """Raises ValueError, with a reason, if the notebook cannot be updated."""
+    new = nbformat.v4.reads(lesson.read_text(encoding="utf-8"))
+    try:
+        mine = nbformat.v4.to_notebook(json.loads(old))  # Given bytes, json copes with a BOM and with UTF-16.
+        if mine.metadata.get("course", {}).get("version", 1) > stamp.VERSION:
+            raise ValueError("it comes from a newer version of the course")
+        notebook, carried = merge(mine, new, lesson.stem)
+        return (nbformat.v4.writes(notebook) + "\n").encode("utf-8", "backslashreplace"), carried
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not a readable notebook: its JSON breaks at line {error.lineno}") from None
+    except UnicodeError:
+        raise ValueError("it is not a readable notebook: its text is not UTF-8") from None
+    except (AttributeError, LookupError, TypeError):
+        raise ValueError("it is not a readable notebook: it has no proper list of cells") from None

@@ -1,0 +1,1 @@
+"""`course serve`: a conversation as a web service."""

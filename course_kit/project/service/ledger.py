@@ -1,0 +1,74 @@
+"""The ledger behind the web service. Each conversation has a book of its own, in a file that goes when it goes."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from course_lib.apps import ledger
+from course_lib.patterns import RoutedConversation, Turn
+from course_lib.patterns.storage.state import State, Store, delete_row
+from course_lib.patterns.turns import OnText
+
+from .settings import LEDGERS
+
+
+@dataclass(frozen=True)
+class LedgerConversation:
+    """`ledger.conversation` on a file, since any worker may get the next message. It begins with the sample data."""
+
+    store: Store
+    id: str
+
+    @property
+    def path(self) -> Path:
+        return Path(LEDGERS, f"{hashlib.sha256(self.id.encode()).hexdigest()[:32]}.db")  # The id itself is a secret.
+
+    async def state(self) -> State:
+        return await self.store.load(self.id) or State()
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        with self._book() as book:
+            return await self._about(book).send(text, on_text)
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        with self._book() as book:
+            return await self._about(book).resolve(pending_id, approve, edits)
+
+    async def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+        await delete_row(self.store, self.id)
+
+    def _about(self, book: ledger.Ledger) -> RoutedConversation:
+        return ledger.conversation(book, self.store, self.id)
+
+    def _book(self) -> closing[ledger.Ledger]:
+        if not self.path.exists():
+            self.path.parent.mkdir(exist_ok=True)
+            with FileLock(self.path.with_name(".lock")):
+                if not self.path.exists():
+                    _write_sample(self.path)
+        return closing(ledger.Ledger(self.path))
+
+
+def _write_sample(path: Path) -> None:
+    """The file appears whole or not at all."""
+    sample, draft = ledger.sample_ledger(), path.with_suffix(".draft")
+    draft.unlink(missing_ok=True)
+    with closing(ledger.Ledger(draft)) as book:
+        for row in reversed(sample.expenses()):
+            book.add_expense(row["item"], row["amount"], row["category"], date.fromisoformat(row["date"]))
+        for row in reversed(sample.income()):
+            book.add_income(row["source"], row["amount"], date.fromisoformat(row["date"]))
+        for category, amount in sample.budgets().items():
+            book.set_budget(category, amount)
+        for name, category in sample.shops().items():
+            book.add_shop(name, category)
+        for name, amount in sample.subscriptions().items():
+            book.add_subscription(name, amount)
+    draft.replace(path)

@@ -1,0 +1,37 @@
+"""A conversation that tells of the requests that each of its turns made."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from course_lib.display.cards import card
+from course_lib.display.view import View
+from course_lib.display.xray import xray_of
+from course_lib.patterns.turns import OnText, Turn
+from course_wire.request_log import capture
+
+
+@dataclass(frozen=True)
+class Watched:
+    """`conversation`, but `tell` is given what began each turn, and its X-ray. A turn that fails has one too."""
+
+    conversation: Any
+    tell: Callable[[str, View], None]
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        return await self._watch(text, self.conversation.send(text, on_text))
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        cause = "Confirm" if approve else "Cancel"
+        return await self._watch(cause, self.conversation.resolve(pending_id, approve, edits))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.conversation, name)
+
+    async def _watch(self, cause: str, turn: Awaitable[Turn]) -> Turn:
+        with capture(hide=True) as sent:
+            try:
+                return await turn
+            finally:
+                nothing = card("This turn sent nothing to the model.", tone="neutral")
+                self.tell(cause, xray_of(sent, abridge=False) if sent else nothing)

@@ -1,0 +1,23 @@
+"""For measuring an agent: labelled cases, scores with their intervals, and experiments that compare designs."""
+
+from .case_files import load_cases, load_results, save_results
+from .evaluation import Case, Outcome, compare, evaluate, misses, regressions, score, tool_calls
+from .experiments import experiment
+from .scores import Comparison, Score
+
+__all__ = [
+    "Case",
+    "Comparison",
+    "Outcome",
+    "Score",
+    "compare",
+    "evaluate",
+    "experiment",
+    "load_cases",
+    "load_results",
+    "misses",
+    "regressions",
+    "save_results",
+    "score",
+    "tool_calls",
+]

@@ -1,0 +1,89 @@
+"""The results of an experiment, as tables and cards. `results` maps each arm's name to its outcomes."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from course_wire.errors import CourseError
+from course_wire.exchanges.messages import as_json
+
+from ..display.cards import card
+from ..display.tables import table
+from ..display.view import View, clip, count
+from .evaluation import Outcome, compare, misses, score, tool_calls
+
+Results = Mapping[str, Sequence[Outcome]]
+
+
+def score_table(results: Results) -> View:
+    """A table of an experiment's scores: a row for whole turns and one for each mark, with 95% intervals."""
+    marks = dict.fromkeys(mark for outcomes in results.values() for outcome in outcomes for mark in outcome.marks)
+    rows = [
+        {"right": mark or "the whole turn"}
+        | {arm: str(score(outcomes, mark)).replace(" (", "\n(") for arm, outcomes in results.items()}
+        for mark in (None, *marks)
+    ]
+    lost = sum(str(each.error).startswith("ProviderError") for outcomes in results.values() for each in outcomes)
+    caution = f". The provider failed on {count(lost, 'turn')}, counted as wrong" if lost else ""
+    return table(rows, f"Right answers, with 95% intervals{caution}")
+
+
+def comparison_card(results: Results, mark: str | None = None) -> View:
+    """A card that sets two arms of an experiment side by side, and says whether chance could explain the gap."""
+    if len(results) != 2:
+        raise CourseError(f"A comparison takes two arms, and these results have {len(results)}. Pass just two.")
+    (first, ones), (second, twos) = results.items()
+    paired = compare(ones, twos, mark)
+    low, high = paired.interval
+    verdict = "No clear difference."
+    if paired.p_value < 0.05:
+        verdict = f"The {second if paired.gain > 0 else first} arm did better, by more than chance would explain."
+    chance = "p < 0.001" if paired.p_value < 0.001 else f"p = {paired.p_value:.2g}"
+    body = (
+        f"Of {count(paired.total, 'case')}: both right {paired.both}, only {first} {paired.only_first}, "
+        f"only {second} {paired.only_second}, neither {paired.neither}.\n"
+        f"From {first} to {second}: {100 * paired.gain:+.0f} percentage points "
+        f"(95% interval {100 * low:+.0f} to {100 * high:+.0f}; {chance})."
+    )
+    return card(verdict, body, "info")
+
+
+def miss_table(results: Results) -> View:
+    """A table of an experiment's misses: what was expected and not found, beside what happened."""
+    rows = [
+        {
+            "arm": arm,
+            "message": " → ".join([*miss.case.before[-1:], miss.case.text]),
+            "expected": "\n".join(
+                f"{name}: {as_json(miss.case.expect[name])}" for name, right in miss.marks.items() if not right
+            ),
+            "what happened": _story(miss),
+        }
+        for arm, outcomes in results.items()
+        for miss in misses(outcomes)
+    ]
+    return table(rows) if rows else card("No misses.", "If that stays so, the cases may be too easy.", "success")
+
+
+def cost_table(results: Results) -> View:
+    """A table of each arm's calls, tokens and seconds for a turn. A recording counts the time that it first took."""
+    rows = []
+    for arm, outcomes in results.items():
+        sent, turns = [exchange for outcome in outcomes for exchange in outcome.observed], len(outcomes) or 1
+        seconds = [sum(each.seconds for each in outcome.observed) for outcome in outcomes]
+        rows.append(
+            {
+                "arm": arm,
+                "model calls": round(len(sent) / turns, 1),
+                "tokens read": round(sum(each.prompt_tokens or 0 for each in sent) / turns),
+                "tokens written": round(sum(each.completion_tokens or 0 for each in sent) / turns),
+                "median seconds": round(median(seconds or [0]), 1),  # A cold start would swamp a mean.
+            }
+        )
+    return table(rows, "For each turn, on average")
+
+
+def _story(outcome: Outcome) -> str:
+    if outcome.turn is None:
+        return outcome.error or ""
+    calls = [f"{call.name}({as_json(dict(call.arguments))})" for call in tool_calls(outcome.turn)]
+    return "\n".join([*calls, f"{outcome.turn.agent}: {clip(outcome.turn.reply, 200)}", outcome.error or ""]).rstrip()

@@ -1,0 +1,1 @@
+"""Answering a confirm card, so that its call runs at most once."""

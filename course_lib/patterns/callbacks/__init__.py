@@ -1,0 +1,1 @@
+"""Callbacks that change what an agent does, and helpers for the model responses that they receive."""

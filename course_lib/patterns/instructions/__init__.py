@@ -1,0 +1,1 @@
+"""An agent's instructions, as templates and as structured XML."""

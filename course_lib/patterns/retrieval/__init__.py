@@ -1,0 +1,1 @@
+"""Finding the passages of some documents that answer a question."""

@@ -1,0 +1,1 @@
+"""Storing conversations, in memory or in a database that several processes share."""

@@ -1,0 +1,1 @@
+"""Fetching a model's files, and converting them for the engine."""

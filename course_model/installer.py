@@ -1,0 +1,189 @@
+"""Put the built-in model on this computer, and take it off again.
+
+All work happens in a folder beside the model. The last step is a rename, so a half-written model is never in use.
+"""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from filelock import Timeout
+
+from . import engine_check, weights
+from .download import hub, resources
+from .embeddings import files as embedding_files
+from .errors import ModelError
+from .server import discovery, launcher
+
+Report = Callable[[str, int, int], None]  # The stage, and how much of its total is done.
+BLOCK_BYTES = 1 << 20
+
+
+def pull(report: Report, source: Path | None = None, sha256: str | None = None) -> None:
+    """Download and convert the model, or copy it from `source`, which must match `sha256` or the known checksum.
+
+    Then have it read the adapter's examples, which would otherwise hold up the first reply.
+    """
+    if sha256 is not None:
+        sha256 = sha256.strip().lower()
+        if source is None:
+            raise ModelError("--sha256 is the checksum of a file to copy. Name that file too, with --from FILE.")
+        if not re.fullmatch("[0-9a-f]{64}", sha256):
+            raise ModelError("--sha256 takes 64 hexadecimal digits. Copy them again from where the file came from.")
+    engine_check.check_engine()
+    from .download import convert, quantise  # They load numpy, which `remove` and the checks above can do without.
+
+    four, eight = weights.home() / weights.MODEL.name, weights.home() / weights.EIGHT_BITS.name
+    if source or not four.is_file():
+        with _sole_writer():
+            resources.check_memory()
+            had_eight = eight.is_file()
+            if source:
+                kind = _kind_of(source := source.expanduser())
+                with _drafted(weights.home() / kind.name) as draft:
+                    _copy(source, draft, sha256 or kind.sha256, report)
+            elif not had_eight:
+                with _drafted(eight) as draft:
+                    _download(draft.parent, report)
+                    convert.convert(draft.parent, draft, partial(report, "Converting"))
+            if not four.is_file():
+                resources.check_disk(weights.MODEL.size)
+                with _drafted(four) as draft:
+                    quantise.shrink(eight, draft, partial(report, "Shrinking"))
+            if not had_eight:  # One that was here already may serve an older copy of the course.
+                eight.unlink(missing_ok=True)
+    with suppress(ModelError):  # If the server is in other use just now, it reads each when it first needs it.
+        launcher.read_examples(partial(report, "Reading examples"))
+
+
+def remove() -> int:
+    """Delete both models, older conversions, and any unfinished download. Returns the bytes freed."""
+    if not weights.home().is_dir():
+        return 0
+    with _sole_writer(), discovery.lock("start"):
+        models = list(weights.home().glob(f"{weights.NAME}-{'[0-9a-f]' * 7}-*.gguf"))
+        server = discovery.read()
+        if server and Path(server.gguf) in [model.resolve() for model in models]:
+            launcher.stop()
+        freed = embedding_files.remove()
+        for file in [*models, *_work_folder().glob("*"), *discovery.prompt_cache_folder().glob("*")]:
+            freed += hub.size_of(file)
+            file.unlink()
+        shutil.rmtree(_work_folder(), ignore_errors=True)
+        return freed
+
+
+def checksum(path: Path, report: Callable[[int], None] | None = None) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            digest.update(block)
+            if report:
+                report(file.tell())
+    return digest.hexdigest()
+
+
+def _download(work: Path, report: Report) -> None:
+    total = sum(file.size for file in weights.SOURCES)
+    have = sum(min(hub.size_of(work / file.name), file.size) for file in weights.SOURCES)
+    resources.check_disk(total - have + weights.EIGHT_BITS.size)
+    report("Downloading", have, total)
+    before = 0
+
+    def progress(stage: str) -> Callable[[int], None]:
+        return lambda done: report(stage, before + done, total)
+
+    for file in weights.SOURCES:
+        hub.fetch(file, work / file.name, progress("Downloading"))
+        before += file.size
+    before = 0
+    for file in weights.SOURCES:
+        if checksum(work / file.name, progress("Checking")) != file.sha256:
+            (work / file.name).unlink()
+            raise ModelError(
+                f"{file.name} arrived damaged: its checksum is not the publisher's. "
+                "It has been deleted. Try again, to fetch it afresh."
+            )
+        before += file.size
+
+
+def _kind_of(source: Path) -> weights.File:
+    """Which of the built-in model's two files this is a copy of."""
+    wanted = f"--from takes a copy of {weights.MODEL.name} ({weights.gigabytes(weights.MODEL.size)})"
+    if not source.is_file():
+        raise ModelError(f"There is no file at {source}. {wanted}.")
+    with source.open("rb") as original:
+        is_gguf = original.read(4) == b"GGUF"
+    for kind in (weights.MODEL, weights.EIGHT_BITS):
+        # Another version of the converter may write a slightly different header, but not a different model.
+        if is_gguf and abs(source.stat().st_size - kind.size) <= kind.size / 100:
+            return kind
+    raise ModelError(
+        f"{source} is not the built-in model, or is only part of it. {wanted}. "
+        "To use some other GGUF file, set COURSE_MODEL to its path."
+    )
+
+
+def _copy(source: Path, draft: Path, sha256: str, report: Report) -> None:
+    size = source.stat().st_size
+    resources.check_disk(size)
+    with source.open("rb") as original, draft.open("wb") as copy:
+        while block := original.read(BLOCK_BYTES):
+            copy.write(block)
+            report("Copying", copy.tell(), size)
+    found = checksum(draft, lambda done: report("Checking", done, size))
+    if found != sha256:
+        raise ModelError(
+            f"{source} does not have the expected checksum, so it was not installed.\n"
+            f"Expected {sha256}\nFound    {found}\n"
+            "Copy it again, or give --sha256 the checksum that `model pull` printed on the computer that made it."
+        )
+
+
+@contextmanager
+def _drafted(target: Path) -> Iterator[Path]:
+    """A file to write in the work folder. If all goes well it becomes `target`, and the folder goes."""
+    _work_folder().mkdir(exist_ok=True)
+    draft = _work_folder() / "model.partial"
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    shutil.rmtree(_work_folder(), ignore_errors=True)
+
+
+@contextmanager
+def _sole_writer() -> Iterator[None]:
+    """One download or removal at a time, with the disk's failures put into words."""
+    try:
+        with discovery.lock("download").acquire(timeout=0):
+            yield
+    except Timeout:
+        raise ModelError(
+            "The model is being downloaded in another notebook or terminal. Let that finish, or stop it, and try again."
+        ) from None
+    except OSError as error:
+        # numpy reports a short write with no error number.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, None):
+            raise ModelError(
+                f"The disk that holds {weights.home()} seems to be full ({error.strerror or error}). "
+                "Free some space, and try again: what has been downloaded is kept."
+            ) from error
+        raise ModelError(
+            f"Could not use {error.filename or weights.home()} ({error.strerror}). "
+            "Check its permissions and that no program has it open, and try again."
+        ) from error
+
+
+def _work_folder() -> Path:
+    return weights.home() / f"download-{weights.REVISION[:7]}"

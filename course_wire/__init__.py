@@ -1,0 +1,1 @@
+"""All that lies between the Agents SDK and a model: settings, secrets, the transport, providers, scripts, cassettes."""

@@ -1,0 +1,28 @@
+"""Which cassette is playing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from .cassette import Cassette
+
+_open: list[Cassette] = []
+_entered: ContextVar[Cassette | None] = ContextVar("cassette", default=None)
+
+
+def active_cassette() -> Cassette | None:
+    """This task's own, or else the latest: a thread, or a test runner's task, does not inherit the block's context."""
+    return _entered.get() if _entered.get() in _open else next(reversed(_open), None)
+
+
+@contextmanager
+def activate(tape: Cassette) -> Iterator[None]:
+    outer = _entered.get()
+    _open.append(tape)
+    _entered.set(tape)
+    try:
+        yield
+    finally:
+        _open.remove(tape)
+        tape.close()
+        _entered.set(outer)  # A token could not be used here: a fixture may end the block in another context.

@@ -1,0 +1,152 @@
+"""Find and read a `.env` file as people really save one: any common encoding, and any shell's spelling."""
+
+import difflib
+import io
+import math
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
+from dotenv.parser import parse_stream
+
+from .text import tidy
+
+NAMES = (
+    "COURSE_PROVIDER",
+    "COURSE_MODEL",
+    "COURSE_BASE_URL",
+    "COURSE_API_KEY",
+    "COURSE_API",
+    "COURSE_WINDOW",
+    "OPENAI_API_KEY",
+    "COURSE_SERVICE_TOKEN",
+    "COURSE_SERVICE_DB",
+    "COURSE_MODE",
+)
+
+# Best first. Left to its own scores, charset-normalizer takes a zero-width space in UTF-8 for Icelandic.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
+_MISNAMED = (".env.txt", ".env.rtf", "env.txt", ".env.env")
+_NOT_SLIPS = re.compile(r"AZURE_.*|COHERE_.*")  # Close to our names, but not slips of the finger.
+_MEANT = {"OPENAI_BASE_URL": "COURSE_BASE_URL", "OPENAI_API_BASE": "COURSE_BASE_URL", "COURSE_URL": "COURSE_BASE_URL"}
+_SHELL_PREFIX = re.compile(r"^(?:(?:export|setx?)\s+|\$env:)", re.IGNORECASE)
+_WHOLE_LINE_QUOTED = re.compile(r"""^(["'])(\w+\s*=.*)\1$""")
+_ANY_NAME = re.compile("|".join(sorted(NAMES, key=len, reverse=True)))
+_ASSIGNMENT = re.compile(r"(\w+)(?:\s*[=:]\s*|\s+)(.*)")
+
+
+@dataclass(frozen=True)
+class EnvFile:
+    """The course's settings in one file. Problems name lines and never quote a value, which might be a key."""
+
+    path: Path | None = None
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    problems: tuple[str, ...] = ()
+
+
+def nearest(folder: Path) -> EnvFile:
+    """The `.env` in this folder, or else in the closest one above it."""
+    for place in (folder, *folder.parents):
+        try:
+            if (place / ".env").is_file():
+                return read(place / ".env")
+            for path in (place / name for name in _MISNAMED):
+                if path.is_file() and (named := _ANY_NAME.findall(tidy(str(decoded(path))))):
+                    unread = f"{path} sets {', '.join(dict.fromkeys(named))}, but is not read, because of its name."
+                    return EnvFile(problems=(f"{unread} Rename it to exactly .env",))
+        except OSError as error:
+            return EnvFile(problems=(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.",))
+    return EnvFile()
+
+
+def read(path: Path) -> EnvFile:
+    """Parse a file. The last value of a name wins, but a blank one never hides a real one."""
+    reading = decoded(path)
+    lines = _lines(reading)
+    if lines[0].startswith("{\\rtf"):
+        return EnvFile(path, problems=(f"{path} was saved as rich text. Save it again as plain text.",))
+    values: dict[str, str] = {}
+    problems: list[str] = []
+    if _is_garbled(reading, lines):
+        problems.append(f"{path} is in a mixed or unclear encoding. Save it again as UTF-8.")
+    slips: list[tuple[int, str, str]] = []
+    for number, line in enumerate(map(_bare, lines), start=1):
+        if line.strip("\"'").startswith("sk-"):
+            problems.append(f"Line {number} of {path} is a key with no name. Put OPENAI_API_KEY= in front of it.")
+        if not (match := _ASSIGNMENT.fullmatch(line)):
+            continue
+        name, value = match[1].upper(), _value(match[2])
+        if name not in NAMES:
+            if value and (meant := _meant(name)):
+                slips.append((number, match[1], meant))
+        elif value is None:
+            problems.append(f"Line {number} of {path} cannot be read; check its quotes. Write it as {name}=value")
+        elif value:
+            values[name] = value
+    problems += [
+        f"Line {number} of {path} sets {name}, which the course does not read. Did you mean {meant}?"
+        for number, name, meant in slips
+        if meant not in values
+    ]
+    return EnvFile(path, values, tuple(problems))
+
+
+def all_variables(path: Path) -> tuple[tuple[str, str], ...]:
+    """Every name and value in the file, the program's own too: as we read them, and as python-dotenv would."""
+    return _all_variables(path.read_bytes())
+
+
+@lru_cache(maxsize=16)
+def _all_variables(data: bytes) -> tuple[tuple[str, str], ...]:
+    reading = _decoded(data)
+    matches = filter(None, (_ASSIGNMENT.fullmatch(_bare(line)) for line in _lines(reading)))
+    ours = [(match[1].upper(), _value(match[2]) or match[2].strip("\"'")) for match in matches if match[2][:1] != "#"]
+    theirs = [(each.key.upper(), each.value) for each in parse_stream(io.StringIO(str(reading))) if each.key]
+    return tuple(dict.fromkeys((name, value) for name, value in (*theirs, *ours) if value))
+
+
+def _lines(reading: CharsetMatch) -> list[str]:
+    return [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
+
+
+def _bare(line: str) -> str:
+    """The line without a shell's command in front of it, or quotes around the whole."""
+    return _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", line))
+
+
+def decoded(path: Path) -> CharsetMatch:
+    return _decoded(path.read_bytes())
+
+
+def _decoded(data: bytes) -> CharsetMatch:
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
+
+
+def _is_garbled(reading: CharsetMatch, lines: list[str]) -> bool:
+    """Whether a setting was lost in decoding, or holds characters whose meaning is only a guess."""
+    text = str(reading)
+    lost = any(name.encode() in reading.raw and name not in text for name in NAMES)
+    # In unmarked UTF-16, only a Latin letter is a byte and a zero.
+    wide = re.search(r"[^\0]{2}", text.partition("\0")[2])
+    settings = [re.split(r"(?:^|\s)#", line)[0] for line in lines if any(name in line.upper() for name in NAMES)]
+    return bool(lost or wide or (not reading.encoding.startswith("utf") and not "".join(settings).isascii()))
+
+
+def _value(text: str) -> str | None:
+    """What stands after the equals sign, without its quotes and comment. None if it cannot be parsed."""
+    if text.startswith("#"):
+        return ""
+    if text.startswith(('"', "'")):
+        text = text.replace("\\", "\\\\")  # In "C:\new", \n is no line break.
+    binding = next(parse_stream(io.StringIO(f"NAME={text.removesuffix(';')}")))
+    return None if binding.error else (binding.value or "").strip()
+
+
+def _meant(name: str) -> str | None:
+    if name in _MEANT:
+        return _MEANT[name]
+    close = [] if _NOT_SLIPS.fullmatch(name) else difflib.get_close_matches(name, NAMES, 1, 0.8)
+    return close[0] if close else None

@@ -1,0 +1,59 @@
+"""What the adapter supplied or changed in a reply, found by comparing the reply with what the model wrote.
+
+It needs only a response's own `prompts`, so it holds for a recording by any version of the adapter.
+"""
+
+import json
+
+from course_model.api.completions import Json
+
+
+def adapter_edits(message: Json, prompts: list[Json], functions: list[Json]) -> list[str]:
+    """Each difference, in words. `functions` are the tools that were offered. With no `prompts`, none is known."""
+    if not prompts:
+        return []
+    edits = _in_text(message.get("content") or "", [prompt["output"] for prompt in prompts])
+    written = [prompt["output"] for prompt in prompts if prompt["step"] == "arguments"]
+    # A tool with no parameters has no such step: any that there is was for another tool, which was then passed over.
+    filled = {function.get("name") for function in functions if (function.get("parameters") or {}).get("properties")}
+    for call in message.get("tool_calls") or []:
+        if written and call["function"]["name"] in filled:
+            edits += _in_arguments(written[-1], call["function"]["arguments"])
+    return edits
+
+
+def _in_text(text: str, outputs: list[str]) -> list[str]:
+    text = text.strip()
+    if any(text in output for output in outputs):
+        return []
+    ending = max((output.strip() for output in outputs if text.endswith(output.strip())), key=len, default="")
+    if not ending:
+        return ["supplied or changed the reply's words"]
+    return [f"began the reply with {_shown(text.removesuffix(ending).strip())}; the model wrote the rest"]
+
+
+def _in_arguments(written: str, sent: str) -> list[str]:
+    before, after = _object(written), _object(sent)
+    if before is None or after is None:
+        return [] if written == sent else [f"made the arguments from what the model wrote: {written}"]
+    edits = []
+    for name in before | after:
+        if name not in after:
+            edits.append(f"dropped {name}={_shown(before[name])}, which the model wrote")
+        elif name not in before:
+            edits.append(f"added {name}={_shown(after[name])}")
+        elif before[name] != after[name]:
+            edits.append(f"put {name}={_shown(after[name])} where the model wrote {_shown(before[name])}")
+    return edits
+
+
+def _object(text: str) -> Json | None:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

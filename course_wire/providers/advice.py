@@ -1,0 +1,86 @@
+"""Turn a provider's failure into a few lines: what happened, why, and the next step."""
+
+import os
+import sys
+import tomllib
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from course_model import embeddings
+from course_model.api.completions import Json
+
+from ..errors import CourseError
+from ..installation import command
+from ..settings import Settings
+from ..settings.urls import is_on_this_computer
+from .diagnosis import Failure
+
+ADVICE: dict[str, str] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_OF_ONE_REQUEST = ("rate_limit", "context_length_exceeded", "filtered", "unreadable", "server_error", "broken_stream")
+
+
+class ProviderError(CourseError):
+    """A request failed. `code` names the kind of failure: a key of ADVICE, or the built-in server's own code."""
+
+    def __init__(self, message: str, code: str | None = None, failure: Failure | None = None) -> None:
+        super().__init__(message)
+        self.code, self.failure = code, failure or Failure(code or "", message)
+        self.is_of_one_request = code in (*_OF_ONE_REQUEST, "timeout")  # So that an evaluation can go on.
+
+
+def explain(failure: Failure, settings: Settings, request: Json) -> ProviderError:
+    """The error to raise. It never holds a key, even one that the provider echoed."""
+    said, model = settings.redact(failure.said), str(request.get("model", settings.model))
+    if settings.provider == "builtin" and failure.code and failure.kind != "unauthorised":
+        return ProviderError(said, failure.code)  # Our own server has already said it well.
+    url, is_chat = settings.base_url or "", "messages" in request
+    own_server = settings.provider == "builtin" and is_on_this_computer(url)
+    in_notebook = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    again = "run setup() again" if in_notebook else "start the program again"
+    kind = "bad_request" if failure.kind == "needs_responses" and not is_chat else failure.kind
+    if embeddings.is_request(request) and f"{kind}_for_embeddings" in ADVICE:
+        kind = f"{kind}_for_embeddings"
+    message = ADVICE[f"{kind}_for_ollama" if failure.window else kind].format(
+        who="The built-in model" if own_server else urlsplit(url).netloc,
+        url=url,
+        model=model,
+        status=failure.status,
+        window=failure.stated_window,
+        again=again,
+        api="Chat Completions" if is_chat else "Responses",
+        certificates=os.environ.get("SSL_CERT_FILE"),
+        wait=f"{failure.retry_after:.0f} seconds" if (failure.retry_after or 0) > 1 else "a minute",
+        key_step=_key_step(settings, again),
+        model_step=_model_step(settings, model, again),
+        connect_step=_connect_step(settings, own_server),
+        address_step="Check COURSE_BASE_URL in .env; most end in /v1."
+        + ("" if is_chat else " Many providers have only Chat Completions, which COURSE_API=chat chooses."),
+    )
+    if said:
+        message += f"\nIt said: {' '.join(said.split())[:400]}"
+    return ProviderError(settings.redact(message), kind, failure)
+
+
+def _key_step(settings: Settings, again: str) -> str:
+    name = "OPENAI_API_KEY" if settings.provider == "openai" else "COURSE_API_KEY"
+    if not settings.api_key:
+        return f"None was sent. Put {name}=... in .env, and {again}."
+    return f"Check {name} in {settings.key_source or '.env'}: it may be mistyped or revoked. Then {again}."
+
+
+def _model_step(settings: Settings, model: str, again: str) -> str:
+    if model != settings.model:
+        return f'That name comes from model="{model}" in your code. Take it out, and {settings.model} answers.'
+    if settings.provider == "ollama":
+        return f"Fetch it with: ollama pull {model}"
+    return f"Correct COURSE_MODEL in .env (on Azure it is the deployment's name), and {again}."
+
+
+def _connect_step(settings: Settings, own_server: bool) -> str:
+    if own_server:
+        return f"The model's server has stopped. Try again; if that fails, run: {command('doctor --ping')}"
+    if settings.provider == "ollama":
+        return "Start Ollama (open its app, or run: ollama serve), then try again."
+    if is_on_this_computer(settings.base_url or ""):
+        return "Start that server, or correct the port in COURSE_BASE_URL."
+    return "Check your network connection, any proxy setting, and the address."

@@ -1,0 +1,95 @@
+"""The wire tap: the HTTP transport under the SDK. It finds each request a reply, and tells X-ray of both."""
+
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+import httpx2
+from agents import Usage
+
+from course_model import embeddings
+from course_model.api import responses
+from course_model.api.completions import Json
+
+from .. import request_log, window
+from ..cassettes import playback
+from ..errors import CourseError
+from ..exchanges import replies
+from ..exchanges.exchange import API_PATHS, Exchange
+from ..exchanges.translated import as_asked
+from ..exchanges.usage import count_request
+from ..hooks import before_request
+from ..providers.memory import ModelMemory
+from ..settings import Settings
+from ..settings.mode import mode_in_environment
+from . import cut_off, embedding_steps, steps
+from .context import RequestContext
+
+
+@dataclass
+class Transport(httpx2.AsyncBaseTransport):
+    """Holds no connection, so it works on any event loop. With no settings, only a script can answer."""
+
+    settings: Settings | None = None
+    memory: ModelMemory = field(default_factory=ModelMemory)
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if not request.url.path.endswith(API_PATHS):
+            raise CourseError(
+                "After setup(), only Chat Completions, Responses and Embeddings are answered, "
+                f"and this is {request.url.path}.\nFor another API, make an AsyncOpenAI client of your own."
+            )
+        body = json.loads(await request.aread())
+        default = {"encoding_format": "float"} if request.url.path.endswith(embeddings.PATH) else {"temperature": 0}
+        body |= default | body
+        before_request.get()()
+        trip = RequestContext(body, self._settings_now(), self.memory, Exchange(body, None, "scripted", "a script"))
+        if (ticket := window.ticket.get()) and not ticket.is_spent:
+            trip.ticket, trip.is_in_conversation = ticket, True
+        is_by_hand = request.headers.get("user-agent", "").startswith("AsyncOpenAI")  # The SDK has its own name.
+        return await replies.served(_logged(trip) if is_by_hand else cut_off.for_the_sdk(_logged(trip)), body)
+
+    def _settings_now(self) -> Settings | None:
+        """A test may set COURSE_MODE=replay after it has connected."""
+        if self.settings and self.settings.mode == "live" and mode_in_environment().name == "replay":
+            return Settings(mode="replay", api=self.settings.api)
+        return self.settings
+
+
+async def _logged(trip: RequestContext) -> AsyncGenerator[Json, None]:
+    """The reply, or its parts if the request asks for a stream. However it ends, X-ray and the cassette are told."""
+    asked, stream = trip.body, []
+    try:
+        async with aclosing(_on_the_api_asked(trip)) as parts:
+            async for part in parts:
+                if trip.take and asked.get("stream"):
+                    stream.append(part)
+                yield part
+    except BaseException as error:
+        if trip.exchange.response is None:
+            trip.note(error=str(error) or "Stopped before the reply was complete.")
+        raise
+    finally:
+        if trip.exchange.response and not embeddings.is_request(asked):
+            count_request(_usage_of(trip.exchange))
+        request_log.observe(as_asked(trip.exchange, asked), [trip.configured.api_key] if trip.configured else [])
+        playback.keep(trip.exchange, trip.take, stream)
+
+
+async def _on_the_api_asked(trip: RequestContext) -> AsyncGenerator[Json, None]:
+    asked = trip.body
+    source = embedding_steps if embeddings.is_request(asked) else steps
+    async with aclosing(source.replies(trip)) as parts:
+        async for part in parts:
+            if "messages" in asked or "messages" not in trip.body:
+                yield part
+            else:  # It was asked on the Responses API, and answered on the other.
+                response = responses.as_response(part)
+                for event in responses.events(response) if asked.get("stream") else [response]:
+                    yield event
+
+
+def _usage_of(exchange: Exchange) -> Usage:
+    read, written = exchange.prompt_tokens or 0, exchange.completion_tokens or 0
+    return Usage(requests=1, input_tokens=read, output_tokens=written, total_tokens=read + written)

@@ -1,0 +1,265 @@
+"""Who answers a request, and what X-ray is told."""
+
+import json
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from agents import Agent, ModelSettings, Runner, SQLiteSession, function_tool
+from agents.tracing import get_trace_provider
+
+from course_kit.authoring import keeping
+from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.storage.sql_store import SqlStore
+from course_model.api import completions
+from course_model.api.assembly import assemble
+from course_wire import request_log
+from course_wire.connection import connect as connecting
+from course_wire.connection.connect import client, connect, describe
+from course_wire.connection.script_block import scripted
+from course_wire.errors import CourseError
+from course_wire.hooks import recorded
+from course_wire.providers.memory import ModelMemory
+from course_wire.recordings import lesson_recordings, wire_log
+from course_wire.recordings.misses import NotRecorded
+from course_wire.scripts import OutOfReplies, call
+
+pytestmark = pytest.mark.anyio
+AGENT = Agent(name="Test", instructions="Be brief.")
+REQUEST = {
+    "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}],
+    "temperature": 0,
+}
+KEY = "secret-key-4321"
+
+
+class Provider(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append(body)
+        calls = self.server.calls if body["messages"][-1]["content"] == "Look it up" else []
+        completion = completions.completion(self.server.text, calls)
+        events = b"".join(map(completions.sse, completions.chunks(completion))) + completions.DONE
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
+        self.end_headers()
+        self.wfile.write(events if body.get("stream") else json.dumps(completion).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as running:
+        running.seen, running.text, running.url = [], "From afar.", f"http://127.0.0.1:{running.server_port}/v1"
+        running.calls = []
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def use(tmp_path):
+    """Connect as a learner would: with a .env, no download, and one made-up recording."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path)
+        patch.delenv("COURSE_MODE")
+        patch.setenv("COURSE_HOME", str(tmp_path))
+        patch.setattr(lesson_recordings, "FOLDER", tmp_path)
+        lesson_recordings.save("test", REQUEST, completions.completion("From the file.", []), {"seconds": 1.5})
+
+        def use(**settings):
+            (tmp_path / ".env").write_text("".join(f"COURSE_{k.upper()}={v}\n" for k, v in settings.items()))
+            return connect()
+
+        use.patch = patch
+        yield use
+    connect()
+
+
+async def streamed(agent, text):
+    result = Runner.run_streamed(agent, text)
+    events = [event.data async for event in result.stream_events() if event.type == "raw_response_event"]
+    return [event.delta for event in events if event.type == "response.output_text.delta"]
+
+
+async def test_a_recording_answers_plain_and_streamed_requests(use):
+    use()
+    with request_log.capture() as seen:
+        assert (await Runner.run(AGENT, "Hi")).final_output == "From the file."
+        assert await streamed(AGENT, "Hi") == ["From", " the", " file."]
+    assert [(each.source, each.seconds, each.window) for each in seen] == [("recorded", 1.5, 4096)] * 2
+
+
+@pytest.mark.misses
+async def test_a_miss_says_what_differs_and_how_to_go_on(use):
+    use()
+    with pytest.raises(NotRecorded, match=r"(?s)^Your own words.*model pull.*message 2.*'Hi!'.*'Hi'") as caught:
+        await Runner.run(AGENT, "Hi!")
+    assert caught.value.can_download
+    assert "no recording" in request_log.exchanges(1)[0].error
+
+
+@pytest.mark.misses
+async def test_another_temperature_is_another_request_and_its_miss_is_counted(use):
+    use()
+    before = wire_log.OUTCOMES["miss"]
+    with pytest.raises(NotRecorded):
+        await Runner.run(AGENT.clone(model_settings=ModelSettings(temperature=1)), "Hi")
+    assert wire_log.OUTCOMES["miss"] == before + 1
+
+
+async def test_another_provider_gets_its_real_name_and_none_of_our_settings(use, server):
+    assert "Org/Big" in describe(use(base_url=server.url, model="Org/Big"))
+    agent = AGENT.clone(model_settings=ModelSettings(extra_body={"tool_mode": "unguided"}))
+    assert (await Runner.run(agent, "Hi")).final_output == "From afar."
+    assert server.seen == [REQUEST | {"model": "Org/Big"}]
+    assert await streamed(AGENT, "Hi") == ["From", " afar."]
+    assert request_log.exchanges(1)[0].message["content"] == "From afar."
+
+
+async def test_recorded_uses_recordings_on_any_provider(use, server):
+    use(base_url=server.url, model="big")
+    with recorded():
+        assert (await Runner.run(AGENT, "Hi")).final_output == "From the file."
+    assert server.seen == []
+
+
+async def test_only_misses_travel_to_a_classroom_server(use, server):
+    use(provider="builtin", base_url=server.url)
+    assert [(await Runner.run(AGENT, text)).final_output for text in ("Hi", "Ho")] == ["From the file.", "From afar."]
+    assert len(server.seen) == 1
+
+
+@pytest.mark.misses
+async def test_replay_mode_overrides_the_settings(use, server):
+    use.patch.setenv("COURSE_MODE", "replay")
+    use(base_url=server.url, model="big")
+    with pytest.raises(NotRecorded, match="COURSE_MODE=replay"):
+        await Runner.run(AGENT, "Ho")
+    assert server.seen == []
+
+
+async def test_an_echoed_key_never_reaches_xray(use, server):
+    use(base_url=server.url, model="big", api_key=KEY)
+    server.text = f"Your key is {KEY}"
+    await Runner.run(AGENT, f"Is {KEY} right?")
+    assert KEY not in repr(request_log.exchanges(1))
+
+
+async def test_no_trace_is_uploaded_and_other_apis_are_refused(use):
+    use()
+    assert not [p for p in get_trace_provider()._multi_processor._processors if "Batch" in type(p).__name__]
+    with pytest.raises(CourseError, match="only Chat Completions, Responses and Embeddings"):
+        await client().moderations.create(input="Hi")
+
+
+async def test_a_script_gives_unique_call_ids_and_runs_out():
+    @function_tool
+    def echo(text: str) -> str:
+        return text
+
+    with scripted([call("echo", text="a"), call("echo", text="b")], call("echo", text="c"), "Done.") as script:
+        await Runner.run(AGENT.clone(tools=[echo]), "Go")
+        results = {m["tool_call_id"]: m["content"] for m in script.requests[-1]["messages"] if m["role"] == "tool"}
+        assert list(results.values()) == ["a", "b", "c"]
+        with pytest.raises(OutOfReplies):
+            await Runner.run(AGENT, "More")
+
+
+def test_chunks_add_up_to_their_completion_with_unknown_fields():
+    made = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}, "extra_content": {"x": 1}}
+    completion = completions.completion(" two  words\n", [made]) | {"usage": {"prompt_tokens": 3}}
+    assert assemble(completions.chunks(completion)) == completion
+
+
+def test_saving_replaces_by_key_and_pruning_drops_the_unused(use, tmp_path):
+    kept = lesson_recordings.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
+    lesson_recordings.save("other", {"messages": []}, {}, {})
+    assert (kept.stem, len(lesson_recordings.index())) == ("test", 2)
+    assert keeping.prune({kept.key}) == 1
+    assert lesson_recordings.index() == {kept.key: kept}
+    (tmp_path / "broken.jsonl").write_text('{"version": 2}\n')
+    with pytest.raises(CourseError, match="format version 2"):
+        lesson_recordings.index()
+
+
+async def test_a_fresh_build_asks_again_only_for_what_is_not_released(use, server, tmp_path):
+    async def ask():
+        return [(await Runner.run(AGENT, text)).final_output for text in ("Hi", "Ho")]
+
+    keeping.release()
+    newer = REQUEST | {"messages": [REQUEST["messages"][0], {"role": "user", "content": "Ho"}]}
+    lesson_recordings.save("test", newer, completions.completion("Unreleased.", []), {"seconds": 1})
+    for name, value in {"MODE": "fresh", "LESSON": "test", "WIRE_LOG": tmp_path / "log"}.items():
+        use.patch.setenv(f"COURSE_{name}", str(value))
+    use.patch.setattr("course_model.weights.is_downloaded", lambda: True)
+    use.patch.setattr(
+        "course_wire.providers.builtin.at_local_server", lambda ours, _: replace(ours, base_url=server.url)
+    )
+    use()
+    assert await ask() == await ask() == ["From the file.", "From afar."]
+    assert len(server.seen) == 1 and keeping.broken_promises() == []
+
+
+CALL = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+SIGNED = CALL | {"extra_content": {"google": {"thought_signature": "abc"}}}
+
+
+def looker(**options):
+    return Agent(name="Looker", tools=[function_tool(lambda: "found", name_override="look", **options)])
+
+
+def calls_sent(server):
+    return [call for message in server.seen[-1]["messages"] for call in message.get("tool_calls", [])]
+
+
+@pytest.mark.parametrize("history", ["list", "session", "conversation", "streamed", "approval"])
+async def test_unknown_fields_on_a_call_go_back_to_their_model_alone(use, server, history):
+    use(base_url=server.url, model="theirs")
+    server.calls = [CALL | {"seal": {"of": history}}]
+    agent = looker(needs_approval=history == "approval")
+    conversation, session, items = AgentConversation(agent), SQLiteSession("one"), []
+
+    async def say(text):
+        if history == "list":
+            items[:] = (await Runner.run(agent, [*items, {"role": "user", "content": text}])).to_input_list()
+        elif history == "session":
+            await Runner.run(agent, text, session=session)
+        elif pending := (await conversation.send(text, print if history == "streamed" else None)).pending:
+            await conversation.resolve(pending.id, True)
+
+    for text in ("Look it up", "Thanks"):
+        await say(text)
+        assert calls_sent(server) == server.calls
+    use(base_url=server.url, model="another")
+    await say("Again")
+    assert calls_sent(server) == [CALL]
+    session.close()
+
+
+@pytest.mark.parametrize("on_text", [None, print])
+async def test_geminis_signature_survives_a_restart(use, server, tmp_path, on_text):
+    use(base_url=server.url, model="gemini-x")
+    server.calls = [SIGNED]
+    for text in ("Look it up", "Thanks"):
+        use.patch.setattr(connecting._TAP, "memory", ModelMemory())
+        store = SqlStore(f"sqlite+aiosqlite:///{tmp_path / 'chats.db'}")
+        await AgentConversation(looker(), store=store).send(text, on_text)
+        assert (server.seen[-1]["model"], calls_sent(server)) == ("gemini-x", [SIGNED])
+
+
+async def test_setup_again_follows_an_edited_file_and_says_who_won(use, server, tmp_path, capsys):
+    from course_lib import setup
+
+    use.patch.setenv("COURSE_MODEL", "from-the-shell")
+    for model in ("first", "second"):
+        text = f"$env:COURSE_BASE_URL='{server.url}/chat/completions'\r\nCOURSE_MODEL={model} # mine\r\n"
+        (tmp_path / ".env").write_bytes(text.encode("utf-16-le"))
+        setup()
+        await Runner.run(AGENT, "Hi")
+        said = capsys.readouterr().out
+        assert server.seen[-1]["model"] == model
+        assert f"live from {model}, at {server.url} " in said and "the file won" in said
