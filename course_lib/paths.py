@@ -1,5 +1,6 @@
-"""Where the lessons and the docs are, in a checkout or in an installed course."""
+"""Paths: where the lessons and the docs are, and a name that no file has yet."""
 
+from itertools import count
 from pathlib import Path
 
 from course_wire.installation import data_dir
@@ -21,3 +22,8 @@ def docs_dir() -> Path:
 
 def sources_dir() -> Path:
     return solutions_dir() / "source"
+
+
+def next_free(path: Path) -> Path:
+    """The first of `path`-1, `path`-2 and so on that does not exist."""
+    return next(free for number in count(1) if not (free := path.with_name(f"{path.name}-{number}")).exists())

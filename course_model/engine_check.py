@@ -24,7 +24,7 @@ def engine_problem() -> str | None:
     if reason := _reason():
         return (
             f"The built-in model cannot run on this computer: {reason} The lessons run without it. For prompts of "
-            "your own, name Ollama, a hosted model or a shared server in .env (see docs/models-and-settings.md)."
+            "your own, name Ollama, a hosted model or a shared server in .env (see docs/models.md)."
         )
     _has_run = True
     return None

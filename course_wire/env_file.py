@@ -1,14 +1,13 @@
-"""Find and read a `.env` file as people really save one: any common encoding, and any shell's spelling."""
+"""Find and read a `.env` file as people really save one: in UTF-8 or UTF-16, and in any shell's spelling."""
 
 import difflib
 import io
-import math
+import json
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
 from dotenv.parser import parse_stream
 
 from .text import tidy
@@ -26,8 +25,6 @@ NAMES = (
     "COURSE_MODE",
 )
 
-# Best first. Left to its own scores, charset-normalizer takes a zero-width space in UTF-8 for Icelandic.
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 _MISNAMED = (".env.txt", ".env.rtf", "env.txt", ".env.env")
 _NOT_SLIPS = re.compile(r"AZURE_.*|COHERE_.*")  # Close to our names, but not slips of the finger.
 _MEANT = {"OPENAI_BASE_URL": "COURSE_BASE_URL", "OPENAI_API_BASE": "COURSE_BASE_URL", "COURSE_URL": "COURSE_BASE_URL"}
@@ -53,7 +50,7 @@ def nearest(folder: Path) -> EnvFile:
             if (place / ".env").is_file():
                 return read(place / ".env")
             for path in (place / name for name in _MISNAMED):
-                if path.is_file() and (named := _ANY_NAME.findall(tidy(str(decoded(path))))):
+                if path.is_file() and (named := _ANY_NAME.findall(tidy(_decoded(path.read_bytes())))):
                     unread = f"{path} sets {', '.join(dict.fromkeys(named))}, but is not read, because of its name."
                     return EnvFile(problems=(f"{unread} Rename it to exactly .env",))
         except OSError as error:
@@ -63,13 +60,13 @@ def nearest(folder: Path) -> EnvFile:
 
 def read(path: Path) -> EnvFile:
     """Parse a file. The last value of a name wins, but a blank one never hides a real one."""
-    reading = decoded(path)
-    lines = _lines(reading)
+    data = path.read_bytes()
+    lines = _lines(_decoded(data))
     if lines[0].startswith("{\\rtf"):
         return EnvFile(path, problems=(f"{path} was saved as rich text. Save it again as plain text.",))
     values: dict[str, str] = {}
     problems: list[str] = []
-    if _is_garbled(reading, lines):
+    if _is_garbled(data, lines):
         problems.append(f"{path} is in a mixed or unclear encoding. Save it again as UTF-8.")
     slips: list[tuple[int, str, str]] = []
     for number, line in enumerate(map(_bare, lines), start=1):
@@ -100,15 +97,15 @@ def all_variables(path: Path) -> tuple[tuple[str, str], ...]:
 
 @lru_cache(maxsize=16)
 def _all_variables(data: bytes) -> tuple[tuple[str, str], ...]:
-    reading = _decoded(data)
-    matches = filter(None, (_ASSIGNMENT.fullmatch(_bare(line)) for line in _lines(reading)))
+    text = _decoded(data)
+    matches = filter(None, (_ASSIGNMENT.fullmatch(_bare(line)) for line in _lines(text)))
     ours = [(match[1].upper(), _value(match[2]) or match[2].strip("\"'")) for match in matches if match[2][:1] != "#"]
-    theirs = [(each.key.upper(), each.value) for each in parse_stream(io.StringIO(str(reading))) if each.key]
+    theirs = [(each.key.upper(), each.value) for each in parse_stream(io.StringIO(text)) if each.key]
     return tuple(dict.fromkeys((name, value) for name, value in (*theirs, *ours) if value))
 
 
-def _lines(reading: CharsetMatch) -> list[str]:
-    return [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", str(reading))]
+def _lines(text: str) -> list[str]:
+    return [tidy(line) for line in re.split(r"\r\0?\n|\r|\n", text)]
 
 
 def _bare(line: str) -> str:
@@ -116,23 +113,16 @@ def _bare(line: str) -> str:
     return _WHOLE_LINE_QUOTED.sub(r"\2", _SHELL_PREFIX.sub("", line))
 
 
-def decoded(path: Path) -> CharsetMatch:
-    return _decoded(path.read_bytes())
+def _decoded(data: bytes) -> str:
+    """UTF-8, or UTF-16 by its byte-order mark, just as JSON is read. Any other byte becomes U+FFFD."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
-def _decoded(data: bytes) -> CharsetMatch:
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    return min(readings, key=lambda each: _ENCODINGS.index(each.encoding))
-
-
-def _is_garbled(reading: CharsetMatch, lines: list[str]) -> bool:
-    """Whether a setting was lost in decoding, or holds characters whose meaning is only a guess."""
-    text = str(reading)
-    lost = any(name.encode() in reading.raw and name not in text for name in NAMES)
-    # In unmarked UTF-16, only a Latin letter is a byte and a zero.
-    wide = re.search(r"[^\0]{2}", text.partition("\0")[2])
-    settings = [re.split(r"(?:^|\s)#", line)[0] for line in lines if any(name in line.upper() for name in NAMES)]
-    return bool(lost or wide or (not reading.encoding.startswith("utf") and not "".join(settings).isascii()))
+def _is_garbled(data: bytes, lines: list[str]) -> bool:
+    """Whether decoding lost a setting's name, or a part of its value. A comment may be in any encoding."""
+    lost = any(name.encode() in data and name not in "".join(lines) for name in NAMES)
+    settings = [re.split(r"(?:^|\s)#", line)[0] for line in lines if _ANY_NAME.search(line.upper())]
+    return lost or "\ufffd" in "".join(settings)
 
 
 def _value(text: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 Value = TypeVar("Value")
 
 wants_recordings: ContextVar[bool] = ContextVar("wants_recordings", default=False)
-# The tap calls the first of these for every request, and the second for one that is about to reach a model.
+# The transport calls the first of these for every request, and the second for one that is about to reach a model.
 before_request: ContextVar[Callable[[], None]] = ContextVar("before_request", default=lambda: None)
 before_live_request: ContextVar[Callable[[], None]] = ContextVar("before_live_request", default=lambda: None)
 # Hears what a live model is doing, in words for whoever is waiting.

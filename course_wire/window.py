@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,14 +13,13 @@ WINDOW = 4096
 RESERVE = 1024  # For the reply, and for whatever the server adds to a prompt.
 _PER_ITEM = 10  # The tokens that mark where a message begins and ends.
 
-in_use: Callable[[], int | None] = lambda: None  # noqa: E731  The model's window, which `connect()` supplies.
-
 
 @dataclass
 class TrimReport:
-    """Goes with one request of a conversation to whatever carries it, and comes back with what became of it.
+    """What was left out of one request of a conversation, and what the user should be told about its reply.
 
-    With `may_trim` the carrier, which knows the model, may leave out more turns. `left_out` holds all such items.
+    The conversation makes it, and the transport fills it in. With `may_trim` the transport, which knows the model,
+    may leave out more turns. `left_out` holds all such items.
     """
 
     may_trim: bool
@@ -29,7 +28,7 @@ class TrimReport:
     is_spent: bool = False
 
 
-ticket: ContextVar[TrimReport | None] = ContextVar("ticket", default=None)
+trim_report: ContextVar[TrimReport | None] = ContextVar("trim_report", default=None)
 
 
 def estimate_tokens(text: str) -> int:

@@ -1,4 +1,4 @@
-"""What a kernel in a browser runs first. It has no threads, processes or sockets, so a few seams get another filling.
+"""What a kernel in a browser runs first: its replacements for threads, sockets and files.
 
-The lessons and the library are the same files as everywhere else. docs/site.md lists what differs.
+The lessons and the library are the same files as everywhere else.
 """

@@ -1,11 +1,17 @@
 """Start a kernel in a browser, before its first cell."""
 
+import pkgutil
 import sys
 import warnings
+from pathlib import Path
+from typing import Any
 
+import tomllib
 from IPython.core.interactiveshell import InteractiveShell
 
-from . import bundles, own_model, recorded_cells, seams
+from course_wire.platform import PLATFORM
+
+from . import bundles, model_form, patches, recorded_cells
 
 
 def start() -> None:
@@ -16,6 +22,22 @@ def start() -> None:
         sys.path.append("")
     warnings.filterwarnings("ignore", "only soft file lock")  # Each kernel has files of its own.
     bundles.install()
-    seams.install()
+    patches.apply()
+    _describe_platform()
     recorded_cells.install(shell)
-    own_model.listen()
+    model_form.listen()
+
+
+def _describe_platform() -> None:
+    """Each replacement is imported at its first use, so that the kernel starts sooner."""
+    words = tomllib.loads(Path(__file__).with_name("messages.toml").read_text(encoding="utf-8"))
+    PLATFORM.is_browser = True
+    PLATFORM.messages, PLATFORM.advice = words["messages"], words["advice"]
+    PLATFORM.setting_names = words["setting_names"]
+    PLATFORM.check_worker = _imported_when_called("worker:Worker")
+    PLATFORM.http_server = _imported_when_called("stand_in_server:Server")
+    PLATFORM.update_progress = _imported_when_called("stored_progress:update")
+
+
+def _imported_when_called(name: str) -> Any:
+    return lambda *args: pkgutil.resolve_name(f"{__package__}.{name}")(*args)

@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from course_wire import env_file
-from course_wire.secrets.keys import SHAPES
+from course_wire.secrets.keys import SHAPES, SHORTEST
 from course_wire.text import tidy
-
-SHORTEST_KEY = 8  # Anything shorter is a dummy, such as "ollama".
 
 _SECRET_NAME = r"\w*(?:key|token|secret|password)"
 # Azure's, Mistral's and Cohere's keys have no prefix, so they are known by what they are given to.
@@ -57,7 +55,7 @@ def _could_be_secret(value: str, name: str) -> bool:
     """Not a placeholder, and not a dummy of plain words such as "lm-studio", unless it guards something of ours."""
     plain_words = re.fullmatch(r"[a-z_ -]{1,19}", value) and not name.upper().startswith("COURSE_")
     dummy = value in ("lm-studio", "not-needed", "anything", "sk-no-key-required") or _PLACEHOLDER.search(value)
-    return len(value) >= SHORTEST_KEY and not (plain_words or dummy)
+    return len(value) >= SHORTEST and not (plain_words or dummy)
 
 
 def _parts(data: bytes) -> Iterator[tuple[str, object]]:

@@ -19,7 +19,7 @@ SECONDS = 600  # The built-in model reads a few thousand tokens before its first
 
 @dataclass(frozen=True)
 class Finding:
-    """`notes` say what the tap had to change, or to repair, to make it work."""
+    """`notes` say what the transport had to change, or to repair, to make it work."""
 
     name: str
     problem: str | None

@@ -4,10 +4,10 @@ import getpass
 import io
 import re
 import zipfile
-from itertools import count
 from pathlib import Path
 
 from course_lib.exercises import progress_file
+from course_lib.paths import next_free
 from course_wire.errors import CourseError
 from course_wire.installation import command
 
@@ -41,7 +41,7 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
         out.mkdir(parents=True, exist_ok=True)
         target = out / f"{stem}.zip"
         if target.exists():
-            older = next(path for number in count(1) if not (path := out / f"{stem}.zip.old-{number}").exists())
+            older = next_free(out / f"{stem}.zip.old")
             target.rename(older)
             lines.append(f"Your earlier zip is now {older.name}.")
         target.write_bytes(packed.getvalue())

@@ -18,7 +18,7 @@ from ..patterns.runs.card_outcomes import line_of
 from ..patterns.storage.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
-from .download import download_button
+from .download import download_panel
 from .message_box import MessageBox
 from .printable import printable
 from .team_strip import TeamStrip
@@ -252,7 +252,7 @@ class ChatBox:
             self.entries.append(Entry("error", explain(error)))
             self.ended = self.ended or isinstance(error, ConversationEnded)
             if isinstance(error, NotRecorded) and error.can_download:
-                self.help.children = (download_button().widget,)
+                self.help.children = (download_panel().widget,)
         self.task, self.draft, self.step, self.status.value = None, "", "", ""
         if task.cancelled() or task.exception() or self.ended or self.card:
             self.messages.put_back()

@@ -8,16 +8,24 @@ import ipywidgets as widgets
 from course_model import weights
 from course_wire.errors import CourseError
 from course_wire.installation import command
+from course_wire.platform import PLATFORM
 from course_wire.providers import builtin
 
 from .cards import card
 from .panel import Panel
+from .view import View
 
 _fetching = threading.Lock()  # A notebook may show several buttons.
 
 
-def download_button() -> Panel:
+def download_button() -> Panel | View:
     """A button that downloads the built-in model, with a progress bar. Nothing is fetched until it is pressed."""
+    if PLATFORM.is_browser:
+        return card("Your own words", PLATFORM.messages["no_download"], "info")
+    return download_panel()
+
+
+def download_panel() -> Panel:
     label = f"Download the model ({weights.DOWNLOAD_SIZE})"
     button = widgets.Button(description=label, button_style="primary", layout={"width": "auto"})
     bar = widgets.FloatProgress(max=1, layout={"display": "none", "width": "100%", "max_width": "36em", "margin": "0"})

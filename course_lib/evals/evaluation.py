@@ -165,8 +165,8 @@ def _said(case: Case) -> tuple[str, ...] | None:
 
 def _is_a_miss(error: Exception, failures: Failures) -> bool:
     is_general = isinstance(error, ConnectionError | openai.OpenAIError) and not isinstance(error, _PASSING)
-    is_of_one_request = getattr(error, "is_of_one_request", failures is None and not is_general)
-    return is_of_one_request or isinstance(error, failures or ())
+    recoverable = getattr(error, "recoverable", failures is None and not is_general)
+    return recoverable or isinstance(error, failures or ())
 
 
 async def _answered(conversation: Conversation, asked: Turn, answer: str) -> Turn:

@@ -4,12 +4,14 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 
 from course_wire.files import write_atomically
+from course_wire.platform import PLATFORM
+
+from ..paths import next_free
 
 NAME = ".course-progress.json"
 VERSION = 1
@@ -49,7 +51,12 @@ def load(folder: Path) -> Progress:
 
 
 def update(folder: Path, changes: dict[str, str]) -> Progress:
-    """Add to the file, under a lock that other kernels respect. A pass is never taken away, and nothing here raises."""
+    """Add to the learner's progress, and return all of it. A pass is never taken away, and nothing here raises."""
+    return (PLATFORM.update_progress or update_file)(folder, changes)
+
+
+def update_file(folder: Path, changes: dict[str, str]) -> Progress:
+    """`update`, on the file in `folder`, under a lock that other kernels respect."""
     path = folder / NAME
     if os.environ.get("COURSE_PROGRESS") == "off":
         _UNSAVED.update(_merged(_UNSAVED, changes))
@@ -84,6 +91,6 @@ def _read(path: Path) -> Progress:
         raise
     except ValueError:
         pass
-    aside = next(name for number in count(1) if not (name := path.with_name(f"{NAME}.damaged-{number}")).exists())
+    aside = next_free(path.with_name(f"{NAME}.damaged"))
     path.rename(aside)
     return Progress(note=f"Your progress file was damaged, so I kept it as {aside.name}. Run your checks again.")

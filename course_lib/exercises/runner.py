@@ -17,6 +17,7 @@ from course_wire import request_log
 from course_wire.connection import script_block
 from course_wire.connection.connect import caller_restores, installed
 from course_wire.hooks import before_request
+from course_wire.platform import PLATFORM
 from course_wire.scripts import OutOfReplies
 
 from .core import Exercise, NotAttempted, Wrong, find
@@ -65,7 +66,7 @@ def run_check(name: str, namespace: Namespace) -> Result:
         if namespace[wanted] is ...:
             return Result("not_attempted", f"{wanted} is still `...`. Put your answer there, and run its cell again.")
 
-    worker, printed = Worker(), _Printed()
+    worker, printed = (PLATFORM.check_worker or Worker)(), _Printed()
     answers = [namespace[wanted] for wanted in exercise.defines]
     with (
         _ONE_AT_A_TIME,

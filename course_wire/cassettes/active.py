@@ -16,13 +16,13 @@ def active_cassette() -> Cassette | None:
 
 
 @contextmanager
-def activate(tape: Cassette) -> Iterator[None]:
+def activate(cassette: Cassette) -> Iterator[None]:
     outer = _entered.get()
-    _open.append(tape)
-    _entered.set(tape)
+    _open.append(cassette)
+    _entered.set(cassette)
     try:
         yield
     finally:
-        _open.remove(tape)
-        tape.close()
+        _open.remove(cassette)
+        cassette.close()
         _entered.set(outer)  # A token could not be used here: a fixture may end the block in another context.

@@ -12,8 +12,8 @@ from filelock import BaseFileLock
 
 from course_model import embeddings
 from course_model.api.completions import Json
-from course_model.errors import ModelError
 
+from ..errors import CourseError
 from ..exchanges.exchange import Exchange
 from ..exchanges.replies import is_whole
 from ..recordings import files
@@ -30,12 +30,12 @@ _FACTS |= {"thinking": str}
 
 
 def read_cassette(path: Path) -> list[Recording]:
-    """Its recordings, in the order in which they were asked for. Raises ModelError."""
+    """Its recordings, in the order in which they were asked for. Raises CourseError."""
     return sorted(_checked(files.read(path, REMEDY), path), key=_number)
 
 
 def iter_cassette(path: Path) -> Iterator[Recording]:
-    """Its recordings in the file's order, with one line in memory at a time. Raises ModelError and OSError."""
+    """Its recordings in the file's order, with one line in memory at a time. Raises CourseError and OSError."""
     return _checked(files.each_in(path, REMEDY), path)
 
 
@@ -44,7 +44,7 @@ def _checked(recordings: Iterable[Recording], path: Path) -> Iterator[Recording]
         has_reply = is_whole(each.response) or isinstance(each.response.get("error"), str)
         facts_are_sound = all(isinstance(value, _FACTS.get(name, object)) for name, value in each.provenance.items())
         if not (has_reply and facts_are_sound):
-            raise ModelError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
+            raise CourseError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
         yield each
 
 
@@ -80,26 +80,26 @@ class Cassette:
         self._lock = threading.Lock()
         self._catch_up()
 
-    async def take(self, request: Json, keys: Iterable[str | None], may_record: bool) -> "CassetteLookup":
+    async def look_up(self, request: Json, keys: Iterable[str | None], may_record: bool) -> "CassetteLookup":
         """Find a request its reply, or else its place: two that are the same may finish in either order.
 
-        A take that `may_record` must be ended with `keep`. Raises ModelError.
+        A lookup that `may_record` must be ended with `keep`. Raises CourseError.
         """
         asked = {name: value for name, value in request.items() if name not in _UNMATCHED}
         secrets = Placeholders(known_secrets(keys, self.path.parent), self._sent)
-        take = CassetteLookup(self, asked, secrets.hide_request(asked), secrets)
+        lookup = CassetteLookup(self, asked, secrets.hide_request(asked), secrets)
         self._sent = secrets.sent
-        if not self._play(take) and may_record:
-            key = files.key_of(take.request)
+        if not self._play(lookup) and may_record:
+            key = files.key_of(lookup.request)
             lock = self._request_locks.setdefault(key, locks.lock_for(self.path, key))
             await locks.acquire(lock, self.path)
-            take.lock = lock
+            lookup.lock = lock
             self._catch_up()
-            if self._play(take):
-                take.release()
+            if self._play(lookup):
+                lookup.release()
         with self._lock:
-            take.number = self._last_number = self._last_number + 1
-        return take
+            lookup.number = self._last_number = self._last_number + 1
+        return lookup
 
     def append(self, recording: Recording) -> None:
         """Add a line with one write, so that an interruption leaves the others whole."""
@@ -112,7 +112,7 @@ class Cassette:
                 self._size = (self._size or 0) + file.write(gap + line)
                 self._lines[hash(line)] += 1
         except OSError as error:
-            raise ModelError(f"The reply cannot be kept in {self.path}: {error.strerror}.") from None
+            raise CourseError(f"The reply cannot be kept in {self.path}: {error.strerror}.") from None
         self.was_used = True
 
     def close(self) -> None:
@@ -120,12 +120,14 @@ class Cassette:
         for lock in self._request_locks.values():
             lock.release(force=True)
 
-    def _play(self, take: "CassetteLookup") -> bool:
+    def _play(self, lookup: "CassetteLookup") -> bool:
         with self._lock:
-            found = next(filter(take.is_same, self._unplayed), None) or next(filter(take.matches, self._unplayed), None)
+            found = next(filter(lookup.is_same, self._unplayed), None) or next(
+                filter(lookup.matches, self._unplayed), None
+            )
             if found:
                 self._unplayed.remove(found)
-                take.found, self.was_used = take.secrets.filled(found, take.asked), True
+                lookup.found, self.was_used = lookup.secrets.filled(found, lookup.asked), True
         return bool(found)
 
     def _catch_up(self) -> None:
@@ -149,7 +151,7 @@ def _check_replayable(recording: Recording, path: Path) -> None:
     checks = {"hidden": placeholders.is_sound, "pieces": pieces.is_sound}
     for name, is_sound in checks.items():
         if name in recording.provenance and not is_sound(recording.provenance[name]):
-            raise ModelError(f"The `{name}` of a recording in {path} is damaged.\n{REMEDY}")
+            raise CourseError(f"The `{name}` of a recording in {path} is damaged.\n{REMEDY}")
 
 
 @dataclass
@@ -186,7 +188,7 @@ class CassetteLookup:
             yield part
 
     def keep(self, exchange: Exchange, stream: Iterable[Json] = ()) -> None:
-        """End the take: add the exchange's reply, if it has one and the cassette had none. Raises ModelError."""
+        """End the lookup: add the exchange's reply, if it has one and the cassette had none. Raises CourseError."""
         try:
             if exchange.response and not self.found:
                 self.cassette.append(self._recording(exchange, stream))

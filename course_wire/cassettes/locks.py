@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from course_model.errors import ModelError
+from ..errors import CourseError
 
 LONGEST_WAIT = 600  # Seconds.
 
@@ -21,7 +21,7 @@ def lock_for(cassette: Path, request_key: str = "") -> BaseFileLock:
 
 
 async def acquire(lock: BaseFileLock, cassette: Path) -> None:
-    """Wait for the lock, and let other tasks run meanwhile. Raises ModelError."""
+    """Wait for the lock, and let other tasks run meanwhile. Raises CourseError."""
     deadline = time.monotonic() + LONGEST_WAIT
     while time.monotonic() < deadline:
         try:
@@ -29,7 +29,7 @@ async def acquire(lock: BaseFileLock, cassette: Path) -> None:
             return
         except Timeout:
             await asyncio.sleep(0.05)
-    raise ModelError(
+    raise CourseError(
         f"Another test or task has been recording this very request on {cassette} for {LONGEST_WAIT // 60} minutes, "
         "and both must get the same reply. Record them one at a time, or give each a cassette of its own."
     )

@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from agents.models._openai_shared import get_default_openai_client
-
 from ..cassettes import active, playback
 from ..cassettes.cassette import Cassette
-from ..providers.builtin import as_course_errors
-from . import connect
+from . import connect, own_clients, sdk_internals
 
 UNUSED = (
     "The cassette {} recorded and replayed nothing. It takes the finished replies to Chat Completions, Responses and "
@@ -30,21 +27,20 @@ def cassette(path: str | os.PathLike[str]) -> Iterator[None]:
     Secrets stay out of the file. In pytest, `@pytest.mark.cassette("wire/refund.jsonl")` does the same for a test.
     """
     block = sys._getframe(2)
-    with as_course_errors():
-        tape = Cassette(Path(path).expanduser().absolute())
+    opened = Cassette(Path(path).expanduser().absolute())
     playback.replay_source()  # A mode that cannot be understood is refused here, where nothing can swallow the error.
     connect.protect()
     try:
-        with active.activate(tape):
+        with own_clients.placeholder_key(), active.activate(opened):
             # What was recorded after setup() can be replayed without it.
-            needs_tap = get_default_openai_client() is None and playback.recorded_with(None)
-            with connect.installed() if needs_tap or connect.is_installed() else nullcontext():
+            needs_transport = sdk_internals.default_client() is None and playback.recorded_with(None)
+            with connect.installed() if needs_transport or connect.is_installed() else nullcontext():
                 yield
     finally:
         if connect.is_installed():
             connect.install()
-    for miss in tape.misses:  # The SDK swallows errors in places. Only the block itself may catch this one.
+    for miss in opened.misses:  # The SDK swallows errors in places. Only the block itself may catch this one.
         if all(frame is not block for frame, _ in traceback.walk_tb(miss.__traceback__)):
             raise miss
-    if not (tape.was_used or tape.misses):
-        warnings.warn(UNUSED.format(tape.path), stacklevel=3)
+    if not (opened.was_used or opened.misses):
+        warnings.warn(UNUSED.format(opened.path), stacklevel=3)

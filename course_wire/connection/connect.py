@@ -1,4 +1,4 @@
-"""Put the wire tap under the Agents SDK. After that, lesson code is plain SDK code."""
+"""Put the transport under the Agents SDK. After that, lesson code is plain SDK code."""
 
 import os
 from collections.abc import Iterator
@@ -8,27 +8,27 @@ from functools import cache
 
 import agents
 import httpx2
-from agents.models._openai_shared import get_default_openai_client
 from openai import AsyncOpenAI
 
 from course_model import engine_check, weights
 
-from .. import window
 from ..cassettes import playback
 from ..errors import CourseError
+from ..platform import PLATFORM
 from ..secrets.logs import hide_secrets_in_logs
 from ..secrets.sources import remember_secrets
 from ..settings import Settings, load_settings
-from ..transport.steps import PLACEHOLDER, window_in_use
+from ..transport import preparation
+from ..transport.preparation import PLACEHOLDER
 from ..transport.transport import Transport
-from . import blind_spots, own_clients
-from .sdk_defaults import MODEL_VARIABLE, SavedDefaults, keep_providers_current
-from .trace_upload import stop_trace_upload
+from . import own_clients
+from .sdk_defaults import MODEL_VARIABLE, SavedDefaults
+from .sdk_internals import default_client, keep_providers_current, stop_trace_upload
 
 MODEL = PLACEHOLDER
-"""The model's name, for a request that you write yourself. The tap puts the real name in its place."""
+"""The model's name, for a request that you write yourself. The transport puts the real name in its place."""
 
-_TAP = Transport()
+TRANSPORT = Transport()
 _DEFAULTS = SavedDefaults()
 
 # True in code that may be abandoned inside a block, such as a check. Its caller has an `installed()` block around it.
@@ -41,15 +41,15 @@ def client() -> AsyncOpenAI:
 
     await client().chat.completions.create(model=MODEL, messages=[{"role": "user", "content": "Hello"}])
     """
-    http = httpx2.AsyncClient(transport=_TAP, trust_env=False)  # The tap knows the real address and key.
-    return AsyncOpenAI(base_url=own_clients.TAP_URL, api_key="unused", http_client=http, max_retries=0)
+    http = httpx2.AsyncClient(transport=TRANSPORT, trust_env=False)  # The transport knows the real address and key.
+    return AsyncOpenAI(base_url=own_clients.TRANSPORT_URL, api_key="unused", http_client=http, max_retries=0)
 
 
 def install() -> None:
-    """Make the tap the SDK's way out."""
-    _install_once()
-    settings = _TAP.settings or Settings()
-    shape = {"model": settings.model, "api": settings.api} | playback.recorded_with(_TAP.settings)
+    """Make the transport the SDK's way out."""
+    _protect_once()
+    settings = TRANSPORT.settings or Settings()
+    shape = {"model": settings.model, "api": settings.api} | playback.recorded_with(TRANSPORT.settings)
     # The SDK gives the signatures and thinking in a stored history back only to a model with such a word in its name.
     families = [word for word in ("gemini", "deepseek") if word in shape["model"].lower()]
     os.environ[MODEL_VARIABLE] = "-".join([MODEL, *families])
@@ -58,12 +58,12 @@ def install() -> None:
 
 
 def is_installed() -> bool:
-    return get_default_openai_client() is client()
+    return default_client() is client()
 
 
 @contextmanager
 def installed() -> Iterator[None]:
-    """Make the tap the SDK's way out for the length of the block, or for good if `connect()` is called inside it."""
+    """Make the transport the SDK's way out for the length of the block, or for good if `connect()` is called inside it."""
     with nullcontext() if caller_restores.get() else _DEFAULTS.restored_afterwards():
         install()
         yield
@@ -77,11 +77,13 @@ def protect() -> None:
     keep_providers_current(client())
 
 
-@cache
-def _install_once() -> None:
-    protect()
-    window.in_use = lambda: window_in_use(_TAP.settings, _TAP.memory) if _TAP.settings or is_installed() else None
-    blind_spots.watch(client())
+_protect_once = cache(protect)  # A learner may turn the upload of traces on again, and install() then leaves it on.
+
+
+def window_in_use() -> int | None:
+    """The tokens that the connected model can hold, where that is known. It sends no request."""
+    is_connected = TRANSPORT.settings or is_installed()
+    return preparation.window_in_use(TRANSPORT.settings, TRANSPORT.memory) if is_connected else None
 
 
 def connect(provider: str | None = None, api: str | None = None) -> Settings:
@@ -89,11 +91,11 @@ def connect(provider: str | None = None, api: str | None = None) -> Settings:
     install()
     _DEFAULTS.forget()
     remember_secrets()
-    _TAP.settings = None
+    TRANSPORT.settings = None
     settings = load_settings(provider, api=api)
     if settings.problems:
         raise CourseError("\n".join(settings.problems))
-    _TAP.settings = settings
+    TRANSPORT.settings = settings
     install()
     return settings
 
@@ -110,6 +112,8 @@ def describe(settings: Settings) -> str:
         return f"{recordings}, the built-in model."
     if settings.base_url:
         return f"{recordings}; your own prompts go to the shared server at {settings.base_url}."
+    if PLATFORM.is_browser:
+        return PLATFORM.messages["recordings_only"].format(model=weights.NAME)
     if not engine_check.is_installed():
         return (
             f"{recordings}; it cannot run on this computer, so prompts of your own need another model, named in .env."

@@ -1,27 +1,39 @@
-"""Cassettes and COURSE_MODE=replay for a learner's own client, which has no tap under it."""
+"""Cassettes and COURSE_MODE=replay for a learner's own client, which has no transport under it."""
 
 import json
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
+import agents
 import httpx2
-from agents.models import _openai_shared as defaults
 from openai import AsyncOpenAI, OpenAI
 
 from course_model.api.completions import Json
 
 from .. import request_log
 from ..cassettes import active, playback
+from ..cassettes.cassette import Cassette
 from ..errors import CourseError
+from ..exchanges import replies
 from ..exchanges.exchange import API_PATHS, Exchange
 from ..recordings.misses import NotRecorded
 from ..secrets.keys import in_headers
-from . import client_hooks
+from . import sdk_internals
 
-TAP_URL = "http://course.invalid/v1/"  # The address of the course's client. Its requests are the tap's to handle.
+TRANSPORT_URL = (
+    "http://course.invalid/v1/"  # The address of the course's client. Its requests are the transport's to handle.
+)
 NO_KEY = "no-key-but-a-cassette"
 NO_MODEL = "No model is connected, so nothing can be recorded. Call course_lib.connect(), or set OPENAI_API_KEY."
 NOT_ASYNC = "A cassette cannot record the OpenAI client. Use AsyncOpenAI, or make this request outside the block."
+UNSEEN = (
+    "X-ray cannot see this request: it went through a client of your own, and not the one that setup() made. "
+    "To see it, put that provider in .env, and take the client and model= out of your code."
+)
 NO_CASSETTE = (
     "COURSE_MODE=replay is set in {source}, and no cassette takes this request to {path}, so it was not sent.\n"
     "Make it inside `with cassette(...)`, which takes Chat Completions, Responses and Embeddings, or unset COURSE_MODE."
@@ -31,36 +43,66 @@ NO_CASSETTE = (
 @cache
 def watch() -> None:
     """From now on, a cassette takes the requests of every client, and under replay no other request is sent."""
-    default_key = defaults.get_default_openai_key
-
-    def lent_key() -> str | None:
-        """A replay needs no key, but the SDK makes no client without one. This one is never sent."""
-        return default_key() or (NO_KEY if active.active_cassette() and not os.environ.get("OPENAI_API_KEY") else None)
-
-    defaults.get_default_openai_key = lent_key
-    client_hooks.intercept(_handle, _before_blocking)
+    sdk_internals.intercept(_handle, _before_blocking)
 
 
-async def _handle(client: AsyncOpenAI, request: httpx2.Request, onward: client_hooks.Onward) -> httpx2.Response:
-    if client.base_url == TAP_URL:
+@contextmanager
+def placeholder_key() -> Iterator[None]:
+    """A replay needs no key, but the SDK makes no client without one. This one is never sent."""
+    if not (sdk_internals.default_key() or os.environ.get("OPENAI_API_KEY")):
+        agents.set_default_openai_key(NO_KEY, use_for_tracing=False)
+    try:
+        yield
+    finally:
+        if sdk_internals.default_key() == NO_KEY and not active.active_cassette():
+            agents.set_default_openai_key(None, use_for_tracing=False)  # type: ignore[arg-type]  # None unsets it.
+
+
+async def _handle(client: AsyncOpenAI, request: httpx2.Request, onward: sdk_internals.Onward) -> httpx2.Response:
+    if client.base_url == TRANSPORT_URL:
         return await onward()
+
+    if client.api_key == NO_KEY and (key := os.environ.get("OPENAI_API_KEY")):  # It was set inside the block.
+        client.api_key, request.headers["authorization"] = key, f"Bearer {key}"
 
     async def send() -> httpx2.Response:
         if client.api_key == NO_KEY:
             raise CourseError(NO_MODEL)
         return await onward()
 
-    if not (request.url.path.endswith(API_PATHS) and (tape := active.active_cassette())):
-        _refuse_under_replay(client, request)
-        return await send()
-    keys = in_headers(request.headers)
-    take = await playback.take_from(tape, json.loads(request.content), keys)
+    is_for_a_model = request.url.path.endswith(API_PATHS)
+    if is_for_a_model and (cassette := active.active_cassette()):
+        return await _from_cassette(cassette, request, send)
+    if is_for_a_model and request_log.LOG.is_on():  # Or X-ray would show an older request as the latest.
+        request_log.LOG.add(Exchange({}, None, "unseen", client.base_url.host, error=UNSEEN))
+    _refuse_under_replay(client, request)
+    return await send()
 
-    def ended(exchange: Exchange, stream: list[Json]) -> None:
+
+async def _from_cassette(cassette: Cassette, request: httpx2.Request, send: sdk_internals.Onward) -> httpx2.Response:
+    """The recorded reply, or else the provider's, which is recorded once it has ended."""
+    body, keys = json.loads(request.content), in_headers(request.headers)
+    lookup = await playback.look_up(cassette, body, keys)
+    asked, started = Exchange(lookup.asked, None, "live", str(body.get("model"))), time.monotonic()
+
+    if lookup.found:
+        request_log.observe(replace(asked, response=lookup.found.response, source="recorded"), keys)
+        response = await replies.served(lookup.in_recorded_pieces(replies.parts_of(lookup.found.response, body)), body)
+        response.request = request
+        return response
+
+    def ended(reply: Json | None, stream: list[Json]) -> None:
+        exchange = replace(asked, response=reply, seconds=time.monotonic() - started)
+        if reply is None:
+            exchange = replace(asked, error="No whole reply came, so nothing was recorded.")
         request_log.observe(exchange, keys)
-        playback.keep(exchange, take, stream)
+        lookup.keep(exchange, stream)
 
-    return await client_hooks.answer(request, take, send, ended)
+    try:
+        return await replies.overheard(await send(), body, ended)
+    except BaseException:
+        lookup.release()
+        raise
 
 
 def _before_blocking(client: OpenAI, request: httpx2.Request) -> None:
@@ -70,5 +112,5 @@ def _before_blocking(client: OpenAI, request: httpx2.Request) -> None:
 
 
 def _refuse_under_replay(client: AsyncOpenAI | OpenAI, request: httpx2.Request) -> None:
-    if not client_hooks.stays_in_process(client) and (source := playback.replay_source()):
+    if not sdk_internals.stays_in_process(client) and (source := playback.replay_source()):
         raise NotRecorded(NO_CASSETTE.format(source=source, path=request.url.path))

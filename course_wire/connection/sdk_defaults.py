@@ -1,20 +1,17 @@
-"""The SDK's default client, API and model name, as the tap comes to stand in for them and goes again."""
+"""Saving and restoring the SDK's default client, API and model name, for a block that replaces them."""
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
-from weakref import WeakSet
 
-from agents import Model, OpenAIProvider
-from agents.models import _openai_shared as sdk
+import agents
 from openai import AsyncOpenAI
 
+from . import sdk_internals
+
 MODEL_VARIABLE = "OPENAI_DEFAULT_MODEL"
-_CHOICES = ("openai_client", "api_key", "base_url", "websocket_base_url", "organization", "project", "use_responses")
 
 
 @dataclass
@@ -29,7 +26,7 @@ class SavedDefaults:
     def restored_afterwards(self) -> Iterator[None]:
         with self._lock:
             if not self._blocks:
-                client, uses_responses = sdk.get_default_openai_client(), sdk.get_use_responses_by_default()
+                client, uses_responses = sdk_internals.default_client(), sdk_internals.uses_responses()
                 self._saved = client, uses_responses, os.environ.get(MODEL_VARIABLE)
             self._blocks += 1
         try:
@@ -45,31 +42,9 @@ class SavedDefaults:
         self._saved = None
 
 
-@cache
-def keep_providers_current(ours: AsyncOpenAI) -> None:
-    """Let a `RunConfig` follow the tap's coming and going, which it may predate.
-
-    The SDK's provider reads the default API when it is made, and keeps the first client that it uses.
-    """
-    create, get_model = OpenAIProvider.__init__, OpenAIProvider.get_model
-    on_defaults: WeakSet[OpenAIProvider] = WeakSet()
-
-    def noted_create(provider: OpenAIProvider, **options: Any) -> None:
-        create(provider, **options)
-        if all(options.get(name) is None for name in _CHOICES):
-            on_defaults.add(provider)
-
-    def current_model(provider: OpenAIProvider, model_name: str | None) -> Model:
-        if provider in on_defaults and ours in (default := sdk.get_default_openai_client(), provider._client):
-            provider._client, provider._use_responses = default, sdk.get_use_responses_by_default()
-        return get_model(provider, model_name)
-
-    OpenAIProvider.__init__, OpenAIProvider.get_model = noted_create, current_model  # type: ignore[method-assign, assignment]
-
-
 def _restore(client: AsyncOpenAI | None, uses_responses: bool, model: str | None) -> None:
-    sdk.set_default_openai_client(client)  # type: ignore[arg-type]  # The SDK has no other way back to None.
-    sdk.set_use_responses_by_default(uses_responses)
+    agents.set_default_openai_client(client, use_for_tracing=False)  # type: ignore[arg-type]  # None unsets it.
+    agents.set_default_openai_api("responses" if uses_responses else "chat_completions")
     if model is None:
         os.environ.pop(MODEL_VARIABLE, None)
     else:

@@ -11,12 +11,21 @@ from course_model.api.completions import Json
 
 from ..errors import CourseError
 from ..installation import command
+from ..platform import PLATFORM
 from ..settings import Settings
 from ..settings.urls import is_on_this_computer
 from .diagnosis import Failure
 
 ADVICE: dict[str, str] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_OF_ONE_REQUEST = ("rate_limit", "context_length_exceeded", "filtered", "unreadable", "server_error", "broken_stream")
+_RECOVERABLE = (
+    "rate_limit",
+    "context_length_exceeded",
+    "filtered",
+    "unreadable",
+    "server_error",
+    "broken_stream",
+    "timeout",
+)
 
 
 class ProviderError(CourseError):
@@ -25,10 +34,10 @@ class ProviderError(CourseError):
     def __init__(self, message: str, code: str | None = None, failure: Failure | None = None) -> None:
         super().__init__(message)
         self.code, self.failure = code, failure or Failure(code or "", message)
-        self.is_of_one_request = code in (*_OF_ONE_REQUEST, "timeout")  # So that an evaluation can go on.
+        self.recoverable = code in _RECOVERABLE
 
 
-def explain(failure: Failure, settings: Settings, request: Json) -> ProviderError:
+def provider_error(failure: Failure, settings: Settings, request: Json) -> ProviderError:
     """The error to raise. It never holds a key, even one that the provider echoed."""
     said, model = settings.redact(failure.said), str(request.get("model", settings.model))
     if settings.provider == "builtin" and failure.code and failure.kind != "unauthorised":
@@ -40,7 +49,7 @@ def explain(failure: Failure, settings: Settings, request: Json) -> ProviderErro
     kind = "bad_request" if failure.kind == "needs_responses" and not is_chat else failure.kind
     if embeddings.is_request(request) and f"{kind}_for_embeddings" in ADVICE:
         kind = f"{kind}_for_embeddings"
-    message = ADVICE[f"{kind}_for_ollama" if failure.window else kind].format(
+    message = (ADVICE | PLATFORM.advice)[f"{kind}_for_ollama" if failure.window else kind].format(
         who="The built-in model" if own_server else urlsplit(url).netloc,
         url=url,
         model=model,

@@ -1,25 +1,27 @@
-"""Send one request, on either API, to an OpenAI-compatible endpoint. The `openai` client streams it, and retries it.
+"""Send one request, on either API, to an OpenAI-compatible endpoint, and retry it while the server is busy.
 
 Each request has a connection of its own, because a pooled one belongs to the event loop that opened it.
 """
 
 import json
 import os
+import random
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 from urllib.parse import urljoin
 
+import anyio
 import httpx2
-import openai
 from socksio import SOCKSError
 
 from course_model import embeddings
 from course_model.api.completions import Json, is_step
+from course_model.download.proxy import proxy_for
 
+from ..platform import PLATFORM
 from ..settings.urls import url_of
 from .diagnosis import Failure, diagnose
 from .repairs import ENDINGS
@@ -29,7 +31,7 @@ LONGEST_WAIT = 60.0
 CONNECT_SECONDS = 15.0
 LOOKUP_SECONDS = 10.0
 
-_HEADERS = ("host", "accept-encoding", "content-type", "content-length", "user-agent")
+USER_AGENT = "agents-from-the-wire-up"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,6 @@ class Endpoint:
     key: str | None = field(repr=False)
     is_local: bool
     seconds: float  # How long to wait for the server's next word.
-    proxy_for: Callable[[str], str | None]
 
 
 class RequestFailed(Exception):
@@ -53,125 +54,99 @@ class RequestFailed(Exception):
 
 async def post(endpoint: Endpoint, body: Json) -> Json:
     """The whole reply. Raises RequestFailed."""
-    async with _sent(endpoint, body, cast_to=httpx2.Response) as response:
-        return _whole(response.text, body)
+    async with _response(endpoint, _url_for(endpoint, body), body) as response:
+        await response.aread()
+    return _whole(response.text, body)
 
 
 async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None]) -> AsyncGenerator[Json, None]:
     """The reply's chunks or events as they arrive. `on_step` hears what the model is doing. Raises RequestFailed."""
-    async with _sent(endpoint, body, cast_to=object, stream=True, stream_cls=_Chunks) as chunks:
-        async for each in chunks:
-            chunk = _parse(json.dumps(each), otherwise="broken_stream")
+    started = finished = False
+    opening = bytearray()  # What came before the first chunk.
+
+    async def pieces(response: httpx2.Response) -> AsyncIterator[bytes]:
+        async for piece in response.aiter_bytes():
+            opening.extend(b"" if started else piece)
+            yield piece
+
+    async with _response(endpoint, _url_for(endpoint, body), body) as response:
+        async for event in _events(pieces(response), response.request):
+            if event.data.startswith("[DONE]"):
+                finished = True
+                break
+            if not event.data.strip():
+                continue
+            chunk = _parse(event.data, otherwise="broken_stream")
             if is_step(chunk):  # It is no part of the reply.
                 on_step(chunk["step"].rstrip(".…"))
                 continue
-            chunks.started = True
-            chunks.finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
+            started = True
+            finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
             yield chunk
             if chunk.get("type") in ENDINGS:
                 return
-    if not chunks.started:  # It may be an error, a web page, or the whole reply.
-        yield _whole(chunks.opening.decode(errors="replace"), body)
-    elif not chunks.finished or "messages" not in body:
+    if not started:  # It may be an error, a web page, or the whole reply.
+        yield _whole(opening.decode(errors="replace"), body)
+    elif not finished or "messages" not in body:
         raise RequestFailed(Failure("broken_stream"))
 
 
 async def native(endpoint: Endpoint, path: str, body: Json | None = None) -> Json:
     """The answer of a server's own API, which lies beside its /v1. With no `body` it is a GET. Raises RequestFailed."""
-    url = urljoin(endpoint.base_url, path.removeprefix("/"))
-    async with _opened(endpoint) as client:
-        if body is None:
-            once: openai.RequestOptions = {"max_retries": 0, "timeout": LOOKUP_SECONDS}
-            response = await client.get(url, cast_to=httpx2.Response, options=once)
-        else:
-            response = await client.post(url, cast_to=httpx2.Response, body=body)
+    async with _response(endpoint, urljoin(endpoint.base_url, path.removeprefix("/")), body) as response:
+        await response.aread()
         if not isinstance(answer := response.json(), dict):
             raise RequestFailed(Failure("bad_reply"))
         return answer
 
 
-class _Chunks(openai.AsyncStream[object]):
-    """The client ends a stream in the same way whether it was whole, cut off, or no stream at all. This notes which."""
-
-    started = finished = False
-    opening = b""  # What came before the first chunk.
-
-    async def _iter_events(self) -> AsyncIterator[Any]:
-        async for event in self._decoder.aiter_bytes(self._pieces()):
-            self.finished |= event.data.startswith("[DONE]")
-            if event.data.strip():
-                yield event
-
-    async def _pieces(self) -> AsyncIterator[bytes]:
-        async for piece in self.response.aiter_bytes():
-            self.opening += b"" if self.started else piece
-            yield piece
+def _url_for(endpoint: Endpoint, body: Json) -> str:
+    other = embeddings.PATH if embeddings.is_request(body) else "/responses"
+    return url_of(endpoint.base_url, "/chat/completions" if "messages" in body else other)
 
 
-class _Http(httpx2.AsyncClient):
-    """Decides what the client may send, and which failures it may retry: only those that can pass by waiting."""
-
-    key: str | None = None
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        # The client adds headers from OPENAI_ORG_ID and its like, which are no business of another provider's.
-        kept = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-        request.headers = httpx2.Headers(kept | ({"authorization": f"Bearer {self.key}"} if self.key else {}))
-        try:
-            response = await super().send(request, **options)
-            if not response.is_success:
-                await response.aread()
-                failure = _failure_in(response)
-                response.headers["x-should-retry"] = "true" if _may_pass(failure) else "false"
-                if failure.retry_after:  # It may have been given in the body, where the client does not look.
-                    response.headers["retry-after"] = str(failure.retry_after)
-            return response
-        except (httpx2.RequestError, SOCKSError) as error:  # It may have been carried out, and charged for.
-            raise openai.APIConnectionError(request=request) from error
-
-
-def is_sent_by_us(client: openai.AsyncOpenAI) -> bool:
-    """Whether this module made the client, for one of its own requests."""
-    return isinstance(client._client, _Http)
+def _events(content: AsyncIterator[bytes], request: httpx2.Request) -> httpx2.EventSource:
+    """The server-sent events in a body, whatever content type its server gave it."""
+    labelled = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=content, request=request)
+    return httpx2.EventSource(labelled, max_event_size=None)
 
 
 @asynccontextmanager
-async def _sent(endpoint: Endpoint, body: Json, **options: Any) -> AsyncIterator[Any]:
-    """What the client returns for the request. Its failures, then or inside the block, become RequestFailed."""
-    path = (
-        "/chat/completions" if "messages" in body else embeddings.PATH if embeddings.is_request(body) else "/responses"
-    )
-    async with _opened(endpoint) as client:
-        yield await client.post(url_of(endpoint.base_url, path), body=body, **options)
+async def _response(endpoint: Endpoint, url: str, body: Json | None) -> AsyncIterator[httpx2.Response]:
+    """A successful response, still unread. Failures, then or inside the block, become RequestFailed.
 
-
-@asynccontextmanager
-async def _opened(endpoint: Endpoint) -> AsyncIterator[openai.AsyncOpenAI]:
-    """A client for the endpoint. Its failures inside the block become RequestFailed."""
+    Only a busy server is asked again. After any other failure the request may have been carried out, and charged for.
+    """
+    method, retries, seconds = ("GET", 0, LOOKUP_SECONDS) if body is None else ("POST", RETRIES, endpoint.seconds)
     try:
-        async with _client(endpoint) as client:
-            yield client
-    except openai.APIStatusError as error:
-        raise RequestFailed(_failure_in(error.response)) from None
-    except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:
-        cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-        raise RequestFailed(Failure(_network_fault(cause))) from None
-    except openai.APIError as error:  # An error in the middle of a stream.
-        raise RequestFailed(diagnose(200, json.dumps({"error": error.body}))) from None
+        async with _client(endpoint, seconds) as client:
+            for attempt in range(retries + 1):
+                async with client.stream(method, url, json=body) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    await response.aread()
+                failure = _failure_in(response)
+                if attempt == retries or not _is_busy(failure):
+                    raise RequestFailed(failure)
+                await anyio.sleep(failure.retry_after or 2**attempt * random.uniform(0.375, 0.5))
+    except (httpx2.RequestError, httpx2.InvalidURL, SOCKSError, ValueError) as error:
+        raise RequestFailed(Failure(_network_fault(error))) from None
 
 
-def _client(endpoint: Endpoint) -> openai.AsyncOpenAI:
+def _client(endpoint: Endpoint, seconds: float) -> httpx2.AsyncClient:
+    headers = {"user-agent": USER_AGENT} | ({"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {})
+    if PLATFORM.is_browser:  # It sees to certificates, and cannot tell connecting from waiting for a slow model.
+        return httpx2.AsyncClient(headers=headers, trust_env=False, timeout=httpx2.Timeout(seconds, connect=None))
     try:
         verify = _certificates(not endpoint.is_local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        proxy = None if endpoint.is_local else endpoint.proxy_for(endpoint.base_url)
-        timeout = httpx2.Timeout(endpoint.seconds, connect=CONNECT_SECONDS)
-        http = _Http(trust_env=False, proxy=proxy, timeout=timeout, verify=verify)
+        proxy = None if endpoint.is_local else proxy_for(endpoint.base_url)
+        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+        return httpx2.AsyncClient(headers=headers, trust_env=False, proxy=proxy, timeout=timeout, verify=verify)
     except (ValueError, httpx2.InvalidURL):  # The proxy's address makes no sense.
         raise RequestFailed(Failure("proxy")) from None
     except OSError:
         raise RequestFailed(Failure("certificate_file")) from None
-    http.key = endpoint.key
-    return openai.AsyncOpenAI(base_url=endpoint.base_url, api_key="unused", http_client=http, max_retries=RETRIES)
 
 
 @cache
@@ -211,12 +186,12 @@ def _failure_in(response: httpx2.Response) -> Failure:
     return diagnose(response.status_code, response.text, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
 
 
-def _may_pass(failure: Failure) -> bool:
+def _is_busy(failure: Failure) -> bool:
     busy = failure.kind == "rate_limit" or failure.status in (502, 503, 529)
     return busy and (failure.retry_after or 0) <= LONGEST_WAIT
 
 
-def _network_fault(error: BaseException | None) -> str:
+def _network_fault(error: BaseException) -> str:
     if isinstance(error, httpx2.ProxyError | SOCKSError):
         return "proxy"
     if isinstance(error, httpx2.ConnectError):

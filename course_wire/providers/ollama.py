@@ -19,7 +19,7 @@ from ..hooks import on_step
 from ..settings import Settings
 from ..window import size_of
 from . import sending
-from .advice import ProviderError, explain
+from .advice import ProviderError, provider_error
 from .diagnosis import Failure
 from .memory import ModelMemory
 
@@ -56,7 +56,7 @@ class LoadedModel:
         """The request, with its reply limited to the room that is left. Raises ProviderError if there is none."""
         room = self.window - await self._tokens_in(request)
         if room <= 0:
-            raise explain(Failure("context_length_exceeded", window=self.window), self.settings, request)
+            raise provider_error(Failure("context_length_exceeded", window=self.window), self.settings, request)
         wanted = next((request[name] for name in _LIMITS if request.get(name)), self.longest_reply)
         limit = wanted if wanted and 0 < wanted < room else room
         return request | {"max_tokens" if "messages" in request else "max_output_tokens": limit}

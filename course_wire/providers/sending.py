@@ -4,13 +4,12 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
 
 from course_model.api.completions import Json
-from course_model.download.proxy import proxy_for
 
 from ..hooks import on_step
 from ..settings import Settings
 from ..settings.urls import is_on_this_computer
 from . import client
-from .advice import explain
+from .advice import provider_error
 
 HOSTED_SECONDS = 180.0
 LOCAL_SECONDS = 3600.0  # A slow laptop, or a classroom's queue, can take many minutes.
@@ -44,7 +43,7 @@ def _endpoint(settings: Settings) -> client.Endpoint:
     url = settings.base_url or ""
     is_local = is_on_this_computer(url)
     seconds = LOCAL_SECONDS if is_local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS
-    return client.Endpoint(url, settings.api_key, is_local, seconds, proxy_for)
+    return client.Endpoint(url, settings.api_key, is_local, seconds)
 
 
 @contextmanager
@@ -52,4 +51,4 @@ def _explained(settings: Settings, body: Json) -> Iterator[None]:
     try:
         yield
     except client.RequestFailed as error:
-        raise explain(error.failure, settings, body) from None
+        raise provider_error(error.failure, settings, body) from None

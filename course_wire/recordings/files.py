@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course_model.api.completions import Json
-from course_model.errors import ModelError
+
+from ..errors import CourseError
 
 VERSION = 1
 
@@ -39,27 +40,27 @@ def key_of(request: Json) -> str:
 
 
 def read(path: Path, remedy: str) -> list[Recording]:
-    """A file's recordings, in order, or none if there is no file. Raises ModelError, which ends with `remedy`."""
+    """A file's recordings, in order, or none if there is no file. Raises CourseError, which ends with `remedy`."""
     try:
         return list(each_in(path, remedy))
     except FileNotFoundError:
         return []
     except OSError as error:
-        raise ModelError(f"{path} cannot be read: {error.strerror}.") from None
+        raise CourseError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def each_in(path: Path, remedy: str) -> Iterator[Recording]:
     """The same, with one line in memory at a time. It also raises OSError."""
     with path.open("rb") as file:
         if file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise ModelError(f"{path} was saved as UTF-16. Save it again as UTF-8.")
+            raise CourseError(f"{path} was saved as UTF-16. Save it again as UTF-8.")
         lines = (line for chunk in file for line in chunk.removeprefix(codecs.BOM_UTF8).splitlines())
         for number, line in enumerate(lines, start=1):
             try:
                 if line.strip():
                     yield _parsed(line, path.stem)
             except ValueError as error:
-                raise ModelError(f"Line {number} of {path} cannot be read: {error}.\n{remedy}") from None
+                raise CourseError(f"Line {number} of {path} cannot be read: {error}.\n{remedy}") from None
 
 
 def _parsed(line: bytes, stem: str) -> Recording:

@@ -1,6 +1,5 @@
 """Recordings: the built-in model's own replies, one JSON Lines file for each lesson, found by the exact request."""
 
-import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -9,13 +8,11 @@ from course_model.api.completions import Json
 
 from ..files import write_atomically
 from ..installation import data_dir
-from ..providers.builtin import as_course_errors
 from . import files
 from .files import Recording as Recording
 from .files import key_of as key_of
 
 FOLDER = data_dir() / "solutions" / "recordings"
-RELEASED = "released.json"
 
 
 @cache
@@ -28,8 +25,7 @@ def _read(folder: Path) -> dict[str, Recording]:
 
 
 def read_file(path: Path) -> list[Recording]:
-    with as_course_errors():
-        return files.read(path, "Restore that file from the course's repository.")
+    return files.read(path, "Restore that file from the course's repository.")
 
 
 def loaded() -> Mapping[str, Recording]:
@@ -45,12 +41,6 @@ def index() -> dict[str, Recording]:
     """Every recording, by key, as the files stand now."""
     _read.cache_clear()
     return dict(loaded())
-
-
-def released() -> dict[str, str]:
-    """The recordings that released notebooks need, which are never replaced or dropped: a digest for each key."""
-    path = FOLDER / RELEASED
-    return dict(json.loads(path.read_bytes())["recordings"]) if path.exists() else {}
 
 
 def save(lesson: str, request: Json, response: Json, provenance: Json) -> Recording:

@@ -5,6 +5,7 @@ from course_model.api.completions import Json
 
 from ..errors import CourseError
 from ..installation import command
+from ..platform import PLATFORM
 from ..secrets.documents import hide_in
 from ..secrets.sources import known_secrets
 from . import lesson_recordings
@@ -22,16 +23,21 @@ class NotRecorded(CourseError):
 
 def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
     """The error for a miss: how to go on, and then what differs from the nearest recording."""
-    problem = None if replay_only else engine_check.engine_problem()
     if replay_only:
-        way_on = f"COURSE_MODE=replay allows recordings only. Unset it, or record with: {command('build --record')}"
+        obstacle = f"COURSE_MODE=replay allows recordings only. Unset it, or record with: {command('build --record')}"
     else:
-        way_on = problem or (
-            f"Your own words need a model. Fetch the built-in one (a {weights.DOWNLOAD_SIZE} download, no key) with:\n"
-            f"    {command('model pull')}\n"
-            "or name another in .env (see docs/models-and-settings.md). The lessons and exercises work without one."
-        )
-    shown = hide_in(matched_fields(request), known_secrets())
-    differs = difference(shown, (each.request for each in lesson_recordings.loaded().values()))
-    message = f"{way_on}\n\nThere is no recording of this request. {differs}"
-    return NotRecorded(message.strip(), can_download=not (replay_only or problem))
+        obstacle = PLATFORM.messages.get("no_model") or engine_check.engine_problem() or ""
+    way_on = obstacle or (
+        f"Your own words need a model. Fetch the built-in one (a {weights.DOWNLOAD_SIZE} download, no key) with:\n"
+        f"    {command('model pull')}\n"
+        "or name another in .env (see docs/models.md). The lessons and exercises work without one."
+    )
+    if not (recorded := [each.request for each in lesson_recordings.loaded().values()]):
+        return NotRecorded(way_on, can_download=not obstacle)
+    update = PLATFORM.messages.get("update") or f"run: {command('update')}"
+    differs = difference(hide_in(matched_fields(request), known_secrets()), recorded)
+    message = (
+        f"{way_on}\nIf this is a lesson's own cell, unchanged, the notebook is from an older edition. To keep your "
+        f"work and get the new one, {update}\n\nThere is no recording of this request. {differs}"
+    )
+    return NotRecorded(message.strip(), can_download=not obstacle)

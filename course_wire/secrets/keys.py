@@ -26,7 +26,7 @@ _PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk
 _SECRET_NAME = re.compile(r"\w*(key|token|secret|password)", re.IGNORECASE)
 
 
-def fault_in(key: str) -> str | None:
+def why_invalid(key: str) -> str | None:
     """Why this cannot be a key, in words that follow its name."""
     if _PLACEHOLDER.search(key):
         return "is still the example's placeholder. Paste your whole key there, or remove the line."

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from course_model import weights
 
 from .. import env_file
+from ..platform import PLATFORM
 from ..secrets import keys
 from ..secrets.hiding import hide_secrets
 from ..text import tidy
@@ -88,11 +89,18 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
     # Someone who asks for the built-in model in so many words gets it, whatever state the file is in.
     problems = () if provider and chosen == "builtin" else file.problems
     settings = replace(settings, env_path=file.path)
+    problems = tuple(map(_in_the_platforms_words, (*problems, *settings.problems)))
     return replace(
         settings,
-        problems=tuple(map(settings.redact, (*problems, *settings.problems))),
+        problems=tuple(map(settings.redact, problems)),
         notes=tuple(map(settings.redact, (*notes, *settings.notes))),
     )
+
+
+def _in_the_platforms_words(problem: str) -> str:
+    for setting, name in PLATFORM.setting_names.items():
+        problem = problem.replace(setting, name)
+    return problem
 
 
 def _with_options(settings: Settings, values: dict[str, str], api: str | None) -> Settings:
@@ -145,7 +153,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     if provider == "custom" and base_url == OPENAI_URL and key_name not in values:
         key_name = "OPENAI_API_KEY"
     key = values.get(key_name, "").removeprefix("Bearer ") or None
-    if key and (fault := keys.fault_in(key)):
+    if key and (fault := keys.why_invalid(key)):
         problems.append(f"{key_name} in {sources[key_name]} {fault}")
     settings = Settings(provider, model, base_url, key, sources[key_name] if key else None)
 

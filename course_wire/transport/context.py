@@ -1,4 +1,4 @@
-"""One request on its way through the tap."""
+"""The state of one request as it passes through the transport."""
 
 import logging
 from dataclasses import dataclass, field, replace
@@ -20,15 +20,15 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class RequestContext:
-    """`body` is as the SDK wrote it, and `exchange` is what X-ray will be told. A conversation sends a `ticket`."""
+    """One request's state. `body` is as the SDK wrote it, and `exchange` is what X-ray will be told."""
 
     body: Json
     configured: Settings | None
     memory: ModelMemory
     exchange: Exchange
-    ticket: TrimReport = field(default_factory=lambda: TrimReport(may_trim=False))
+    report: TrimReport = field(default_factory=lambda: TrimReport(may_trim=False))
     is_in_conversation: bool = False
-    take: CassetteLookup | None = None  # Its place in the cassette that is playing.
+    lookup: CassetteLookup | None = None  # Its place in the active cassette.
 
     @property
     def settings(self) -> Settings:
@@ -54,7 +54,7 @@ class RequestContext:
 
     def tell(self, *notes: str) -> None:
         """Tell the user what is wrong with the reply: in the turn's notes, or with no conversation, in the log."""
-        self.ticket.notes += notes
+        self.report.notes += notes
         reply = self.exchange.message or {}
         is_empty = not (reply.get("content") or reply.get("tool_calls"))  # Then the SDK raises an error of its own.
         if notes and not self.is_in_conversation and not is_empty:
@@ -64,7 +64,7 @@ class RequestContext:
         """The request without the turns that do not fit `window`, or that are beyond this `share` of its history."""
         system, history = _split(request)
         old = []
-        if window and self.ticket.may_trim:
+        if window and self.report.may_trim:
             fixed = [{"content": request.get("instructions")}, *system, *request.get("tools", [])]
             kept = newest_turns(history, min(room_in(window, fixed), int(size_of(history) * share)))
             old = history[: len(history) - len(kept)]
@@ -72,12 +72,12 @@ class RequestContext:
 
     def as_recorded(self, request: Json, left_out: int) -> Json:
         """The request without as many turns, in all, as were `left_out` when its reply was recorded."""
-        more = max(0, left_out - len(split_turns(self.ticket.left_out)))
+        more = max(0, left_out - len(split_turns(self.report.left_out)))
         return self._without(request, [item for turn in split_turns(_split(request)[1])[:more] for item in turn])
 
     def _without(self, request: Json, old: list[Json]) -> Json:
-        self.ticket.left_out += old
-        self.note(left_out=len(split_turns(self.ticket.left_out)))
+        self.report.left_out += old
+        self.note(left_out=len(split_turns(self.report.left_out)))
         if not old:
             return request
         name, gone = "messages" if "messages" in request else "input", set(map(id, old))

@@ -15,22 +15,22 @@ from . import cut_off
 from .context import RequestContext
 
 
-async def ask(trip: RequestContext, endpoint: Settings) -> AsyncGenerator[Json, None]:
+async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Json, None]:
     """The standard reply, or its parts if the request asks for a stream."""
-    identity, may_trim = identity_of(endpoint, trip.exchange.model), trip.ticket.may_trim
-    on_ollama = await _fit_to_ollama(trip, endpoint)
-    used_ids = call_ids([*trip.ticket.left_out, *trip.exchange.messages])
-    tries = Attempts(trip.exchange.request, set(trip.memory.quirks[identity]), used_ids, trip.on_our_server)
-    earlier_changes = trip.exchange.changes
+    identity, may_trim = identity_of(endpoint, context.exchange.model), context.report.may_trim
+    on_ollama = await _fit_to_ollama(context, endpoint)
+    used_ids = call_ids([*context.report.left_out, *context.exchange.messages])
+    tries = Attempts(context.exchange.request, set(context.memory.quirks[identity]), used_ids, context.on_our_server)
+    earlier_changes = context.exchange.changes
     while True:
         changes, repairs = tries.begin()
-        trip.note(request=tries.sent, changes=(*earlier_changes, *changes))
+        context.note(request=tries.sent, changes=(*earlier_changes, *changes))
         try:
             if on_ollama and (limited := await on_ollama.checked(tries.sent)) != tries.sent:
-                trip.note(request=limited)
-                trip.changed(ollama.LIMITED)
-            repairs.most_tokens = trip.exchange.request.get("max_output_tokens")
-            async with aclosing(sending.parts(endpoint, trip.exchange.request)) as parts:
+                context.note(request=limited)
+                context.changed(ollama.LIMITED)
+            repairs.most_tokens = context.exchange.request.get("max_output_tokens")
+            async with aclosing(sending.parts(endpoint, context.exchange.request)) as parts:
                 async for part in parts:
                     for standard in repairs.passing(part):
                         yield standard
@@ -38,8 +38,8 @@ async def ask(trip: RequestContext, endpoint: Settings) -> AsyncGenerator[Json, 
             if any(repairs.passed.values()):
                 raise
             if error.code == "context_length_exceeded" and may_trim:
-                window = error.failure.stated_window or trip.memory.accepted[identity] or WINDOW
-                shorter, may_trim = trip.fitted(tries.request, window, share=0.75), False
+                window = error.failure.stated_window or context.memory.accepted[identity] or WINDOW
+                shorter, may_trim = context.fitted(tries.request, window, share=0.75), False
                 if shorter != tries.request:
                     tries.request = shorter
                     earlier_changes += ("it was refused as too long, and sent again",)
@@ -51,14 +51,14 @@ async def ask(trip: RequestContext, endpoint: Settings) -> AsyncGenerator[Json, 
                 break
 
     reply, warning = tries.with_all_usage(reply), NOTES.get(tries.ignored or "", "")
-    trip.note(response=reply, thinking=repairs.thinking, warning=warning)
-    trip.memory.is_ollama.setdefault(endpoint.base_url or "", endpoint.provider == "ollama")
-    trip.memory.quirks[identity] |= tries.known | repairs.quirks  # Only now do we know that our guesses were right.
-    trip.memory.accepted[identity] = max(trip.memory.accepted[identity], size_of(trip.exchange.messages))
-    trip.memory.note(trip.exchange.model, trip.exchange.message or {})
-    trip.tell(*cut_off.notes_on(trip.exchange.completion), *filter(None, [warning]))
+    context.note(response=reply, thinking=repairs.thinking, warning=warning)
+    context.memory.is_ollama.setdefault(endpoint.base_url or "", endpoint.provider == "ollama")
+    context.memory.quirks[identity] |= tries.known | repairs.quirks  # Only now do we know that our guesses were right.
+    context.memory.accepted[identity] = max(context.memory.accepted[identity], size_of(context.exchange.messages))
+    context.memory.note(context.exchange.model, context.exchange.message or {})
+    context.tell(*cut_off.notes_on(context.exchange.completion), *filter(None, [warning]))
     if repairs.made:
-        trip.note(repairs=tuple(dict.fromkeys(repairs.made)), arrived=tuple(repairs.arrived))
+        context.note(repairs=tuple(dict.fromkeys(repairs.made)), arrived=tuple(repairs.arrived))
     for part in repairs.rest(reply) if tries.request.get("stream") else [reply]:
         yield part
 
@@ -68,13 +68,13 @@ def identity_of(endpoint: Settings, model: str) -> str:
     return f"{endpoint.base_url} {model}"
 
 
-async def _fit_to_ollama(trip: RequestContext, endpoint: Settings) -> ollama.LoadedModel | None:
+async def _fit_to_ollama(context: RequestContext, endpoint: Settings) -> ollama.LoadedModel | None:
     """If Ollama runs the model, load it, and leave out the turns that do not fit the window that it has there."""
-    if not await ollama.is_at(endpoint, trip.memory) or not (
-        loaded := await ollama.load(endpoint, trip.exchange.model)
+    if not await ollama.is_at(endpoint, context.memory) or not (
+        loaded := await ollama.load(endpoint, context.exchange.model)
     ):
         return None
-    trip.memory.windows[identity_of(endpoint, trip.exchange.model)] = loaded.window
+    context.memory.windows[identity_of(endpoint, context.exchange.model)] = loaded.window
     if not endpoint.window or loaded.window < endpoint.window:
-        trip.note(request=trip.fitted(trip.exchange.request, loaded.window), window=loaded.window)
+        context.note(request=context.fitted(context.exchange.request, loaded.window), window=loaded.window)
     return loaded

@@ -1,4 +1,4 @@
-"""The wire tap: the HTTP transport under the SDK. It finds each request a reply, and tells X-ray of both."""
+"""The HTTP transport under the SDK. It finds each request a reply, and tells X-ray of both."""
 
 import json
 from collections.abc import AsyncGenerator
@@ -13,7 +13,6 @@ from course_model.api import responses
 from course_model.api.completions import Json
 
 from .. import request_log, window
-from ..cassettes import playback
 from ..errors import CourseError
 from ..exchanges import replies
 from ..exchanges.exchange import API_PATHS, Exchange
@@ -44,11 +43,11 @@ class Transport(httpx2.AsyncBaseTransport):
         default = {"encoding_format": "float"} if request.url.path.endswith(embeddings.PATH) else {"temperature": 0}
         body |= default | body
         before_request.get()()
-        trip = RequestContext(body, self._settings_now(), self.memory, Exchange(body, None, "scripted", "a script"))
-        if (ticket := window.ticket.get()) and not ticket.is_spent:
-            trip.ticket, trip.is_in_conversation = ticket, True
+        context = RequestContext(body, self._settings_now(), self.memory, Exchange(body, None, "scripted", "a script"))
+        if (report := window.trim_report.get()) and not report.is_spent:
+            context.report, context.is_in_conversation = report, True
         is_by_hand = request.headers.get("user-agent", "").startswith("AsyncOpenAI")  # The SDK has its own name.
-        return await replies.served(_logged(trip) if is_by_hand else cut_off.for_the_sdk(_logged(trip)), body)
+        return await replies.served(_logged(context) if is_by_hand else cut_off.for_the_sdk(_logged(context)), body)
 
     def _settings_now(self) -> Settings | None:
         """A test may set COURSE_MODE=replay after it has connected."""
@@ -57,32 +56,35 @@ class Transport(httpx2.AsyncBaseTransport):
         return self.settings
 
 
-async def _logged(trip: RequestContext) -> AsyncGenerator[Json, None]:
+async def _logged(context: RequestContext) -> AsyncGenerator[Json, None]:
     """The reply, or its parts if the request asks for a stream. However it ends, X-ray and the cassette are told."""
-    asked, stream = trip.body, []
+    asked, stream = context.body, []
     try:
-        async with aclosing(_on_the_api_asked(trip)) as parts:
+        async with aclosing(_on_the_api_asked(context)) as parts:
             async for part in parts:
-                if trip.take and asked.get("stream"):
+                if context.lookup and asked.get("stream"):
                     stream.append(part)
                 yield part
     except BaseException as error:
-        if trip.exchange.response is None:
-            trip.note(error=str(error) or "Stopped before the reply was complete.")
+        if context.exchange.response is None:
+            context.note(error=str(error) or "Stopped before the reply was complete.")
         raise
     finally:
-        if trip.exchange.response and not embeddings.is_request(asked):
-            count_request(_usage_of(trip.exchange))
-        request_log.observe(as_asked(trip.exchange, asked), [trip.configured.api_key] if trip.configured else [])
-        playback.keep(trip.exchange, trip.take, stream)
+        if context.exchange.response and not embeddings.is_request(asked):
+            count_request(_usage_of(context.exchange))
+        request_log.observe(
+            as_asked(context.exchange, asked), [context.configured.api_key] if context.configured else []
+        )
+        if context.lookup:
+            context.lookup.keep(context.exchange, stream)
 
 
-async def _on_the_api_asked(trip: RequestContext) -> AsyncGenerator[Json, None]:
-    asked = trip.body
+async def _on_the_api_asked(context: RequestContext) -> AsyncGenerator[Json, None]:
+    asked = context.body
     source = embedding_steps if embeddings.is_request(asked) else steps
-    async with aclosing(source.replies(trip)) as parts:
+    async with aclosing(source.replies(context)) as parts:
         async for part in parts:
-            if "messages" in asked or "messages" not in trip.body:
+            if "messages" in asked or "messages" not in context.body:
                 yield part
             else:  # It was asked on the Responses API, and answered on the other.
                 response = responses.as_response(part)

@@ -52,7 +52,7 @@ def model(monkeypatch):
         thread.start()
         model.url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         monkeypatch.delenv("COURSE_MODE")
-        monkeypatch.setattr(connect._TAP, "settings", Settings(base_url=model.url))
+        monkeypatch.setattr(connect.TRANSPORT, "settings", Settings(base_url=model.url))
         connect.install()
         yield model
         server.should_exit = True

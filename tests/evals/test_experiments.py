@@ -29,7 +29,7 @@ def live(monkeypatch, capsys):
     """A stand-in for the built-in model, outside replay. It notes what had been printed at each request."""
     connect.install()
     monkeypatch.delenv("COURSE_MODE")
-    monkeypatch.setattr(connect._TAP, "settings", Settings(base_url="unused"))
+    monkeypatch.setattr(connect.TRANSPORT, "settings", Settings(base_url="unused"))
     printed = []
 
     async def post(endpoint, request):

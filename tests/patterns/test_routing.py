@@ -5,7 +5,6 @@ from agents import Agent
 
 from course_lib.patterns.routing.router import RoutedConversation, Router
 from course_lib.patterns.turns import ConversationError
-from course_wire import window
 from course_wire.connection.script_block import scripted
 from course_wire.history import text_of
 
@@ -49,13 +48,13 @@ async def test_requests_do_not_grow(chat):
 @pytest.mark.parametrize("text", [" ", "tide " * 2000])
 async def test_an_empty_or_huge_message_is_refused_before_any_request(chat, text, monkeypatch):
     with scripted(), pytest.raises(ConversationError):
-        monkeypatch.setattr(window, "in_use", lambda: 4096)
+        monkeypatch.setattr("course_lib.patterns.routing.router.window_in_use", lambda: 4096)
         await chat.send(text)
 
 
 async def test_a_model_with_no_known_window_gets_a_long_message_whole(chat, monkeypatch):
     with scripted(TIDES, "At six.") as script:
-        monkeypatch.setattr(window, "in_use", lambda: None)
+        monkeypatch.setattr("course_lib.patterns.routing.router.window_in_use", lambda: None)
         await chat.send("tide " * 2000)
     assert script.requests[-1]["messages"] == [{"role": "user", "content": "tide " * 2000}]
 

@@ -77,7 +77,7 @@ def provider(tmp_path):
             server.answer = lambda body: waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
         def restart():
-            patch.setattr(connecting._TAP, "memory", ModelMemory())
+            patch.setattr(connecting.TRANSPORT, "memory", ModelMemory())
 
         async def sleep(seconds):
             server.waits.append(seconds)

@@ -48,7 +48,7 @@ class Project:
     def start(self, way, api="chat", key=KEY, mode=None):
         """As in a new process."""
         self.patch.setenv("COURSE_MODE", mode or "")
-        self.patch.setattr(connecting._TAP, "settings", None)
+        self.patch.setattr(connecting.TRANSPORT, "settings", None)
         self.patch.setattr(sdk, "_default_openai_client", None)
         self.patch.delenv("OPENAI_DEFAULT_MODEL", raising=False)
         self.patch.setenv("OPENAI_BASE_URL", self.provider.url)

@@ -1,4 +1,4 @@
-"""Embeddings through the tap: who answers, what X-ray shows, and what a cassette keeps."""
+"""Embeddings through the transport: who answers, what X-ray shows, and what a cassette keeps."""
 
 import numpy as np
 import pytest

@@ -14,6 +14,7 @@ from course_lib.patterns import AgentConversation, ConversationError
 from course_lib.testing import cassette, exchanges
 from course_model.api import completions, responses
 from course_wire import window
+from course_wire.connection.connect import window_in_use
 from course_wire.providers.advice import ProviderError
 
 pytestmark = pytest.mark.anyio
@@ -173,7 +174,7 @@ async def test_a_router_knows_the_window_once_ollama_has_been_asked(ollama):
     ollama.context_length = 2048
     conversation = ledger.conversation()
     await conversation.send("Hello")
-    assert window.in_use() == 2048
+    assert window_in_use() == 2048
     with pytest.raises(ConversationError, match="too long"):
         await conversation.send(PAGE * 2)
 

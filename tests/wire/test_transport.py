@@ -245,7 +245,7 @@ async def test_geminis_signature_survives_a_restart(use, server, tmp_path, on_te
     use(base_url=server.url, model="gemini-x")
     server.calls = [SIGNED]
     for text in ("Look it up", "Thanks"):
-        use.patch.setattr(connecting._TAP, "memory", ModelMemory())
+        use.patch.setattr(connecting.TRANSPORT, "memory", ModelMemory())
         store = SqlStore(f"sqlite+aiosqlite:///{tmp_path / 'chats.db'}")
         await AgentConversation(looker(), store=store).send(text, on_text)
         assert (server.seen[-1]["model"], calls_sent(server)) == ("gemini-x", [SIGNED])

@@ -4,9 +4,9 @@ import hashlib
 import json
 import os
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
+from course_lib.paths import next_free
 from course_wire.files import write_atomically
 
 MANIFEST = ".course-grading.json"  # {"version": 1, "files": {"grades.csv": SHA-256, ...}}
@@ -21,7 +21,7 @@ class Output:
         self.kept: list[str] = []
         self._digests: dict[str, str] = {}
         self._written: set[str] = set()
-        self.edited = next(path for number in count(1) if not (path := folder / f"edited-{number}").exists())
+        self.edited = next_free(folder / "edited")
         with suppress(OSError, ValueError, LookupError, TypeError):  # Without it, every file counts as changed.
             manifest = json.loads((folder / MANIFEST).read_bytes())
             self._digests = dict(manifest["files"]) if manifest["version"] == VERSION else {}

@@ -32,7 +32,7 @@ window.Worker = class extends Worker {
     this.addEventListener("error", (event) => this.#fail(event.message ?? "Its script could not be fetched."));
     this.addEventListener("message", ({ data }) => {
       if (data?.courseAsks)
-        this.#start(); // From course_kit/browser/own_model.py, as the last step of starting.
+        this.#start(); // From course_kit/browser/model_form.py, as the last step of starting.
       else if (failureIn(data)) this.#fail(failureIn(data));
     });
   }

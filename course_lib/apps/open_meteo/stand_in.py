@@ -10,6 +10,8 @@ from socketserver import ThreadingTCPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
+from course_wire.platform import PLATFORM
+
 from .client import Service
 
 CREDIT = "Sample data, not real weather"
@@ -34,7 +36,7 @@ class StandIn:
 
     def __init__(self) -> None:
         self._fault: str | None = None
-        self._server = Server(self._answer)
+        self._server = (PLATFORM.http_server or Server)(self._answer)
         self.service = Service(f"{self._server.address}/v1/search", f"{self._server.address}/v1/forecast", CREDIT)
 
     @contextmanager

@@ -36,7 +36,7 @@ from agents import (
 from agents.items import TResponseStreamEvent
 from agents.tool_context import ToolContext
 
-from course_wire.window import ticket
+from course_wire.window import trim_report
 
 from ..turns import Call, Step
 from .responses import add_text as add_text
@@ -144,11 +144,11 @@ async def _first_value(chains: Chains, when: str, agent: str, context: Context, 
     for callback in chains.get(when, ()):
         name = getattr(callback, "__name__", when)
         before = copy.deepcopy(arguments) if when.startswith("before") else None
-        token = ticket.set(None)  # A request that a callback makes is no part of the conversation.
+        token = trim_report.set(None)  # A request that a callback makes is no part of the conversation.
         value = callback(context, *arguments)
         if inspect.isawaitable(value):
             value = await value
-        ticket.reset(token)
+        trim_report.reset(token)
         if not when.endswith("tool") and not isinstance(value, str | ModelResponse | None):
             raise UserError(f"The {when} callback {name} returned {value!r}. Return text, or None to carry on.")
         if value is not None or (before is not None and before != arguments):

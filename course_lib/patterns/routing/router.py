@@ -21,7 +21,7 @@ from agents import (
 )
 from pydantic import BaseModel, create_model
 
-from course_wire import window
+from course_wire.connection.connect import window_in_use
 from course_wire.exchanges.usage import count_run, metered
 from course_wire.text import replace_lone_surrogates
 from course_wire.window import estimate_tokens
@@ -231,5 +231,5 @@ class RoutedConversation:
 
 def _is_too_long(message: str) -> bool:
     """A router reads two messages and its examples, so a message may have a fifth of the window."""
-    tokens = window.in_use()
+    tokens = window_in_use()
     return tokens is not None and estimate_tokens(message) > tokens // 5

@@ -10,7 +10,7 @@ from agents.run_config import CallModelData, CallModelInputFilter, ModelInputDat
 
 from course_wire.history import split_turns
 from course_wire.text import replace_lone_surrogates
-from course_wire.window import TrimReport, newest_turns, notice, room_in, ticket
+from course_wire.window import TrimReport, newest_turns, notice, room_in, trim_report
 
 from ..team import handoffs_of
 from ..turns import ConversationError
@@ -32,7 +32,7 @@ class Sending:
 
     window: Window
     first: CallModelInputFilter | None = None  # The caller's own filter.
-    tickets: list[TrimReport] = field(default_factory=list)
+    reports: list[TrimReport] = field(default_factory=list)
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
         given = self.first(data) if self.first else data.model_data
@@ -45,8 +45,8 @@ class Sending:
             fixed += [{"name": t.name, "description": t.description, "parameters": t.params_json_schema} for t in tools]
             fixed += [{"name": name, "description": to.handoff_description} for name, to in handoffs_of(data.agent)]
             kept = newest_turns(items, room_in(self.window, fixed))
-        self.tickets.append(TrimReport(self.window is not None, list(items[: len(items) - len(kept)])))
-        ticket.set(self.tickets[-1])
+        self.reports.append(TrimReport(self.window is not None, list(items[: len(items) - len(kept)])))
+        trim_report.set(self.reports[-1])
         # One half of a character, in a message or a tool's result, would stop this request and every later one.
         if (text := json.dumps([instructions, kept], ensure_ascii=False, default=str)) != replace_lone_surrogates(text):
             instructions, kept = json.loads(replace_lone_surrogates(text))
@@ -55,16 +55,16 @@ class Sending:
     @property
     def left_out(self) -> int:
         """The most turns that any request went without."""
-        return max((len(split_turns(each.left_out)) for each in self.tickets), default=0)
+        return max((len(split_turns(each.left_out)) for each in self.reports), default=0)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        carried = dict.fromkeys(note for each in self.tickets for note in each.notes)
+        carried = dict.fromkeys(note for each in self.reports for note in each.notes)
         return (notice(self.left_out), *carried) if self.left_out else tuple(carried)
 
     def explained(self, error: ModelBehaviorError | ModelRefusalError, may_quote: bool) -> Exception:
         """The SDK's error, as one that is also fit to show to the user, where its cause is known."""
-        notes = self.tickets[-1].notes if self.tickets else []
+        notes = self.reports[-1].notes if self.reports else []
         told = Refused(error.refusal) if isinstance(error, ModelRefusalError) else Unfinished(error.message)
         if isinstance(error, ModelRefusalError):
             notes = notes or [f"The model refused: {error.refusal}" if may_quote else "The model refused to answer."]

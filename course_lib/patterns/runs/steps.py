@@ -15,7 +15,7 @@ from agents.items import (
 from pydantic_core import to_jsonable_python
 
 from course_wire.history import text_of
-from course_wire.window import ticket
+from course_wire.window import trim_report
 
 from ..callbacks.responses import read_arguments
 from ..turns import Call, Step
@@ -49,7 +49,7 @@ class Observer(RunHooks[Any]):
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         self.usage = context.usage
-        if current := ticket.get():
+        if current := trim_report.get():
             current.is_spent = True  # A request that a tool makes is no part of the conversation.
         for output in response.output:
             if output.type == "message":

@@ -8,7 +8,7 @@ from typing import Any
 from agents import Agent, ModelSettings, RunConfig, RunContextWrapper, Runner, RunResultStreaming, RunState, exceptions
 
 from course_wire.exchanges.usage import count_run, metered
-from course_wire.window import ticket
+from course_wire.window import trim_report
 
 from ..callbacks.chain import watch
 from ..storage.state import State
@@ -141,7 +141,7 @@ async def run(
         observer.handled = True
         return handler(failure)
 
-    outer = ticket.get()
+    outer = trim_report.get()
     config.call_model_input_filter = observer.sending = Sending(options.window, config.call_model_input_filter)
     handlers = {kind: partial(handle, handler) for kind, handler in (options.error_handlers or {}).items()}
     how: dict[str, Any] = {"run_config": config, "max_turns": options.max_turns, "error_handlers": handlers}
@@ -163,7 +163,7 @@ async def run(
         error.args = (f"{error}. If that is the run context, give the conversation its class: variables=YourClass.",)
         raise
     finally:
-        ticket.set(outer)
+        trim_report.set(outer)
         count_run(observer.usage)
 
 

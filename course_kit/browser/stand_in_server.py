@@ -1,4 +1,7 @@
-"""The weather stand-in's server, with no socket: a request to its address is handed to it instead of to `fetch`."""
+"""The weather stand-in's server, with no socket: a request to its address is handed to it instead of to `fetch`.
+
+Lesson 13 has the learner make their own `httpx2` client, so the default transport is wrapped, and none is passed in.
+"""
 
 import asyncio
 from collections.abc import Callable

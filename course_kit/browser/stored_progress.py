@@ -4,7 +4,6 @@ The notebooks' folder will not do: a kernel can reach it only on a site that is 
 """
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,23 +12,18 @@ from urllib.parse import quote, urlsplit
 import pyodide_js
 from pyodide.ffi import create_once_callable, run_sync
 
-from course_lib.exercises.progress_file import Progress
+from course_lib.exercises.progress_file import Progress, update_file
 
-Update = Callable[[Path, dict[str, str]], Progress]
 REFUSED = "This browser would not store your progress. Its storage may be full, or private. Checks still work."
 
 
-def kept(update: Update) -> Update:
-    """`update`, on a copy of the file that is fetched before and stored after, since other notebooks share it."""
-
-    def update_stored(_: Path, changes: dict[str, str]) -> Progress:
-        folder = _folder()
-        was_read = _synchronise(fetch=True)
-        progress = update(folder, changes)
-        is_kept = was_read and (not changes or _synchronise(fetch=False))
-        return progress if is_kept else replace(progress, note=REFUSED)
-
-    return update_stored
+def update(_: Path, changes: dict[str, str]) -> Progress:
+    """Update a copy of the file that is fetched before and stored after, since other notebooks share it."""
+    folder = _folder()
+    was_read = _synchronise(fetch=True)
+    progress = update_file(folder, changes)
+    is_kept = was_read and (not changes or _synchronise(fetch=False))
+    return progress if is_kept else replace(progress, note=REFUSED)
 
 
 @cache
