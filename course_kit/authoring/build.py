@@ -18,7 +18,8 @@ from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import Recording
 from course_wire.recordings.wire_log import read_log
 
-from . import guide, keeping, pictures, reference
+from ..handins.assignments import lesson_named
+from . import guide, pictures, reference
 from .editions import Node, as_text, edition, without_outputs
 from .execution import execute
 from .mistakes import mistakes
@@ -28,28 +29,20 @@ EDITIONS = {"notebooks": False, "solutions": True}  # Each folder, and whether i
 
 
 def build(
-    lessons: Sequence[str] | None = None,
-    *,
-    record: bool = False,
-    fresh: bool = False,
-    check: bool = False,
-    release: bool = False,
+    lessons: Sequence[str] | None = None, *, record: bool = False, fresh: bool = False, check: bool = False
 ) -> None:
     """Build the lessons named (as "02" or "02_history"), or all. Raises CourseError with everything that is wrong.
 
-    `record` first asks the model for the replies that are missing, and `fresh` for all but the released ones.
+    `record` first asks the model for the replies that are missing, and `fresh` for every reply.
     `check` runs and writes nothing, and fails if an edition is out of date.
-    With no lesson named, the generated pages in docs/ are written or checked too, and `release` then adds the
-    recordings to those that are kept for ever.
+    With no lesson named, the generated pages in docs/ are written or checked too, and a build drops the recordings
+    and pictures that no lesson uses.
     """
     root = checkout()
     if root is None:
         raise CourseError("Lessons are built in a clone of the course's repository, and this is an installed copy.")
     if check and (record or fresh):
         raise CourseError("--check changes nothing, so it cannot go with --record or --fresh. Run one, then the other.")
-    if release and (check or lessons):
-        raise CourseError("--release follows a build of every lesson. Leave out --check, and name no lesson.")
-    _fail(keeping.broken_promises())
     full = not lessons
     chosen = _read(_choose(root / "solutions" / "source", lessons or ()), full)
     notes = guide.notes(chosen)  # Made even for one lesson, so that a gap in its header is found at once.
@@ -68,29 +61,19 @@ def build(
             _record(chosen, "fresh" if fresh else "record", logs / "recording")
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             _fail([*filter(None, pool.map(lambda lesson: _replay(lesson, root, logs / lesson.name), chosen))])
-        if full:
-            _drop_unused_pictures(root, diagrams)
-        for name, text in pages.items():
-            write_atomically(root / name, text)
-        if full and (record or fresh or release):
-            used = {row["key"] for lesson in chosen for row in read_log(logs / lesson.name)}
-            _say(f"Recordings dropped because no lesson uses them: {keeping.prune(used)}.")
-        if release:
-            _say(f"Recordings newly promised to released notebooks: {keeping.release()}.")
+        used = {row["key"] for lesson in chosen for row in read_log(logs / lesson.name)}
+    for name, text in pages.items():
+        write_atomically(root / name, text)
+    if full:
+        _drop_unused_pictures(root, diagrams)
+        _say(f"Recordings dropped because no lesson uses them: {_drop_unused_recordings(used)}.")
 
 
 def _choose(folder: Path, wanted: Sequence[str]) -> list[Path]:
-    paths = lesson_paths(folder)
+    paths = {path.stem: path for path in lesson_paths(folder)}
     if not paths:
         raise CourseError(f"There is no lesson in {folder}. A lesson's source is named like 02_history.py.")
-    chosen = set() if wanted else set(paths)
-    for name in wanted:
-        stem = Path(name).stem.zfill(2)
-        matches = [path for path in paths if stem in (path.stem, path.stem[:2], path.stem[3:])]
-        if not matches:
-            raise CourseError(f'There is no lesson "{name}". Choose from: {", ".join(path.stem for path in paths)}.')
-        chosen.update(matches)
-    return sorted(chosen)
+    return sorted({paths[lesson_named(Path(name).stem, list(paths))] for name in wanted or paths})
 
 
 def _read(paths: list[Path], full: bool) -> list[Lesson]:
@@ -169,6 +152,20 @@ def _drop_unused_pictures(root: Path, diagrams: list[str]) -> None:
             path.unlink()
 
 
+def _drop_unused_recordings(used: set[str]) -> int:
+    """Drop the recordings whose keys are not `used`, and second copies of a key. Returns how many went."""
+    first, dropped = lesson_recordings.index(), 0
+    for path in sorted(lesson_recordings.FOLDER.glob("*.jsonl")):
+        before = lesson_recordings.read_file(path)
+        after = [each for each in before if each.key in used and first[each.key].stem == path.stem]
+        dropped += len(before) - len(after)
+        if not after:
+            path.unlink()
+        elif after != before:
+            lesson_recordings.write_file(path, after)
+    return dropped
+
+
 def _stale(lesson: Lesson, root: Path) -> list[str]:
     """Compares everything but the solved edition's outputs, which are nbval's job."""
     problems = []
@@ -198,10 +195,8 @@ def _stale_pages(pages: dict[str, str], root: Path) -> list[str]:
 
 def _orphans(lessons: list[Lesson], root: Path) -> list[str]:
     names, numbers = {lesson.name for lesson in lessons}, {lesson.number for lesson in lessons}
-    released = lesson_recordings.released()
-    needed = {each.stem for key, each in lesson_recordings.index().items() if key in released}
     made = [path for folder in EDITIONS for path in (root / folder).glob("*.ipynb")]
-    made += [path for path in lesson_recordings.FOLDER.glob("*.jsonl") if path.stem not in needed]
+    made += lesson_recordings.FOLDER.glob("*.jsonl")
     left = [f"{path.parent.name}/{path.name}" for path in sorted(made) if path.stem not in names]
     left += [f"checks/lesson_{number}.py" for number in catalogue() if number not in numbers]
     return [f"{name} belongs to no lesson in solutions/source/. Rename or remove it." for name in left]

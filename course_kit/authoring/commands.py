@@ -11,11 +11,10 @@ app = typer.Typer()
 def build(
     lessons: Annotated[list[str] | None, typer.Argument(help="Numbers or names.", show_default="all")] = None,
     record: Annotated[bool, typer.Option("--record", help="Ask the built-in model for missing replies.")] = False,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Ask it again for every unreleased reply.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ask it again for every reply.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if a notebook is stale.")] = False,
-    release: Annotated[bool, typer.Option("--release", help="Then keep today's recordings for ever.")] = False,
 ) -> None:
     """For authors: make solutions/ and notebooks/ from the lessons' sources."""
     from .build import build as build_lessons
 
-    build_lessons(lessons or [], record=record, fresh=fresh, check=check, release=release)
+    build_lessons(lessons or [], record=record, fresh=fresh, check=check)

@@ -86,8 +86,8 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
     if "experiment(" in step.source and len(makers := _makers(requests)) > 1:
         return (
             f"the arms of this experiment were recorded by different models or adapters: {'; '.join(makers)}.\n"
-            "That could explain a difference between them. A released recording stays, so change the requests "
-            "that found the older ones, and record again."
+            "That could explain a difference between them. "
+            f"Record them all again with: {command(f'build --fresh {lesson.number}')}"
         )
     if raised and step.cell.kind == "claim":
         return f"a claim does not hold, so the prose may not be true of the model's reply.\n{said}"

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from course_kit.authoring import build as building
-from course_kit.authoring import execution, guide, keeping, reference
+from course_kit.authoring import execution, guide, reference
 from course_kit.authoring.build import build
 from course_kit.authoring.editions import edition
 from course_kit.authoring.sources import read_lesson
@@ -220,7 +220,7 @@ def test_a_failed_recording_still_shows_the_outputs(root, capsys):
     assert "cell 2: 6 * 7\n    42" in capsys.readouterr().out
 
 
-def test_fresh_lists_changes_and_only_a_full_recording_prunes(root, monkeypatch, capsys):
+def test_fresh_lists_changes_and_only_a_full_build_drops_recordings(root, monkeypatch, capsys):
     def save(question, text):
         request, response = {"messages": [{"content": question}]}, {"choices": [{"message": {"content": text}}]}
         return lesson_recordings.save("00_sample", request, response, {}).key
@@ -236,33 +236,13 @@ def test_fresh_lists_changes_and_only_a_full_recording_prunes(root, monkeypatch,
     write(root, LESSON)
     build(["00"], fresh=True)
     assert '"used"\n    was: before\n    now: after' in capsys.readouterr().out
+    assert lesson_recordings.index().keys() == {used, unused}
+    shutil.copy(root / "recordings" / "00_sample.jsonl", root / "recordings" / "01_copy.jsonl")
     build([])
     assert "| All | 5 | 1 |" in (root / guide.PAGE).read_text(encoding="utf-8")
-    assert lesson_recordings.index().keys() == {used, unused}
-    build([], record=True)
+    assert "no lesson uses them: 3." in capsys.readouterr().out
     assert lesson_recordings.index().keys() == {used}
-
-
-def test_a_released_recording_outlives_its_prompt_and_its_lessons_name(root, monkeypatch):
-    def execute(lesson, mode, log, report=None):
-        log.write_text(json.dumps({"key": used, "outcome": "hit"}), encoding="utf-8")
-        return edition(lesson, solved=True)
-
-    monkeypatch.setattr(building, "execute", execute)
-    write(root, LESSON)
-    used = old = lesson_recordings.save("00_former_name", {"messages": ["old words"]}, {"error": "a"}, {}).key
-    build([], release=True)
-    used = lesson_recordings.save("00_sample", {"messages": ["new words"]}, {"error": "b"}, {}).key
-    build([], record=True)
-    assert lesson_recordings.index().keys() == {old, used}
-    assert building._orphans([read_lesson(write(root, LESSON))], root) == []
-
-    lesson_recordings.save("00_sample", {"messages": ["old words"]}, {"error": "edited"}, {})
-    for options in ({}, {"check": True}):
-        with pytest.raises(CourseError, match=f"missing or changed: 1, such as {old}"):
-            build([], **options)
-    (root / "recordings" / "00_former_name.jsonl").unlink()
-    assert keeping.broken_promises()
+    assert [path.name for path in (root / "recordings").iterdir()] == ["00_sample.jsonl"]
 
 
 def test_checks_that_cannot_be_read_are_named(root):
