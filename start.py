@@ -2,7 +2,7 @@
 
     python3 start.py              open the lessons in JupyterLab   (on Windows: py start.py)
     python3 start.py doctor       or any other `course` command; --help lists them
-    python3 start.py test [ARGS]  run the tests
+    python3 start.py test [ARGS]  run the tests; the first run installs the linters and browser tools too
     python3 start.py wheels       save every package in wheels/; a copy of this folder then installs with no network
 
 This file uses the standard library only, and syntax that an old Python can read, so that it can say what to do.
@@ -27,7 +27,9 @@ WHEELS = ROOT / "wheels"
 CREATING, INSTALLING = "1 creating", "1 installing"
 # The built-in model's engine, the browser tests' driver, and one of the grader's sandboxes. No lesson needs them.
 SPARE = ("xllamacpp", "playwright", "sandlock")
-SHORTER_LOCK = VENV / "requirements-here.txt"  # The lock without those of them that have no wheel for this computer.
+CHOSEN = VENV / "requirements-here.txt"  # The part of the lock that is installed on this computer.
+TOOLS_HEADING = "# Linters, test plugins and browser tools."  # In the lock, what follows is not for learners.
+NEED_TOOLS = ("test", "build")
 ENGINE_CHECK = "from course_model.engine_check import engine_problem; print(engine_problem() or '')"
 
 
@@ -49,10 +51,10 @@ def ask(*args: str) -> str:
     return (done.stdout + done.stderr).decode(errors="replace").strip()
 
 
-def fingerprint() -> str:
+def fingerprint(tools: bool = False) -> str:
     """Changes when the dependencies do, or when the folder moves."""
     files = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
-    return "1 ready " + hashlib.sha256(os.fsencode(ROOT) + files).hexdigest()
+    return "1 ready " + hashlib.sha256(os.fsencode(ROOT) + files).hexdigest() + (" with tools" if tools else "")
 
 
 def venv_works() -> bool:
@@ -108,9 +110,18 @@ def without_wheel(pip: "list[str]", pins: "list[str]") -> "str | None":
     return found.group(1) if found and "Would install" in ask(*trial, "packaging") else None
 
 
+def read_lock(tools: bool) -> "list[str]":
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    return lines if tools else lines[: lines.index(TOOLS_HEADING)]
+
+
+def choose(lock: "list[str]") -> None:
+    CHOSEN.write_text("".join(line + "\n" for line in lock), encoding="utf-8")
+
+
 def lock_arguments() -> "list[str]":
     """A lock is complete, so --no-deps loses nothing. It keeps the course itself from asking for what was left out."""
-    return ["--no-deps", "-r", str(SHORTER_LOCK)] if SHORTER_LOCK.exists() else ["-r", "requirements.txt"]
+    return ["--no-deps", "-r", os.path.relpath(CHOSEN, ROOT)]
 
 
 def leave_out_spares(pip: "list[str]", lock: "list[str]") -> bool:
@@ -119,12 +130,12 @@ def leave_out_spares(pip: "list[str]", lock: "list[str]") -> bool:
     if lacking:
         names = " or ".join(line.split("==")[0] for line in lacking)
         say("There is no wheel of " + names + " for this computer. No lesson needs that, so going on without it.")
-        SHORTER_LOCK.write_text("".join(line + "\n" for line in lock if line not in lacking), encoding="utf-8")
+        choose([line for line in lock if line not in lacking])
     return bool(lacking)
 
 
 def why_not_installed(pip: "list[str]", lock: "list[str]") -> str:
-    if WHEELS.is_dir():
+    if "--no-index" in pip:
         return (
             "The packages could not be installed from " + str(WHEELS) + "; the reason is above. Wheels fit only the "
             "kind of computer, the version of Python and the edition of the course that they were saved for. "
@@ -135,7 +146,7 @@ def why_not_installed(pip: "list[str]", lock: "list[str]") -> str:
     if package:
         return (
             "The package index has no wheel of " + package + " for this computer and this Python, and the lessons "
-            "need it. docs/installing.md lists the systems and Pythons that fit. To change Python, delete .venv, "
+            "need it. docs/learning.md lists the systems and Pythons that fit. To change Python, delete .venv, "
             "and run start.py with a 64-bit Python 3.12, 3.13 or 3.14."
         )
     return (
@@ -144,23 +155,23 @@ def why_not_installed(pip: "list[str]", lock: "list[str]") -> str:
     )
 
 
-def install(repair: bool) -> None:
+def install(repair: bool, tools: bool = False) -> None:
     """With `repair`, every package is put in again, since an interrupted run may have left half of one."""
-    offline = ["--no-index", "--find-links", WHEELS.name] if WHEELS.is_dir() else []
+    offline = ["--no-index", "--find-links", WHEELS.name] if WHEELS.is_dir() and not tools else []
     source = "They come from " + str(WHEELS) if offline else "This needs the internet"
-    say("Installing the course's packages, which happens only once. " + source + ".")
+    what = "the course's packages" + (" and the tools that test it" if tools else "")
+    say("Installing " + what + ", which happens only once. " + source + ".")
     STATE.write_text(INSTALLING, encoding="utf-8")
     again = ["--force-reinstall"] if repair else []
     pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", *offline, *again]
     uv = [PYTHON, "-m", "uv", "pip", "install", "--system-certs", "--python", PYTHON, *offline, *again]
-    lock = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    lock = read_lock(tools)
     uv_pin = next(line for line in lock if line.startswith("uv=="))
     if repair:  # Windows cannot replace a running uv.exe, and pip is about to put that one right.
         uv = uv[:-1] + [
             "--reinstall-package=" + line.split("==")[0] for line in lock if "==" in line and line != uv_pin
         ]
-    if SHORTER_LOCK.exists():
-        SHORTER_LOCK.unlink()
+    choose(lock)
     no_compiling = ["--only-binary=" + name for name in ("uv", *SPARE)]
 
     def with_uv() -> bool:
@@ -173,7 +184,7 @@ def install(repair: bool) -> None:
     if not done:
         sys.exit(why_not_installed(pip, lock))
     link_course()
-    STATE.write_text(fingerprint(), encoding="utf-8")
+    STATE.write_text(fingerprint(tools), encoding="utf-8")
     say(("The course is installed. " + ask(PYTHON, "-c", ENGINE_CHECK)).strip())
 
 
@@ -184,14 +195,14 @@ def link_course() -> None:
             link.write_text(os.path.relpath(ROOT, link.parent) + "\n", encoding="utf-8")
 
 
-def prepare() -> None:
-    """Make or refresh .venv, unless it is ready."""
+def prepare(tools: bool = False) -> None:
+    """Make or refresh .venv, unless it is ready. With `tools`, it gets the whole lock."""
     state = STATE.read_text(encoding="utf-8", errors="replace") if STATE.is_file() else None
     if state == CREATING or not venv_works():
         create_venv()
-        install(repair=False)
-    elif state != fingerprint():
-        install(repair=state == INSTALLING)
+        install(repair=False, tools=tools)
+    elif state not in (fingerprint(tools), fingerprint(True)):
+        install(repair=state == INSTALLING, tools=tools)
 
 
 def save_wheels() -> int:
@@ -200,7 +211,7 @@ def save_wheels() -> int:
         sys.exit(str(WHEELS) + " already exists, and was left alone. Move or delete it, and try again.")
     draft = ROOT / "wheels.partial"
     pip = [PYTHON, "-m", "pip", "wheel", "--disable-pip-version-check", "--wheel-dir", draft.name]
-    if not (run(*pip, *lock_arguments()) and run(*pip, "hatchling", "editables")):  # Those two install the course.
+    if not (run(*pip, *lock_arguments()) and run(*pip, "editables")):  # With hatchling, that installs the course.
         sys.exit("The packages could not be saved; the reason is above. Mend that, and run start.py wheels again.")
     draft.rename(WHEELS)
     say("Saved the packages in " + str(WHEELS) + ". Copy the course's folder, without .venv, .env and my-course.")
@@ -235,7 +246,7 @@ def main(args: "list[str]") -> int:
     # uv leaves compiling to the first import. Where that may not be saved, every kernel compiles the SDK again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     try:
-        prepare()
+        prepare(tools=bool(args) and args[0] in NEED_TOOLS)
         if args == ["wheels"]:
             return save_wheels()
         if args[:1] == ["site"] and args[1:] not in ([], ["--help"]):

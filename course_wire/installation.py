@@ -18,8 +18,13 @@ def checkout() -> Path | None:
 
 
 def data_dir() -> Path:
-    """The folder of notebooks/, solutions/ and docs/. The slim distribution does not have it."""
+    """The folder of notebooks/, solutions/ and docs/."""
     return checkout() or ROOT / DATA
+
+
+def is_slim() -> bool:
+    """Whether this is the slim distribution, which has no lessons."""
+    return not data_dir().is_dir()
 
 
 def command(args: str) -> str:

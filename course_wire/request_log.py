@@ -1,4 +1,4 @@
-"""What has crossed the wire in this process: the log that X-ray reads."""
+"""The log of this process's requests and replies, which X-ray and `capture` read."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

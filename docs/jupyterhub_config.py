@@ -1,4 +1,4 @@
-"""JupyterHub for one class on one Linux computer. docs/classroom.md has the steps.
+"""JupyterHub for one class on one Linux computer. docs/teaching.md has the steps.
 
 Students sign in with their accounts on that computer. Each gets ~/my-course, with a copy of any lesson that it lacks.
 """

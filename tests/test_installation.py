@@ -39,9 +39,9 @@ def outside(cwd):
     return env | {"PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(cwd)}
 
 
-def run(*args, cwd, **variables):
+def run(*args, cwd, input="", **variables):
     env = outside(cwd) | variables
-    done = subprocess.run(args, cwd=cwd, env=env, capture_output=True, encoding="utf-8", errors="replace")
+    done = subprocess.run(args, cwd=cwd, env=env, input=input, capture_output=True, encoding="utf-8", errors="replace")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -86,11 +86,62 @@ def test_an_installed_course_is_whole(install, route):
     said = run(programs / "python", "-c", LEARNER, cwd=home / "my lessons")
     assert "Tokyo" in said and "Hint 1" in said and "async def chat_turn" in said
 
+
+def test_a_project_from_a_git_install_takes_the_slim_distribution_from_that_commit(install):
+    home, clone, programs = install("git")
     run(programs / "course", "new", "project", cwd=home)
     assert files(home / "project") == files(clone / "course_kit" / "project" / "template")
-    origin = f"git+{clone.as_uri()}@" if route == "git" else next(home.parent.glob("*.whl")).as_uri()
-    assert f"@ {origin}" in (home / "project" / "requirements.txt").read_text(encoding="utf-8")
-    run(*UV, "pip", "install", "--python", "venv", "--dry-run", "-r", "project/requirements.txt", cwd=home)
+    assert f"-slim @ git+{clone.as_uri()}@" in (home / "project" / "requirements.txt").read_text(encoding="utf-8")
+    run(*UV, "pip", "install", "--target", "slim", "--no-deps", "-r", "project/requirements.txt", cwd=home)
+    assert files(clone / "course_wire") == files(home / "slim" / "course_wire")
+    assert not (home / "slim" / "course_data").exists()
+
+
+@pytest.fixture(scope="module")
+def project(install):
+    """A new project from a course that was installed from a wheel, and the programs of its own environment."""
+    home, _, programs = install("wheel")
+    folder = home / "help desk"
+    run(programs / "course", "new", folder, cwd=home)
+    run(*UV, "venv", "--python", sys.executable, ".venv", cwd=folder)
+    run(
+        *UV, "pip", "install", "--python", ".venv", "--constraints", "../pins.txt", "-r", "requirements.txt", cwd=folder
+    )
+    return folder, folder / ".venv" / programs.name
+
+
+def test_a_projects_environment_is_slim_and_says_what_it_lacks(project):
+    folder, programs = project
+    installed = {
+        path.name.partition("-")[0].lower() for path in folder.glob(".venv/[Ll]ib/**/site-packages/*.dist-info")
+    }
+    assert {"openai_agents", "pytest"} <= installed and len(installed) <= 65
+    assert not installed & {"ipython", "jupyterlab", "numpy", "xllamacpp"}
+    for command in (["init"], ["chat", "ledger"], ["model", "pull"], ["new", "another"]):
+        done = subprocess.run(
+            [programs / "course", *command], cwd=folder, env=outside(folder), capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 1 and "whole course" in done.stderr and "Traceback" not in done.stderr, command
+
+
+def test_a_project_records_replays_evaluates_and_chats(project, model):
+    folder, programs = project
+    use_stand_in(folder, model)
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (folder / "README.md").read_text(encoding="utf-8"))
+    with (folder / "tests" / "test_agent.py").open("a", encoding="utf-8") as tests:
+        tests.write(example.replace('"Where is Middlemarch?"', """'call find_book {"title": "Emma"}'"""))
+    for mode in ("", "replay"):  # At home, and then in its CI.
+        assert "9 passed" in run(programs / "pytest", cwd=folder, COURSE_MODE=mode)
+    run(programs / "course", "xray", "wire/shelf.jsonl", cwd=folder)
+    assert "Emma is on shelf A3." in (folder / "wire" / "shelf.html").read_text(encoding="utf-8")
+    assert "2/7" in run(programs / "python", "evaluate.py", cwd=folder, COURSE_MODE="")  # The stand-in only echoes.
+    chat = [programs / "course", "chat", "agent:open_conversation", "--xray"]
+    assert "Hello there" in run(*chat, cwd=folder, input="Hello there\n", COURSE_MODE="")
+
+
+def use_stand_in(folder, model):
+    settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
+    (folder / ".env").write_text(settings, encoding="utf-8")
 
 
 @contextmanager
@@ -126,14 +177,9 @@ def sign_in(page, url, token):
 
 
 @pytest.mark.browser
-def test_a_new_project_passes_its_tests_and_is_served_to_two_users(install, model, page):
-    home, _, programs = install("wheel")
-    project, ada, ben = home / "help desk", page, page.context.browser.new_page()
-    run(programs / "course", "new", project, cwd=home)
-    assert " passed" in run(programs / "pytest", cwd=project, COURSE_MODE="")
-
-    settings = f"COURSE_BASE_URL=http://127.0.0.1:{model.server_port}/v1\nCOURSE_MODEL=stand-in\n"
-    (project / ".env").write_text(settings, encoding="utf-8")
+def test_a_project_is_served_to_two_users(project, model, page):
+    (project, programs), ada, ben = project, page, page.context.browser.new_page()
+    use_stand_in(project, model)
     tokens = [run(programs / "python", "sign_in.py", name, cwd=project).strip() for name in ("ada", "ben")]
     options = ["agent:open_conversation", "--user=sign_in:current_user", "--xray", "--port=0"]
     expect.set_options(timeout=60_000)

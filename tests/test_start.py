@@ -29,6 +29,22 @@ def start(tmp_path):
     return module
 
 
+def chosen(start):
+    return {line.split("==")[0] for line in start.CHOSEN.read_text(encoding="utf-8").splitlines()}
+
+
+def test_a_learner_gets_no_linters_or_browser_tools_until_they_run_the_tests(start):
+    tools = {"ruff", "mypy", "import-linter", "playwright", "hypothesis", "pytest-xdist"}
+    start.prepare()
+    assert not tools & chosen(start) and {"-e .", "jupyterlab", "pytest", "uv"} <= chosen(start)
+    start.prepare(tools=True)
+    assert tools <= chosen(start)
+    start.steps = []
+    start.prepare()
+    start.prepare(tools=True)
+    assert not start.steps
+
+
 def test_an_old_python_can_read_it_and_is_told_what_to_do(start):
     ast.parse((ROOT / "start.py").read_text(encoding="utf-8"), feature_version=(3, 5))
     start.OLDEST = (99, 0)
@@ -47,7 +63,7 @@ def test_it_installs_once_and_again_when_the_lock_changes(start, tmp_path):
     assert len(start.steps) == 5
 
 
-@pytest.mark.parametrize(("step", "remedy"), [("-m venv", "-m venv"), ("-r requirements", "--reinstall-package")])
+@pytest.mark.parametrize(("step", "remedy"), [("-m venv", "-m venv"), ("--no-deps -r", "--reinstall-package")])
 def test_an_unfinished_run_is_repaired(start, step, remedy):
     start.failing = step
     with pytest.raises(SystemExit, match="run start.py again"):
@@ -61,7 +77,7 @@ def test_an_unfinished_run_is_repaired(start, step, remedy):
 def test_pip_takes_over_when_uv_fails(start):
     start.failing = "-m uv"
     start.prepare()
-    assert re.fullmatch("-m pip install .* -r requirements.txt", start.steps[-1])
+    assert re.fullmatch("-m pip install .* -r .*requirements-here.txt", start.steps[-1])
 
 
 def test_a_folder_that_is_no_environment_is_not_deleted(start):
@@ -93,7 +109,7 @@ def test_a_folder_of_wheels_takes_the_place_of_the_index(start):
     start.prepare()
     assert "--no-index" not in " ".join(start.steps)
     start.WHEELS.mkdir()
-    start.steps, start.failing = [], "-r requirements"
+    start.steps, start.failing = [], "--no-deps -r"
     with pytest.raises(SystemExit, match="Wheels fit only"):
         start.install(repair=True)
     assert len(start.steps) == 3  # uv itself, the packages by uv, and the packages by pip.
@@ -116,7 +132,7 @@ def test_wheels_get_their_name_only_when_whole_and_are_never_replaced(start, tmp
 def test_compiled_modules_are_kept_whatever_the_shell_says(start, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     seen = []
-    start.prepare, start.save_wheels = lambda: None, lambda: seen.append(dict(start.os.environ))
+    start.prepare, start.save_wheels = lambda tools: None, lambda: seen.append(dict(start.os.environ))
     start.main(["wheels"])
     assert "PYTHONDONTWRITEBYTECODE" not in seen[0]
 
@@ -139,12 +155,10 @@ def index_without(start, *packages):
 @pytest.mark.parametrize("spares", [["xllamacpp"], ["xllamacpp", "playwright"]])
 def test_it_goes_on_without_what_no_lesson_needs(start, capsys, spares):
     index_without(start, *spares)
-    start.prepare()
-    assert start.STATE.read_text(encoding="utf-8") == start.fingerprint()
+    start.prepare(tools=True)
+    assert start.STATE.read_text(encoding="utf-8") == start.fingerprint(tools=True)
     assert "xllamacpp for this computer" in capsys.readouterr().err
-    whole, short = (
-        (start.ROOT / name).read_text(encoding="utf-8") for name in ("requirements.txt", start.SHORTER_LOCK)
-    )
+    whole, short = ((start.ROOT / name).read_text(encoding="utf-8") for name in ("requirements.txt", start.CHOSEN))
     assert {line.split("==")[0] for line in set(whole.splitlines()) - set(short.splitlines())} == set(spares)
     assert "--no-deps" in start.steps[-1]
     (start.ROOT / "wheels.partial").mkdir()
@@ -156,7 +170,7 @@ def test_the_engine_is_tried_again_at_the_next_installation(start):
     start.prepare()
     index_without(start)
     start.install(repair=False)
-    assert start.steps[-1].endswith("-r requirements.txt")
+    assert "xllamacpp" in chosen(start)
 
 
 @pytest.mark.parametrize("package", ["numpy", "uv"])
@@ -171,7 +185,7 @@ def test_a_network_that_is_down_does_not_cost_the_engine(start):
     index_without(start, "xllamacpp", "numpy", "packaging")
     with pytest.raises(SystemExit, match="internet connection"):
         start.prepare()
-    assert not start.SHORTER_LOCK.exists()
+    assert "xllamacpp" in chosen(start)
 
 
 @pytest.mark.parametrize(

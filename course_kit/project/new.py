@@ -1,29 +1,32 @@
 """`course new`: a small project of the learner's own, written from `template/`."""
 
-import json
 import os
 import sys
-from importlib.metadata import distribution
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
+from course_model import engine_check
 from course_wire.errors import CourseError
-from course_wire.installation import checkout, quoted
+from course_wire.installation import quoted
 
-PACKAGE = "agents-from-the-wire-up"
+from . import slim
+
 TEMPLATE = Path(__file__).with_name("template")
-SOURCE_MARK = "COURSE_SOURCE"
+SOURCE_MARK = b"COURSE_SOURCE"  # In the template's requirements.txt.
 
 
 def new(folder: Path, source: str | None = None) -> str:
     """Write the project, or nothing at all, and say what to do next."""
-    folder, url = folder.expanduser(), _as_url(source) if source else installed_from()
-    files = template_files()
-    files["requirements.txt"] = files["requirements.txt"].replace(SOURCE_MARK.encode(), url.encode())
+    folder, files = folder.expanduser(), template_files()
+    if source := source or slim.git_origin():
+        library = slim.requirement(source)
+    else:
+        name, wheel = slim.build_wheel()
+        files[f"wheels/{name}"], library = wheel, f"./wheels/{name}"
+    files["requirements.txt"] = files["requirements.txt"].replace(SOURCE_MARK, library.encode())
     if taken := [name for name in files if os.path.lexists(folder / name)]:
         raise CourseError(f"{folder} already has {', '.join(taken)}, so nothing was written. Name a new folder.")
     _write(folder, files)
+    engine_check.register_python()  # So that the project can run the built-in model, with this course's engine.
     python = quoted(sys.executable)
     lines = [
         f"Wrote a library's help desk in {folder}, for you to make your own. Begin with README.md and agent.py.",
@@ -32,9 +35,9 @@ def new(folder: Path, source: str | None = None) -> str:
         f"    {python} -m pytest",
         f"    {python} -m course_kit serve agent:open_conversation --xray",
     ]
-    if url.startswith(("file:", "git+file:")):
+    if "file:" in library:
         lines.append(
-            f"\nrequirements.txt takes the course from {url}, which only this computer has.\n"
+            "\nrequirements.txt takes the library from a file: address, which only this computer has.\n"
             "Before the project goes to another, or to CI, put the course's git address there."
         )
     return "\n".join(lines)
@@ -45,29 +48,6 @@ def template_files() -> dict[str, bytes]:
     names = sorted(path.relative_to(TEMPLATE) for path in TEMPLATE.rglob("*") if path.is_file())
     wanted = [name for name in names if not any(part.endswith(("_cache", "__pycache__")) for part in name.parts)]
     return {name.as_posix(): (TEMPLATE / name).read_bytes() for name in wanted}
-
-
-def installed_from() -> str:
-    """Where this copy of the course came from, as pip takes it. A bare name would fetch whatever PyPI has under it."""
-    if root := checkout():
-        return root.as_uri()
-    origin = json.loads(distribution(PACKAGE).read_text("direct_url.json") or "{}")  # The installer's note: PEP 610.
-    url = str(origin.get("url", ""))
-    if not url or (url.startswith("file:") and not Path(url2pathname(urlsplit(url).path)).exists()):
-        lost = f"The course was installed from {url}, which has gone" if url else "The course's origin was not noted"
-        raise CourseError(f"{lost}, and the project must install it too. Name its folder, wheel or URL with --from.")
-    if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url
-
-
-def _as_url(source: str) -> str:
-    if "://" not in source and (path := Path(source).expanduser()).exists():
-        return path.resolve().as_uri()
-    is_archive = source.partition("#")[0].endswith((".whl", ".zip", ".tar.gz"))
-    if "://" not in source or len(source.split()) > 1 or not (is_archive or source.startswith(("git+", "file:"))):
-        raise CourseError("--from needs a folder or a wheel that exists, or a URL such as git+https://HOST/course.git")
-    return source
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

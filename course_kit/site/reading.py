@@ -29,10 +29,10 @@ PARTS = {  # Each part of the course, by its first lesson.
     "16": "Going further",
 }
 SHELVES = {  # A page of docs/ that is not named here goes on the last shelf.
-    "For learners": "site installing cheat-sheet glossary models-and-settings providers troubleshooting updating",
-    "For your own project": "your-project testing conversations service ledger reference",
-    "For instructors": "teaching lesson-notes classroom grading authoring",
-    "How it works": "architecture built-in-model tool-adapter benchmarks",
+    "For learners": "learning models cheat-sheet glossary",
+    "For your own project": "your-project conversations service reference",
+    "For instructors": "teaching lesson-notes grading",
+    "For contributors": "authoring architecture benchmarks",
 }
 _TEMPLATES = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape=True, undefined=StrictUndefined)
 

@@ -1,4 +1,4 @@
-"""Which cassette is playing."""
+"""The active cassette: the one whose `with` block the code is in."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ _entered: ContextVar[Cassette | None] = ContextVar("cassette", default=None)
 
 
 def active_cassette() -> Cassette | None:
-    """This task's own, or else the latest: a thread, or a test runner's task, does not inherit the block's context."""
+    """This task's cassette, or else the latest: a thread or a test runner's task does not inherit the context."""
     return _entered.get() if _entered.get() in _open else next(reversed(_open), None)
 
 

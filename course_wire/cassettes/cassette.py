@@ -60,7 +60,7 @@ def _api_of(request: Json) -> str:
 
 
 class Cassette:
-    """One playing of a file. Each reply that it holds is given at most once, and none that this playing added.
+    """A cassette file, open for one block. Each of its replies is given at most once, and none that this block added.
 
     Several may record on one file at once, in any processes. Only one at a time asks the model for the same request,
     and the others then replay its reply, just as they will on the next run.
@@ -68,7 +68,7 @@ class Cassette:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.held: list[Recording] = []  # What the file holds from other playings.
+        self.held: list[Recording] = []  # What the file holds from other blocks.
         self.was_used = False  # Whether a reply has been played or kept.
         self.misses: list[Exception] = []  # For its owner, who decides what a miss means.
         self._unplayed: list[Recording] = []

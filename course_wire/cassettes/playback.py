@@ -1,4 +1,4 @@
-"""What a cassette that is playing means for the course's settings, and for a request that it lacks."""
+"""The rules of replay: which settings a cassette brings with it, and when a request that it lacks is an error."""
 
 from collections.abc import Iterable
 
@@ -28,14 +28,14 @@ def replay_source() -> str | None:
 
 
 async def look_up(
-    cassette: Cassette, request: Json, keys: Iterable[str | None], may_go_on: bool = False
+    cassette: Cassette, request: Json, keys: Iterable[str | None], may_miss: bool = False
 ) -> CassetteLookup:
-    """Put a request to the cassette. Under COURSE_MODE=replay a miss is raised, unless it `may_go_on`."""
-    source = None if may_go_on else replay_source()
+    """Put a request to the cassette. Under COURSE_MODE=replay a miss is raised, unless it `may_miss`."""
+    source = None if may_miss else replay_source()
     lookup = await cassette.look_up(request, keys, may_record=not source)
     if source and not lookup.found:
-        way_on = "COURSE_MODE=replay allows recordings only. Run once without it, and the new replies are recorded."
+        remedy = "COURSE_MODE=replay allows recordings only. Run once without it, and the new replies are recorded."
         place = "" if source == ENVIRONMENT else f" It is set in {source}."
-        cassette.misses.append(NotRecorded(f"{lookup.why_missed()}\n{way_on}{place}"))
+        cassette.misses.append(NotRecorded(f"{lookup.why_missed()}\n{remedy}{place}"))
         raise cassette.misses[-1]
     return lookup

@@ -14,6 +14,7 @@ from course_model import engine_check, weights
 
 from ..cassettes import playback
 from ..errors import CourseError
+from ..installation import is_slim
 from ..platform import PLATFORM
 from ..secrets.logs import hide_secrets_in_logs
 from ..secrets.sources import remember_secrets
@@ -46,7 +47,7 @@ def client() -> AsyncOpenAI:
 
 
 def install() -> None:
-    """Make the transport the SDK's way out."""
+    """Make the SDK's default client the one that uses our transport."""
     _protect_once()
     settings = TRANSPORT.settings or Settings()
     shape = {"model": settings.model, "api": settings.api} | playback.recorded_with(TRANSPORT.settings)
@@ -63,7 +64,7 @@ def is_installed() -> bool:
 
 @contextmanager
 def installed() -> Iterator[None]:
-    """Make the transport the SDK's way out for the length of the block, or for good if `connect()` is called inside it."""
+    """`install()` for the length of the block, or for good if `connect()` is called inside it."""
     with nullcontext() if caller_restores.get() else _DEFAULTS.restored_afterwards():
         install()
         yield
@@ -77,7 +78,7 @@ def protect() -> None:
     keep_providers_current(client())
 
 
-_protect_once = cache(protect)  # A learner may turn the upload of traces on again, and install() then leaves it on.
+_protect_once = cache(protect)  # So that a learner who turns the upload of traces on again can keep it on.
 
 
 def window_in_use() -> int | None:
@@ -107,6 +108,8 @@ def describe(settings: Settings) -> str:
         return f"Every reply comes live from {settings.model}, at {settings.base_url} ({settings.provider}){api}."
     if settings.gguf:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
+    if is_slim():
+        return f"No model is named in .env, so the built-in one answers: {weights.NAME}."
     recordings = f"The lessons' replies come from recordings of {weights.NAME}"
     if settings.mode != "live":
         return f"{recordings}, the built-in model."

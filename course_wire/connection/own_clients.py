@@ -1,9 +1,10 @@
-"""Cassettes and COURSE_MODE=replay for a learner's own client, which has no transport under it."""
+"""Cassettes and COURSE_MODE=replay for a learner's own client, which does not use our transport."""
 
 import json
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -21,12 +22,9 @@ from ..errors import CourseError
 from ..exchanges import replies
 from ..exchanges.exchange import API_PATHS, Exchange
 from ..recordings.misses import NotRecorded
-from ..secrets.keys import in_headers
 from . import sdk_internals
 
-TRANSPORT_URL = (
-    "http://course.invalid/v1/"  # The address of the course's client. Its requests are the transport's to handle.
-)
+TRANSPORT_URL = "http://course.invalid/v1/"  # The base URL of the course's own client. It is never dialled.
 NO_KEY = "no-key-but-a-cassette"
 NO_MODEL = "No model is connected, so nothing can be recorded. Call course_lib.connect(), or set OPENAI_API_KEY."
 NOT_ASYNC = "A cassette cannot record the OpenAI client. Use AsyncOpenAI, or make this request outside the block."
@@ -38,6 +36,7 @@ NO_CASSETTE = (
     "COURSE_MODE=replay is set in {source}, and no cassette takes this request to {path}, so it was not sent.\n"
     "Make it inside `with cassette(...)`, which takes Chat Completions, Responses and Embeddings, or unset COURSE_MODE."
 )
+_SECRET_NAME = re.compile(r"\w*(key|token|secret|password)", re.IGNORECASE)
 
 
 @cache
@@ -81,13 +80,15 @@ async def _handle(client: AsyncOpenAI, request: httpx2.Request, onward: sdk_inte
 
 async def _from_cassette(cassette: Cassette, request: httpx2.Request, send: sdk_internals.Onward) -> httpx2.Response:
     """The recorded reply, or else the provider's, which is recorded once it has ended."""
-    body, keys = json.loads(request.content), in_headers(request.headers)
+    body, keys = json.loads(request.content), _credentials(request.headers)
     lookup = await playback.look_up(cassette, body, keys)
     asked, started = Exchange(lookup.asked, None, "live", str(body.get("model"))), time.monotonic()
 
     if lookup.found:
         request_log.observe(replace(asked, response=lookup.found.response, source="recorded"), keys)
-        response = await replies.served(lookup.in_recorded_pieces(replies.parts_of(lookup.found.response, body)), body)
+        response = await replies.as_http_response(
+            lookup.in_recorded_pieces(replies.parts_of(lookup.found.response, body)), body
+        )
         response.request = request
         return response
 
@@ -99,10 +100,16 @@ async def _from_cassette(cassette: Cassette, request: httpx2.Request, send: sdk_
         lookup.keep(exchange, stream)
 
     try:
-        return await replies.overheard(await send(), body, ended)
+        return await replies.observed(await send(), body, ended)
     except BaseException:
         lookup.release()
         raise
+
+
+def _credentials(headers: Mapping[str, str]) -> list[str]:
+    """The credentials among a request's headers."""
+    names = [name for name in headers if _SECRET_NAME.search(name) or "authorization" in name.lower()]
+    return [headers[name].rpartition(" ")[2] for name in names]
 
 
 def _before_blocking(client: OpenAI, request: httpx2.Request) -> None:

@@ -43,7 +43,7 @@ async def parts_of(reply: Json, request: Json) -> AsyncGenerator[Json, None]:
         yield part
 
 
-async def served(parts: AsyncGenerator[Json, None], request: Json) -> httpx2.Response:
+async def as_http_response(parts: AsyncGenerator[Json, None], request: Json) -> httpx2.Response:
     """The HTTP response that carries these parts. A failure before the first is raised here, not under status 200."""
     first = await anext(parts)
     if request.get("stream"):
@@ -52,14 +52,14 @@ async def served(parts: AsyncGenerator[Json, None], request: Json) -> httpx2.Res
     return httpx2.Response(200, text=json.dumps(first), headers={"content-type": "application/json"})
 
 
-async def overheard(response: httpx2.Response, request: Json, tell: Tell) -> httpx2.Response:
+async def observed(response: httpx2.Response, request: Json, tell: Tell) -> httpx2.Response:
     """The same response, and a stream is not held up.
 
     At its end, `tell` is given the reply, if that was whole, and the chunks or events that it came in.
     """
     if request.get("stream") and response.is_success:
         headers = [each for each in response.headers.items() if each[0] not in ("content-encoding", "content-length")]
-        stream = _Overheard(response, tell)
+        stream = _ObservedStream(response, tell)
         return httpx2.Response(response.status_code, headers=headers, stream=stream, request=response.request)
     body = await response.aread()
     tell(*_whole_reply(body if response.is_success else b"", is_stream=False))
@@ -103,7 +103,7 @@ class _Events(httpx2.AsyncByteStream):
         await self.rest.aclose()
 
 
-class _Overheard(httpx2.AsyncByteStream):
+class _ObservedStream(httpx2.AsyncByteStream):
     def __init__(self, response: httpx2.Response, tell: Tell) -> None:
         self._response, self._tell, self._heard = response, tell, bytearray()
 

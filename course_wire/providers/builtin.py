@@ -1,4 +1,4 @@
-"""The course's side of the built-in model: its server's address, its download, and its errors in the course's words."""
+"""The built-in model as a provider: its server's address, its download, and its errors as `CourseError`."""
 
 import re
 from collections.abc import Callable, Iterator

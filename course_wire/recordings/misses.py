@@ -4,7 +4,7 @@ from course_model import engine_check, weights
 from course_model.api.completions import Json
 
 from ..errors import CourseError
-from ..installation import command
+from ..installation import command, is_slim
 from ..platform import PLATFORM
 from ..secrets.documents import hide_in
 from ..secrets.sources import known_secrets
@@ -23,21 +23,24 @@ class NotRecorded(CourseError):
 
 def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
     """The error for a miss: how to go on, and then what differs from the nearest recording."""
+    if is_slim():
+        fetch = "Name one in .env, or fetch the built-in one: run `python3 start.py model pull` in the course's folder."
+        record = "COURSE_MODE=replay allows recordings only. Make this request inside `with cassette(...)`."
+        return NotRecorded(record if replay_only else f"There is no model to ask. {fetch}")
     if replay_only:
         obstacle = f"COURSE_MODE=replay allows recordings only. Unset it, or record with: {command('build --record')}"
     else:
         obstacle = PLATFORM.messages.get("no_model") or engine_check.engine_problem() or ""
-    way_on = obstacle or (
+    remedy = obstacle or (
         f"Your own words need a model. Fetch the built-in one (a {weights.DOWNLOAD_SIZE} download, no key) with:\n"
         f"    {command('model pull')}\n"
         "or name another in .env (see docs/models.md). The lessons and exercises work without one."
     )
-    if not (recorded := [each.request for each in lesson_recordings.loaded().values()]):
-        return NotRecorded(way_on, can_download=not obstacle)
+    recorded = (each.request for each in lesson_recordings.loaded().values())
     update = PLATFORM.messages.get("update") or f"run: {command('update')}"
     differs = difference(hide_in(matched_fields(request), known_secrets()), recorded)
     message = (
-        f"{way_on}\nIf this is a lesson's own cell, unchanged, the notebook is from an older edition. To keep your "
+        f"{remedy}\nIf this is a lesson's own cell, unchanged, the notebook is from an older edition. To keep your "
         f"work and get the new one, {update}\n\nThere is no recording of this request. {differs}"
     )
     return NotRecorded(message.strip(), can_download=not obstacle)

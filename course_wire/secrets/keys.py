@@ -1,8 +1,5 @@
 """What providers' keys look like."""
 
-import re
-from collections.abc import Mapping
-
 SHAPES = {
     "Anthropic": r"sk-ant-[\w-]{20,}",
     "OpenRouter": r"sk-or-[\w-]{20,}",
@@ -22,25 +19,7 @@ SHAPES = {
 }
 SHORTEST = 7  # Anything shorter is a dummy such as "ollama", and hiding it would mangle ordinary words.
 
-_PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk-)?x{3,}$|^change.?me$", re.IGNORECASE)
-_SECRET_NAME = re.compile(r"\w*(key|token|secret|password)", re.IGNORECASE)
-
-
-def why_invalid(key: str) -> str | None:
-    """Why this cannot be a key, in words that follow its name."""
-    if _PLACEHOLDER.search(key):
-        return "is still the example's placeholder. Paste your whole key there, or remove the line."
-    if not re.fullmatch(r"[!#-&(-\[\]-~]+", key):  # Printable ASCII, but no space, quote or backslash.
-        return "holds a space, a quote or another character that no key has. Copy the key again."
-    return None
-
 
 def tail_of(key: str | None) -> str | None:
     """The key's last four characters, which are enough to recognise it."""
     return key[-4:] if key and len(key) >= SHORTEST else None
-
-
-def in_headers(headers: Mapping[str, str]) -> list[str]:
-    """The credentials among a request's headers."""
-    names = [name for name in headers if _SECRET_NAME.search(name) or "authorization" in name.lower()]
-    return [headers[name].rpartition(" ")[2] for name in names]

@@ -14,7 +14,6 @@ from course_model import weights
 
 from .. import env_file
 from ..platform import PLATFORM
-from ..secrets import keys
 from ..secrets.hiding import hide_secrets
 from ..text import tidy
 from . import urls
@@ -25,6 +24,7 @@ APIS = {"chat": "chat", "chat_completions": "chat", "responses": "responses"}
 OPENAI_URL = "https://api.openai.com/v1"
 OLLAMA_URL = "http://localhost:11434/v1"
 OLLAMA_MODEL = "qwen3:4b-instruct"  # It is trained to call tools, and does not think at length first.
+_PLACEHOLDER = re.compile(r"your.*(key|here)|key.?here|^<.*>$|\.\.\.|\u2026|^(sk-)?x{3,}$|^change.?me$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     if provider == "custom" and base_url == OPENAI_URL and key_name not in values:
         key_name = "OPENAI_API_KEY"
     key = values.get(key_name, "").removeprefix("Bearer ") or None
-    if key and (fault := keys.why_invalid(key)):
+    if key and (fault := _why_no_key(key)):
         problems.append(f"{key_name} in {sources[key_name]} {fault}")
     settings = Settings(provider, model, base_url, key, sources[key_name] if key else None)
 
@@ -174,6 +174,15 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
             note = "OPENAI_API_KEY goes to OpenAI alone. If this service needs a key, set COURSE_API_KEY."
             settings = replace(settings, notes=(note,))
     return replace(settings, problems=(*problems, *settings.problems))
+
+
+def _why_no_key(key: str) -> str | None:
+    """Why this cannot be a key, in words that follow its name."""
+    if _PLACEHOLDER.search(key):
+        return "is still the example's placeholder. Paste your whole key there, or remove the line."
+    if not re.fullmatch(r"[!#-&(-\[\]-~]+", key):  # Printable ASCII, but no space, quote or backslash.
+        return "holds a space, a quote or another character that no key has. Copy the key again."
+    return None
 
 
 def _builtin(settings: Settings, folder: Path) -> Settings:

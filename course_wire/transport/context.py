@@ -48,11 +48,11 @@ class RequestContext:
     def note(self, **facts: Any) -> None:
         self.exchange = replace(self.exchange, **facts)
 
-    def changed(self, *changes: str) -> None:
+    def note_change(self, *changes: str) -> None:
         """Tell X-ray how the request that is sent differs from the one that was written."""
         self.note(changes=(*self.exchange.changes, *changes))
 
-    def tell(self, *notes: str) -> None:
+    def warn(self, *notes: str) -> None:
         """Tell the user what is wrong with the reply: in the turn's notes, or with no conversation, in the log."""
         self.report.notes += notes
         reply = self.exchange.message or {}
@@ -60,7 +60,7 @@ class RequestContext:
         if notes and not self.is_in_conversation and not is_empty:
             log.warning(" ".join(notes))
 
-    def fitted(self, request: Json, window: int | None, share: float = 1) -> Json:
+    def trimmed(self, request: Json, window: int | None, share: float = 1) -> Json:
         """The request without the turns that do not fit `window`, or that are beyond this `share` of its history."""
         system, history = _split(request)
         old = []

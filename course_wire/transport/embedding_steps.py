@@ -95,5 +95,5 @@ async def _in_batches(context: RequestContext) -> Json:
         done += len(batch)
     context.memory.is_ollama[settings.base_url or ""] = is_ollama
     if len(answers) > 1:
-        context.changed(f"it was sent in {len(answers)} batches, since a service takes only so many texts at once")
+        context.note_change(f"it was sent in {len(answers)} batches, since a service takes only so many texts at once")
     return batches.joined(answers)

@@ -17,7 +17,7 @@ from .context import RequestContext
 
 async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Json, None]:
     """The standard reply, or its parts if the request asks for a stream."""
-    identity, may_trim = identity_of(endpoint, context.exchange.model), context.report.may_trim
+    identity, may_trim = memory_key(endpoint, context.exchange.model), context.report.may_trim
     on_ollama = await _fit_to_ollama(context, endpoint)
     used_ids = call_ids([*context.report.left_out, *context.exchange.messages])
     tries = Attempts(context.exchange.request, set(context.memory.quirks[identity]), used_ids, context.on_our_server)
@@ -28,7 +28,7 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
         try:
             if on_ollama and (limited := await on_ollama.checked(tries.sent)) != tries.sent:
                 context.note(request=limited)
-                context.changed(ollama.LIMITED)
+                context.note_change(ollama.LIMITED)
             repairs.most_tokens = context.exchange.request.get("max_output_tokens")
             async with aclosing(sending.parts(endpoint, context.exchange.request)) as parts:
                 async for part in parts:
@@ -39,7 +39,7 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
                 raise
             if error.code == "context_length_exceeded" and may_trim:
                 window = error.failure.stated_window or context.memory.accepted[identity] or WINDOW
-                shorter, may_trim = context.fitted(tries.request, window, share=0.75), False
+                shorter, may_trim = context.trimmed(tries.request, window, share=0.75), False
                 if shorter != tries.request:
                     tries.request = shorter
                     earlier_changes += ("it was refused as too long, and sent again",)
@@ -56,14 +56,14 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
     context.memory.quirks[identity] |= tries.known | repairs.quirks  # Only now do we know that our guesses were right.
     context.memory.accepted[identity] = max(context.memory.accepted[identity], size_of(context.exchange.messages))
     context.memory.note(context.exchange.model, context.exchange.message or {})
-    context.tell(*cut_off.notes_on(context.exchange.completion), *filter(None, [warning]))
+    context.warn(*cut_off.notes_on(context.exchange.completion), *filter(None, [warning]))
     if repairs.made:
         context.note(repairs=tuple(dict.fromkeys(repairs.made)), arrived=tuple(repairs.arrived))
     for part in repairs.rest(reply) if tries.request.get("stream") else [reply]:
         yield part
 
 
-def identity_of(endpoint: Settings, model: str) -> str:
+def memory_key(endpoint: Settings, model: str) -> str:
     """The key under which what is learnt of a model is remembered."""
     return f"{endpoint.base_url} {model}"
 
@@ -74,7 +74,7 @@ async def _fit_to_ollama(context: RequestContext, endpoint: Settings) -> ollama.
         loaded := await ollama.load(endpoint, context.exchange.model)
     ):
         return None
-    context.memory.windows[identity_of(endpoint, context.exchange.model)] = loaded.window
+    context.memory.windows[memory_key(endpoint, context.exchange.model)] = loaded.window
     if not endpoint.window or loaded.window < endpoint.window:
-        context.note(request=context.fitted(context.exchange.request, loaded.window), window=loaded.window)
+        context.note(request=context.trimmed(context.exchange.request, loaded.window), window=loaded.window)
     return loaded

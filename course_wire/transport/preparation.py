@@ -23,12 +23,12 @@ async def fit_to_model(context: RequestContext) -> None:
     if is_ours and "messages" not in body:
         with builtin.as_course_errors():
             body = responses.as_chat(body)
-        context.changed("it was translated to Chat Completions to be answered, and the reply translated back")
+        context.note_change("it was translated to Chat Completions to be answered, and the reply translated back")
     if (most := body.pop("builtin_max_tokens", None)) and is_ours:
         body.setdefault("max_tokens", most)
     if not is_ours:
         body.pop("tool_mode", None)  # The tool adapter's setting means nothing elsewhere.
-    context.body = context.fitted(body, window_of(context.configured))
+    context.body = context.trimmed(body, window_of(context.configured))
     context.note(request=context.body)
 
 
@@ -44,7 +44,7 @@ def window_in_use(settings: Settings | None, memory: ModelMemory) -> int | None:
     """As `window_of`, but no larger than what Ollama reported at the last request. It asks nobody."""
     if settings is None or wants_recordings.get():
         return window_of(settings)
-    reported = memory.windows.get(live.identity_of(settings, settings.model))
+    reported = memory.windows.get(live.memory_key(settings, settings.model))
     return min(filter(None, [window_of(settings), reported]), default=None)
 
 
@@ -53,11 +53,11 @@ async def word_for_provider(context: RequestContext) -> None:
     settings, named = context.settings, context.body.get("model", PLACEHOLDER)
     model = weights.NAME if context.is_for_builtin else settings.model if named.startswith(PLACEHOLDER) else named
     if model != named and not named.startswith(PLACEHOLDER):
-        context.changed(f'model="{named}" was not used, since the built-in model answers')
+        context.note_change(f'model="{named}" was not used, since the built-in model answers')
     request = context.memory.restore(context.body | {"model": model})
     if not context.is_for_builtin and (joined := quirks.one_system_message(request)) != request:
         request = joined
-        context.changed("the system messages were joined, since some models heed or allow only one")
+        context.note_change("the system messages were joined, since some models heed or allow only one")
     if not context.on_our_server and settings.provider == "openai":
         # What the SDK would have done, had it seen the model's real name and address.
         if effort := getattr(get_default_model_settings(model).reasoning, "effort", None):

@@ -41,14 +41,14 @@ async def replies(context: RequestContext) -> AsyncGenerator[Json, None]:
 
 
 async def play_cassette(context: RequestContext) -> Json | None:
-    """A cassette holds requests as the SDK wrote them, which is the same whichever provider is set up."""
+    """The active cassette's reply. It holds requests as the SDK wrote them, so the provider makes no difference."""
     if active_script.get() or not (cassette := active.active_cassette()):
         return None
     request, settings = dict(context.body), context.configured or Settings()
     if request.get("model", "").startswith(PLACEHOLDER):
         del request["model"]
     context.note(source="recorded", model=cassette.path.name)
-    context.lookup = await playback.look_up(cassette, request, [settings.api_key], may_go_on=wants_recordings.get())
+    context.lookup = await playback.look_up(cassette, request, [settings.api_key], may_miss=wants_recordings.get())
     if not (found := context.lookup.found):
         context.lookup.facts["api"] = settings.api
         return None
@@ -58,7 +58,7 @@ async def play_cassette(context: RequestContext) -> Json | None:
     )
     if "choices" in found.response:
         context.memory.note(model, found.response["choices"][0]["message"])  # The next request may go to the provider.
-    return _played(found, context, is_a_lessons=False)
+    return _played(found, context, is_from_a_lesson=False)
 
 
 async def play_script(context: RequestContext) -> Json | None:
@@ -69,6 +69,7 @@ async def play_script(context: RequestContext) -> Json | None:
 
 
 async def replay(context: RequestContext) -> Json | None:
+    """The reply in a lesson's recordings, if the request is for the built-in model."""
     key = key_of(context.body)
     if not context.is_for_builtin or (found := lesson_recordings.find(key)) is None:
         return None
@@ -102,14 +103,14 @@ async def record(context: RequestContext) -> Json | None:
 STEPS = (play_cassette, fit_to_model, play_script, word_for_provider, replay, record)
 
 
-def _played(recording: Recording, context: RequestContext, is_a_lessons: bool = True) -> Json:
+def _played(recording: Recording, context: RequestContext, is_from_a_lesson: bool = True) -> Json:
     facts = recording.provenance
     context.note(source="recorded", seconds=facts.get("seconds", 0), thinking=facts.get("thinking", ""))
     if recording.response.get("error"):
         raise ProviderError(recording.response["error"])
     context.note(response=recording.response)
-    if context.is_in_conversation or not is_a_lessons:  # A lesson's own text says what became of its replies.
-        context.tell(*cut_off.notes_on(context.exchange.completion))
+    if context.is_in_conversation or not is_from_a_lesson:  # A lesson's own text says what became of its replies.
+        context.warn(*cut_off.notes_on(context.exchange.completion))
     return recording.response
 
 

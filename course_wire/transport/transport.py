@@ -28,7 +28,7 @@ from .context import RequestContext
 
 @dataclass
 class Transport(httpx2.AsyncBaseTransport):
-    """Holds no connection, so it works on any event loop. With no settings, only a script can answer."""
+    """An httpx2 transport that holds no connection, so any event loop can use it. With no settings, scripts answer."""
 
     settings: Settings | None = None
     memory: ModelMemory = field(default_factory=ModelMemory)
@@ -47,7 +47,9 @@ class Transport(httpx2.AsyncBaseTransport):
         if (report := window.trim_report.get()) and not report.is_spent:
             context.report, context.is_in_conversation = report, True
         is_by_hand = request.headers.get("user-agent", "").startswith("AsyncOpenAI")  # The SDK has its own name.
-        return await replies.served(_logged(context) if is_by_hand else cut_off.for_the_sdk(_logged(context)), body)
+        return await replies.as_http_response(
+            _logged(context) if is_by_hand else cut_off.for_the_sdk(_logged(context)), body
+        )
 
     def _settings_now(self) -> Settings | None:
         """A test may set COURSE_MODE=replay after it has connected."""
@@ -72,9 +74,8 @@ async def _logged(context: RequestContext) -> AsyncGenerator[Json, None]:
     finally:
         if context.exchange.response and not embeddings.is_request(asked):
             count_request(_usage_of(context.exchange))
-        request_log.observe(
-            as_asked(context.exchange, asked), [context.configured.api_key] if context.configured else []
-        )
+        keys = [context.configured.api_key] if context.configured else []
+        request_log.observe(as_asked(context.exchange, asked), keys)
         if context.lookup:
             context.lookup.keep(context.exchange, stream)
 

@@ -622,7 +622,7 @@ assert run.returncode == 1 and "1 failed, 1 passed" in run.stdout and "assert []
 #
 # Where the course is installed, `@pytest.mark.cassette("wire/cancel.jsonl")` above a test gives it a cassette, and
 # `course xray wire/cancel.jsonl` turns that file into a page of X-rays. Neither kind of test needs a key, so both suit
-# **continuous integration**, a service that runs your tests whenever you push a change. The course's `docs/testing.md`
+# **continuous integration**, a service that runs your tests whenever you push a change. The course's `docs/your-project.md`
 # shows how.
 #
 # ### Challenge (optional): eight broken desks

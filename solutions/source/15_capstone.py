@@ -27,7 +27,7 @@
 # - turn a brief into a design, deciding what is left to the model and what is guaranteed by code;
 # - build a support assistant in seven milestones, and chat with it;
 # - find the same ideas, under other names, in four other frameworks;
-# - connect a model without `setup()`, and start a project of your own.
+# - start a project of your own, with our library or with the SDK alone.
 #
 # About 90 minutes, in two sittings of 45, without the optional challenge. This time you write most of the code.
 
@@ -656,73 +656,9 @@ def hide_addresses(root, router, orders):
 #
 # ## Taking it with you
 #
-# There are two ways to leave: with nothing of the course but some copied files, or with its library and its tools.
-#
-# ### Without the course
-#
-# Nothing in `course_lib/patterns` imports the rest of the course, and the finished examples in `course_lib/apps` import
-# only the patterns. `copy_out("my-project")` puts both into a package called `assistant`, for you to change as you please.
-# It refuses to overwrite one that is already there. Put the course's `LICENSE` file beside the copy.
-
-# %%
-import shutil
-from importlib.resources import files
-from pathlib import Path
-
-
-def copy_out(project):
-    package = Path(project) / "assistant"
-    package.mkdir(parents=True)
-    (package / "__init__.py").touch()
-    for name in ("patterns", "apps"):
-        shutil.copytree(files("course_lib") / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
-
-
-# %% [markdown]
-# In that project's own environment, install what the patterns need. (The web service in `apps` also needs `fastapi`,
-# `fastapi-offline`, `limits` and `uvicorn`, and PostgreSQL needs `asyncpg`. The ledger needs `dateparser`, `babel`,
-# `number-parser` and `kanjize`.)
-#
-# ```sh
-# pip install openai-agents jsonschema markdown-it-py psutil "sqlalchemy[asyncio]"
-# ```
-#
-# What stays behind is `setup()`, which has been making three choices for you. Left to itself, the SDK calls OpenAI; it
-# uses the Responses API, which many other servers lack; and it uploads your traces to OpenAI. In plain SDK code, each
-# choice is one line. Save this as `main.py`, and set the three environment variables that it reads. For Ollama they
-# would be `http://localhost:11434/v1`, any word as the key, and a name such as `qwen3:4b-instruct`.
-#
-# ```python
-# import asyncio
-# import os
-#
-# from agents import Agent, OpenAIChatCompletionsModel, set_tracing_disabled
-# from openai import AsyncOpenAI
-#
-# from assistant.patterns import AgentConversation, SqlStore
-#
-# client = AsyncOpenAI(base_url=os.environ["MODEL_URL"], api_key=os.environ["MODEL_KEY"])  # Who answers.
-# model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
-# set_tracing_disabled(True)  # No upload.
-#
-#
-# async def main():
-#     store = SqlStore("sqlite+aiosqlite:///chats.db")
-#     conversation = AgentConversation(Agent(name="Shop", model=model), store=store, id="ada")
-#     turn = await conversation.send("Hello")
-#     print(turn.reply, "Items in the history:", len(conversation.history))
-#
-#
-# asyncio.run(main())
-# ```
-#
-# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`, and a router too, with
-# `router.agent.model = model`. One that has none goes to OpenAI.
-#
 # ### A project of your own
 #
-# If you would miss X-ray, scripted replies and cassettes, keep the library. In a terminal, in the folder that holds
-# `start.py`, this writes a small project that depends on it. (On Windows, write `py` for `python3`.)
+# In a terminal, in the folder that holds `start.py`, this writes a small project. (On Windows, write `py` for `python3`.)
 #
 # ```sh
 # python3 start.py new ../help-desk
@@ -737,7 +673,9 @@ def copy_out(project):
 # | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with a baseline | [09](09_structured_instructions.ipynb) |
 # | `sign_in.py` | The dependency that says who the user is | [14](14_deploy.ipynb) |
 #
-# Its README shows how to install it. After that, from its folder:
+# The project does not install this course. It depends on a **slim distribution**, a second package of the same code with
+# no Jupyter, no lessons and no model engine. Conversations, X-ray, scripted replies, cassettes and the web service all
+# come with you. The project's README shows how to install it. After that, from its folder:
 #
 # ```sh
 # pytest
@@ -745,8 +683,43 @@ def copy_out(project):
 # course serve agent:open_conversation --xray
 # ```
 #
-# Those commands read the project's own `.env`, so it needs no `setup()`. Now write your own brief, and replace the help
-# desk one tool at a time, keeping the tests passing as you go.
+# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they use the built-in
+# one, provided that you have fetched it with this course. Now write your own brief, and replace the help desk one tool at
+# a time, keeping the tests passing as you go.
+#
+# ### With the SDK alone
+#
+# You can also leave the library behind. Then you take over three choices that `setup()` has been making for you. Left to
+# itself, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
+# OpenAI. In plain SDK code, each choice is one line.
+#
+# Run `pip install openai-agents`, save this as `main.py`, and set the three environment variables that it reads. For
+# Ollama they would be `http://localhost:11434/v1`, any word as the key, and a name such as `qwen3:4b-instruct`.
+#
+# ```python
+# import asyncio
+# import os
+#
+# from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, set_tracing_disabled
+# from openai import AsyncOpenAI
+#
+# client = AsyncOpenAI(base_url=os.environ["MODEL_URL"], api_key=os.environ["MODEL_KEY"])  # Who answers.
+# model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
+# set_tracing_disabled(True)  # No upload.
+#
+#
+# async def main():
+#     session = SQLiteSession("ada", "chats.db")
+#     result = await Runner.run(Agent(name="Shop", model=model), "Hello", session=session)
+#     print(result.final_output, "Items in the history:", len(await session.get_items()))
+#
+#
+# asyncio.run(main())
+# ```
+#
+# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`: one that has none goes to OpenAI.
+# A session keeps only the history, as in [lesson 03](03_sessions.ipynb). The active agent, the variables and a waiting
+# approval are then yours to store, and you have built each of those by hand.
 #
 # ## When it goes wrong
 #

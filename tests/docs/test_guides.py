@@ -45,11 +45,17 @@ def test_the_plans_call_lessons_by_their_titles():
     assert named and [name for name in named if not any(title.startswith(name) for title in titles)] == []
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["teaching", "classroom", "authoring", "glossary", "lesson-notes", "architecture", "tool-adapter", "installing"]
-    + ["service", "your-project"],
-)
-def test_links_lead_to_files(name):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page(name))
-    assert targets and [target for target in targets if not (DOCS / target).exists()] == []
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.+)", path.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    pages = [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]
+    links = [
+        (path.name, path.parent / target if target else path, anchor)
+        for path in pages
+        for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", path.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > len(pages)
+    assert [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))] == []

@@ -17,6 +17,7 @@ from course_lib import MODEL, CourseError, client, connect, recorded, scripted
 from course_lib.patterns import AgentConversation
 from course_lib.testing import capture, cassette
 from course_model.api import completions
+from course_wire.connection import sdk_internals
 from course_wire.exchanges import replies
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.misses import NotRecorded
@@ -183,7 +184,7 @@ async def test_a_compressed_stream_is_passed_on_before_its_end():
 
     sent = httpx2.Request("POST", "http://127.0.0.1/v1/chat/completions")
     response = httpx2.Response(200, headers={"content-encoding": "gzip"}, content=arriving(), request=sent)
-    heard = await replies.overheard(response, {"stream": True}, lambda reply, parts: told.append(reply))
+    heard = await replies.observed(response, {"stream": True}, lambda reply, parts: told.append(reply))
     async for piece in heard.aiter_bytes():
         told.append(b"Two" in piece)
     assert told == [True, "the last bytes were sent", whole]
@@ -337,3 +338,12 @@ async def test_a_block_does_not_wait_for_ever_on_another(project):
             with pytest.raises(CourseError, match="recording this very request"), cassette(project.path):
                 await create(**asked)
         await said(AGENT, "Hi")
+
+
+@pytest.mark.anyio
+async def test_a_key_that_is_set_inside_the_block_is_used_and_no_placeholder_outlasts_it(project, monkeypatch):
+    project.start("default", key="")
+    with cassette(project.path):
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)  # As a fixture that loads .env does.
+        await said(AGENT, "Hi")
+    assert len(project.rows()) == 1 and sdk_internals.default_key() is None

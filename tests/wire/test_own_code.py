@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from agents import Agent, OpenAIChatCompletionsModel, RunConfig, Runner, UserError
+from agents import Agent, OpenAIChatCompletionsModel, RunConfig, Runner
 from openai import AsyncOpenAI
 from typer.testing import CliRunner
 
@@ -19,8 +19,6 @@ async def test_a_copied_model_name_is_traced_to_the_code(provider):
     with pytest.raises(ProviderError, match='model="gpt-4o-mini" in your code') as caught:
         await Runner.run(Agent(name="A", model="gpt-4o-mini"), "Hi")
     assert ".env" not in str(caught.value)
-    with pytest.raises(UserError, match='model="meta-llama/llama-3".*Take model= out'):
-        await Runner.run(Agent(name="A", model="meta-llama/llama-3"), "Hi")
 
 
 @pytest.mark.anyio

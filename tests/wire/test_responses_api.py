@@ -1,4 +1,4 @@
-"""The Responses API, through the transport. All that the stand-in sends is checked against the `openai` package's types."""
+"""The Responses API, end to end. All that the stand-in sends is checked against the `openai` package's types."""
 
 import pytest
 from agents import Agent, ModelSettings, Runner, WebSearchTool, function_tool

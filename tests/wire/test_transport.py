@@ -9,7 +9,6 @@ import pytest
 from agents import Agent, ModelSettings, Runner, SQLiteSession, function_tool
 from agents.tracing import get_trace_provider
 
-from course_kit.authoring import keeping
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.storage.sql_store import SqlStore
 from course_model.api import completions
@@ -175,24 +174,20 @@ def test_chunks_add_up_to_their_completion_with_unknown_fields():
     assert assemble(completions.chunks(completion)) == completion
 
 
-def test_saving_replaces_by_key_and_pruning_drops_the_unused(use, tmp_path):
+def test_saving_replaces_by_key_and_a_newer_format_is_refused(use, tmp_path):
     kept = lesson_recordings.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
     lesson_recordings.save("other", {"messages": []}, {}, {})
     assert (kept.stem, len(lesson_recordings.index())) == ("test", 2)
-    assert keeping.prune({kept.key}) == 1
-    assert lesson_recordings.index() == {kept.key: kept}
+    assert lesson_recordings.find(kept.key) == kept
     (tmp_path / "broken.jsonl").write_text('{"version": 2}\n')
     with pytest.raises(CourseError, match="format version 2"):
         lesson_recordings.index()
 
 
-async def test_a_fresh_build_asks_again_only_for_what_is_not_released(use, server, tmp_path):
+async def test_a_fresh_build_asks_again_once_for_each_recording(use, server, tmp_path):
     async def ask():
-        return [(await Runner.run(AGENT, text)).final_output for text in ("Hi", "Ho")]
+        return (await Runner.run(AGENT, "Hi")).final_output
 
-    keeping.release()
-    newer = REQUEST | {"messages": [REQUEST["messages"][0], {"role": "user", "content": "Ho"}]}
-    lesson_recordings.save("test", newer, completions.completion("Unreleased.", []), {"seconds": 1})
     for name, value in {"MODE": "fresh", "LESSON": "test", "WIRE_LOG": tmp_path / "log"}.items():
         use.patch.setenv(f"COURSE_{name}", str(value))
     use.patch.setattr("course_model.weights.is_downloaded", lambda: True)
@@ -200,8 +195,8 @@ async def test_a_fresh_build_asks_again_only_for_what_is_not_released(use, serve
         "course_wire.providers.builtin.at_local_server", lambda ours, _: replace(ours, base_url=server.url)
     )
     use()
-    assert await ask() == await ask() == ["From the file.", "From afar."]
-    assert len(server.seen) == 1 and keeping.broken_promises() == []
+    assert await ask() == await ask() == "From afar."
+    assert len(server.seen) == 1
 
 
 CALL = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}

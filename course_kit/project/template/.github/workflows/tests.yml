@@ -14,11 +14,10 @@ jobs:
     env:
       COURSE_MODE: replay  # No model is asked, so no key is needed. A request that no cassette holds fails.
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
           cache: pip
-      # requirements.txt must give an address for the course that this runner can reach.
       - run: python -m pip install -r requirements.txt
       - run: python -m pytest
