@@ -8,16 +8,14 @@ the shell. Exits with 1 if an answer comes out of turn, or a request gets neithe
 
 import argparse
 import asyncio
-import os
 import statistics
 import sys
 import time
 from dataclasses import dataclass
 
 import httpx2
+from endpoint import TIMEOUT, count, find_endpoint
 
-from course_model.server import launcher
-from course_wire.errors import CourseError
 from course_wire.settings.urls import url_of
 
 GAP = 0.02  # Seconds between laptops, so that the order of arrival is known.
@@ -25,8 +23,8 @@ MAX_TOKENS = 16
 
 
 @dataclass(frozen=True)
-class Asked:
-    """`outcome` is "answered", "refused" (as full, with a time to come back) or "failed"."""
+class Attempt:
+    """One laptop's request. `outcome` is "answered", "refused" (as full, with a time to come back) or "failed"."""
 
     laptop: int
     sent: float
@@ -39,7 +37,7 @@ class Asked:
         return self.ended - self.sent
 
 
-async def ask(client: httpx2.AsyncClient, url: str, laptop: int) -> Asked:
+async def ask(client: httpx2.AsyncClient, url: str, laptop: int) -> Attempt:
     """One request, never retried. Each laptop's differs from its first words, so the server can reuse little."""
     messages = [{"role": "user", "content": f"Desk {laptop} here. In one sentence, why is the sky blue?"}]
     body = {"model": "course-default", "messages": messages, "temperature": 0, "max_tokens": MAX_TOKENS}
@@ -55,10 +53,10 @@ async def ask(client: httpx2.AsyncClient, url: str, laptop: int) -> Asked:
             outcome, message = "failed", reply["error"]["message"]
     except (httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
         outcome, message = "failed", repr(error)
-    return Asked(laptop, sent, time.perf_counter(), outcome, message)
+    return Attempt(laptop, sent, time.perf_counter(), outcome, message)
 
 
-async def rush(client: httpx2.AsyncClient, url: str, laptops: int) -> list[Asked]:
+async def rush(client: httpx2.AsyncClient, url: str, laptops: int) -> list[Attempt]:
     tasks = []
     for laptop in range(1, laptops + 1):
         tasks.append(asyncio.create_task(ask(client, url, laptop)))
@@ -66,15 +64,15 @@ async def rush(client: httpx2.AsyncClient, url: str, laptops: int) -> list[Asked
     return await asyncio.gather(*tasks)
 
 
-def report(alone: float, asked: list[Asked]) -> tuple[str, bool]:
+def report(alone: float, attempts: list[Attempt]) -> tuple[str, bool]:
     """The figures, and whether the server was fair and clear."""
     answered, refused, failed = (
-        [each for each in asked if each.outcome == outcome] for outcome in ("answered", "refused", "failed")
+        [each for each in attempts if each.outcome == outcome] for outcome in ("answered", "refused", "failed")
     )
     jumped = sum(any(o.laptop < each.laptop and o.ended > each.ended for o in answered) for each in answered)
     lines = [
         f"One request alone: {alone:.2f} s",
-        f"{len(asked)} laptops: {len(answered)} answered, {len(refused)} refused, {len(failed)} failed",
+        f"{len(attempts)} laptops: {len(answered)} answered, {len(refused)} refused, {len(failed)} failed",
         f"Answered out of turn: {jumped}",
     ]
     if waits := [each.wait for each in answered]:
@@ -97,26 +95,17 @@ async def measure(client: httpx2.AsyncClient, url: str, laptops: int) -> tuple[s
 
 async def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("laptops", type=int, metavar="N")
+    parser.add_argument("laptops", type=count, metavar="N")
     parser.add_argument("--url", help="the server's address, as in COURSE_BASE_URL")
     args = parser.parse_args()
-    if args.laptops < 1:
-        parser.error("N is the number of laptops: 1 or more.")
-    base_url, key = args.url, os.environ.get("COURSE_API_KEY")
-    if not base_url:
-        address = launcher.ensure_server()
-        base_url, key = address.base_url, address.key
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    endpoint = find_endpoint(args.url)
+    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)  # A connection for each laptop.
-    timeout = httpx2.Timeout(3600, connect=15)
-    async with httpx2.AsyncClient(headers=headers, limits=limits, timeout=timeout, trust_env=False) as client:
-        text, fair = await measure(client, url_of(base_url, "/chat/completions"), args.laptops)
+    async with httpx2.AsyncClient(headers=headers, limits=limits, timeout=TIMEOUT, trust_env=False) as client:
+        text, fair = await measure(client, url_of(endpoint.base_url, "/chat/completions"), args.laptops)
     print(text)
     return 0 if fair else 1
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(asyncio.run(main()))
-    except CourseError as error:
-        sys.exit(str(error))
+    sys.exit(asyncio.run(main()))

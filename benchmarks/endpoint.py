@@ -12,6 +12,8 @@ from course_model.server import launcher
 from course_wire.settings.urls import is_on_this_computer, normalise, url_of
 
 Json = dict[str, Any]
+TLS = httpx2.create_ssl_context()  # Loading the certificates takes longer than a request to a fast server.
+TIMEOUT = httpx2.Timeout(3600, connect=15)
 
 
 class Refused(Exception):
@@ -28,9 +30,7 @@ class Endpoint:
         headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
         url, remote = url_of(self.base_url, "/chat/completions"), not is_on_this_computer(self.base_url)
         try:
-            response = httpx2.post(
-                url, json=body, headers=headers, timeout=httpx2.Timeout(3600, connect=15), trust_env=remote
-            )
+            response = httpx2.post(url, json=body, headers=headers, timeout=TIMEOUT, trust_env=remote, verify=TLS)
         except httpx2.HTTPError as error:
             raise SystemExit(f"{self.base_url} did not answer ({error!r}). Is its server running?") from None
         said = f"{response.status_code} {response.text[:300]}"

@@ -17,7 +17,7 @@ from typing import Any
 
 from websockets.sync.client import ClientConnection, connect
 
-PATIENCE = 180  # Seconds.
+TIMEOUT_SECONDS = 180
 PREFERENCES = {
     "network.dns.forceResolve": "127.0.0.1",  # Every name is this computer, so no other host can be asked.
     "network.proxy.type": 0,
@@ -38,7 +38,7 @@ class Firefox:
 
     def send(self, method: str, **parameters: Any) -> Any:
         self._connection.send(json.dumps({"id": (id := next(self._ids)), "method": method, "params": parameters}))
-        while (reply := json.loads(self._connection.recv(PATIENCE))).get("id") != id:
+        while (reply := json.loads(self._connection.recv(TIMEOUT_SECONDS))).get("id") != id:
             pass
         if reply["type"] == "error":
             raise RuntimeError(f"{method}: {reply['message']}")
@@ -64,7 +64,7 @@ class Page:
         return json.loads(value)
 
     def wait_for_function(self, expression: str) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not self.evaluate(f"Boolean({expression})"):
             if time.monotonic() > deadline:
                 raise TimeoutError(expression)
@@ -104,7 +104,7 @@ def firefox(profile: Path) -> Iterator[Firefox]:
         with connect(f"{_address(process, profile / 'log')}/session", max_size=None, proxy=None) as connection:
             yield (browser := Firefox(connection))
             browser.send("browser.close")
-            process.wait(PATIENCE)
+            process.wait(TIMEOUT_SECONDS)
     finally:
         process.kill()
         process.wait()
@@ -112,7 +112,7 @@ def firefox(profile: Path) -> Iterator[Firefox]:
 
 def downloaded(profile: Path, name: str) -> Path:
     """Wait for a download to end. Until then its file is empty."""
-    path, deadline = profile / "downloads" / name, time.monotonic() + PATIENCE
+    path, deadline = profile / "downloads" / name, time.monotonic() + TIMEOUT_SECONDS
     while not (path.exists() and path.stat().st_size):
         if time.monotonic() > deadline:
             raise TimeoutError(f"{name} was not downloaded")
@@ -121,7 +121,7 @@ def downloaded(profile: Path, name: str) -> Path:
 
 
 def _address(process: subprocess.Popen[bytes], log: Path) -> str:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         if found := re.search(rb"listening on (ws://\S+)\s", log.read_bytes()):
             return found[1].decode()

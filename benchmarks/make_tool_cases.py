@@ -15,11 +15,10 @@ import math
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from agents import Agent, handoff
 
-Json = dict[str, Any]
+from course_model.api.completions import Json
 
 CLINC_FILE = "data/data_small.json"
 BERKELEY_FOLDER = "berkeley-function-call-leaderboard/bfcl_eval/data"

@@ -47,7 +47,7 @@ SWAPS = dict(PAIRS + [pair[::-1] for pair in PAIRS]) | {"sorted": "list", "sum":
 DROPPED = ast.Expr | ast.Assign | ast.AugAssign | ast.Delete | ast.Return | ast.Raise | ast.Assert | ast.Continue
 
 
-def but(node: ast.AST, **fields: Any) -> ast.AST:
+def replaced(node: ast.AST, **fields: Any) -> ast.AST:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
@@ -56,16 +56,18 @@ def but(node: ast.AST, **fields: Any) -> ast.AST:
 def changes(node: Any) -> Iterator[ast.AST]:
     """What a slip could have put in this node's place."""
     for operator in OPERATORS.get(type(getattr(node, "op", None)), []):
-        yield but(node, op=operator())
+        yield replaced(node, op=operator())
     for field in ("keywords", "elts", "ifs", "decorator_list"):
         parts = getattr(node, field, [])
-        yield from (but(node, **{field: parts[:place] + parts[place + 1 :]}) for place in range(len(parts)))
+        yield from (replaced(node, **{field: parts[:place] + parts[place + 1 :]}) for place in range(len(parts)))
     if isinstance(node, DROPPED | ast.Break):
         yield ast.Pass()
     match node:
         case ast.Compare(ops=ops):
             for place, old in enumerate(ops):
-                yield from (but(node, ops=[*ops[:place], new(), *ops[place + 1 :]]) for new in OPERATORS[type(old)])
+                yield from (
+                    replaced(node, ops=[*ops[:place], new(), *ops[place + 1 :]]) for new in OPERATORS[type(old)]
+                )
         case ast.BoolOp(values=values):
             yield from values
         case ast.BinOp(left=left, right=right):
@@ -73,11 +75,11 @@ def changes(node: Any) -> Iterator[ast.AST]:
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner, slice=ast.Slice()):
             yield inner
         case ast.If() | ast.IfExp():
-            yield from (but(node, test=ast.Constant(value)) for value in (True, False))
+            yield from (replaced(node, test=ast.Constant(value)) for value in (True, False))
         case ast.While(test=test, body=body):
             yield ast.If(test, body, [])
         case ast.For(body=body) | ast.AsyncFor(body=body):
-            yield but(node, body=[*body, ast.Break()])
+            yield replaced(node, body=[*body, ast.Break()])
         case ast.Continue():
             yield ast.Break()
         case ast.AugAssign(target=target, value=value):
@@ -89,11 +91,11 @@ def changes(node: Any) -> Iterator[ast.AST]:
         case ast.Constant(value=str(word)) if word.isidentifier():
             yield ast.Constant(f"{word}_")
         case ast.Name(id=name) if name in SWAPS:
-            yield but(node, id=SWAPS[name])
+            yield replaced(node, id=SWAPS[name])
         case ast.Attribute(attr=name) if name in SWAPS:
-            yield but(node, attr=SWAPS[name])
+            yield replaced(node, attr=SWAPS[name])
         case ast.ExceptHandler():
-            yield from (but(node, type=ast.Name("Exception")), but(node, body=[ast.Raise()]))
+            yield from (replaced(node, type=ast.Name("Exception")), replaced(node, body=[ast.Raise()]))
         case ast.Call(func=function, args=arguments):
             if isinstance(function, ast.Attribute):
                 yield function.value
@@ -112,10 +114,10 @@ def variants(node: ast.AST, lines: set[int], line: int = 0) -> Iterator[ast.AST]
         yield from changes(node)
     for field, value in ast.iter_fields(node):
         if isinstance(value, ast.AST):
-            yield from (but(node, **{field: new}) for new in variants(value, lines, line))
+            yield from (replaced(node, **{field: new}) for new in variants(value, lines, line))
         for place, child in enumerate(value if isinstance(value, list) else []):
             for new in variants(child, lines, line) if isinstance(child, ast.AST) else ():
-                yield but(node, **{field: [*value[:place], new, *value[place + 1 :]]})
+                yield replaced(node, **{field: [*value[:place], new, *value[place + 1 :]]})
 
 
 def mutants(cell: str) -> list[str]:

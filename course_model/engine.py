@@ -15,7 +15,7 @@ from typing import Any
 import httpx2
 
 from .api.completions import Json
-from .prompt_cache import Opening, PromptCache
+from .prompt_cache import Prefix, PromptCache
 from .weights import WINDOW
 
 _NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Spares each loopback request the loading of certificates.
@@ -38,7 +38,7 @@ class Completion:
     text: str
     tokens: int
     cut_short: bool
-    odds: dict[str, float]  # The likeliest first tokens and their probabilities, when `n_probs` asked for them.
+    probs: dict[str, float]  # The likeliest first tokens and their probabilities, when `n_probs` asked for them.
 
 
 @dataclass
@@ -50,11 +50,11 @@ class Engine:
     handles_tools: bool = False
     cache: PromptCache | None = None
     _server: object = None  # It stops when this reference goes.
-    _answers: dict[str, Completion] = field(default_factory=dict, repr=False)
+    _memo: dict[str, Completion] = field(default_factory=dict, repr=False)
 
     @classmethod
     def load(cls, gguf: Path, cache_folder: Path) -> "Engine":
-        """`cache_folder` is for the prompts that the model has read."""
+        """Start llama.cpp on `gguf`, with its prompt cache in `cache_folder`."""
         import xllamacpp
 
         with socket.socket() as probe:
@@ -79,8 +79,8 @@ class Engine:
         with httpx2.Client(trust_env=False, verify=_NO_TLS, timeout=60) as http:
             properties = http.get(f"{url}/props", headers={"authorization": f"Bearer {key}"}).json()
         handles_tools = bool(properties.get("chat_template_caps", {}).get("supports_tools"))
-        reader = f"{gguf} {gguf.stat().st_mtime_ns} {xllamacpp.__version__}"
-        return cls(url, key, handles_tools, PromptCache(cache_folder, reader), server)
+        model_id = f"{gguf} {gguf.stat().st_mtime_ns} {xllamacpp.__version__}"
+        return cls(url, key, handles_tools, PromptCache(cache_folder, model_id), server)
 
     async def render(self, messages: list[Json], tools: list[Json] | None = None) -> str:
         """The one text that the model's chat template makes of `messages`."""
@@ -91,41 +91,41 @@ class Engine:
         return len((await self._post("/tokenize", {"content": text, "add_special": True}))["tokens"])
 
     async def complete(
-        self, prompt: str, on_text: Callable[[str], None] | None = None, passing: bool = False, **options: Any
+        self, prompt: str, on_text: Callable[[str], None] | None = None, one_off: bool = False, **options: Any
     ) -> Completion:
         """Continue `prompt`. `options` are llama.cpp's. Cancelling this stops the model.
 
-        A `passing` prompt is not worth a place on disk: no later one will share more of it than its opening.
+        A `one_off` prompt is not saved to disk: no later one will share more of it than its fixed prefix.
         """
         text = ""
-        odds: dict[str, float] = {}
+        probs: dict[str, float] = {}
         last: Json = {}
         if self.cache:
-            await self.cache.prepare(prompt, self._move)
-            self.cache.in_memory, self.cache.is_passing = prompt, passing
+            await self.cache.prepare(prompt, self._slot_action)
+            self.cache.in_memory, self.cache.is_one_off = prompt, one_off
         async with aclosing(self.stream("/completion", {"prompt": prompt, **options})) as events:  # type: ignore[type-var]
             async for last in events:
-                if not odds and (first := last.get("completion_probabilities")):
-                    odds = {top["token"]: math.exp(top["logprob"]) for top in first[0]["top_logprobs"]}
+                if not probs and (first := last.get("completion_probabilities")):
+                    probs = {top["token"]: math.exp(top["logprob"]) for top in first[0]["top_logprobs"]}
                 text += last["content"]
                 if on_text and last["content"]:
                     on_text(last["content"])
-        return Completion(text, last.get("tokens_predicted", 0), last.get("stop_type") == "limit", odds)
+        return Completion(text, last.get("tokens_predicted", 0), last.get("stop_type") == "limit", probs)
 
-    async def learn(self, opening: Opening) -> None:
-        """Read an opening by itself, unless that was done before, and keep it for this server and later ones."""
-        if self.cache and self.cache.lacks(opening):
-            await self.complete(opening.text, n_predict=1)
-            await self.cache.keep(opening, self._move)
+    async def cache_prefix(self, prefix: Prefix) -> None:
+        """Read a prefix by itself, unless that was done before, and save it for this server and later ones."""
+        if self.cache and self.cache.needs(prefix):
+            await self.complete(prefix.text, n_predict=1)
+            await self.cache.save_prefix(prefix, self._slot_action)
 
-    async def recall(self, prompt: str, **options: Any) -> Completion:
-        """`complete`, remembered: after a handoff, the next agent puts the same short questions again."""
+    async def complete_memoized(self, prompt: str, **options: Any) -> Completion:
+        """`complete`, with its results kept: after a handoff, the next agent asks the same short questions again."""
         key = json.dumps([prompt, options])
-        if key not in self._answers:
-            self._answers[key] = await self.complete(prompt, **options)
-            if len(self._answers) > 256:
-                del self._answers[next(iter(self._answers))]
-        return self._answers[key]
+        if key not in self._memo:
+            self._memo[key] = await self.complete(prompt, **options)
+            if len(self._memo) > 256:
+                del self._memo[next(iter(self._memo))]
+        return self._memo[key]
 
     async def stream(self, path: str, body: Json) -> AsyncIterator[Json]:
         try:
@@ -138,7 +138,7 @@ class Engine:
         except httpx2.HTTPError as error:
             raise EngineError(f"llama.cpp stopped answering: {error!r}") from error
 
-    async def _move(self, action: str, name: str) -> bool:
+    async def _slot_action(self, action: str, name: str) -> bool:
         try:
             await self._post(f"/slots/0?action={action}", {"filename": name})
         except (BadRequest, EngineError):

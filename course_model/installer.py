@@ -4,7 +4,6 @@ All work happens in a folder beside the model. The last step is a rename, so a h
 """
 
 import errno
-import hashlib
 import os
 import re
 import shutil
@@ -17,12 +16,13 @@ from filelock import Timeout
 
 from . import engine_check, weights
 from .download import hub, resources
+from .download.hub import checksum as checksum
 from .embeddings import files as embedding_files
 from .errors import ModelError
+from .locks import lock
 from .server import discovery, launcher
 
 Report = Callable[[str, int, int], None]  # The stage, and how much of its total is done.
-BLOCK_BYTES = 1 << 20
 
 
 def pull(report: Report, source: Path | None = None, sha256: str | None = None) -> None:
@@ -37,56 +37,53 @@ def pull(report: Report, source: Path | None = None, sha256: str | None = None) 
         if not re.fullmatch("[0-9a-f]{64}", sha256):
             raise ModelError("--sha256 takes 64 hexadecimal digits. Copy them again from where the file came from.")
     engine_check.check_engine()
-    from .download import convert, quantise  # They load numpy, which `remove` and the checks above can do without.
-
-    four, eight = weights.home() / weights.MODEL.name, weights.home() / weights.EIGHT_BITS.name
+    engine_check.register_python()
+    four, eight = weights.model_file(), weights.home() / weights.EIGHT_BITS.name
     if source or not four.is_file():
-        with _sole_writer():
+        try:
+            from .download import convert, quantise  # Only the whole course has the libraries that they load.
+        except ImportError as error:
+            raise ModelError(engine_check.NEEDS_WHOLE_COURSE) from error
+        with _download_lock():
             resources.check_memory()
             had_eight = eight.is_file()
             if source:
                 kind = _kind_of(source := source.expanduser())
-                with _drafted(weights.home() / kind.name) as draft:
+                with _draft_of(weights.home() / kind.name) as draft:
                     _copy(source, draft, sha256 or kind.sha256, report)
             elif not had_eight:
-                with _drafted(eight) as draft:
+                with _draft_of(eight) as draft:
                     _download(draft.parent, report)
                     convert.convert(draft.parent, draft, partial(report, "Converting"))
             if not four.is_file():
                 resources.check_disk(weights.MODEL.size)
-                with _drafted(four) as draft:
+                with _draft_of(four) as draft:
                     quantise.shrink(eight, draft, partial(report, "Shrinking"))
             if not had_eight:  # One that was here already may serve an older copy of the course.
                 eight.unlink(missing_ok=True)
     with suppress(ModelError):  # If the server is in other use just now, it reads each when it first needs it.
-        launcher.read_examples(partial(report, "Reading examples"))
+        launcher.cache_examples(partial(report, "Reading examples"))
 
 
 def remove() -> int:
-    """Delete both models, older conversions, and any unfinished download. Returns the bytes freed."""
+    """Delete both models, older conversions, cached prompts and any unfinished download. Returns the bytes freed."""
     if not weights.home().is_dir():
         return 0
-    with _sole_writer(), discovery.lock("start"):
+    with _download_lock(), lock("start"):
         models = list(weights.home().glob(f"{weights.NAME}-{'[0-9a-f]' * 7}-*.gguf"))
         server = discovery.read()
         if server and Path(server.gguf) in [model.resolve() for model in models]:
             launcher.stop()
-        freed = embedding_files.remove()
-        for file in [*models, *_work_folder().glob("*"), *discovery.prompt_cache_folder().glob("*")]:
-            freed += hub.size_of(file)
+        folders = [_work_folder(), embedding_files.folder(), weights.home() / "prompts"]  # The last is 0.1.0's cache.
+        kept_in = [*folders, discovery.prompt_cache_folder()]  # A server for another model may still need that folder.
+        files = [*models, *(path for folder in kept_in for path in folder.rglob("*") if path.is_file())]
+        freed = sum(map(hub.size_of, files))
+        for file in files:
             file.unlink()
-        shutil.rmtree(_work_folder(), ignore_errors=True)
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        engine_check.note_file().unlink(missing_ok=True)
         return freed
-
-
-def checksum(path: Path, report: Callable[[int], None] | None = None) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            digest.update(block)
-            if report:
-                report(file.tell())
-    return digest.hexdigest()
 
 
 def _download(work: Path, report: Report) -> None:
@@ -96,21 +93,23 @@ def _download(work: Path, report: Report) -> None:
     report("Downloading", have, total)
     before = 0
 
-    def progress(stage: str) -> Callable[[int], None]:
-        return lambda done: report(stage, before + done, total)
+    def progress(done: int) -> None:
+        report("Downloading", before + done, total)
 
+    try:
+        for file in weights.SOURCES:
+            hub.fetch(weights.REPOSITORY, weights.REVISION, file, work, progress)
+            before += file.size
+    except hub.DownloadError as error:
+        raise ModelError(
+            f"{error}\nCheck your connection, then run `course model pull` again: it carries on where it stopped.\n"
+            "If your network blocks that site, set HF_ENDPOINT to a mirror, "
+            "or use a copy of the model with --from FILE."
+        ) from error
+    report("Checking", 0, total)
     for file in weights.SOURCES:
-        hub.fetch(file, work / file.name, progress("Downloading"))
-        before += file.size
-    before = 0
-    for file in weights.SOURCES:
-        if checksum(work / file.name, progress("Checking")) != file.sha256:
-            (work / file.name).unlink()
-            raise ModelError(
-                f"{file.name} arrived damaged: its checksum is not the publisher's. "
-                "It has been deleted. Try again, to fetch it afresh."
-            )
-        before += file.size
+        hub.verify(file, work)
+    report("Checking", total, total)
 
 
 def _kind_of(source: Path) -> weights.File:
@@ -134,20 +133,21 @@ def _copy(source: Path, draft: Path, sha256: str, report: Report) -> None:
     size = source.stat().st_size
     resources.check_disk(size)
     with source.open("rb") as original, draft.open("wb") as copy:
-        while block := original.read(BLOCK_BYTES):
+        while block := original.read(hub.BLOCK_BYTES):
             copy.write(block)
             report("Copying", copy.tell(), size)
-    found = checksum(draft, lambda done: report("Checking", done, size))
-    if found != sha256:
+    report("Checking", 0, size)
+    if (found := checksum(draft)) != sha256:
         raise ModelError(
             f"{source} does not have the expected checksum, so it was not installed.\n"
             f"Expected {sha256}\nFound    {found}\n"
             "Copy it again, or give --sha256 the checksum that `model pull` printed on the computer that made it."
         )
+    report("Checking", size, size)
 
 
 @contextmanager
-def _drafted(target: Path) -> Iterator[Path]:
+def _draft_of(target: Path) -> Iterator[Path]:
     """A file to write in the work folder. If all goes well it becomes `target`, and the folder goes."""
     _work_folder().mkdir(exist_ok=True)
     draft = _work_folder() / "model.partial"
@@ -163,10 +163,10 @@ def _drafted(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _sole_writer() -> Iterator[None]:
+def _download_lock() -> Iterator[None]:
     """One download or removal at a time, with the disk's failures put into words."""
     try:
-        with discovery.lock("download").acquire(timeout=0):
+        with lock("download").acquire(timeout=0):
             yield
     except Timeout:
         raise ModelError(

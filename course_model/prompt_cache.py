@@ -4,7 +4,7 @@ Reading is the slow part, and one turn of an agent goes through half a dozen pro
 llama.cpp's memory of a prompt takes 0.2 MB a token: too much to keep them all in memory, but quick to load from a file.
 This is only bookkeeping. llama.cpp checks what it holds against each prompt, so a mistake here costs time and no more.
 
-A file whose name begins with `LASTING` holds an `Opening` and nothing else, and outlives the server. The others hold
+A file whose name begins with `PERSISTENT` holds a `Prefix` and nothing else, and outlives the server. The others hold
 what users wrote, and are deleted when it stops.
 """
 
@@ -17,17 +17,17 @@ from dataclasses import dataclass, field
 from os.path import commonprefix
 from pathlib import Path
 
-LASTING = "opening-"
+PERSISTENT = "opening-"
 CACHE_BYTES = 2_000_000_000
-WORTH_SAVING = 160  # Characters, a second or two of reading.
-WORTH_LOADING = 16
+MIN_CHARS_TO_SAVE = 160  # A second or two of reading.
+MIN_CHARS_TO_LOAD = 16
 
-Move = Callable[[str, str], Awaitable[bool]]  # Has llama.cpp "save" or "restore" a file, and says whether it did.
+SlotAction = Callable[[str, str], Awaitable[bool]]  # Has llama.cpp "save" or "restore" a file, and says whether it did.
 
 
 @dataclass(frozen=True)
-class Opening:
-    """The words with which every prompt of one kind begins. They are all our own."""
+class Prefix:
+    """The text with which every prompt of one kind begins. It holds nothing that a user wrote."""
 
     kind: str
     text: str
@@ -35,50 +35,52 @@ class Opening:
 
 @dataclass
 class PromptCache:
+    """Decides when llama.cpp saves its one slot to a file, and which file it restores."""
+
     folder: Path
-    reader: str = ""  # The model and the engine. What one has read is of no use to another.
+    model_id: str = ""  # The model and the engine. What one has read is of no use to another.
     in_memory: str = ""
-    is_passing: bool = False  # Whether that text is a question whose like will not be put again.
+    is_one_off: bool = False  # Whether that text is a question that will not be asked again.
     _files: dict[str, str] = field(default_factory=dict)  # Each file's text, the least recently used first.
 
-    async def prepare(self, prompt: str, move: Move) -> None:
-        """Put away the text in memory if `prompt` would displace it, and fetch the one that begins most like it."""
+    async def prepare(self, prompt: str, slot_action: SlotAction) -> None:
+        """Save the text in memory if `prompt` would displace it, and restore the one that begins most like it."""
         held, self.in_memory = self.in_memory, ""  # Unknown, should this be cancelled.
-        lost = len(held) - max(_shared(held, text) for text in [prompt, *self._files.values()])
-        if lost >= WORTH_SAVING and not self.is_passing:
-            await self._save(uuid.uuid4().hex, held, move)
-        best = max(self._files, key=lambda name: _shared(prompt, self._files[name]), default=None)
-        if best and _shared(prompt, self._files[best]) >= _shared(prompt, held) + WORTH_LOADING:
+        lost = len(held) - max(_common_length(held, text) for text in [prompt, *self._files.values()])
+        if lost >= MIN_CHARS_TO_SAVE and not self.is_one_off:
+            await self._save(uuid.uuid4().hex, held, slot_action)
+        best = max(self._files, key=lambda name: _common_length(prompt, self._files[name]), default=None)
+        if best and _common_length(prompt, self._files[best]) >= _common_length(prompt, held) + MIN_CHARS_TO_LOAD:
             self._files[best] = self._files.pop(best)
-            if not await move("restore", best):
+            if not await slot_action("restore", best):
                 self._drop(best)
 
-    def lacks(self, opening: Opening) -> bool:
+    def needs(self, prefix: Prefix) -> bool:
         """Whether it has yet to be read, by this server or an earlier one, and there is room to keep it."""
-        name = self._name(opening)
+        name = self._name(prefix)
         if name not in self._files and (self.folder / name).is_file():
-            self._files[name] = opening.text
+            self._files[name] = prefix.text
         return name not in self._files and self._has_room()
 
-    async def keep(self, opening: Opening, move: Move) -> None:
-        """Save the text in memory for good, in place of any older one of its kind. It must be just this opening."""
-        if self.in_memory == opening.text:
-            for older in self.folder.glob(f"{LASTING}{opening.kind}-*"):
+    async def save_prefix(self, prefix: Prefix, slot_action: SlotAction) -> None:
+        """Save the text in memory for good, in place of any older one of its kind. It must be just this prefix."""
+        if self.in_memory == prefix.text:
+            for older in self.folder.glob(f"{PERSISTENT}{prefix.kind}-*"):
                 self._drop(older.name)
-            await self._save(self._name(opening), opening.text, move)
+            await self._save(self._name(prefix), prefix.text, slot_action)
 
-    def _name(self, opening: Opening) -> str:
-        return f"{LASTING}{opening.kind}-{hashlib.sha256((self.reader + opening.text).encode()).hexdigest()[:16]}"
+    def _name(self, prefix: Prefix) -> str:
+        return f"{PERSISTENT}{prefix.kind}-{hashlib.sha256((self.model_id + prefix.text).encode()).hexdigest()[:16]}"
 
-    async def _save(self, name: str, text: str, move: Move) -> None:
+    async def _save(self, name: str, text: str, slot_action: SlotAction) -> None:
         if not self._has_room():
             return
         self._files[name] = text
-        if not await move("save", name):
+        if not await slot_action("save", name):
             return self._drop(name)
-        others = [other for other in self._files if not other.startswith(LASTING)]
+        others = [other for other in self._files if not other.startswith(PERSISTENT)]
         for other in others:
-            if other != name and len(self._files[other]) - _shared(self._files[other], text) < WORTH_SAVING:
+            if other != name and len(self._files[other]) - _common_length(self._files[other], text) < MIN_CHARS_TO_SAVE:
                 self._drop(other)
         with suppress(OSError):
             while sum(file.stat().st_size for file in self.folder.iterdir()) > CACHE_BYTES:
@@ -87,9 +89,9 @@ class PromptCache:
                 self._drop(min(kept, key=self._worth))
 
     def _worth(self, name: str) -> float:
-        """The reading that only this file spares, for less the longer it has lain unused."""
+        """The characters that only this file saves reading, divided by how long it has been unused."""
         text, age = self._files[name], [*reversed(self._files)].index(name) + 1
-        elsewhere = max((_shared(text, self._files[other]) for other in self._files if other != name), default=0)
+        elsewhere = max((_common_length(text, self._files[other]) for other in self._files if other != name), default=0)
         return (len(text) - elsewhere) / age
 
     def _has_room(self) -> bool:
@@ -103,5 +105,5 @@ class PromptCache:
             (self.folder / name).unlink()
 
 
-def _shared(one: str, other: str) -> int:
+def _common_length(one: str, other: str) -> int:
     return len(commonprefix([one, other]))

@@ -9,6 +9,8 @@ from platformdirs import user_cache_path
 
 @dataclass(frozen=True)
 class File:
+    """One of a model's files, as it must be."""
+
     name: str
     size: int
     sha256: str
@@ -26,10 +28,10 @@ SOURCES = (
     File("tokenizer.json", 2104556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
     File("model.safetensors", 3422777952, "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8"),
 )
-EIGHT_BITS = File(  # What convert.py makes of those files. The first release stopped there.
+EIGHT_BITS = File(  # What convert.py makes of those files.
     f"{NAME}-{REVISION[:7]}-Q8_0.gguf", 1820414208, "f419f4fd0f736faa3b16b496b89692d6ba4d474871614577e1985c39e2bc51fc"
 )
-MODEL = File(  # What four_bits.py makes of that.
+MODEL = File(  # What quantise.py makes of that, and the engine runs.
     f"{NAME}-{REVISION[:7]}-Q4_K.gguf", 1065439488, "a08bc19612200c93088af6dc489019f2abf1bccba0b911d3b8da50452aee1a9d"
 )
 
@@ -41,9 +43,7 @@ def home() -> Path:
 
 
 def model_file() -> Path:
-    """The four-bit model; or the eight-bit one, which is slower, until `pull` has made the other from it."""
-    four, eight = home() / MODEL.name, home() / EIGHT_BITS.name
-    return eight if os.path.isfile(eight) and not os.path.isfile(four) else four
+    return home() / MODEL.name
 
 
 def quantisation() -> str:
@@ -51,7 +51,7 @@ def quantisation() -> str:
 
 
 def is_downloaded() -> bool:
-    """The file only gets its name once it is whole, so being there is enough."""
+    """Whether the model is here. Its file only gets that name once it is whole."""
     return os.path.isfile(model_file())
 
 

@@ -1,6 +1,6 @@
 """The tool adapter: answers a Chat Completions request with a model whose chat template knows nothing of tools.
 
-It knows no lesson, app or tool. docs/tool-adapter.md describes its steps, and gives its measured accuracy.
+It knows no lesson, app or tool. "The tool adapter" in docs/architecture.md gives its steps and their reasons.
 """
 
 import hashlib
@@ -10,9 +10,11 @@ from ..api import completions
 from ..api.assembly import assemble
 from ..api.completions import Json
 from ..engine import Engine
-from . import guided, unguided, words
-from .asking import LONGEST_REPLY, Asker, OnText, Reply, as_json
-from .request import Request, parse
+from . import guided, unguided
+from .prompter import MAX_REPLY_TOKENS, OnText, Prompter, Reply
+from .prompts import as_json
+from .request import ChatRequest, parse
+from .text_replies import text_reply
 
 VERSION = 5  # Kept with each recording.
 
@@ -26,52 +28,52 @@ async def complete_chat(
     """
     started = time.monotonic()
     request = parse(body)
-    asker = Asker(engine, request.max_completion_tokens or request.max_tokens or LONGEST_REPLY, on_step)
+    prompter = Prompter(engine, request.max_completion_tokens or request.max_tokens or MAX_REPLY_TOKENS, on_step)
     if engine.handles_tools:
-        completion = await _pass_through(asker, request, body, on_text)
+        completion = await _pass_through(prompter, request, body, on_text)
     else:
-        reply = await _reply(asker, request, on_text)
+        reply = await _reply(prompter, request, on_text)
         calls = [
             {"id": _call_id(body, index, name), "type": "function", "function": {"name": name, "arguments": arguments}}
             for index, (name, arguments) in enumerate(reply.calls)
         ]
         completion = completions.completion(reply.text, calls, "length" if reply.cut_short else None)
-        asker.written = asker.written or await engine.count(as_json(reply.calls))
+        prompter.completion_tokens = prompter.completion_tokens or await engine.count(as_json(reply.calls))
     usage = {
-        "prompt_tokens": asker.size,
-        "completion_tokens": asker.written,
-        "total_tokens": asker.size + asker.written,
+        "prompt_tokens": prompter.prompt_tokens,
+        "completion_tokens": prompter.completion_tokens,
+        "total_tokens": prompter.prompt_tokens + prompter.completion_tokens,
     }
-    return completion | {"usage": usage, "prompts": asker.prompts, "seconds": time.monotonic() - started}
+    return completion | {"usage": usage, "prompts": prompter.prompts, "seconds": time.monotonic() - started}
 
 
-async def _reply(asker: Asker, request: Request, on_text: OnText | None) -> Reply:
+async def _reply(prompter: Prompter, request: ChatRequest, on_text: OnText | None) -> Reply:
     # The whole request counts against the window, even where each guided step reads only a part of it.
-    await asker.measure(await asker.engine.render(unguided.whole(request)))
+    await prompter.measure(await prompter.engine.render(unguided.model_card_messages(request)))
     if request.tool_mode == "unguided" and request.offered:
-        return await unguided.reply_in_one_prompt(asker, request)
+        return await unguided.reply_in_one_prompt(prompter, request)
     if request.offered or request.turns()[-1].results:
-        return await guided.reply_in_steps(asker, request, on_text)
-    return await words.reply_in_words(asker, request, on_text)
+        return await guided.reply_in_steps(prompter, request, on_text)
+    return await text_reply(prompter, request, on_text)
 
 
-async def _pass_through(asker: Asker, request: Request, body: Json, on_text: OnText | None) -> Json:
+async def _pass_through(prompter: Prompter, request: ChatRequest, body: Json, on_text: OnText | None) -> Json:
     """For a model whose own template handles tools, llama.cpp does all the work."""
-    prompt = await asker.engine.render(body["messages"], body.get("tools"))
-    tokens = await asker.measure(prompt)
-    fields = {name: value for name, value in body.items() if name in Request.model_fields and name != "tool_mode"}
-    fields |= {"max_tokens": asker.max_tokens, "stream_options": {"include_usage": True}}
+    prompt = await prompter.engine.render(body["messages"], body.get("tools"))
+    tokens = await prompter.measure(prompt)
+    fields = {name: value for name, value in body.items() if name in ChatRequest.model_fields and name != "tool_mode"}
+    fields |= {"max_tokens": prompter.max_tokens, "stream_options": {"include_usage": True}}
     if request.tools:
-        fields["tools"] = [{"type": "function", "function": offer.function.closed} for offer in request.tools]
+        fields["tools"] = [{"type": "function", "function": entry.function.closed} for entry in request.tools]
     chunks = []
-    async for chunk in asker.engine.stream("/v1/chat/completions", fields):
+    async for chunk in prompter.engine.stream("/v1/chat/completions", fields):
         chunks.append(chunk)
         if on_text and chunk["choices"] and (text := chunk["choices"][0]["delta"].get("content")):
             on_text(text)
     completion = assemble(chunks)
-    asker.written = completion.get("usage", {}).get("completion_tokens", 0)
+    prompter.completion_tokens = completion.get("usage", {}).get("completion_tokens", 0)
     output = completion["choices"][0]["message"]["content"] or ""
-    asker.prompts.append({"step": "reply", "prompt": prompt, "output": output, "tokens": tokens})
+    prompter.prompts.append({"step": "reply", "prompt": prompt, "output": output, "tokens": tokens})
     return completion
 
 

@@ -8,42 +8,45 @@ from difflib import get_close_matches
 from typing import Any
 
 from ..api.completions import Json
-from . import words
-from .asking import Asker, clip, paragraph, worked
+from .prompter import Prompter
+from .prompts import clip, few_shot_messages, paragraph
 from .request import Tool
-from .schemas import in_lines
+from .schemas import parameter_lines
 from .task import Task
+from .text_replies import format_results
 
 RECENT_TURNS = 3  # How far back a value is looked for, counting this turn.
 SAME_WORD = 0.85  # How alike two spellings of one word are.
 
 
 @dataclass(frozen=True)
-class Filled:
+class Arguments:
+    """The arguments that the model wrote for a call, and how far the conversation supports them."""
+
     values: Json
     missing: str | None = None  # A required parameter that nobody gave.
     guessed: bool = False  # Whether a required value is written nowhere in the conversation.
     fresh: bool = True  # Whether every required value comes from what is being asked now.
 
 
-async def fill(asker: Asker, task: Task, tool: Tool) -> Filled | None:
+async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     """The arguments, written under the tool's schema; None if there was no room to finish them."""
     schema = tool.closed["parameters"]
     if not schema["properties"]:
-        return Filled({})
-    about = {"name": tool.name, "description": tool.summary, "parameters": in_lines(schema)}
+        return Arguments({})
+    about = {"name": tool.name, "description": tool.summary, "parameters": parameter_lines(schema)}
     about["instructions"] = paragraph(task.instructions_for(tool))  # After the tool, since a name in them may change.
     messages = [task.message if task.stands_alone else task.wanted]
     if len(task.turns) > 1 or task.turns[-1].results:  # Tried second, for a value that was given earlier.
         messages.append(f"{_recent(task)}\n{task.wanted}")
     grammar = schema if task.request.must_call else _with_nulls(schema)
     for message in messages:
-        asker.written = 0  # Only the last try is part of the reply.
-        question = worked("arguments", about | {"message": message})
-        done = await asker.write("arguments", question, json_schema=grammar)
+        prompter.completion_tokens = 0  # Only the last try is part of the reply.
+        question = few_shot_messages("arguments", about | {"message": message})
+        done = await prompter.write("arguments", question, json_schema=grammar)
         if done.cut_short:
             return None
-        filled = await _vet(asker, task, schema, json.loads(done.text))
+        filled = await _check_values(prompter, task, schema, json.loads(done.text))
         if not filled.guessed:
             break
     return filled
@@ -55,10 +58,10 @@ def _with_nulls(schema: Json) -> Json:
     return schema | {"properties": nullable}
 
 
-async def _vet(asker: Asker, task: Task, schema: Json, values: Json) -> Filled:
+async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Json) -> Arguments:
     """Drop made-up optional values, and note a required one that is missing."""
     turns = task.turns[-1:] if task.follows_a_result else task.turns  # A further step never goes back to an old turn.
-    spoken = [text for turn in turns for text in (turn.message, turn.reply, words.results(turn))]
+    spoken = [text for turn in turns for text in (turn.message, turn.reply, format_results(turn))]
     # Of the instructions, only names, numbers and quotations are values; the rest would match any placeholder.
     literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", task.request.instructions)
     known = "\n".join([*spoken, *literals])
@@ -82,23 +85,22 @@ async def _vet(asker: Asker, task: Task, schema: Json, values: Json) -> Filled:
             kept[name] = value
             guessed |= not written
             fresh &= value is not None and is_written(value, task.wanted)
-            if not (written or missing or task.request.must_call) and await _is_absent(asker, task, name, value):
+            if not (written or missing or task.request.must_call) and await _is_absent(prompter, task, name, value):
                 missing = name
-    return Filled(kept, missing, guessed, fresh)
+    return Arguments(kept, missing, guessed, fresh)
 
 
-async def _is_absent(asker: Asker, task: Task, name: str, value: Any) -> bool:
+async def _is_absent(prompter: Prompter, task: Task, name: str, value: Any) -> bool:
     """A value that is written nowhere may still have been given in other words, as "a dozen" gives 12."""
     if value is None or (task.follows_a_result and isinstance(value, str)):  # A step that the model thought up.
         return True
-    return (
-        await asker.belief("absent", "unknown", {"message": _recent(task), "parameter": name.replace("_", " ")}) > 0.5
-    )
+    question = {"message": _recent(task), "parameter": name.replace("_", " ")}
+    return await prompter.probability_of("absent", "unknown", question) > 0.5
 
 
 def _recent(task: Task) -> str:
     turns = task.turns[-RECENT_TURNS:]
-    return " ".join(clip(text) for turn in turns for text in (turn.message, words.results(turn)) if text)
+    return " ".join(clip(text) for turn in turns for text in (turn.message, format_results(turn)) if text)
 
 
 def is_written(value: Any, text: str) -> bool:

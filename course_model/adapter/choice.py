@@ -1,13 +1,14 @@
-"""Which tool, if any. The answers are read from the model's odds, so that the ways of saying "none" add up."""
+"""The choice of a tool, if any. It goes by token probabilities, so that the ways of saying "none" add up."""
 
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
-from .asking import PROMPTS, Asker, as_json, clip, paragraph
+from .prompter import Prompter
+from .prompts import PROMPTS, as_json, clip, paragraph
 from .request import Tool
 from .task import Task
 
-RUNNER_UP = 0.1  # The odds above which a tool that lost is still worth a look.
+RUNNER_UP = 0.1  # The probability above which a tool that lost is still worth a look.
 FITS = 0.35  # The model leans towards no.
 
 
@@ -18,8 +19,8 @@ class Candidate:
     outright: bool  # Whether it is likelier than all other answers together.
 
 
-async def candidates(asker: Asker, task: Task, tools: list[Tool]) -> AsyncIterator[Candidate]:
-    """The likeliest tools, by the odds of the first token of their names; none if the decoys outweigh them."""
+async def candidates(prompter: Prompter, task: Task, tools: list[Tool]) -> AsyncIterator[Candidate]:
+    """The likeliest tools, by the probability of the first token of their names; none if the decoys outweigh them."""
     must = task.request.must_call
     if must and len(tools) == 1:
         yield Candidate(tools[0], True, True)
@@ -31,27 +32,27 @@ async def candidates(asker: Asker, task: Task, tools: list[Tool]) -> AsyncIterat
     listed = "\n".join(f"{name}: {text}" for name, text in offers.items())
     question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "message": task.wanted}
 
-    odds = await asker.odds("choose", question)
-    for_tools = {token: odd for token, odd in odds.items() if _starting(token, named)}
-    for_decoys = sum(odd for token, odd in odds.items() if _starting(token, decoys) and token not in for_tools)
+    probs = await prompter.token_probs("choose", question)
+    for_tools = {token: prob for token, prob in probs.items() if _with_prefix(token, named)}
+    for_decoys = sum(prob for token, prob in probs.items() if _with_prefix(token, decoys) and token not in for_tools)
     if not must and for_decoys >= sum(for_tools.values()):
         return
     first, *others = sorted(for_tools, key=for_tools.__getitem__, reverse=True) or [""]
     for token in [first, *(token for token in others if for_tools[token] > RUNNER_UP)]:
-        names = _starting(token, offers) or list(named)
+        names = _with_prefix(token, offers) or list(named)
         if len(names) > 1:  # They begin alike: let the model finish the name.
             grammar = "root ::= " + " | ".join(map(as_json, names))
-            names = [(await asker.think("choose", question, n_predict=len(grammar.encode()), grammar=grammar)).text]
+            names = [(await prompter.ask("choose", question, n_predict=len(grammar.encode()), grammar=grammar)).text]
         if names[0] in named:
             yield Candidate(named[names[0]], token == first, for_tools.get(token, 0) > 0.5)
 
 
-async def fits(asker: Asker, task: Task, tool: Tool) -> bool:
+async def fits(prompter: Prompter, task: Task, tool: Tool) -> bool:
     """A second opinion on one tool. The choice goes by the subject, and this by what the tool does."""
     message = clip(task.message) if task.stands_alone else task.purpose
     question = {"name": tool.label.replace("_", " "), "description": tool.summary, "message": message}
-    return await asker.belief("fits", "yes", question) >= FITS
+    return await prompter.probability_of("fits", "yes", question) >= FITS
 
 
-def _starting(token: str, names: Iterable[str]) -> list[str]:
+def _with_prefix(token: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if token and name.startswith(token)]

@@ -40,7 +40,7 @@ class Tool(BaseModel):
         return self.model_dump(exclude_none=True) | {"parameters": parameters}
 
 
-class _Offer(BaseModel):
+class _ToolEntry(BaseModel):
     function: Tool
 
 
@@ -54,7 +54,7 @@ class _Call(BaseModel):
     function: _Function
 
 
-class _Named(BaseModel):
+class _NamedChoice(BaseModel):
     function: _Function
 
 
@@ -84,7 +84,7 @@ class _Format(BaseModel):
 
 
 @dataclass(frozen=True)
-class Done:
+class PastCall:
     """A call in the history, with its result."""
 
     name: str
@@ -103,7 +103,7 @@ class Done:
             return self.arguments
 
     @property
-    def call(self) -> str:
+    def as_code(self) -> str:
         values = self.values
         if not isinstance(values, dict):
             return f"{self.name}({self.arguments})"
@@ -115,18 +115,18 @@ class Turn:
     """A user's message, and what the assistant did and said about it."""
 
     message: str
-    calls: list[Done] = field(default_factory=list)
+    calls: list[PastCall] = field(default_factory=list)
     reply: str = ""
 
     @property
-    def results(self) -> list[Done]:
-        return [done for done in self.calls if not done.is_handoff]
+    def results(self) -> list[PastCall]:
+        return [call for call in self.calls if not call.is_handoff]
 
 
-class Request(BaseModel):
+class ChatRequest(BaseModel):
     messages: list[Message] = Field(min_length=1)
-    tools: list[_Offer] | None = None
-    tool_choice: Literal["auto", "none", "required"] | _Named | None = None
+    tools: list[_ToolEntry] | None = None
+    tool_choice: Literal["auto", "none", "required"] | _NamedChoice | None = None
     tool_mode: Literal["guided", "unguided"] = "guided"
     response_format: _Format | None = None
     max_tokens: int | None = Field(None, ge=1)
@@ -152,8 +152,8 @@ class Request(BaseModel):
     @property
     def offered(self) -> list[Tool]:
         """The tools that `tool_choice` allows."""
-        tools = [] if self.tool_choice == "none" else [offer.function for offer in self.tools or []]
-        if isinstance(self.tool_choice, _Named):
+        tools = [] if self.tool_choice == "none" else [entry.function for entry in self.tools or []]
+        if isinstance(self.tool_choice, _NamedChoice):
             return [tool for tool in tools if tool.name == self.tool_choice.function.name]
         return tools
 
@@ -183,16 +183,16 @@ class Request(BaseModel):
                 turn = turns[-1]
                 turn.reply = f"{turn.reply}\n{message.text}".strip()
                 turn.calls += [
-                    Done(call.function.name, call.function.arguments, results[call.id])
+                    PastCall(call.function.name, call.function.arguments, results[call.id])
                     for call in message.tool_calls or []
                 ]
         return turns or [Turn("")]
 
 
-def parse(body: Json) -> Request:
+def parse(body: Json) -> ChatRequest:
     """Raises `BadRequest` for what a hosted endpoint would refuse too."""
     try:
-        request = Request.model_validate(body)
+        request = ChatRequest.model_validate(body)
     except ValidationError as error:
         problem = max(error.errors(), key=lambda each: len(each["loc"]))
         raise BadRequest(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..api.completions import Json
-from .asking import as_json
+from .prompts import as_json
 
 _NAMED = ("properties", "patternProperties", "$defs", "definitions")  # Each holds schemas under names of any kind.
 _NESTED = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
@@ -22,7 +22,7 @@ def closed(schema: Json) -> Json:
         is_dictionary = isinstance(others, dict) and others or others is True and not part.get("properties")
         return part | {"additionalProperties": False} if "properties" in part and not is_dictionary else part
 
-    return dict(_each(schema, close))
+    return dict(_map_schemas(schema, close))
 
 
 def without_titles(schema: Json) -> Json:
@@ -32,10 +32,10 @@ def without_titles(schema: Json) -> Json:
         idle = ("title", "additionalProperties") if part.get("additionalProperties") is False else ("title",)
         return {name: value for name, value in part.items() if name not in idle}
 
-    return dict(_each(schema, strip))
+    return dict(_map_schemas(schema, strip))
 
 
-def in_lines(schema: Json) -> str:
+def parameter_lines(schema: Json) -> str:
     """A tool's parameters, one to a line, in half the tokens of their schema."""
     plain, lines = without_titles(schema), []
     for name, spec in plain["properties"].items():
@@ -57,14 +57,14 @@ def _kind(spec: Json) -> str:
     return rest["type"] if rest.keys() == {"type"} and isinstance(rest["type"], str) else as_json(rest)
 
 
-def _each(schema: Any, change: Callable[[Json], Json]) -> Any:
+def _map_schemas(schema: Any, change: Callable[[Json], Json]) -> Any:
     """Apply `change` to the schema and to every schema in it, but not to a default or an example."""
     if isinstance(schema, list):
-        return [_each(item, change) for item in schema]
+        return [_map_schemas(item, change) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    inner = {name: _each(schema[name], change) for name in _NESTED if name in schema}
+    inner = {name: _map_schemas(schema[name], change) for name in _NESTED if name in schema}
     for name in _NAMED:
         if isinstance(schema.get(name), dict):
-            inner[name] = {key: _each(value, change) for key, value in schema[name].items()}
+            inner[name] = {key: _map_schemas(value, change) for key, value in schema[name].items()}
     return change(schema | inner)

@@ -3,14 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from . import words
-from .asking import Asker, as_json, clip, note, paragraph
-from .request import Request, Tool, Turn
+from .prompter import Prompter
+from .prompts import as_json, clip, note, paragraph
+from .request import ChatRequest, Tool, Turn
+from .text_replies import format_results
 
 
 @dataclass(frozen=True)
 class Task:
-    request: Request
+    """What the next tool call is for, with the conversation that led to it."""
+
+    request: ChatRequest
     turns: list[Turn]
     purpose: str
     follows_a_result: bool = False
@@ -26,17 +29,17 @@ class Task:
 
     @property
     def stands_alone(self) -> bool:
-        """A first message needs no summary to be understood."""
+        """Whether this is a first message, which needs no summary to be understood."""
         return len(self.turns) == 1 and not self.follows_a_result
 
     def instructions_on(self, tools: list[Tool]) -> str:
-        """Up to the last sentence that names a tool. What follows is about replies, and the model would begin one."""
+        """The instructions, up to the last mention of a tool. The rest is about replies, and would start one."""
         text = self.request.instructions
         naming = [each for each in self.sentences if any(mentions(each, tool) for tool in tools)]
         return "".join(text.rpartition(naming[-1])[:2]) if naming else text
 
     def instructions_for(self, tool: Tool) -> str:
-        """Without the sentences that are about other tools alone. The model would read them again for each tool."""
+        """The instructions, without the sentences about other tools alone, which only cost time to read."""
         others = [other for other in self.request.offered if not other.is_handoff]
         kept = [text for text in self.sentences if mentions(text, tool) or not any(mentions(text, o) for o in others)]
         return " ".join(kept) if kept != self.sentences else self.request.instructions
@@ -53,20 +56,20 @@ def mentions(sentence: str, tool: Tool) -> bool:
     return bool(re.search(rf"(\b|_){name}\b", sentence, re.IGNORECASE))
 
 
-async def summarised(asker: Asker, request: Request) -> Task:
+async def summarise(prompter: Prompter, request: ChatRequest) -> Task:
     """The message, and what it means after the turn before, if there was one."""
     turns = request.turns()
     earlier = {"User": turns[-2].message, "Assistant": turns[-2].reply} if len(turns) > 1 else {}
     turn = " ".join(f"{speaker}: {clip(text, 240)}" for speaker, text in earlier.items() if text)
     values = {"earlier": paragraph(turn and note("earlier", turn=turn)), "message": clip(turns[-1].message)}
-    purpose = await asker.phrase("purpose", values)
+    purpose = await prompter.ask_phrase("purpose", values)
     return Task(request, turns, purpose)
 
 
-async def left_to_do(asker: Asker, turn: Turn) -> str:
+async def left_to_do(prompter: Prompter, turn: Turn) -> str:
     """After a result: "nothing", "error", or the next step. That can name only what this turn has named."""
-    values = {"message": clip(turn.message), "results": clip(words.results(turn), 1500)}
+    values = {"message": clip(turn.message), "results": clip(format_results(turn), 1500)}
     found = re.findall(r"\w+(?:[.:@]\w+)*", " ".join(values.values()))  # 2.5 and 9:15 are one word each.
     named = "".join(f" | {as_json(word)}" for word in sorted(set(found)))
     grammar = f'root ::= " " (word | [ ,\'"/-])+ "."\nword ::= [a-z]{named}'
-    return await asker.phrase("left", values, grammar=grammar)
+    return await prompter.ask_phrase("left", values, grammar=grammar)

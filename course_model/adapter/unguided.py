@@ -5,34 +5,36 @@ import re
 from contextlib import suppress
 
 from ..api.completions import Json
-from .asking import PROMPTS, Asker, Reply, as_json, said
-from .request import Done, Request
+from .prompter import Prompter, Reply
+from .prompts import PROMPTS, as_json, chat_message
+from .request import ChatRequest, PastCall
 
 CARD = PROMPTS["card"]
 
 
-def whole(request: Request) -> list[Json]:
+def model_card_messages(request: ChatRequest) -> list[Json]:
     """Everything in the request, in the model card's format."""
     tools = as_json([{"type": "function", "function": t.model_dump(exclude_none=True)} for t in request.offered])
     card = [CARD["task"], CARD["tools"].format(tools=tools), CARD["format"]] if request.offered else []
     system = "\n\n".join(filter(None, [request.instructions, *card]))
-    messages = [said("system", system)] if system else []
+    messages = [chat_message("system", system)] if system else []
     for message in request.messages:
         if message.role == "tool":
-            messages.append(said("user", f"<tool_response>{message.text}</tool_response>"))
+            messages.append(chat_message("user", f"<tool_response>{message.text}</tool_response>"))
         elif message.role in ("user", "assistant"):
-            made = [Done(call.function.name, call.function.arguments, "") for call in message.tool_calls or []]
-            calls = as_json([{"name": done.name, "arguments": done.values} for done in made])
-            messages.append(said(message.role, message.text + (f"<tool_call>{calls}</tool_call>" if made else "")))
+            made = [PastCall(call.function.name, call.function.arguments, "") for call in message.tool_calls or []]
+            calls = as_json([{"name": call.name, "arguments": call.values} for call in made])
+            text = message.text + (f"<tool_call>{calls}</tool_call>" if made else "")
+            messages.append(chat_message(message.role, text))
     return messages
 
 
-async def reply_in_one_prompt(asker: Asker, request: Request) -> Reply:
-    done = await asker.write("reply", whole(request), **request.sampling)
-    return read(done.text) or Reply(done.text, cut_short=done.cut_short)
+async def reply_in_one_prompt(prompter: Prompter, request: ChatRequest) -> Reply:
+    done = await prompter.write("reply", model_card_messages(request), **request.sampling)
+    return parse_calls(done.text) or Reply(done.text, cut_short=done.cut_short)
 
 
-def read(text: str) -> Reply | None:
+def parse_calls(text: str) -> Reply | None:
     """The calls in `text`, if it holds any that are well formed."""
     if found := re.search(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL):
         with suppress(ValueError, TypeError, KeyError):

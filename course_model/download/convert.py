@@ -46,7 +46,7 @@ def convert(source: Path, target: Path, report: Callable[[int, int], None]) -> N
 
 
 def _kind(shape: list[int]) -> gguf.GGMLQuantizationType:
-    """Norms stay exact."""
+    """The type that a tensor is stored as. Norms stay exact."""
     return gguf.GGMLQuantizationType.F32 if len(shape) == 1 else gguf.GGMLQuantizationType.Q8_0
 
 

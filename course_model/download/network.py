@@ -1,22 +1,24 @@
-"""The download's way out of this computer: its proxy and its certificates, as the environment sets them."""
+"""The HTTP client for downloads, with the proxy, certificates and timeout that the environment sets."""
 
 import os
 
 import httpx2
-from huggingface_hub.utils._http import hf_request_event_hook
 
 from ..errors import ModelError
 from .proxy import proxy_for
 
+TIMEOUT_SECONDS = 10
+
 
 def client() -> httpx2.Client:
-    """httpx2's own reading of the environment fails on `socks://`, even for a host that needs no proxy."""
-    hooks = {"request": [hf_request_event_hook]}  # As in the hub's own client.
-    return httpx2.Client(transport=_Routes(), event_hooks=hooks, follow_redirects=True, timeout=None)
+    """A new client. httpx2's own reading of the environment fails on `socks://`, even where no proxy is needed."""
+    chosen = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
+    timeout = (int(chosen) if chosen.isdecimal() else 0) or TIMEOUT_SECONDS
+    return httpx2.Client(transport=_ProxyTransport(), follow_redirects=True, timeout=timeout)
 
 
-class _Routes(httpx2.BaseTransport):
-    """Chooses for each request, since the hub redirects to other hosts."""
+class _ProxyTransport(httpx2.BaseTransport):
+    """Chooses the proxy for each request, since the hub redirects to other hosts."""
 
     def __init__(self) -> None:
         self._transports: dict[str | None, httpx2.HTTPTransport] = {}

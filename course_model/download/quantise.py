@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Q8_0, Q4_K = gguf.GGMLQuantizationType.Q8_0, gguf.GGMLQuantizationType.Q4_K
-KEPT_WHOLE = ("token_embd", "attn_v")  # The embeddings, which are also the output layer, and attention's values.
+KEPT_AT_EIGHT_BITS = ("token_embd", "attn_v")  # The embeddings (also the output layer), and attention's values.
 ROWS_AT_ONCE = 32  # Few enough to stay in the processor's cache.
 
 
@@ -46,7 +46,7 @@ def shrink(source: Path, target: Path, report: Callable[[int, int], None]) -> No
 
 def _shrinks(tensor: gguf.ReaderTensor) -> bool:
     fits = tensor.tensor_type == Q8_0 and tensor.shape[0] % 256 == 0
-    return fits and not any(part in tensor.name for part in KEPT_WHOLE)
+    return fits and not any(part in tensor.name for part in KEPT_AT_EIGHT_BITS)
 
 
 def quantise(rows: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Is there enough disk and memory for the model? Asked before the download, so that nobody waits in vain."""
+"""Checks that there is enough disk and memory for the model, made before the download, so that nobody waits in vain."""
 
 import shutil
 from contextlib import suppress

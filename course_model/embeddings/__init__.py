@@ -1,4 +1,4 @@
-"""The Embeddings API: how its requests and replies read, and the built-in model's answer to one."""
+"""Embeddings: the API's requests and replies, and the built-in model that answers them."""
 
 import base64
 import struct
@@ -16,7 +16,7 @@ class InvalidRequest(ModelError):
 
 
 def is_request(body: Json) -> bool:
-    """Its `input` could be the Responses API's. The `openai` client always says how it wants vectors written."""
+    """Whether this asks for embeddings. `input` could be the Responses API's, but `openai` always sends this key."""
     return "encoding_format" in body
 
 
@@ -47,16 +47,21 @@ def in_words(reply: Json) -> str:
 
 def answer(request: Json) -> Json:
     """The built-in model's reply. The model is fetched if it is not here yet. Raises ModelError."""
-    texts, form = _checked(request), request.get("encoding_format") or "float"
-    from . import minilm  # It loads numpy.
-
+    texts, form = _validated_texts(request), request.get("encoding_format") or "float"
+    try:
+        from . import minilm
+    except ImportError as error:
+        raise ModelError(
+            f"The built-in embedding model needs numpy, safetensors and tokenizers, and one does not load ({error}). "
+            "Add those three to your project, or name a provider with an embedding model in .env."
+        ) from error
     vectors, tokens = minilm.load().embed(texts)
     written = [base64.b64encode(each.tobytes()).decode() if form == "base64" else each.tolist() for each in vectors]
     rows = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(written)]
     return {"object": "list", "model": NAME, "data": rows, "usage": {"prompt_tokens": tokens, "total_tokens": tokens}}
 
 
-def _checked(request: Json) -> list[str]:
+def _validated_texts(request: Json) -> list[str]:
     if (model := request.get("model", NAME)) != NAME:
         raise InvalidRequest(
             f"The built-in embedding model is {NAME}, and it cannot stand in for {model}: their vectors do not mix.\n"

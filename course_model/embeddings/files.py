@@ -1,7 +1,5 @@
 """The embedding model's two files, fetched from its publisher when they are first needed."""
 
-import hashlib
-import shutil
 from pathlib import Path
 
 from .. import weights
@@ -23,36 +21,20 @@ def folder() -> Path:
 
 def fetch() -> Path:
     """The folder, once both files are in it and are the publisher's. Raises ModelError."""
-    for file in FILES:
-        path = folder() / file.name
-        if not path.is_file():
-            _download(file)
-        if hashlib.sha256(path.read_bytes()).hexdigest() != file.sha256:
-            path.unlink()
-            raise ModelError(f"{path} was damaged, and has been deleted. Try again, to fetch it afresh.")
-    return folder()
+    from ..download import hub  # The browser imports this module, and lacks the libraries that these two need.
+    from ..locks import lock
 
-
-def remove() -> int:
-    """Delete the files. Returns the bytes freed."""
-    freed = sum(path.stat().st_size for path in folder().rglob("*") if path.is_file())
-    shutil.rmtree(folder(), ignore_errors=True)
-    return freed
-
-
-def _download(file: weights.File) -> None:
-    import httpx2
-    from huggingface_hub import hf_hub_download, set_client_factory
-    from socksio import SOCKSError
-
-    from ..download import network
-
-    set_client_factory(network.client)
     try:
-        hf_hub_download(REPOSITORY, file.name, revision=REVISION, local_dir=folder(), token=False)
-    except (OSError, ValueError, httpx2.HTTPError, SOCKSError) as error:
+        for file in FILES:
+            if hub.size_of(folder() / file.name) < file.size:
+                with lock("embeddings"):  # A second kernel waits here, and then finds the file whole.
+                    folder().mkdir(exist_ok=True)
+                    hub.fetch(REPOSITORY, REVISION, file, folder())
+            hub.verify(file, folder())
+    except (hub.DownloadError, OSError) as error:
         raise ModelError(
-            f"{NAME} ({weights.gigabytes(TENSORS.size)}) could not be fetched ({type(error).__name__}).\n"
+            f"{NAME} ({weights.gigabytes(TENSORS.size)}) could not be fetched. {error}\n"
             "Check your connection and disk, and try again; keyword search needs no model meanwhile. With no network, "
             f"run `course model pull --embeddings` on another computer, and copy its folder to {folder()}"
         ) from error
+    return folder()

@@ -17,7 +17,7 @@ from . import NAME, InvalidRequest, files
 
 LAYERS = 6
 HEADS = 12
-LONGEST = 512  # The positions that it has weights for.
+MAX_TOKENS = 512  # The positions that it has weights for.
 
 Array = NDArray[np.float32]
 
@@ -33,9 +33,9 @@ class MiniLM:
         """A vector of length 1 for each text, and the number of tokens read."""
         encoded = [self._tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
         for number, tokens in enumerate(encoded, start=1):
-            if len(tokens) > LONGEST:
+            if len(tokens) > MAX_TOKENS:
                 raise InvalidRequest(
-                    f"Text {number} of {len(texts)} has {len(tokens):,} tokens, and {NAME} reads at most {LONGEST}. "
+                    f"Text {number} of {len(texts)} has {len(tokens):,} tokens, and {NAME} reads at most {MAX_TOKENS}. "
                     "Cut it into shorter passages."
                 )
         return [self._vector(tokens) for tokens in encoded], sum(map(len, encoded))
@@ -44,13 +44,13 @@ class MiniLM:
         word, place, kind = (
             self._tensors[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
         )
-        state = self._normalised(word[tokens] + place[: len(tokens)] + kind[0], "embeddings")
+        state = self._layer_norm(word[tokens] + place[: len(tokens)] + kind[0], "embeddings")
         for number in range(LAYERS):
             layer = f"encoder.layer.{number}"
             attended = self._linear(self._attention(state, layer), f"{layer}.attention.output.dense")
-            state = self._normalised(state + attended, f"{layer}.attention.output")
+            state = self._layer_norm(state + attended, f"{layer}.attention.output")
             widened = _gelu(self._linear(state, f"{layer}.intermediate.dense"))
-            state = self._normalised(state + self._linear(widened, f"{layer}.output.dense"), f"{layer}.output")
+            state = self._layer_norm(state + self._linear(widened, f"{layer}.output.dense"), f"{layer}.output")
         mean = state.mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), dtype="<f4")
 
@@ -66,7 +66,7 @@ class MiniLM:
     def _linear(self, state: Array, name: str) -> Array:
         return np.asarray(state @ self._tensors[f"{name}.weight"].T + self._tensors[f"{name}.bias"])
 
-    def _normalised(self, state: Array, name: str) -> Array:
+    def _layer_norm(self, state: Array, name: str) -> Array:
         standard = (state - state.mean(axis=-1, keepdims=True)) / np.sqrt(state.var(axis=-1, keepdims=True) + 1e-12)
         scale, shift = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return np.asarray(standard * scale + shift)

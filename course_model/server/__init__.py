@@ -1,7 +1,1 @@
-"""The model as a web service.
-
-routes, request_checks   what it answers, and what it turns away
-process                  the program that loads the model and listens
-launcher                 starts and stops that program, for a client
-discovery                how a client learns that one is running, and where
-"""
+"""The model as a web service: its routes, its process, and how clients find, start and stop it."""

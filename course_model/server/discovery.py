@@ -6,17 +6,17 @@ believed only while the lock is held, so nothing that a crash leaves behind can 
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import Timeout
 
 from .. import weights
 from ..errors import ModelError
-from ..prompt_cache import LASTING
+from ..locks import lock
+from ..prompt_cache import PERSISTENT
 
 VERSION = 1
 
@@ -37,21 +37,6 @@ class Address:
     def base_url(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"http://{host}:{self.port}/v1"
-
-
-def lock(name: str) -> BaseFileLock:
-    """A lock between processes, in the model's folder."""
-    try:
-        weights.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = weights.home() / f"{name}.lock"
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise PermissionError("permission denied")
-    except OSError as error:
-        raise ModelError(
-            f"The model's folder, {weights.home()}, cannot be written to ({error.strerror or error}). "
-            "Set COURSE_HOME to a folder of your own, and try again."
-        ) from error
-    return FileLock(path, mode=0o600)
 
 
 def read() -> Address | None:
@@ -102,9 +87,9 @@ def prompt_cache_folder() -> Path:
 
 
 def clear_prompt_cache() -> None:
-    """Delete what the server has read of its users' words. The first release kept them in a folder of another name."""
-    for file in [*prompt_cache_folder().glob("*"), *weights.home().glob("prompts/*")]:
-        if not file.name.startswith(LASTING):
+    """Delete the cached prompts that hold what users wrote."""
+    for file in prompt_cache_folder().glob("*"):
+        if not file.name.startswith(PERSISTENT):
             with suppress(OSError):
                 file.unlink()
 
@@ -122,11 +107,11 @@ def update(address: Address) -> None:
 
 
 def _write(address: Address) -> None:
+    """Write the state file, which holds the key. The caller has the "state" lock, as every reader does."""
     try:
-        descriptor, temporary = tempfile.mkstemp(dir=weights.home())  # Readable by its owner alone, from the start.
-        with open(descriptor, "w", encoding="utf-8") as file:
-            json.dump({"version": VERSION, "server": asdict(address)}, file)
-        os.replace(temporary, _file())
+        _file().unlink(missing_ok=True)
+        _file().touch(mode=0o600)
+        _file().write_text(json.dumps({"version": VERSION, "server": asdict(address)}), encoding="utf-8")
     except OSError as error:
         raise ModelError(
             f"The model server could not write {_file()} ({error.strerror}). "

@@ -1,7 +1,6 @@
 """Find the model server that all of this user's kernels share, start it when needed, and stop it."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -14,16 +13,17 @@ from pathlib import Path
 import psutil
 
 from .. import engine_check, weights
-from ..adapter.asking import STEPS
+from ..adapter.prompts import STEPS
 from ..api.completions import Json
 from ..errors import ModelError
+from ..locks import lock
 from . import discovery
 from .discovery import Address
 
 START_SECONDS = 300
 STOP_SECONDS = 10
 POLL_SECONDS = 0.1
-SERVER_COMMAND = (sys.executable, "-m", "course_model.server.process")
+SERVER_ARGUMENTS = ("-m", "course_model.server.process")
 
 
 def running() -> Address | None:
@@ -36,7 +36,7 @@ def ensure_server(gguf: Path | None = None) -> Address:
     """The address of a server for `gguf` (by default the built-in model), which is started if there is none."""
     wanted = (gguf or weights.model_file()).resolve()
     child = None
-    with discovery.lock("start"):  # Of two kernels that arrive together, the second waits here and finds it running.
+    with lock("start"):  # Of two kernels that arrive together, the second waits here and finds it running.
         deadline = time.monotonic() + START_SECONDS
         while time.monotonic() < deadline:
             exit_code = child.poll() if child else None
@@ -45,7 +45,7 @@ def ensure_server(gguf: Path | None = None) -> Address:
                 child = _launch(choose_model(gguf))
             elif address is None and exit_code is not None:
                 raise _failed_to_start(exit_code)
-            elif address and address.ready and (requests := _requests_in_hand(address)) is not None:
+            elif address and address.ready and (requests := _active_requests(address)) is not None:
                 if Path(address.gguf) == wanted:
                     return address
                 choose_model(gguf)  # A mistyped name must not cost the server that works.
@@ -62,8 +62,8 @@ def ensure_server(gguf: Path | None = None) -> Address:
     )
 
 
-def read_examples(report: Callable[[int, int], None]) -> None:
-    """Have the built-in model read each of the adapter's steps, calling `report(steps done, total)`."""
+def cache_examples(report: Callable[[int, int], None]) -> None:
+    """Have the built-in model read and cache each adapter step's examples, calling `report(steps done, total)`."""
     was_running, address = discovery.read(), ensure_server()
     try:
         for done, step in enumerate(STEPS):
@@ -72,7 +72,7 @@ def read_examples(report: Callable[[int, int], None]) -> None:
                 return
         report(len(STEPS), len(STEPS))
     finally:
-        if not was_running and not _requests_in_hand(address):
+        if not was_running and not _active_requests(address):
             stop()
 
 
@@ -104,7 +104,7 @@ def stop() -> bool:
     raise ModelError(f"The model server would not stop. End process {address.pid} in your system's task manager.")
 
 
-def _requests_in_hand(address: Address) -> int | None:
+def _active_requests(address: Address) -> int | None:
     """How busy the server is, or None if it does not answer. Asking also puts off its idle stop."""
     return (_call(address, "GET", "/health", timeout=10) or {}).get("requests")
 
@@ -124,17 +124,17 @@ def _launch(gguf: Path) -> subprocess.Popen[bytes]:
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    import_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-    environment = {"PYTHONPATH": import_path, "PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(weights.home())}
+    installation = engine_check.find_installation() or engine_check.THIS_INSTALLATION
+    environment = installation.environment() | {"PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(weights.home())}
     try:
         with _log().open("wb") as log:
             child = subprocess.Popen(
-                [*SERVER_COMMAND, str(gguf)],
+                [installation.python, *SERVER_ARGUMENTS, str(gguf)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 cwd=weights.home(),  # Away from a learner's own modules, which could shadow a library.
-                env=os.environ | environment,
+                env=environment,
                 start_new_session=True,
                 creationflags=flags,
             )

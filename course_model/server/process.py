@@ -14,7 +14,7 @@ from pathlib import Path
 
 import uvicorn
 
-from .. import weights
+from .. import engine_check, weights
 from ..engine import Engine, EngineError
 from ..errors import ModelError
 from . import discovery
@@ -48,6 +48,7 @@ def serve(
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
         address = Address(reachable, port, key, str(gguf), os.getpid(), on_demand=idle_seconds is not None)
         with discovery.claim(address):
+            engine_check.register_python()
             queue = Queue()
             name = weights.NAME if gguf == weights.model_file().resolve() else gguf.stem
             app = create_app(_load(gguf), key, name=name, loopback=loopback, queue=queue, origins=origins)
@@ -88,6 +89,11 @@ def _load(gguf: Path) -> Engine:
     try:
         discovery.prompt_cache_folder().mkdir(mode=0o700, exist_ok=True)
         return Engine.load(gguf, discovery.prompt_cache_folder())
+    except ImportError as error:
+        raise ModelError(
+            f"This installation has no engine to serve the model with ({error}). "
+            'Run "course model serve" in the whole course.'
+        ) from error
     except EngineError as error:
         advice = "check that COURSE_MODEL names a whole GGUF file"
         if gguf == weights.model_file().resolve():

@@ -16,8 +16,8 @@ MAX_BODY_BYTES = 1_000_000
 
 
 @dataclass
-class Refusal(Exception):
-    """A request that gets an error, in OpenAI's format."""
+class ApiError(Exception):
+    """An error response, in OpenAI's format."""
 
     status: int
     code: str
@@ -41,46 +41,46 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
 
 
-def admit(request: Request, key: str | None, loopback: bool, origins: Collection[str] = ()) -> None:
+def check_access(request: Request, key: str | None, loopback: bool, origins: Collection[str] = ()) -> None:
     """Keep out web pages, but for those of `origins`, and anyone without the key."""
     origin = request.headers.get("origin")  # Browsers add it, and a page cannot take it off.
     if origin is not None and origin not in origins:
         message = "This server does not answer that site's pages. Call it from a program, or serve with --allow-origin."
-        raise Refusal(403, "origin_not_allowed", message)
+        raise ApiError(403, "origin_not_allowed", message)
     host = request.headers.get("host", "")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     own_names = ("localhost", "127.0.0.1", "::1", (request.scope.get("server") or ("localhost",))[0])
     if loopback and name.lower() not in own_names:  # A site can point its own name at 127.0.0.1.
-        raise Refusal(403, "host_not_allowed", "This server answers only to 127.0.0.1 or localhost. Use that address.")
+        raise ApiError(403, "host_not_allowed", "This server answers only to 127.0.0.1 or localhost. Use that address.")
     scheme, _, offered = request.headers.get("authorization", "").partition(" ")
     if key and not (scheme.lower() == "bearer" and secrets.compare_digest(offered.encode("latin-1"), key.encode())):
-        raise Refusal(401, "invalid_api_key", "The key is missing or wrong. Set COURSE_API_KEY to this server's key.")
+        raise ApiError(401, "invalid_api_key", "The key is missing or wrong. Set COURSE_API_KEY to this server's key.")
 
 
 async def read_json(request: Request) -> Json:
-    """The request's body, once it is known to be a JSON object of a bearable size."""
+    """The request's body, once it is known to be a JSON object of an acceptable size."""
     raw = bytearray()
     async for piece in request.stream():
         raw += piece
         if len(raw) > MAX_BODY_BYTES:
             message = f"The request is over {MAX_BODY_BYTES:,} bytes, far more than the model can read. Send less."
-            raise Refusal(413, "request_too_large", message)
+            raise ApiError(413, "request_too_large", message)
     try:
         body = json.loads(raw)
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refusal(400, "invalid_json", "The request's body must be a JSON object.")
+        raise ApiError(400, "invalid_json", "The request's body must be a JSON object.")
     return body
 
 
-async def read_body(request: Request) -> Json:
+async def read_chat_request(request: Request) -> Json:
     """The request's JSON, once it has the outline of a Chat Completions request."""
     body = await read_json(request)
     messages = body.get("messages")
     if not (isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages)):
-        raise Refusal(400, "invalid_request", "`messages` must be a list of one or more objects, each with a `role`.")
+        raise ApiError(400, "invalid_request", "`messages` must be a list of one or more objects, each with a `role`.")
     for name, kind, wording in (("stream", bool, "true or false"), ("stream_options", dict, "an object")):
         if not isinstance(body.get(name), kind | None):
-            raise Refusal(400, "invalid_request", f"`{name}` must be {wording}.")
+            raise ApiError(400, "invalid_request", f"`{name}` must be {wording}.")
     return body

@@ -17,13 +17,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from .. import adapter, embeddings, weights
-from ..adapter.asking import STEPS, learn
+from ..adapter.prompter import cache_examples
+from ..adapter.prompts import STEPS
 from ..api import completions
 from ..api.completions import Json
 from ..engine import BadRequest, Engine
 from ..errors import ModelError
-from .request_checks import Refusal, admit, read_body, read_json
-from .responses_api import Answer, chat_request
+from .request_checks import ApiError, check_access, read_chat_request, read_json
+from .responses_api import ResponseBuilder, chat_request
 
 MAX_WAITING = 32
 RETRY_SECONDS = 15
@@ -38,7 +39,7 @@ class Step:
 
 Listener = Callable[[str], None] | None
 Complete = Callable[[Engine, Json, Listener, Listener], Awaitable[Json]]  # The listeners hear of text, and of steps.
-Event = str | Step | Json | Refusal  # Steps and pieces of text; then either the whole completion, or why there is none.
+Event = str | Step | Json | ApiError  # Steps and pieces of text; then the whole completion, or why there is none.
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Queue:
     async def turn(self) -> AsyncIterator[None]:
         if self.requests > self.max_waiting:
             message = f"The model server is full: {self.requests} requests are ahead of yours. Try again shortly."
-            raise Refusal(503, "server_busy", message)
+            raise ApiError(503, "server_busy", message)
         self.requests += 1
         try:
             async with self._model:
@@ -84,7 +85,7 @@ def create_app(
     waiting = queue or Queue()
 
     async def check_caller(request: Request) -> None:
-        admit(request, key, loopback, origins)
+        check_access(request, key, loopback, origins)
         waiting.last_used = time.monotonic()
 
     async def work(body: Json, emit: Callable[[Event], None]) -> None:
@@ -93,11 +94,11 @@ def create_app(
             async with waiting.turn():
                 emit(await (complete or adapter.complete_chat)(engine, body, on_text, on_step))
         except Exception as error:
-            emit(_as_refusal(error))
+            emit(_as_api_error(error))
 
     app = FastAPI(openapi_url=None, dependencies=[Depends(check_caller)])
-    for kind in (Refusal, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, _refuse)
+    for kind in (ApiError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _error_response)
     if origins:
         app.add_middleware(
             CORSMiddleware,
@@ -113,11 +114,11 @@ def create_app(
         return {"requests": waiting.requests}
 
     @app.post("/examples/{step}")
-    async def read_examples(step: str) -> Json:
+    async def examples(step: str) -> Json:
         if step not in STEPS:
             raise HTTPException(404)
         async with waiting.turn():
-            await learn(engine, step)
+            await cache_examples(engine, step)
         return {"step": step}
 
     @app.get("/v1/models")
@@ -131,9 +132,9 @@ def create_app(
             async with waiting.turn():
                 return await asyncio.to_thread(embeddings.answer, body)
         except embeddings.InvalidRequest as error:
-            raise Refusal(400, "invalid_request", str(error)) from None
+            raise ApiError(400, "invalid_request", str(error)) from None
         except ModelError as error:
-            raise Refusal(500, "model_failed", f"On the model's server: {error}") from None
+            raise ApiError(500, "model_failed", f"On the model's server: {error}") from None
 
     async def begin(request: Request, body: Json) -> tuple[Event, asyncio.Queue[Event]]:
         """Set the model to work on a Chat Completions request. Returns its first event, and where the rest arrive."""
@@ -142,16 +143,16 @@ def create_app(
         watcher = asyncio.create_task(_cancel_on_disconnect(request, worker, events))
         worker.add_done_callback(lambda _: watcher.cancel())
         first = await events.get()  # Nothing is sent until now, so an early failure still gets its proper status.
-        if isinstance(first, Refusal):
+        if isinstance(first, ApiError):
             raise first
         return first, events
 
     @app.post("/v1/responses")
     async def create_response(request: Request) -> Response:
         body = chat_request(asked := await read_json(request))
-        (first, events), answer = await begin(request, body), Answer(asked, name)
+        (first, events), answer = await begin(request, body), ResponseBuilder(asked, name)
         if isinstance(first, dict) and not body["stream"]:
-            return JSONResponse(answer.whole(first))
+            return JSONResponse(answer.build(first))
         return EventSourceResponse(
             format_sse_event(event=event["type"], data_str=json.dumps(event))
             async for event in answer.stream(_without_steps(first, events))
@@ -159,7 +160,7 @@ def create_app(
 
     @app.post("/v1/chat/completions")
     async def chat_completions(request: Request) -> Response:
-        body = await read_body(request)
+        body = await read_chat_request(request)
         first, events = await begin(request, body)
         stamp = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": name}
         if isinstance(first, dict) and not body.get("stream"):
@@ -177,7 +178,7 @@ async def _cancel_on_disconnect(request: Request, worker: asyncio.Task[None], ev
     while (await request.receive())["type"] != "http.disconnect":
         pass
     worker.cancel()
-    events.put_nowait(_as_refusal(ClientDisconnect()))
+    events.put_nowait(_as_api_error(ClientDisconnect()))
 
 
 async def _stream(event: Event, events: asyncio.Queue[Event], stamp: Json, usage: bool) -> AsyncIterator[str]:
@@ -186,7 +187,7 @@ async def _stream(event: Event, events: asyncio.Queue[Event], stamp: Json, usage
         chunk = completions.text_chunk(event) if isinstance(event, str) else completions.step_chunk(event.words)
         yield json.dumps(chunk | stamp)
         text_sent, event = text_sent or isinstance(event, str), await events.get()
-    if isinstance(event, Refusal):
+    if isinstance(event, ApiError):
         yield json.dumps(event.body())
         return
     for chunk in completions.chunks(event, with_text=not text_sent):
@@ -195,7 +196,7 @@ async def _stream(event: Event, events: asyncio.Queue[Event], stamp: Json, usage
     yield "[DONE]"
 
 
-async def _without_steps(event: Event, events: asyncio.Queue[Event]) -> AsyncIterator[str | Json | Refusal]:
+async def _without_steps(event: Event, events: asyncio.Queue[Event]) -> AsyncIterator[str | Json | ApiError]:
     while isinstance(event, str | Step):
         if isinstance(event, str):
             yield event
@@ -203,24 +204,24 @@ async def _without_steps(event: Event, events: asyncio.Queue[Event]) -> AsyncIte
     yield event
 
 
-def _as_refusal(error: Exception) -> Refusal:
-    if isinstance(error, Refusal):
+def _as_api_error(error: Exception) -> ApiError:
+    if isinstance(error, ApiError):
         return error
     if isinstance(error, BadRequest):
-        return Refusal(400, error.code, str(error))
+        return ApiError(400, error.code, str(error))
     if isinstance(error, HTTPException):
         message = (
             f"{error.detail}. This server offers POST /v1/chat/completions, /v1/responses and /v1/embeddings, "
             "and GET /v1/models."
         )
-        return Refusal(error.status_code, "unknown_url", message)
+        return ApiError(error.status_code, "unknown_url", message)
     if isinstance(error, ClientDisconnect):
-        return Refusal(499, "client_gone", "The client closed the connection.")
+        return ApiError(499, "client_gone", "The client closed the connection.")
     logging.getLogger(__name__).error("A request failed.", exc_info=error)
-    return Refusal(500, "model_failed", f"The model failed ({error!r}). If it happens again, restart its server.")
+    return ApiError(500, "model_failed", f"The model failed ({error!r}). If it happens again, restart its server.")
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
-    refusal = _as_refusal(error)
-    headers = {"retry-after": str(RETRY_SECONDS)} if refusal.status == 503 else None
-    return JSONResponse(refusal.body(), refusal.status, headers)
+async def _error_response(request: Request, error: Exception) -> Response:
+    api_error = _as_api_error(error)
+    headers = {"retry-after": str(RETRY_SECONDS)} if api_error.status == 503 else None
+    return JSONResponse(api_error.body(), api_error.status, headers)

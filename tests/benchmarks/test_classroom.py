@@ -1,17 +1,18 @@
 """The classroom benchmark's counting, against the real server and queue, with a scripted answer for the model."""
 
 import asyncio
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
 
 import httpx2
 import pytest
 
 from course_model.server.routes import Queue, create_app
 
-bench = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "classroom.py")))
 URL = "http://127.0.0.1/v1/chat/completions"
+
+
+@pytest.fixture
+def bench(benchmark_module):
+    return benchmark_module("classroom")
 
 
 def client(answer, key="right"):
@@ -20,7 +21,7 @@ def client(answer, key="right"):
 
 
 @pytest.mark.anyio
-async def test_those_who_fit_are_answered_in_order_and_the_rest_are_refused():
+async def test_those_who_fit_are_answered_in_order_and_the_rest_are_refused(bench):
     refusals, all_asked = [], asyncio.Event()
 
     async def answer(engine, body, on_text, on_step):
@@ -41,16 +42,16 @@ async def test_those_who_fit_are_answered_in_order_and_the_rest_are_refused():
 
 
 @pytest.mark.anyio
-async def test_a_wrong_key_is_explained_and_not_measured():
+async def test_a_wrong_key_is_explained_and_not_measured(bench):
     async with client(None, key="wrong") as laptops:
         text, fair = await bench.measure(laptops, URL, 5)
     assert not fair and "Check its URL and key" in text
 
 
-def test_the_verdict():
-    first, second = bench.Asked(1, 0, 2, "answered"), bench.Asked(2, 0, 4, "answered")
-    text, fair = bench.report(2, [first, second, bench.Asked(3, 0, 0.1, "refused")])
+def test_the_verdict(bench):
+    first, second = bench.Attempt(1, 0, 2, "answered"), bench.Attempt(2, 0, 4, "answered")
+    text, fair = bench.report(2, [first, second, bench.Attempt(3, 0, 0.1, "refused")])
     assert fair and "Longest wait: 4.00 s, 2.0 times" in text
-    text, fair = bench.report(2, [first, second, bench.Asked(3, 0, 3, "answered")])
+    text, fair = bench.report(2, [first, second, bench.Attempt(3, 0, 3, "answered")])
     assert not fair and "out of turn: 1" in text
-    assert not bench.report(2, [first, bench.Asked(2, 0, 1, "failed")])[1]
+    assert not bench.report(2, [first, bench.Attempt(2, 0, 1, "failed")])[1]

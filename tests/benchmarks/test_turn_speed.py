@@ -17,14 +17,9 @@ def bench(benchmark_module):
     return benchmark_module("turn_speed")
 
 
-@pytest.fixture
-def player(benchmark_module):
-    return benchmark_module("timed_turns")
-
-
-def results(first, second, peak=2e9, calls=("get_weather",), failed=False):
+def results(first, second, calls=("get_weather",), failed=False):
     turns = [{"text": "Hi", "seconds": seconds, "calls": calls, "failed": failed} for seconds in (first, second)]
-    return {"turns": turns, "start": 1, "model": "a.gguf", "read": 9, "written": 3, "uncounted": 0, "peak": peak}
+    return {"turns": turns, "start": 1, "model": "a.gguf", "read": 9, "written": 3, "uncounted": 0, "peak": 2e9}
 
 
 def test_each_app_has_twenty_turns_and_none_is_recorded(bench):
@@ -40,54 +35,41 @@ def test_each_app_has_twenty_turns_and_none_is_recorded(bench):
 
 
 @pytest.mark.parametrize(
-    ("checkout", "passed", "shown"),
+    ("app", "measured", "passed", "shown"),
     [
-        (results(30, 50), True, "0.40 times, target 0.4: met"),
-        (results(30, 60), False, "0.45 times, target 0.4: MISSED"),
-        (results(35, 5), False, "0.35 times, target 0.3: MISSED"),
-        (results(1, 1, peak=2.2e9), False, "1.10 times, target 1.0: MISSED"),
-        (results(1, 1, calls=()), False, "gave no forecast"),
-        (results(1, 1, failed=True), False, "'Hi' failed"),
-        (results(1, 1) | {"uncounted": 1}, False, "no count"),
+        ("weather", results(30, 50), True, "30.0"),
+        ("ledger", results(100, 20, calls=()), True, "120.0"),
+        ("weather", results(1, 1, calls=()), False, "gave no forecast"),
+        ("weather", results(1, 1, failed=True), False, "'Hi' failed"),
+        ("weather", results(1, 1) | {"uncounted": 1}, False, "no count"),
     ],
 )
-def test_the_verdict(bench, checkout, passed, shown):
-    text, met = bench.report("weather", {"release": results(100, 100), "checkout": checkout})
-    assert met == passed and shown in text
-
-
-def test_one_side_alone_has_no_ratios(bench):
-    text, met = bench.report("ledger", {"checkout": results(100, 20)})
-    assert met and "120.0" in text and "times" not in text and "forecast" not in text
-
-
-def test_a_missing_model_or_release_is_explained(bench, tmp_path):
-    with pytest.raises(SystemExit, match="--release-model"):
-        bench.main(["--side", "release"])
-    with pytest.raises(SystemExit, match="git"):
-        bench.main(["--side", "release", "--release", "no-such-ref", "--release-model", __file__])
+def test_the_verdict(bench, app, measured, passed, shown):
+    text, is_sound = bench.report(app, measured)
+    assert is_sound == passed and shown in text
 
 
 @pytest.mark.anyio
-async def test_tokens_are_counted_from_each_completions_last_event(player, tmp_path):
+async def test_tokens_are_counted_from_each_completions_last_event(benchmark_module, tmp_path):
+    server = benchmark_module("counting_server")
     events = [{"content": "a", "tokens_predicted": 1}, {"tokens_predicted": 2, "timings": {"prompt_n": 7}}]
 
     async def stream(engine, path, body):
         for event in events:
             yield event
 
-    counted = player.counting(stream, tmp_path / "counts")
+    counted = server.counting(stream, tmp_path / "counts")
     for _ in range(2):
         assert [event async for event in counted(None, "/completion", {})] == events
     abandoned = counted(None, "/completion", {})
     await anext(abandoned)
     await abandoned.aclose()
-    totals = player.totals(tmp_path / "counts")
+    totals = server.totals(tmp_path / "counts")
     assert totals.pop("peak") > 1e6 and totals == {"read": 14, "written": 4, "uncounted": 1}
 
 
 @pytest.mark.anyio
-async def test_a_card_is_confirmed_a_failure_is_noted_and_a_recording_is_refused(player):
+async def test_a_card_is_confirmed_a_failure_is_noted_and_a_recording_is_refused(bench):
     async def send(text, on_text):
         if text == "fail":
             raise ConversationError("No.")
@@ -98,8 +80,8 @@ async def test_a_card_is_confirmed_a_failure_is_noted_and_a_recording_is_refused
         return Turn("Ledger", f"{pending_id} {approve}")
 
     chat = SimpleNamespace(send=send, resolve=resolve)
-    turn = await player.take_turn(chat, "live")
+    turn = await bench.take_turn(chat, "live")
     assert (turn["calls"], turn["reply"], turn["failed"]) == (["add"], "card True", False)
-    assert (await player.take_turn(chat, "fail"))["failed"]
+    assert (await bench.take_turn(chat, "fail"))["failed"]
     with pytest.raises(SystemExit, match="A recording answered"):
-        await player.take_turn(chat, "recorded")
+        await bench.take_turn(chat, "recorded")

@@ -9,8 +9,8 @@ import pytest
 
 from course_model import adapter
 from course_model.adapter.arguments import is_written
-from course_model.adapter.asking import STEPS
-from course_model.adapter.schemas import closed, in_lines
+from course_model.adapter.prompts import STEPS
+from course_model.adapter.schemas import closed, parameter_lines
 from course_model.api import completions
 from course_model.engine import BadRequest, Completion
 
@@ -36,7 +36,7 @@ class Scripted:
     handles_tools = False
 
     def __init__(self, **answers):
-        self.answers, self.asked, self.openings = DEFAULTS | answers, {}, []
+        self.answers, self.asked, self.prefixes = DEFAULTS | answers, {}, []
 
     async def render(self, messages, tools=None):
         return "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in messages)
@@ -55,10 +55,10 @@ class Scripted:
             on_text(text)
         return Completion(text, len(text.split()), len(text.split()) > options["n_predict"], odds)
 
-    recall = complete
+    complete_memoized = complete
 
-    async def learn(self, opening):
-        self.openings.append(opening)
+    async def cache_prefix(self, prefix):
+        self.prefixes.append(prefix)
 
 
 def tool(name, description="", required=None, **properties):
@@ -134,7 +134,7 @@ def test_parameters_are_shown_with_all_that_limits_them():
         "seats": {"type": "array", "items": {"enum": ["aisle", "window"]}},
         "age": {"anyOf": [{"type": "integer", "minimum": 5}, {"type": "null"}]},
     }
-    assert in_lines({"properties": properties, "required": ["title"]}).splitlines() == [
+    assert parameter_lines({"properties": properties, "required": ["title"]}).splitlines() == [
         "title (string): As printed.",
         'seats (list of "aisle" or "window", optional)',
         'age ({"type": "integer", "minimum": 5} or null, optional)',
@@ -144,9 +144,9 @@ def test_parameters_are_shown_with_all_that_limits_them():
 async def test_only_our_own_words_are_kept_between_servers():
     engine = Scripted()
     await ask(engine, [{"role": "system", "content": "SECRET"}, user("Ely? QUESTION SECRET")])
-    assert [opening.kind for opening in engine.openings] == ["purpose", "choose", "fits", "arguments"]
-    for opening in engine.openings:
-        assert "SECRET" not in opening.text and engine.asked[opening.kind]["prompt"].startswith(opening.text)
+    assert [prefix.kind for prefix in engine.prefixes] == ["purpose", "choose", "fits", "arguments"]
+    for prefix in engine.prefixes:
+        assert "SECRET" not in prefix.text and engine.asked[prefix.kind]["prompt"].startswith(prefix.text)
 
 
 async def test_a_name_in_the_instructions_comes_after_the_tools():

@@ -2,17 +2,22 @@
 
 import errno
 import hashlib
+import json
 import os
 import random
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
 
-from course_model import installer, weights
-from course_model.download import convert, quantise, resources
+from course_model import engine_check, installer, weights
+from course_model.download import convert, hub, quantise, resources
+from course_model.embeddings import files
 from course_model.errors import ModelError
+from course_model.locks import lock
 from course_model.server import discovery, launcher
 
 TENSORS = random.Random(0).randbytes(300_000)
@@ -31,7 +36,11 @@ def pull(*arguments):
 
 
 def leftovers():
-    return [path.name for path in weights.home().rglob("*") if path.is_file() and path.suffix != ".lock"]
+    return [
+        path.name
+        for path in weights.home().rglob("*")
+        if path.is_file() and path.suffix != ".lock" and path != engine_check.note_file()
+    ]
 
 
 @pytest.fixture(autouse=True)
@@ -40,9 +49,13 @@ def site(tmp_path, monkeypatch, any_engine):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if self.path.startswith("/moved/"):
+                self.send_response(302)
+                self.send_header("location", f"http://localhost:{self.server.server_port}{self.path[6:]}")
+                return self.end_headers()
             start = int(self.headers.get("range", "bytes=0-")[6:-1]) if site.honours_range else 0
             site.starts.append(start)
-            pinned = self.path == f"/{weights.REPOSITORY}/resolve/{weights.REVISION}/model.safetensors"
+            pinned = self.path in [f"/{m.REPOSITORY}/resolve/{m.REVISION}/model.safetensors" for m in (weights, files)]
             self.send_response(site.status or (404 if not pinned else 206 if start else 200))
             self.send_header("content-length", str(len(site.content) - start))
             self.send_header("content-type", site.kind)
@@ -66,8 +79,10 @@ def site(tmp_path, monkeypatch, any_engine):
         monkeypatch.setattr(weights, "EIGHT_BITS", described(weights.EIGHT_BITS.name, EIGHT_BITS))
         monkeypatch.setattr(convert, "convert", fake_convert)
         monkeypatch.setattr(quantise, "shrink", fake_shrink)
-        monkeypatch.setattr(launcher, "read_examples", lambda report: report(1, 1))
-        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 20_000)
+        monkeypatch.setattr(launcher, "cache_examples", lambda report: report(1, 1))
+        monkeypatch.setattr(files, "FILES", weights.SOURCES)
+        monkeypatch.setattr(hub, "BLOCK_BYTES", 20_000)
+        monkeypatch.setattr(hub, "RETRY_SECONDS", 0)
         monkeypatch.setattr(resources, "_memory", lambda: (8e9, 4e9))
         yield site
         server.shutdown()
@@ -80,29 +95,29 @@ def test_pull_leaves_only_the_model_and_does_not_repeat(site):
     assert pull() == [("Reading examples", 1, 1)] and site.starts == [0]
 
 
-def test_the_first_releases_model_works_as_it_is_and_is_shrunk_with_no_download(site):
+def test_a_stored_eight_bit_model_is_shrunk_with_no_download(site):
     weights.home().mkdir()
     (older := weights.home() / weights.EIGHT_BITS.name).write_bytes(EIGHT_BITS)
-    assert weights.is_downloaded() and weights.model_file() == older and weights.quantisation() == "Q8_0"
+    assert not weights.is_downloaded()
     pull()
     assert weights.model_file().read_bytes() == MODEL and weights.quantisation() == "Q4_K"
     assert older.read_bytes() == EIGHT_BITS and site.starts == []
 
 
-def test_a_copy_of_the_first_releases_model_is_shrunk_too(site, tmp_path):
+def test_a_copy_of_the_eight_bit_model_is_shrunk_too(site, tmp_path):
     (stick := tmp_path / "stick.gguf").write_bytes(EIGHT_BITS)
     pull(stick)
     assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name] and site.starts == []
 
 
-def test_an_interrupted_shrinking_leaves_a_model_that_works(site):
+def test_an_interrupted_shrinking_needs_no_second_download(site):
     def interrupt(stage, done, total):
         if stage == "Shrinking":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         installer.pull(interrupt)
-    assert weights.model_file().read_bytes() == EIGHT_BITS and leftovers() == [weights.EIGHT_BITS.name]
+    assert not weights.is_downloaded() and leftovers() == [weights.EIGHT_BITS.name]
     pull()
     assert weights.model_file().read_bytes() == MODEL and site.starts == [0]
 
@@ -130,13 +145,62 @@ def test_dropped_connections_are_resumed(site):
 
 @pytest.mark.parametrize(
     ("fault", "attempts", "message"),
-    [({"status": 404}, 1, "HTTP 404"), ({"status": 503}, 1, "HTTP 503"), ({"kind": "text/html"}, 1, "sign in")],
+    [
+        ({"status": 404}, 1, "HTTP 404"),
+        ({"status": 503}, 1, "HTTP 503"),
+        ({"status": 429}, 1 + hub.RETRIES, "HTTP 429"),
+        ({"most": 0}, 1 + hub.RETRIES, "closed connection"),
+        ({"kind": "text/html"}, 1, "sign in"),
+        ({}, 1, "sign in"),
+    ],
 )
 def test_a_failing_hub_is_explained(site, fault, attempts, message):
     vars(site).update(fault, content=b"No")
-    with pytest.raises(ModelError, match=message):
+    with pytest.raises(ModelError, match=f"(?s){message}.*course model pull.*HF_ENDPOINT"):
         pull()
-    assert len(site.starts) == attempts and leftovers() == []
+    assert len(site.starts) == attempts and not any(hub.size_of(path) for path in weights.home().glob("download-*/*"))
+
+
+def test_a_sign_in_page_does_not_cost_the_part_that_is_here(site):
+    site.most, site.honours_range = 100_000, False  # It never gets further, and so gives up.
+    with pytest.raises(ModelError, match="Could not download"):
+        pull()
+    vars(site).update(content=b"<html>", kind="text/html; charset=utf-8")
+    with pytest.raises(ModelError, match="sign in"):
+        pull()
+    vars(site).update(content=TENSORS, kind="binary", most=None, honours_range=True)
+    pull()
+    assert site.starts[-1] == 100_000 and weights.is_downloaded()
+
+
+def test_a_redirect_keeps_the_range_and_has_its_own_proxy(site, socks_proxy, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", os.environ["HF_ENDPOINT"] + "moved")
+    monkeypatch.setenv("ALL_PROXY", f"socks://{socks_proxy.address}")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    site.most = 200_000
+    pull()
+    assert site.starts == [0, 200_000] and socks_proxy.hosts == ["localhost"] * 2
+
+
+def test_the_embedding_model_is_resumed_once_however_many_ask(site):
+    files.folder().mkdir(parents=True)
+    (files.folder() / "model.safetensors").write_bytes(TENSORS[:1000])
+    with ThreadPoolExecutor() as pool:
+        (folder,) = set(pool.map(lambda _: files.fetch(), range(3)))
+    assert (folder / "model.safetensors").read_bytes() == TENSORS and site.starts == [1000]
+
+
+def test_a_damaged_embedding_model_is_never_used():
+    (files.fetch() / "model.safetensors").write_bytes(TENSORS[::-1])
+    with pytest.raises(ModelError, match="damaged"):
+        files.fetch()
+    assert leftovers() == []
+
+
+def test_a_failed_download_of_the_embedding_model_says_how_to_go_on(site):
+    site.status = 404
+    with pytest.raises(ModelError, match="(?s)91 MB.*HTTP 404.*keyword search needs no model"):
+        files.fetch()
 
 
 def test_a_damaged_download_is_deleted(site):
@@ -175,7 +239,7 @@ def test_room_is_checked_before_any_download(site, monkeypatch, name, value, mes
 
 
 def test_one_download_at_a_time():
-    with discovery.lock("download"):
+    with lock("download"):
         for action in (pull, installer.remove):
             with pytest.raises(ModelError, match="another notebook"):
                 action()
@@ -195,7 +259,7 @@ def test_a_copy_must_match_its_checksum(site, tmp_path):
     with pytest.raises(ModelError, match="expected checksum"):
         pull(stick)
     assert weights.model_file().read_bytes() == MODEL and leftovers() == [weights.MODEL.name]
-    pull(stick, installer.checksum(stick).upper())
+    pull(stick, hub.checksum(stick).upper())
     assert weights.model_file().read_bytes() == stick.read_bytes() and site.starts == []
 
 
@@ -206,7 +270,7 @@ def test_a_copy_must_be_the_model(tmp_path):
             pull(*arguments)
     stick.write_bytes(MODEL[:1000])
     with pytest.raises(ModelError, match="only part"):
-        pull(stick, installer.checksum(stick))
+        pull(stick, hub.checksum(stick))
 
 
 def test_remove_deletes_only_what_pull_made():
@@ -214,12 +278,31 @@ def test_remove_deletes_only_what_pull_made():
     pull()
     mine = weights.home() / f"{weights.NAME}-Q4_K_M.gguf"
     mine.write_bytes(b"GGUF")
-    assert installer.remove() == len(MODEL)
-    assert leftovers() == [mine.name]
+    for folder in (discovery.prompt_cache_folder(), weights.home() / "prompts"):  # The second is version 0.1.0's.
+        folder.mkdir()
+        (folder / "cached").write_bytes(b"?")
+    files.fetch()
+    assert installer.remove() == len(MODEL) + len(TENSORS) + 2
+    assert leftovers() == [mine.name] and not engine_check.note_file().exists()
 
 
-@pytest.mark.parametrize("scheme", ["socks", "socks5", "socks5h"])
-@pytest.mark.parametrize("exempt", ["", "127.0.0.1", "localhost, 127.0.0.1", "*"])
+def test_pull_notes_this_python(monkeypatch):
+    monkeypatch.setattr(engine_check, "ENGINE", "json")  # Any module that is installed.
+    pull()
+    assert json.loads(engine_check.note_file().read_bytes())["python"] == sys.executable
+
+
+@pytest.mark.parametrize(
+    ("scheme", "exempt"),
+    [
+        ("socks", ""),
+        ("socks5", ""),
+        ("socks5h", ""),
+        ("socks", "127.0.0.1"),
+        ("socks", "localhost, 127.0.0.1"),
+        ("socks", "*"),
+    ],
+)
 def test_a_socks_proxy_is_used_unless_the_host_is_exempt(socks_proxy, monkeypatch, scheme, exempt):
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://{socks_proxy.address}/")
     monkeypatch.setenv("NO_PROXY", exempt)

@@ -1,6 +1,5 @@
-"""all-MiniLM-L6-v2: its files, and its vectors against those of ONNX Runtime."""
+"""all-MiniLM-L6-v2: its vectors, against those of ONNX Runtime."""
 
-import httpx2
 import pytest
 
 from course_model import embeddings
@@ -42,22 +41,3 @@ def test_a_long_text_is_read_whole_or_refused(real_model):
     assert wind != soup
     with pytest.raises(ModelError, match="Text 2 of 2 has 513 tokens"):
         vectors("word", "word " * 511)
-
-
-def test_a_damaged_file_is_never_used(tmp_path, monkeypatch):
-    monkeypatch.setenv("COURSE_HOME", str(tmp_path))
-    files.folder().mkdir()
-    (files.folder() / files.TOKENIZER.name).write_text("<html>Sign in</html>")
-    with pytest.raises(ModelError, match="damaged"):
-        files.fetch()
-    assert list(files.folder().iterdir()) == []
-
-
-def test_a_failed_download_says_how_to_go_on(tmp_path, monkeypatch):
-    def refused(*args, **options):
-        raise httpx2.ConnectError("Refused.")
-
-    monkeypatch.setenv("COURSE_HOME", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refused)
-    with pytest.raises(ModelError, match="(?s)91 MB.*keyword search needs no model"):
-        files.fetch()

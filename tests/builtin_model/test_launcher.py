@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import socket
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,10 +11,10 @@ import httpx2
 import psutil
 import pytest
 
-from course_model import weights
-from course_model.adapter.asking import STEPS
+from course_model import engine_check, weights
+from course_model.adapter.prompts import STEPS
 from course_model.errors import ModelError
-from course_model.prompt_cache import LASTING
+from course_model.prompt_cache import PERSISTENT
 from course_model.server import discovery, launcher, process
 from course_wire.errors import CourseError
 from course_wire.providers import sending
@@ -23,7 +22,7 @@ from course_wire.settings import Settings
 
 STAND_IN = """
 import os
-from course_model import engine
+from course_model import engine, engine_check
 from course_model.server import process
 
 def load(gguf, cache_folder):
@@ -37,11 +36,12 @@ class Learner:
     async def render(self, messages):
         return str(messages)
 
-    async def learn(self, opening):
+    async def cache_prefix(self, prefix):
         with open("learnt", "a") as learnt:
-            print(opening.kind, file=learnt)
+            print(prefix.kind, file=learnt)
 
 engine.Engine.load = load
+engine_check.ENGINE = "json"  # Any module that is installed.
 process.IDLE_SECONDS = float(os.environ.get("IDLE_SECONDS", 60))
 process.main()
 """
@@ -52,7 +52,8 @@ def home(tmp_path, monkeypatch, any_engine):
     folder = tmp_path / "Zoë's cache"
     folder.mkdir()
     monkeypatch.setenv("COURSE_HOME", str(folder))
-    monkeypatch.setattr(launcher, "SERVER_COMMAND", (sys.executable, "-c", STAND_IN))
+    monkeypatch.setattr(launcher, "SERVER_ARGUMENTS", ("-c", STAND_IN))
+    monkeypatch.setattr(launcher, "POLL_SECONDS", 0.02)
     weights.model_file().write_bytes(b"GGUF")
     yield folder
     launcher.stop()
@@ -62,30 +63,30 @@ def test_kernels_that_arrive_together_share_one_private_server(home):
     with ThreadPoolExecutor() as pool:
         (address,) = set(pool.map(launcher.ensure_server, [None] * 3))
     assert (home / "loads").read_text(encoding="utf-8").split() == [weights.MODEL.name]
+    assert engine_check.note_file().is_file()
     assert httpx2.get(f"{address.base_url}/models", trust_env=False).status_code == 401
     assert address.key not in repr(address) + " ".join(psutil.Process(address.pid).cmdline())
     assert os.name == "nt" or (home / "server.json").stat().st_mode & 0o777 == 0o600
     with pytest.raises(ModelError, match="already running"):
         process.serve(weights.model_file(), "127.0.0.1", 0, None)
     (discovery.prompt_cache_folder() / "read").write_text("a private prompt", encoding="utf-8")
-    (ours := discovery.prompt_cache_folder() / f"{LASTING}choose-1").write_text("examples", encoding="utf-8")
+    (ours := discovery.prompt_cache_folder() / f"{PERSISTENT}choose-1").write_text("examples", encoding="utf-8")
     assert launcher.stop()
     assert not launcher.running() and not launcher.stop()
     assert list(discovery.prompt_cache_folder().iterdir()) == [ours]
 
 
-@pytest.mark.parametrize("was_running", [False, True])
-def test_reading_the_examples_leaves_the_server_as_it_was(home, was_running):
-    if was_running:
-        launcher.ensure_server()
+def test_caching_the_examples_leaves_no_server_behind(home):
     reports = []
-    launcher.read_examples(lambda *report: reports.append(report))
+    launcher.cache_examples(lambda *report: reports.append(report))
     assert (home / "learnt").read_text(encoding="utf-8").split() == list(STEPS)
-    assert reports[-1] == (len(STEPS), len(STEPS)) and bool(launcher.running()) == was_running
+    assert reports[-1] == (len(STEPS), len(STEPS)) and not launcher.running()
 
 
-def test_a_killed_server_is_replaced(home):
+def test_a_server_outlasts_the_caching_of_examples_and_is_replaced_when_killed(home):
     first = launcher.ensure_server()
+    launcher.cache_examples(lambda *_: None)
+    assert (home / "learnt").read_text(encoding="utf-8").split() == list(STEPS) and launcher.running() == first
     psutil.Process(first.pid).kill()
     assert (home / "server.json").exists()
     assert launcher.ensure_server().key != first.key
@@ -106,7 +107,7 @@ adapter.complete_chat = answer
 
 
 def test_a_server_that_dies_in_a_reply_is_explained_and_replaced(monkeypatch):
-    monkeypatch.setattr(launcher, "SERVER_COMMAND", (sys.executable, "-c", DYING + STAND_IN))
+    monkeypatch.setattr(launcher, "SERVER_ARGUMENTS", ("-c", DYING + STAND_IN))
     body, keys = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}, set()
 
     async def streamed(settings, body):

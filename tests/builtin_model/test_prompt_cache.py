@@ -15,7 +15,7 @@ class Reader:
         self.memory = ""
         self.refuses = None
 
-    async def move(self, action, name):
+    async def slot_action(self, action, name):
         file = self.cache.folder / name
         if action == "save":
             file.write_text(self.memory, encoding="utf-8")
@@ -27,16 +27,16 @@ class Reader:
         """How many characters of each prompt had to be read."""
         costs = []
         for prompt in prompts:
-            await self.cache.prepare(prompt, self.move)
-            costs.append(len(prompt) - prompt_cache._shared(prompt, self.memory))
+            await self.cache.prepare(prompt, self.slot_action)
+            costs.append(len(prompt) - prompt_cache._common_length(prompt, self.memory))
             self.memory = self.cache.in_memory = prompt
         return costs
 
     async def learn(self, kind, text):
-        opening = prompt_cache.Opening(kind, text)
-        if self.cache.lacks(opening):
+        prefix = prompt_cache.Prefix(kind, text)
+        if self.cache.needs(prefix):
             await self.read(text)
-            await self.cache.keep(opening, self.move)
+            await self.cache.save_prefix(prefix, self.slot_action)
 
     def saved(self):
         return sorted(file.read_text(encoding="utf-8") for file in self.cache.folder.iterdir())
@@ -83,23 +83,23 @@ async def test_a_file_that_fails_is_dropped_and_costs_only_time(reader, action):
     assert reader.saved() == []
 
 
-async def test_an_opening_outlasts_the_server_and_holds_no_users_words(reader, tmp_path):
+async def test_a_prefix_outlasts_the_server_and_holds_no_users_words(reader, tmp_path):
     await reader.learn("choose", FIRST)
     await reader.read(FIRST + "my secret " * 20, SECOND, THIRD, "hello")
-    assert [file.read_text(encoding="utf-8") for file in tmp_path.glob(f"{prompt_cache.LASTING}*")] == [FIRST]
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.glob(f"{prompt_cache.PERSISTENT}*")] == [FIRST]
     later = Reader(tmp_path)
     await later.learn("choose", FIRST)
     assert later.memory == "" and await later.read(FIRST + "12") == [2]
 
 
-async def test_more_than_the_opening_is_never_kept_for_good(reader):
+async def test_more_than_the_prefix_is_never_kept_for_good(reader):
     await reader.read(FIRST + "my secret")
-    await reader.cache.keep(prompt_cache.Opening("choose", FIRST), reader.move)
+    await reader.cache.save_prefix(prompt_cache.Prefix("choose", FIRST), reader.slot_action)
     assert reader.saved() == []
 
 
 @pytest.mark.parametrize(("model", "text"), [("another", FIRST), ("", SECOND)])
-async def test_another_model_or_new_examples_replace_an_opening(reader, tmp_path, model, text):
+async def test_another_model_or_new_examples_replace_a_prefix(reader, tmp_path, model, text):
     await reader.learn("choose", FIRST)
     await (later := Reader(tmp_path, model)).learn("choose", text)
     assert later.memory == text and later.saved() == [text]
