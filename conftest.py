@@ -34,11 +34,15 @@ def pytest_configure(config):
     option.nbval = not option.nbval_lax
     option.nbval_current_env = not (option.nbval_kernel_name or option.current_env)
     option.nbval_cell_timeout = min(option.nbval_cell_timeout, 300)
+    option.loadscopereorder = False  # xdist would start with the files that have the most tests.
     if getattr(option, "dist", None) == "load":
         option.dist = "loadfile"  # A notebook's cells share a kernel, so they must share a worker.
 
 
 def pytest_collection_modifyitems(config, items):
+    # The slowest files go first, so that no worker is left to finish one alone.
+    slow = {item.path for item in items if any(map(item.get_closest_marker, NEEDS))}
+    items.sort(key=lambda item: (item.path.parent.name != "site", item.path not in slow))
     for item in [] if config.getoption("--all") else items:
         for marker, part in NEEDS.items():
             if item.get_closest_marker(marker):

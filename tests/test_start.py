@@ -157,7 +157,7 @@ def test_it_goes_on_without_what_no_lesson_needs(start, capsys, spares):
     index_without(start, *spares)
     start.prepare(tools=True)
     assert start.STATE.read_text(encoding="utf-8") == start.fingerprint(tools=True)
-    assert "xllamacpp for this computer" in capsys.readouterr().err
+    assert f"{' or '.join(spares)} for this computer" in capsys.readouterr().err
     whole, short = ((start.ROOT / name).read_text(encoding="utf-8") for name in ("requirements.txt", start.CHOSEN))
     assert {line.split("==")[0] for line in set(whole.splitlines()) - set(short.splitlines())} == set(spares)
     assert "--no-deps" in start.steps[-1]

@@ -12,18 +12,35 @@ permissions:
   contents: read
 
 jobs:
-  locked:
+  checks:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - uses: actions/cache@v6
+        with:
+          path: ~/.cache/agents-from-the-wire-up
+          key: model-${{ hashFiles('course_model/weights.py', 'course_model/adapter/prompts.toml') }}
+      - name: Let the grader's sandbox start
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  # The tests that need no model, browser or server, on the other systems and Pythons.
+  portability:
     if: github.event_name != 'schedule'
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [macos-latest, windows-latest]
         python: ["3.11", "3.14"]
         include:
-          - os: ubuntu-latest
-            python: "3.12"
-          - os: ubuntu-latest
-            python: "3.13"
+          - { os: ubuntu-latest, python: "3.12" }
+          - { os: ubuntu-latest, python: "3.13" }
+          - { os: ubuntu-latest, python: "3.14" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -41,18 +58,7 @@ jobs:
       - run: python start.py test
         working-directory: cours été
 
-  wheels:
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
-    steps:
-      - uses: actions/checkout@v7
-      - uses: actions/setup-python@v7
-        with:
-          python-version: "3.14"
-      - run: python -m pip install "$(grep '^uv==' requirements.txt)"
-      - run: .ci/wheels
-
-  # The newest versions that pyproject.toml allows: an early warning that the SDK has moved.
+  # The newest versions of everything, the SDK included: it shows whether the ranges in pyproject.toml can be widened.
   unpinned:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
@@ -63,4 +69,5 @@ jobs:
         with:
           python-version: "3.14"
       - run: python -m pip install --editable ".[dev]"
+      - run: python -m pip install --upgrade openai openai-agents
       - run: python -m pytest -n auto --dist loadfile

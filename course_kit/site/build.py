@@ -26,16 +26,16 @@ def build_site(folder: Path) -> str:
             "of the course, run: python3 start.py site DIR\n"
             f'or: {quoted(sys.executable)} -m pip install ".[site]"'
         )
-    from .reading import write_reading
-    from .running import write_running
+    from .jupyterlite import write_jupyterlite
+    from .pages import write_pages
 
     try:
         before = written_before(folder)
         with TemporaryDirectory(prefix="course-site-") as scratch:
             print("Building the edition that runs. The first time, this takes a few minutes.", flush=True)
-            write_running(Path(scratch, "run"))
+            write_jupyterlite(Path(scratch, "run"))
             print("Building the edition to read.", flush=True)
-            write_reading(Path(scratch))
+            write_pages(Path(scratch))
             Path(scratch, ".nojekyll").touch()  # Or GitHub Pages leaves out folders that begin with _.
             publish(Path(scratch), folder, before)
     except OSError as error:

@@ -27,7 +27,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Reading:
+class LessonPage:
     name: str
     title: str
     question: str
@@ -38,8 +38,8 @@ class Reading:
         return f"run/lab/index.html?path={self.name}.ipynb"
 
 
-def readings() -> list[Reading]:
-    return [_reading(path) for path in sorted(paths.solutions_dir().glob("[0-9][0-9]_*.ipynb"))]
+def lesson_pages() -> list[LessonPage]:
+    return [_lesson_page(path) for path in sorted(paths.solutions_dir().glob("[0-9][0-9]_*.ipynb"))]
 
 
 def code_html(source: str) -> str:
@@ -60,13 +60,13 @@ def picture_html(encoded: str, words: str) -> str:
     return f'<div class="diagram">{image}</div>'
 
 
-def _reading(path: Path) -> Reading:
+def _lesson_page(path: Path) -> LessonPage:
     solved, given = (nbformat.read(each, 4) for each in (path, paths.notebooks_dir() / path.name))
     starters = {cell.id: cell.source for cell in given.cells}
     opening = solved.cells[0].source
     question = re.search(r"^\*([^*]+)\*$", opening, re.MULTILINE)
     blocks = [_block(cell, starters[cell.id], path.name) for cell in solved.cells if cell.source.strip()]
-    return Reading(path.stem, opening.partition("\n")[0].removeprefix("# "), question[1] if question else "", blocks)
+    return LessonPage(path.stem, opening.partition("\n")[0].removeprefix("# "), question[1] if question else "", blocks)
 
 
 def _block(cell: Any, starter: str, file: str) -> Block:

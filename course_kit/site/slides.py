@@ -10,10 +10,10 @@ from markdown_it import MarkdownIt
 from course_wire.files import write_atomically
 
 from ..authoring.npm_packages import npm_package
-from .lessons import Reading, code_html
+from .lessons import LessonPage, code_html
 
 
-def write_slides(out: Path, lessons: list[Reading], template: Template) -> None:
+def write_slides(out: Path, lessons: list[LessonPage], template: Template) -> None:
     shutil.copytree(Path(__file__).with_name("slide_show"), out)
     for name in ("reveal.js", "reveal.css"):
         shutil.copyfile(npm_package("reveal.js") / "dist" / name, out / name)

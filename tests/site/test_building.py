@@ -15,7 +15,7 @@ from course_kit.browser import plain_regex
 from course_kit.browser.recorded_cells import NEEDS
 from course_kit.notebooks.stamp import fingerprint
 from course_kit.site import build
-from course_kit.site.lessons import readings
+from course_kit.site.lessons import lesson_pages
 from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[2]
@@ -96,7 +96,7 @@ def test_a_recorded_cell_is_like_no_other_and_is_no_exercise():
 
 
 def test_an_exercise_shows_its_starter_and_no_pass():
-    blocks = [block.text for lesson in readings() for block in lesson.blocks if not block.is_prose]
+    blocks = [block.text for lesson in lesson_pages() for block in lesson.blocks if not block.is_prose]
     exercises = [text for text in blocks if 'class="cell exercise"' in text]
     assert len(exercises) == sum("exercise" in cell["metadata"].get("course", {}) for cell in cells_in("notebooks"))
     assert not any("Passed:" in text for text in blocks)

@@ -48,7 +48,7 @@ def test_every_link_leads_somewhere_and_nothing_is_loaded_from_another_host(buil
 
 
 @pytest.fixture
-def opened(built, visit, page):
+def opened(built, visit, chromium, page):
     def open_page(path):
         page.goto(site.url() + path)
         if path.startswith("slides/"):
@@ -86,17 +86,6 @@ def test_search_and_a_folded_solution(opened):
     expect(solution := page.locator(".solution pre").first).to_be_hidden()
     page.get_by_text("Show a solution").first.click()
     expect(solution).to_be_visible()
-
-
-def test_no_page_is_wider_than_a_phone_or_a_laptop(built, opened, page):
-    names = [path.relative_to(built).as_posix() for path in [*built.glob("lessons/*"), *built.glob("docs/*.html")]]
-    too_wide = []
-    for name in ["index.html", "licences.html", *names]:
-        opened(name)
-        for width in (360, 1200, 1366):
-            page.set_viewport_size({"width": width, "height": 800})
-            too_wide += [(name, width)] if page.evaluate("document.documentElement.scrollWidth") > width else []
-    assert too_wide == []
 
 
 def test_slides_hide_solutions_enlarge_diagrams_and_lead_to_the_next_lesson(opened, page):
@@ -219,18 +208,25 @@ def test_a_lesson_prints_as_a_handout_also_from_the_dark_theme(opened, page, req
     assert lightness(page.locator("h1").last.locator("~ p:not(.buttons)").first, "color") < 60
 
 
-def test_nothing_is_cut_off_at_the_right_of_the_paper(built, opened, page):
-    page.emulate_media(media="print")
-    page.set_viewport_size({"width": 665, "height": 980})  # A4, within its margins.
+def test_no_page_is_wider_than_a_phone_a_laptop_or_the_paper(built, opened, page):
     beyond = """() => [...document.querySelectorAll("article :is(div, p, li, pre, table, img, svg)")]
         .filter(it => it.checkVisibility())
         .filter(it => it.getBoundingClientRect().left + Math.max(it.scrollWidth, it.clientWidth) > innerWidth + 1)
         .map(it => it.outerHTML.slice(0, 100)).slice(-1)"""
-    cut_off = {}
-    for path in [*built.glob("lessons/*"), *built.glob("docs/*.html")]:
-        unfold(opened(path.relative_to(built).as_posix()))
-        cut_off |= dict.fromkeys(page.evaluate(beyond), path.name)
-    assert cut_off == {}
+    printed = [path.relative_to(built).as_posix() for path in [*built.glob("lessons/*"), *built.glob("docs/*.html")]]
+    too_wide, cut_off = [], {}
+    for name in ["index.html", "licences.html", *printed]:
+        page.emulate_media(media="screen")
+        opened(name)
+        for width in (360, 1200, 1366):
+            page.set_viewport_size({"width": width, "height": 800})
+            too_wide += [(name, width)] if page.evaluate("document.documentElement.scrollWidth") > width else []
+        if name in printed:
+            page.emulate_media(media="print")
+            page.set_viewport_size({"width": 665, "height": 980})  # A4, within its margins.
+            unfold(page)
+            cut_off |= dict.fromkeys(page.evaluate(beyond), name)
+    assert too_wide == [] and cut_off == {}
 
 
 @pytest.mark.parametrize(("theme", "size"), [("light", PHONE), ("dark", LAPTOP)])

@@ -87,7 +87,7 @@ class Learner:
         expect(chat).to_contain_text("950")
 
 
-def test_work_and_progress_outlast_the_browser(built, visit, tmp_path):
+def test_work_outlasts_the_browser_and_a_key_is_never_stored(built, visit, tmp_path):
     profile = tmp_path / "profile"
     with visit.Site(built) as site:
         url = site.url(visit.ROOM)
@@ -106,61 +106,59 @@ def test_work_and_progress_outlast_the_browser(built, visit, tmp_path):
             assert [each for each in learner.asked if not each.startswith((url, "blob:", "data:", "attachment:"))] == []
 
         site.sent.clear()
-        with visit.browser(profile) as context:
+        with (
+            model_server([url.removesuffix(visit.PREFIX)]) as open_to_us,
+            model_server([]) as closed,
+            visit.browser(profile) as context,
+        ):
             learner = Learner(visit, context, url)
             assert max(site.sizes(), default=0) < 400_000
             cells = visit.cells(learner.page)
             assert cells[learner.exercise]["source"] == ANSWER
             assert learner.run("progress()").startswith("1 of ")
             expect(learner.page.locator(".course-notices")).to_be_empty()
+            use_own_words(learner, built, open_to_us, closed)
 
 
-def test_own_words_with_a_key_that_is_never_stored_and_a_restart_out_of_a_loop(built, visit, tmp_path):
-    with (
-        visit.Site(built) as site,
-        model_server([site.url().removesuffix(visit.PREFIX)]) as open_to_us,
-        model_server([]) as closed,
-        visit.browser(tmp_path / "profile") as context,
-    ):
-        learner = Learner(visit, context, site.url())
-        assert "Press Model" in learner.run(OWN_WORDS)
-        learner.choose_model("ftp://models", KEY)
-        assert "The address that you entered under Model cannot be used" in learner.run(index=learner.first)
-        learner.choose_model(closed, KEY)
-        assert "--allow-origin" in learner.run(OWN_WORDS)
-        learner.choose_model(open_to_us, "a-wrong-key")
-        assert "did not accept the key" in learner.run(OWN_WORDS)
-        learner.choose_model(open_to_us, KEY)
-        assert learner.run(OWN_WORDS) == "'Heard: Words of my own'"
-        assert "Tokyo" in learner.run(index=learner.second)
-        assert "cannot start a thread" in learner.run("import threading\nthreading.Thread().start()")
-        recorded = json.loads((built / "run" / "files" / "03_sessions.ipynb").read_bytes())["cells"]
-        source = next(
-            "".join(cell["source"]) for cell in recorded if "needs-process" in cell["metadata"].get("tags", [])
-        )
-        assert "starts another program" in (said := learner.run(source)) and "Ada" in said
+def use_own_words(learner, built, open_to_us, closed):
+    """The Model form and its mistakes, what a browser cannot run, and a restart out of an endless loop."""
+    visit, context = learner.visit, learner.page.context
+    assert "Press Model" in learner.run(OWN_WORDS)
+    learner.choose_model("ftp://models", KEY)
+    assert "The address that you entered under Model cannot be used" in learner.run(index=learner.first)
+    learner.choose_model(closed, KEY)
+    assert "--allow-origin" in learner.run(OWN_WORDS)
+    learner.choose_model(open_to_us, "a-wrong-key")
+    assert "did not accept the key" in learner.run(OWN_WORDS)
+    learner.choose_model(open_to_us, KEY)
+    assert learner.run(OWN_WORDS) == "'Heard: Words of my own'"
+    assert "Tokyo" in learner.run(index=learner.second)
+    assert "cannot start a thread" in learner.run("import threading\nthreading.Thread().start()")
+    recorded = json.loads((built / "run" / "files" / "03_sessions.ipynb").read_bytes())["cells"]
+    source = next("".join(cell["source"]) for cell in recorded if "needs-process" in cell["metadata"].get("tags", []))
+    assert "starts another program" in (said := learner.run(source)) and "Ada" in said
 
-        learner.page.evaluate(
-            f"""(at) => {{
-                {visit.NOTEBOOK}.model.cells.get(at).sharedModel.setSource("print('going round')\\nwhile True: pass");
-                jupyterapp.commands.execute("notebook:run-cell");
-            }}""",
-            learner.spare,
-        )
-        expect(learner.page.locator(".jp-OutputArea").filter(has_text="going round")).to_be_attached()
-        learner.page.get_by_role("button", name="Restart the kernel", exact=True).click()
-        learner.page.get_by_role("button", name="Confirm Kernel Restart").click()
-        learner.page.wait_for_function(f"!{visit.NOTEBOOK}.sessionContext.isRestarting")
-        assert open_to_us in learner.run(index=learner.first)
+    learner.page.evaluate(
+        f"""(at) => {{
+            {visit.NOTEBOOK}.model.cells.get(at).sharedModel.setSource("print('going round')\\nwhile True: pass");
+            jupyterapp.commands.execute("notebook:run-cell");
+        }}""",
+        learner.spare,
+    )
+    expect(learner.page.locator(".jp-OutputArea").filter(has_text="going round")).to_be_attached()
+    learner.page.get_by_role("button", name="Restart the kernel", exact=True).click()
+    learner.page.get_by_role("button", name="Confirm Kernel Restart").click()
+    learner.page.wait_for_function(f"!{visit.NOTEBOOK}.sessionContext.isRestarting")
+    assert open_to_us in learner.run(index=learner.first)
 
-        learner.run(index=learner.second)
-        learner.choose_model(open_to_us, KEY, "any-model")
-        learner.run("from course_lib import chat\nchat(assistant)")
-        learner.page.get_by_placeholder("Write a message").fill("Streamed")
-        learner.page.keyboard.press("Enter")
-        expect(learner.page.locator(".wu-chat")).to_contain_text("Heard: Streamed")
-        learner.wait_for_autosave()
-        stored = json.dumps(context.storage_state(indexed_db=True)) + learner.page.evaluate(
-            "JSON.stringify(sessionStorage)"
-        )
-        assert "chat(assistant)" in stored and KEY not in stored
+    learner.run(index=learner.second)
+    learner.choose_model(open_to_us, KEY, "any-model")
+    learner.run("from course_lib import chat\nchat(assistant)")
+    learner.page.get_by_placeholder("Write a message").fill("Streamed")
+    learner.page.keyboard.press("Enter")
+    expect(learner.page.locator(".wu-chat")).to_contain_text("Heard: Streamed")
+    learner.wait_for_autosave()
+    stored = json.dumps(context.storage_state(indexed_db=True)) + learner.page.evaluate(
+        "JSON.stringify(sessionStorage)"
+    )
+    assert "chat(assistant)" in stored and KEY not in stored

@@ -28,11 +28,14 @@ def site(built, visit, tmp_path):
 
 @pytest.fixture
 def tab(site, visit, tmp_path):
-    """`tab(lesson)` opens it in a new tab, on plain HTTP unless another `host` is given."""
+    """`tab(lesson)` opens it in a new tab, on plain HTTP unless another `host` is given. `script` runs first."""
     with visit.browser(tmp_path / "profile") as context:
 
-        def tab(lesson, host=visit.ROOM):
-            visit.open_notebook(page := context.new_page(), site.url(host), lesson)
+        def tab(lesson, host=visit.ROOM, script="", size=None):
+            page = context.new_page()
+            page.add_init_script(script or ";")
+            page.set_viewport_size(size or page.viewport_size)
+            visit.open_notebook(page, site.url(host), lesson)
             return page
 
         yield tab
@@ -177,10 +180,7 @@ def test_links_and_back_lead_where_they_say(site, tab, visit):
 
 
 def test_a_phone_in_the_dark_theme_gets_a_wide_notebook_and_is_told_what_is_wrong(tab, visit):
-    page = tab(FIRST)
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.evaluate("localStorage.theme = 'dark'")
-    page.reload()
+    page = tab(FIRST, script="localStorage.theme = 'dark'", size={"width": 390, "height": 800})
     shows(page, "Start here")
     expect(page.get_by_text("Python could not start in this browser")).to_be_visible()
     expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
@@ -193,12 +193,11 @@ def test_a_phone_in_the_dark_theme_gets_a_wide_notebook_and_is_told_what_is_wron
 
 @pytest.mark.parametrize("is_granted", [True, False])
 def test_the_site_asks_to_keep_its_storage_and_warns_only_while_it_may_not(tab, is_granted):
-    page = tab(FIRST, "127.0.0.1")
-    page.add_init_script(
+    script = (
         f"navigator.storage.persisted = async () => window.asked && {json.dumps(is_granted)};"
         "navigator.storage.persist = async () => { window.asked = true };"
     )
-    page.reload()
+    page = tab(FIRST, "127.0.0.1", script)
     shows(page, "Start here")
     assert page.evaluate("window.asked")
     expect(page.get_by_text("This browser may clear your work")).to_be_visible(visible=not is_granted)

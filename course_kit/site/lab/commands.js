@@ -11,14 +11,14 @@ import { kernels } from "./kernels.js";
 export async function runCommand(app, drive, command, values = {}) {
   const kernel = await app.serviceManager.kernels.startNew({ name: "python" });
   try {
-    const [lessons] = await Promise.all([fetchLessons(), execute(kernel, "from course_kit.browser import commands")]);
+    const [lessons] = await Promise.all([fetchLessons(), execute(kernel, "from course_kit.browser import buttons")]);
     const unsaved = await saveAll();
     const stored = await drive.storedFiles();
     const files = [...new Map([...stored, ...unsaved])].map(([path, { format, content, last_modified }]) => {
       return isNotebook(path) ? { path, format, content, saved: last_modified } : { path };
     });
     const request = await toBase64(new Blob([JSON.stringify({ command, lessons, files, values })]));
-    const answer = JSON.parse(await execute(kernel, `commands.run("${request}")`));
+    const answer = JSON.parse(await execute(kernel, `buttons.run("${request}")`));
     await store(drive, answer.changed, stored);
     return answer;
   } finally {

@@ -28,7 +28,7 @@ SETTINGS = {
 }
 
 
-def write_running(out: Path) -> None:
+def write_jupyterlite(out: Path) -> None:
     pyodide = npm_package("pyodide")
     info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     extensions = Path(sys.prefix, "share", "jupyter", "labextensions")
@@ -45,7 +45,7 @@ def write_running(out: Path) -> None:
 
 def _build_lite(out: Path, extensions: list[Path]) -> None:
     with TemporaryDirectory() as scratch:
-        ours = json.loads((HERE.parent / "lab_settings" / "overrides.json").read_bytes())
+        ours = json.loads(jupyter.EXTENSIONS.with_name("lab_settings").joinpath("overrides.json").read_bytes())
         ours.pop("@jupyterlab/apputils-extension:notification")
         Path(scratch, "overrides.json").write_text(json.dumps(ours | SETTINGS), encoding="utf-8")
         files = Path(scratch, "files")

@@ -15,7 +15,7 @@ from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
 from ..authoring import pictures
-from .lessons import Reading, picture_html, readings
+from .lessons import LessonPage, lesson_pages, picture_html
 from .licences.page import write_licences
 from .slides import write_slides
 
@@ -28,7 +28,7 @@ PARTS = {  # Each part of the course, by its first lesson.
     "12": "Shipping",
     "16": "Going further",
 }
-SHELVES = {  # A page of docs/ that is not named here goes on the last shelf.
+SECTIONS = {  # A page of docs/ that is not named here goes on the last section.
     "For learners": "learning models cheat-sheet glossary",
     "For your own project": "your-project conversations service reference",
     "For instructors": "teaching lesson-notes grading",
@@ -37,9 +37,9 @@ SHELVES = {  # A page of docs/ that is not named here goes on the last shelf.
 _TEMPLATES = Environment(loader=FileSystemLoader(HERE / "templates"), autoescape=True, undefined=StrictUndefined)
 
 
-def write_reading(out: Path) -> None:
+def write_pages(out: Path) -> None:
     """The page of licences lists what `out` holds already, so the edition that runs is written first."""
-    lessons = readings()
+    lessons = lesson_pages()
     licences = write_licences(out, _TEMPLATES.get_template("licences.md"))
     with TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
@@ -59,7 +59,7 @@ def write_reading(out: Path) -> None:
     write_slides(out / "slides", lessons, _TEMPLATES.get_template("slides.html"))
 
 
-def _pages(lessons: list[Reading]) -> dict[str, str]:
+def _pages(lessons: list[LessonPage]) -> dict[str, str]:
     docs = {f"docs/{path.name}": path for path in sorted(paths.docs_dir().glob("*.md"))}
     texts = {name: _with_pictures(path.read_text(encoding="utf-8-sig")) for name, path in docs.items()}
     texts |= {f"lessons/{lesson.name}.md": _lesson_page(lesson) for lesson in lessons}
@@ -71,19 +71,19 @@ def _raw(html: str) -> str:
     return f"{fence}{{raw}} html\n{html}\n{fence}"
 
 
-def _lesson_page(lesson: Reading) -> str:
+def _lesson_page(lesson: LessonPage) -> str:
     whole = "\n\n".join(each.text if each.is_prose else _raw(each.text) for each in lesson.blocks)
     title, _, rest = whole.partition("\n")
     return f"{title}\n\n{_raw(_TEMPLATES.get_template('buttons.html').render(lesson=lesson))}\n{rest}\n"
 
 
-def _front_page(lessons: list[Reading], docs: list[str]) -> str:
-    parts: dict[str, list[Reading]] = {}
+def _front_page(lessons: list[LessonPage], docs: list[str]) -> str:
+    parts: dict[str, list[LessonPage]] = {}
     for lesson in lessons:
         parts.setdefault(PARTS[max(start for start in PARTS if start <= lesson.name[:2])], []).append(lesson)
     trees = {part: [f"lessons/{each.name}.md" for each in its] for part, its in parts.items()}
-    trees |= {shelf: [f"docs/{name}.md" for name in names.split()] for shelf, names in SHELVES.items()}
-    trees[[*SHELVES][-1]] += [name for name in docs if not any(name in each for each in trees.values())]
+    trees |= {section: [f"docs/{name}.md" for name in names.split()] for section, names in SECTIONS.items()}
+    trees[[*SECTIONS][-1]] += [name for name in docs if not any(name in each for each in trees.values())]
     cells = [block.text for block in lessons[0].blocks if not block.is_prose]
     page = _TEMPLATES.get_template("front.html").render(parts=parts, lessons=lessons, glimpse=cells[2:4])
     contents = ["\n".join(["```{toctree}", ":hidden:", f":caption: {it}", "", *trees[it], "```"]) for it in trees]
