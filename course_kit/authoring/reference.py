@@ -11,7 +11,7 @@ import griffe
 import course_lib
 
 PAGE = "docs/reference.md"
-LESSON_PATHS = (
+PUBLIC_PATHS = (
     "course_lib",
     "course_lib.show",
     "course_lib.testing",
@@ -23,8 +23,8 @@ LESSON_PATHS = (
     "course_lib.apps.service",
     "course_lib.apps.handbook",
     "course_lib.asgi",
+    "course_lib.exercises",
 )
-PUBLIC_PATHS = (*LESSON_PATHS, "course_lib.exercises")
 OPENING = """# Reference
 
 <!-- `course build` makes this page from the docstrings in course_lib/. Edit those, not this page. -->
@@ -38,44 +38,39 @@ written for a notebook after `setup()`, with their names imported, and with `age
 
 def reference() -> str:
     rows = [
-        f"| [`{path}`](#{path.replace('.', '')}) | {_docstring(_module(path)).splitlines()[0]} |"
+        f"| [`{path}`](#{path.replace('.', '')}) | {_docstring(_modules()[path]).splitlines()[0]} |"
         for path in PUBLIC_PATHS
     ]
-    return (
-        "\n\n".join(["\n".join([OPENING, *rows]), *(part for path in PUBLIC_PATHS for part in _section(path))]) + "\n"
-    )
+    sections = [part for path in PUBLIC_PATHS for part in _section(path)]
+    return "\n\n".join(["\n".join([OPENING, *rows]), *sections]) + "\n"
 
 
 def public_names(path: str) -> dict[str, Any]:
-    """What the module's `__all__` names. griffe reads the source, so it finds a constant's docstring too."""
-    module = _module(path)
-    members = {str(name): module[str(name)] for name in module.exports}
+    """The objects in a module's `__all__`, or in its stub. griffe reads source, so it finds a constant's docstring."""
+    module = _modules()[path]
+    names = module.exports or [name for name, each in module.members.items() if not each.runtime]
+    members = {str(name): module[str(name)] for name in names}
     return {name: each.final_target if each.is_alias else each for name, each in members.items()}
 
 
-def _module(path: str) -> Any:
-    return _library().modules_collection[path]
-
-
 @cache
-def _library() -> Any:
+def _modules() -> Any:
     loader = griffe.GriffeLoader(search_paths=[Path(course_lib.__file__).parents[1]], allow_inspection=False)
     loader.load("course_wire")  # A public name may be defined there.
-    return loader.load("course_lib")
+    return loader.load("course_lib").modules_collection
 
 
 def _section(path: str) -> Iterator[str]:
     yield f"## `{path}`"
     for name, each in sorted(public_names(path).items(), key=lambda pair: pair[0].lower()):
         yield f"### `{name}`"
-        if (each.is_function and "agents.function_tool" not in _decorators(each)) or (
-            each.is_class and each.parameters
-        ):
+        is_plain_function = each.is_function and "agents.function_tool" not in _decorators(each)
+        if is_plain_function or (each.is_class and each.parameters):
             yield f"```python\n{_signature(each)}\n```"
         yield _docstring(each)
         members = [member for member in each.members.values() if not member.is_alias] if not each.is_function else []
-        if told := [member for member in members if member.docstring and not member.name.startswith("_")]:
-            yield "\n".join(f"- `{_signature(member)}`: {' '.join(_docstring(member).split())}" for member in told)
+        if documented := [member for member in members if member.docstring and not member.name.startswith("_")]:
+            yield "\n".join(f"- `{_signature(it)}`: {' '.join(_docstring(it).split())}" for it in documented)
 
 
 def _decorators(function: Any) -> list[str]:
@@ -83,7 +78,7 @@ def _decorators(function: Any) -> list[str]:
 
 
 def _signature(each: Any) -> str:
-    """Without annotations, which name types that a reader need never import."""
+    """The signature without annotations, which name types that a reader need never import."""
     if each.is_attribute:
         return str(each.name)
     parts: list[str] = []
@@ -102,7 +97,7 @@ def _signature(each: Any) -> str:
 
 
 def _docstring(each: Any) -> str:
-    """An indented block after "For example:" becomes a fenced one. A tool's `Args:` are for the model."""
+    """The docstring as Markdown, with its example fenced, and without a tool's `Args:`, which are for the model."""
     text = each.docstring.value.partition("\n\nArgs:")[0] if each.docstring else ""
     words, mark, code = text.partition("For example:\n\n")
     return f"{words}{mark}```python\n{dedent(code)}\n```" if mark else words

@@ -1,13 +1,9 @@
-"""For authors and instructors: what a check is written with. docs/authoring.md shows one whole."""
+"""For authors and instructors: what a check is written with. docs/authoring.md shows one whole.
 
-from typing import TYPE_CHECKING
+The rest of this folder finds the checks, runs them, and keeps a learner's progress.
+"""
 
-from ..patterns.lazy import on_first_use
+import lazy_loader
 
-if TYPE_CHECKING:
-    from .core import NotAttempted, Wrong, attempted, exercise, expect
-    from .runner import run_check
-
-__all__ = ["NotAttempted", "Wrong", "attempted", "exercise", "expect", "run_check"]
-
-__getattr__, __dir__ = on_first_use(__name__)  # So that exercises can be listed without the SDK.
+# The names in __init__.pyi are imported on first use, so that exercises can be listed without the SDK.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

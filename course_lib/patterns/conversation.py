@@ -66,41 +66,41 @@ class AgentConversation:
         self.options = Options(
             variables, window, None, context, run_config, max_turns, error_handlers, refusal, agent, show_variables
         )
-        self._seen = self._filled(State())
+        self._latest = self._with_defaults(State())
 
     @property
     def history(self) -> list[Any]:
         """The history as this object last saw it. `await state()` asks the store."""
-        return self._seen.history
+        return self._latest.history
 
     async def state(self) -> State:
         """A copy of the row: `history`, `variables`, `active` (a name), `ended`, `pending` and `transcript`."""
-        self._seen = self._filled(await self.store.load(self.id) or State())
-        return self._seen
+        self._latest = self._with_defaults(await self.store.load(self.id) or State())
+        return self._latest
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
         """Whoever spoke last answers; or the root, if that agent has since left the team."""
         state = await self.state()
         active = next((agent for agent in members(self.agent) if agent.name == state.active), self.agent)
         after, turn = await run_turn(state, active, text, self.options, on_text)
-        self._seen = state if turn.refused else await self.store.save(self.id, after)
+        self._latest = state if turn.refused else await self.store.save(self.id, after)
         return turn
 
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
         team = members(self.agent)
-        self._seen, turn = await answers.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
+        self._latest, turn = await answers.resolve(self.store, self.id, team, self.options, pending_id, approve, edits)
         return turn
 
     async def reset(self) -> None:
         """Start again, with an empty row."""
-        self._seen = await empty_row(self.store, self.id)
+        self._latest = await empty_row(self.store, self.id)
 
     async def delete(self) -> None:
         """Remove the row. In a store that has no `delete(id)` method, it is emptied."""
         await delete_row(self.store, self.id)
-        self._seen = State()
+        self._latest = State()
 
-    def _filled(self, state: State) -> State:
+    def _with_defaults(self, state: State) -> State:
         variables = self.options.stored(state.variables) | self.options.values(self.options.context(state))
         return replace(state, active=state.active or self.agent.name, variables=variables)
 

@@ -1,4 +1,4 @@
-"""Ending a conversation. The tool only reports the end; it is the conversation that then refuses more messages."""
+"""The tool that ends a conversation. It only reports the end; the conversation then refuses more messages."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Reading and shortening a conversation's history, by whole turns. Lesson 02 builds this by hand.
+"""Functions that read and shorten a conversation's history, by whole turns. Lesson 02 builds this by hand.
 
 A history is the list that `result.to_input_list()` or `session.get_items()` returns. A turn is a user message and
 all that follows it, up to the next one. Nothing here changes an item, so fields that we have never heard of survive.
@@ -6,16 +6,19 @@ all that follows it, up to the next one. Nothing here changes an item, so fields
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
-from course_wire.history import Item, split_turns
+from course_wire.history import Item
+from course_wire.history import split_turns as split_turns
+from course_wire.history import text_of as text_of  # Both are public names of `patterns`.
 
 
 def last_turns(items: Sequence[Item], count: int) -> list[Item]:
     """The items of the newest `count` turns, as a new list."""
     if count < 0:
         raise ValueError(f"count is how many turns to keep, so it cannot be {count}. Pass 0 or more.")
-    return _joined(split_turns(items)[-count:]) if count else []
+    return list(chain(*split_turns(items)[-count:])) if count else []
 
 
 def within(items: Sequence[Item], characters: int) -> list[Item]:
@@ -31,7 +34,7 @@ def within(items: Sequence[Item], characters: int) -> list[Item]:
         if characters < 0:
             break
         kept.append(turn)
-    return _joined(kept[::-1])
+    return list(chain(*reversed(kept)))
 
 
 def with_results(items: Sequence[Any], known: Sequence[Any], otherwise: str = "") -> list[Any]:
@@ -44,7 +47,3 @@ def with_results(items: Sequence[Any], known: Sequence[Any], otherwise: str = ""
     ids = [item["call_id"] for item in items if item.get("type") == "function_call" and item["call_id"] not in answered]
     made = {"type": "function_call_output", "output": otherwise}
     return [*items, *(results.get(id) or made | {"call_id": id} for id in ids)]
-
-
-def _joined(turns: Sequence[Sequence[Item]]) -> list[Item]:
-    return [item for turn in turns for item in turn]

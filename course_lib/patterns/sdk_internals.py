@@ -1,4 +1,4 @@
-"""What a conversation needs and the SDK has no public way to do. The tests of cards run it all on the real SDK.
+"""Every use of the SDK's private parts, where it has no public way. Each has a test in test_sdk_internals.py.
 
 The JSON that these functions read is that of `RunState.to_json()`. A run that paused inside an agent used as a tool
 holds that agent's run, in the same form, beside the call that started it.
@@ -13,10 +13,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents import Span, SpanError, get_current_span
+from agents.models.fake_id import FAKE_RESPONSES_ID as FAKE_RESPONSES_ID
 from agents.tracing.scope import Scope
 
+from course_wire.hooks import set_context_var
+
 Json = dict[str, Any]
-Around = Callable[..., Awaitable[Any]]  # Is given a method, and the arguments that it was called with.
+Wrapper = Callable[..., Awaitable[Any]]  # Is given a method, and the arguments that it was called with.
 
 
 def target_of(entry: object) -> object:
@@ -36,12 +39,23 @@ def waiting_call(run: Json) -> Json:
     return call
 
 
-def path_to_waiting_call(run: Json) -> list[tuple[Json, Json]]:
+def waiting_function_calls(run: Json) -> list[Json]:
+    """The calls to agents used as tools that lead to the waiting call, and then that call. Empty for other tools."""
+    return [entry["tool_call"] for _, entry in _path_to_waiting_call(run)]
+
+
+def waiting_tool_schema(run: Json) -> Json:
+    """The JSON schema of the waiting call's arguments. It is empty unless that is a function tool's."""
+    path = _path_to_waiting_call(run)
+    return path[-1][1]["tool"].get("paramsJsonSchema", {}) if path else {}
+
+
+def _path_to_waiting_call(run: Json) -> list[tuple[Json, Json]]:
     """Each run and its entry for a function call, from the outermost to the call that waits. Empty for other tools."""
     for entry in run["last_processed_response"].get("functions", []):
         inner = entry.get("agent_run_state")
         if inner and inner.get("current_step") and waiting_call(inner) == waiting_call(run):
-            return [(run, entry), *path_to_waiting_call(inner)]
+            return [(run, entry), *_path_to_waiting_call(inner)]
         if not inner and _is_same_call(entry["tool_call"], waiting_call(run)):
             return [(run, entry)]
     return []
@@ -68,7 +82,7 @@ def ready_to_resume(run: Json) -> Json:
         ready["context"]["tool_invocations"] = {
             id: each for id, each in calls.items() if id in known or not each["completed"]
         }
-    runs = [each for each, _ in path_to_waiting_call(ready)]
+    runs = [each for each, _ in _path_to_waiting_call(ready)]
     later = [item["raw_item"] for item in runs[1]["current_step"]["data"]["interruptions"][1:]] if runs[1:] else []
     for each in runs:
         holders = each["current_step"]["data"], each["last_processed_response"]
@@ -81,7 +95,7 @@ def ready_to_resume(run: Json) -> Json:
 def edit_waiting_call(run: Json, arguments: str) -> Json:
     """A copy of the run in which the waiting call has new arguments."""
     edited: Json = with_arguments(run, waiting_call(run), arguments)
-    if path := path_to_waiting_call(edited):  # The SDK keeps a fingerprint of the old ones.
+    if path := _path_to_waiting_call(edited):  # The SDK keeps a fingerprint of the old ones.
         path[-1][0]["context"].get("tool_invocations", {}).pop(waiting_call(run)["call_id"], None)
     return edited
 
@@ -102,12 +116,12 @@ def _is_same_call(one: Json, other: Json) -> bool:
     return all(one.get(key) == other.get(key) for key in ("call_id", "name", "arguments"))
 
 
-_replacements: ContextVar[Mapping["_Switch", Any] | None] = ContextVar("replacements", default=None)
+_replacements: ContextVar[Mapping["_Patch", Any] | None] = ContextVar("replacements", default=None)
 
 
 @dataclass(eq=False)
-class _Switch:
-    """A stand-in for a method or a flag of a shared object. In most tasks it behaves as the `original`."""
+class _Patch:
+    """A replacement for a method or a flag of a shared object. In other tasks it behaves as the `original`."""
 
     original: Any
     is_own: bool  # Whether the object held the original itself, and not through its class.
@@ -117,28 +131,27 @@ class _Switch:
         return bool((_replacements.get() or {}).get(self, self.original))
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        around = (_replacements.get() or {}).get(self)
-        return around(self.original, *args, **options) if around else self.original(*args, **options)
+        wrapper = (_replacements.get() or {}).get(self)
+        return wrapper(self.original, *args, **options) if wrapper else self.original(*args, **options)
 
 
 @contextmanager
-def in_this_task(target: object, name: str, replacement: bool | Around) -> Iterator[None]:
+def patch_in_task(target: object, name: str, replacement: bool | Wrapper) -> Iterator[None]:
     """Set a flag of `target`, or wrap a method of it, for this task and those that it starts. Others see no change.
 
     Conversations share their agents, and the SDK finds an agent used as a tool by itself, so a copy would not do.
     """
-    if not isinstance(switch := getattr(target, name), _Switch):
-        switch = vars(target)[name] = _Switch(switch, name in vars(target))
-    switch.users += 1
-    token = _replacements.set({**(_replacements.get() or {}), switch: replacement})
+    if not isinstance(patch := getattr(target, name), _Patch):
+        patch = vars(target)[name] = _Patch(patch, name in vars(target))
+    patch.users += 1
     try:
-        yield
+        with set_context_var(_replacements, {**(_replacements.get() or {}), patch: replacement}):
+            yield
     finally:
-        _replacements.reset(token)
-        switch.users -= 1
-        if not switch.users and switch.is_own:
-            vars(target)[name] = switch.original
-        elif not switch.users:
+        patch.users -= 1
+        if not patch.users and patch.is_own:
+            vars(target)[name] = patch.original
+        elif not patch.users:
             del vars(target)[name]
 
 

@@ -85,22 +85,22 @@ def check_team(root: Agent[Any], variables: object = None, context: object = Non
 def check_tools(root: Agent[Any]) -> None:
     """Raise `TeamError` for anything in an agent's `tools` that is no tool."""
     agents = reachable_agents(root)
-    strays = [(agent, each) for agent in agents for each in agent.tools if not isinstance(each, _TOOL_CLASSES)]
-    if strays:
-        raise TeamError("\n".join(f"{agent.name}'s tools hold {_what_to_do(each)}" for agent, each in strays))
+    wrong = [(agent, each) for agent in agents for each in agent.tools if not isinstance(each, _TOOL_CLASSES)]
+    if wrong:
+        raise TeamError("\n".join(f"{agent.name}'s tools hold {_advice_for(each)}" for agent, each in wrong))
 
 
-def _what_to_do(stray: object) -> str:
-    if isinstance(stray, Agent):
+def _advice_for(entry: object) -> str:
+    if isinstance(entry, Agent):
         return (
-            f"the agent {stray.name}. To hand the conversation over to it, move it to handoffs=[...]. "
+            f"the agent {entry.name}. To hand the conversation over to it, move it to handoffs=[...]. "
             "To ask it and carry on, pass its .as_tool(name, description)."
         )
-    if isinstance(stray, Handoff):
-        return f"a handoff to {stray.agent_name}. Move it to handoffs=[...]."
-    if callable(stray):
-        return f"the plain function {getattr(stray, '__name__', stray)}. Put @function_tool above it."
-    return f"a {type(stray).__name__}, which is no tool. Pass a function that has @function_tool above it."
+    if isinstance(entry, Handoff):
+        return f"a handoff to {entry.agent_name}. Move it to handoffs=[...]."
+    if callable(entry):
+        return f"the plain function {getattr(entry, '__name__', entry)}. Put @function_tool above it."
+    return f"a {type(entry).__name__}, which is no tool. Pass a function that has @function_tool above it."
 
 
 def _clashes(team: Sequence[Agent[Any]]) -> Iterator[str]:

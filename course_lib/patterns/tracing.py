@@ -12,6 +12,8 @@ from typing import Any
 import agents
 from agents.tracing import TracingProcessor
 
+from course_wire.hooks import set_context_var
+
 _KINDS = {"generation": "model", "response": "model", "function": "tool", "mcp_tools": "mcp"}
 _WRAPPERS = ("task", "turn")  # One of these is around every run and every request, and tells a reader nothing.
 
@@ -51,11 +53,10 @@ def traced() -> Iterator[list[Span]]:
     """
     recorder = _Recorder()
     agents.add_trace_processor(recorder)
-    token = _listening.set((*_listening.get(), recorder))
     try:
-        yield recorder.spans
+        with set_context_var(_listening, (*_listening.get(), recorder)):
+            yield recorder.spans
     finally:
-        _listening.reset(token)
         agents.remove_trace_processor(recorder)
 
 

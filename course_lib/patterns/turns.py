@@ -97,7 +97,7 @@ class Turn:
 
     @property
     def undo_id(self) -> Any:
-        """The `undo` in the result of this turn's last tool, if any: a ticket for the conversation's `undo`."""
+        """The `undo` in the result of this turn's last tool, if any, to pass to the conversation's `undo`."""
         results = [step.result for step in self.steps if step.kind == "tool" and isinstance(step.result, Mapping)]
         return results[-1].get("undo") if results else None
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 import pytest
 from agents import Agent, AgentHooks, RunConfig, Runner, StopAtTools, UserError, function_tool
 
-from course_lib.patterns.callbacks.chain import add_text, attach, calls_of, text_of, watch
+from course_lib.patterns import add_text, attach, calls_of, response_text
+from course_lib.patterns.callbacks.dispatch import watch
 from course_lib.patterns.turns import Call, Step
 from course_model.api import completions
 from course_wire.connection.script_block import scripted
@@ -133,7 +134,7 @@ async def test_conversations_at_once_keep_their_own_context_and_listener(run):
     async def pause(context, *_):
         await asyncio.sleep(0)
 
-    agent = helper(before_model=pause, after_model=lambda context, reply: text_of(reply) + context.context.name)
+    agent = helper(before_model=pause, after_model=lambda context, reply: response_text(reply) + context.context.name)
 
     async def talk(name):
         steps = []

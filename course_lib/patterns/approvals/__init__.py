@@ -1,1 +1,1 @@
-"""Answering a confirm card, so that its call runs at most once."""
+"""The answer to a confirm card, and the saves that make its call run at most once."""

@@ -1,4 +1,4 @@
-"""Answering a card, so that its call runs at most once, as it was shown, and is never cut in half."""
+"""The answer to a card. Its call runs at most once, as it was shown, and is never interrupted."""
 
 import asyncio
 import json
@@ -16,11 +16,12 @@ from course_wire.text import replace_lone_surrogates
 
 from ..runs import card_outcomes
 from ..runs.filtered_history import history_for
-from ..runs.guardrails import TRIPPED
+from ..runs.guardrails import TRIPWIRE_ERRORS
 from ..runs.mcp_servers import connected, servers_of
 from ..runs.options import Options
-from ..runs.results import call_of, conclude, unknown_arguments
-from ..runs.turn import STILL_RUNNING, config_for, observer_for, refused, run
+from ..runs.results import call_of, finish_turn, unknown_arguments
+from ..runs.runner import config_for, observer_for, run
+from ..runs.turn import STILL_RUNNING, refusal_turn
 from ..sdk_internals import ready_to_resume
 from ..storage import background
 from ..storage.leases import leased
@@ -73,8 +74,8 @@ class _Answer:
     context: Any = None
     variables: Mapping[str, Any] = field(default_factory=dict)  # As they were before the call.
     call: ConfirmedCall | None = None
-    has_ended: bool = False  # Whether the call's outcome has been saved.
-    stopped: asyncio.Task[Turn] | None = None  # To be cancelled when it has.
+    is_saved: bool = False  # Whether the call's outcome has been saved.
+    to_cancel: asyncio.Task[Turn] | None = None  # After a Stop, the task to cancel once the outcome is saved.
 
     async def cancel(self) -> Turn:
         await self.record.save_cancelled()
@@ -90,7 +91,7 @@ class _Answer:
             return Turn(row.active or "", "", variables=self.options.shown(row.variables), notes=notes)
 
     async def confirm(self, edits: Mapping[str, Any] | None) -> Turn:
-        """The call runs in a task of its own, which a Stop ends only once the call's outcome has been saved."""
+        """Run the call in a task of its own, which a Stop cancels only once the call's outcome has been saved."""
         card = self.record.paused.pending
         if unknown := unknown_arguments(card, card.schema):
             raise ConversationError(f"That call cannot run as shown ({unknown[0]}). Cancel it, and ask again.")
@@ -104,8 +105,8 @@ class _Answer:
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
-            self.stopped = work
-            if self.has_ended:
+            self.to_cancel = work
+            if self.is_saved:
                 work.cancel()
             await asyncio.wait([work], timeout=STOPPING_SECONDS)
             raise
@@ -114,41 +115,42 @@ class _Answer:
         async with connected(servers_of(self._starter)):
             resumed, waiting = await self._restore()
             resumed.approve(waiting)
-            # Only a function tool can be watched. Any other counts as started, until the run has gone past it.
-            self.call = call = ConfirmedCall(waiting, self._end, None if self.record.is_function_call else "started")
+            self.call = call = ConfirmedCall(waiting, self._save_outcome)
+            if not self.record.is_function_call:  # It cannot be watched, so it is "started" until the run passes it.
+                call.outcome = "started"
             with ExitStack() as held, call.watched():
                 await self.record.save_started(held.enter_context(leased()))
                 try:
                     return await self._reply(resumed, waiting)
                 except BaseException as error:
-                    if await self._reopen_or_end(call, held) or not isinstance(error, Exception):
+                    if await self._reopen_or_save(call, held) or not isinstance(error, Exception):
                         raise
                     advice = " There is no need to repeat it." if self.record.outcome == "done" else ""
                     raise ReplyLost(f"{self.record.sentence}{advice} {NO_REPLY}") from error
 
-    async def _end(self) -> None:
+    async def _save_outcome(self) -> None:
         """Save what the confirmed call did, if that has not been saved yet."""
-        if self.call is None or self.has_ended:
+        if self.call is None or self.is_saved:
             return
         changes = self.options.changes(self.variables, self.context)
         await self.record.save_outcome(self.call.outcome or "blocked", self.call.result, changes)
-        self.has_ended = True
-        if self.stopped:
-            self.stopped.cancel()
+        self.is_saved = True
+        if self.to_cancel:
+            self.to_cancel.cancel()
 
-    async def _reopen_or_end(self, call: ConfirmedCall, lease: ExitStack) -> bool:
-        """After a failure, let the card wait again if nothing ran, and say so. Otherwise save what the call did."""
+    async def _reopen_or_save(self, call: ConfirmedCall, lease: ExitStack) -> bool:
+        """After a failure, let the card wait again if nothing ran, and return True. Otherwise save what the call did."""
 
-        async def end_later(held: ExitStack) -> None:
+        async def save_later(held: ExitStack) -> None:
             with held:
-                await background.keep_trying(self._end)
+                await background.keep_trying(self._save_outcome)
 
         try:
-            if call.outcome is None and not self.has_ended and await self.record.reopen():
+            if call.outcome is None and not self.is_saved and await self.record.reopen():
                 return True
-            await self._end()
+            await self._save_outcome()
         except Exception:  # The database is away.
-            background.start(end_later(lease.pop_all()))
+            background.start(save_later(lease.pop_all()))
             raise
         return False
 
@@ -171,7 +173,7 @@ class _Answer:
         observer = observer_for(starter, asked, options)
         config, active = config_for(starter, options), self.team[record.row.active or ""]
         if record.is_function_call:
-            observer.before_request = self._end  # Of a call that a guardrail refused, there is no earlier sign.
+            observer.before_request = self._save_outcome  # The first sign that a guardrail refused the call.
         try:
             with raising_inner_failures(active, record.outer_call) if record.outer_call else nullcontext():
                 result = await run(starter, resumed, None, config, options, observer)
@@ -181,19 +183,16 @@ class _Answer:
                 self.call.outcome = "done"
             elif self.call and self.call.outcome == "done" and self.call.result is None:
                 self.call.outcome = "paused"  # It is a call to an agent, which now has a card of its own.
-            await self._end()
+            await self._save_outcome()
             before, earlier = replace(record.row, history=record.row.history[:start]), record.row.history[start:]
-            after, turn = await conclude(before, starter, result, options, observer, record.paused.reported, earlier)
-        except TRIPPED:
-            await self._end()
-            turn = refused(record.row, active, options, observer)
+            after, turn = await finish_turn(before, starter, result, options, observer, record.paused.reported, earlier)
+        except TRIPWIRE_ERRORS:
+            await self._save_outcome()
+            turn = refusal_turn(record.row, active, options, observer)
             return replace(turn, notes=(f"A guardrail stopped the reply. {record.sentence}",))
         await record.save_reply(after)
-        return (
-            turn
-            if record.outcome in ("done", "paused", "cancelled")
-            else replace(turn, notes=(record.sentence, *turn.notes))
-        )
+        needs_note = record.outcome not in ("done", "paused", "cancelled")
+        return replace(turn, notes=(record.sentence, *turn.notes)) if needs_note else turn
 
     @property
     def _starter(self) -> Agent[Any]:

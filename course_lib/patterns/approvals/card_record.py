@@ -14,7 +14,7 @@ from typing import Any
 
 from ..runs import card_outcomes
 from ..runs.card_outcomes import NOT_RUN, CardOutcome
-from ..sdk_internals import Json, edit_waiting_call, path_to_waiting_call, waiting_call, with_arguments
+from ..sdk_internals import Json, edit_waiting_call, waiting_call, waiting_function_calls, with_arguments
 from ..storage.leases import Lease
 from ..storage.state import BUSY, Paused, State, Store, update_row
 from ..turns import ConversationBusy
@@ -28,15 +28,15 @@ class CardRecord:
     def __init__(self, store: Store, id: str, row: State, paused: Paused) -> None:
         self.store, self.id, self.row, self.paused = store, id, row, paused
         self.outcome: CardOutcome = "started"
-        self._waiting = row
-        self._is_overtaken = False  # Whether someone else has saved meanwhile.
-        path = path_to_waiting_call(paused.run_state)
-        self.is_function_call = bool(path)
+        self._waiting_row = row
+        self._has_conflict = False  # Whether someone else has saved meanwhile.
+        calls = waiting_function_calls(paused.run_state)
+        self.is_function_call = bool(calls)
         # The history knows a call inside an agent used as a tool only by the call to that agent.
-        self.outer_call: Json | None = path[0][1]["tool_call"] if len(path) > 1 else None
+        self.outer_call: Json | None = calls[0] if len(calls) > 1 else None
         self._call_id = self.outer_call["call_id"] if self.outer_call else paused.call_id
         results = [item["output"] for item in row.history[paused.start :] if self._is_its_result(item)]
-        self._told_before = [text for text in results if text != NOT_RUN]  # Of that agent's earlier cards.
+        self._earlier_results = [text for text in results if text != NOT_RUN]  # Of that agent's earlier cards.
 
     @property
     def sentence(self) -> str:
@@ -53,24 +53,24 @@ class CardRecord:
 
     async def save_cancelled(self) -> None:
         self.outcome = "cancelled"
-        await self._close(card_outcomes.closed(self.row, self.paused.pending, self.outcome))
+        await self._close(card_outcomes.with_outcome(self.row, self.paused.pending, self.outcome))
 
     async def save_started(self, lease: Lease) -> None:
         await self._close(replace(self._with_outcome(self.row, None), call_lease=lease))
 
     async def reopen(self) -> bool:
-        """Nothing ran, so let the card wait again. That is too late if the conversation has gone on."""
+        """Let the card wait again, since nothing ran. Return False if the conversation has gone on meanwhile."""
         try:
-            self.row = await self.store.save(self.id, replace(self._waiting, revision=self.row.revision))
+            self.row = await self.store.save(self.id, replace(self._waiting_row, revision=self.row.revision))
         except ConversationBusy:
             return False
         return True
 
     async def save_outcome(self, outcome: CardOutcome, result: Any, changes: Mapping[str, Any]) -> None:
-        """The conversation may have gone on since a Stop, so only what the call did is laid over the row."""
+        """Save what the call did over the latest row, since the conversation may have gone on after a Stop."""
 
         def change(row: State) -> State | None:
-            self._is_overtaken = self._is_overtaken or row.revision != self.row.revision
+            self._has_conflict = self._has_conflict or row.revision != self.row.revision
             if not card_outcomes.line_of(row, self.paused.pending.id):  # The conversation has been reset.
                 return None
             return replace(self._with_outcome(row, result), variables={**row.variables, **changes}, call_lease=None)
@@ -79,7 +79,7 @@ class CardRecord:
         self.row = await update_row(self.store, self.id, change) or self.row
 
     async def save_reply(self, after: State) -> None:
-        if self._is_overtaken:
+        if self._has_conflict:
             raise ConversationBusy(BUSY)
         self.row = await self.store.save(self.id, after)
 
@@ -91,18 +91,18 @@ class CardRecord:
 
     def _with_outcome(self, row: State, result: Any) -> State:
         """The row in which the user's transcript and the model's history both say how far the call has got."""
-        told = card_outcomes.RESULTS[self.outcome] if result is None else result
+        output = card_outcomes.RESULTS[self.outcome] if result is None else result
         if self.outer_call:
-            told = "\n".join([*self._told_before, f"Inside this call, {self.sentence} Its result: {told}"])
-        row, start = card_outcomes.closed(row, self.paused.pending, self.outcome), self.paused.start
+            output = "\n".join([*self._earlier_results, f"Inside this call, {self.sentence} Its result: {output}"])
+        row, start = card_outcomes.with_outcome(row, self.paused.pending, self.outcome), self.paused.start
         if row.filtered and row.filtered.covers > start:
-            items = self._with_result(row.filtered.items[::-1], told)[::-1]
+            items = self._with_result(row.filtered.items[::-1], output)[::-1]
             row = replace(row, filtered=replace(row.filtered, items=items))
-        return replace(row, history=[*row.history[:start], *self._with_result(row.history[start:], told)])
+        return replace(row, history=[*row.history[:start], *self._with_result(row.history[start:], output)])
 
-    def _with_result(self, items: list[Any], told: Any) -> list[Any]:
+    def _with_result(self, items: list[Any], output: Any) -> list[Any]:
         first = next((at for at, item in enumerate(items) if self._is_its_result(item)), None)
-        return [item | {"output": told} if at == first else item for at, item in enumerate(items)]
+        return [item | {"output": output} if at == first else item for at, item in enumerate(items)]
 
     def _is_its_result(self, item: Mapping[str, Any]) -> bool:
         return item.get("type") == "function_call_output" and item["call_id"] == self._call_id

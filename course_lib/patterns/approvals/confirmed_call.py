@@ -1,4 +1,4 @@
-"""Watching the one call that the user confirmed, to learn whether it ran, and with what result."""
+"""A watcher for the one call that the user confirmed: it learns whether the call ran, and with what result."""
 
 import copy
 import inspect
@@ -12,9 +12,11 @@ from agents import Agent, AgentsException, FunctionTool, ToolApprovalItem
 from agents.tool import FunctionToolCustomDataContext
 from agents.tool_context import ToolContext
 
-from ..callbacks.chain import Confirmed, confirmed
+from course_wire.hooks import set_context_var
+
+from ..callbacks.tool_wrapper import Confirmation, confirmation
 from ..runs.card_outcomes import CardOutcome
-from ..sdk_internals import handled_tool_errors, in_this_task
+from ..sdk_internals import handled_tool_errors, patch_in_task
 
 log = logging.getLogger(__name__)
 
@@ -65,9 +67,9 @@ class ConfirmedCall:
         self.outcome = "started"  # And so it stays if the call times out.
         with ExitStack() as stack:
             errors = stack.enter_context(handled_tool_errors())
-            stack.callback(confirmed.reset, confirmed.set(call := Confirmed(context)))
+            call = stack.enter_context(set_context_var(confirmation, Confirmation(context)))
             for server in self.waiting.agent.mcp_servers:
-                stack.enter_context(in_this_task(server, "call_tool", call_mcp))
+                stack.enter_context(patch_in_task(server, "call_tool", call_mcp))
             try:
                 result = await tool.on_invoke_tool(context, arguments)
             except Exception as error:
@@ -83,7 +85,7 @@ class ConfirmedCall:
 
 
 class _InnerFailure(AgentsException):
-    """Carries an error out through the SDK, which would wrap one of any other class."""
+    """A wrapper that gets an error out through the SDK, which would wrap one of any other class."""
 
 
 @contextmanager
@@ -116,10 +118,10 @@ def raising_inner_failures(agent: Agent[Any], call: Mapping[str, Any]) -> Iterat
 def _replacing_tool(
     agent: Agent[Any], name: str | None, change: Callable[[FunctionTool], FunctionTool]
 ) -> AbstractContextManager[None]:
-    """This covers an MCP server's tools too, which the SDK makes anew for each request."""
+    """Replace a tool inside the block: even an MCP server's, which the SDK makes anew for each request."""
 
     async def tools(get_all_tools: Callable[..., Awaitable[list[Any]]], *args: Any, **options: Any) -> list[Any]:
         found = await get_all_tools(*args, **options)
         return [change(tool) if isinstance(tool, FunctionTool) and tool.name == name else tool for tool in found]
 
-    return in_this_task(agent, "get_all_tools", tools)
+    return patch_in_task(agent, "get_all_tools", tools)

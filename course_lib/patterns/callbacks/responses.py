@@ -1,4 +1,4 @@
-"""Read and rewrite one response of the model. Nothing here changes its argument."""
+"""Functions that read and rewrite one response of the model. None changes its argument."""
 
 import json
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from typing import Any
 
 from agents import ModelResponse, Usage
 from agents.items import TResponseStreamEvent
-from agents.models.fake_id import FAKE_RESPONSES_ID
 from openai.types import responses as api
 
+from ..sdk_internals import FAKE_RESPONSES_ID
 from ..turns import Call
 
 

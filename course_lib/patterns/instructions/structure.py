@@ -50,11 +50,11 @@ SORTER = (
     "taskflow: what to do when. examples: only those that the text gives. "
     "Use every sentence and add nothing. Copy everything in {braces} exactly."
 )
-_SHOWN = (
+_EXAMPLE_TEXT = (
     "You are a librarian. The reader is {reader}. When asked for a book, call {@TOOL: find_book}. "
     "For fines, hand over to {@AGENT: Desk}. Never guess a shelf."
 )
-_SORTED = Outline(
+_EXAMPLE_OUTLINE = Outline(
     role="You are a librarian.",
     constraints=["The reader is {reader}.", "Never guess a shelf."],
     taskflow=[
@@ -105,8 +105,8 @@ async def restructure(plain: str | Template, tries: int = 3) -> str:
     Template(text)  # A malformed reference fails before a model is asked.
     sorter = Agent(name="Sorter", instructions=SORTER, output_type=Outline)
     items: list[TResponseInputItem] = [
-        {"role": "user", "content": _request(_SHOWN)},
-        {"role": "assistant", "content": _SORTED.model_dump_json()},
+        {"role": "user", "content": _request(_EXAMPLE_TEXT)},
+        {"role": "assistant", "content": _EXAMPLE_OUTLINE.model_dump_json()},
         {"role": "user", "content": _request(text)},
     ]
     draft = None
@@ -125,9 +125,6 @@ async def restructure(plain: str | Template, tries: int = 3) -> str:
         f"{' '.join(problems)} Keep the plain ones, mend this error's `draft` by hand, or use a stronger model.",
         draft,
     )
-
-
-structure = restructure  # Its released name.
 
 
 def _request(text: str) -> str:

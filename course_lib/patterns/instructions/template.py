@@ -21,7 +21,7 @@ UNSET = "not known yet"
 
 _INSIDE = r" *(?:@[^{}\n]*|[^\W\d]\w* *(?:\|[^{}\n]*)?)"
 _BLANK = re.compile(rf"\{{(?P<literal>\{{{_INSIDE}\}})\}}|\{{(?P<inside>{_INSIDE})\}}")
-_POINTER = re.compile(r"@(?P<kind>TOOL|AGENT) *: *(?P<name>\S.*)")
+_TOOL_OR_AGENT = re.compile(r"@(?P<kind>TOOL|AGENT) *: *(?P<name>\S.*)")
 _CLOSING_TAG = re.compile(r"</\w+>")
 
 
@@ -93,7 +93,7 @@ def _reference(inside: str) -> Reference:
     inside = inside.strip()
     if not inside.startswith("@"):
         return Reference("variable", inside.partition("|")[0].strip())
-    if match := _POINTER.fullmatch(inside):
+    if match := _TOOL_OR_AGENT.fullmatch(inside):
         return Reference("tool" if match["kind"] == "TOOL" else "agent", match["name"])
     raise TemplateError(f"{{{inside}}} is not a reference. Write {{@TOOL: name}} or {{@AGENT: Name}}.")
 

@@ -1,1 +1,1 @@
-"""Finding the passages of some documents that answer a question."""
+"""Passages cut from documents, and keyword search over them."""

@@ -1,4 +1,4 @@
-"""Cut a long text into pieces that can each be read alone: between paragraphs, rows, list items and lines of code."""
+"""Chunks of a long text that can each be read alone, cut between paragraphs, rows, list items or lines of code."""
 
 import re
 import textwrap
@@ -117,7 +117,7 @@ def _table(text: str, size: int) -> list[str]:
 
 
 def _html_table(text: str, size: int) -> list[str]:
-    """The same for a `<table>`, whose first row is taken for its header."""
+    """Whole rows of a `<table>` under its first row, which is taken for its header."""
     opening, *rows = re.split(r"(?i)(?=<tr\b)", text)
     if "<table" not in opening.lower() or len(rows) < 2:
         return []

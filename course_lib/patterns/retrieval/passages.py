@@ -1,4 +1,4 @@
-"""Cut a folder of documents into passages that are short enough to put in a request."""
+"""Passages: the pieces of a folder of documents, each short enough to put in a request."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Follow-ups for a model that is too small to rewrite them. It points at what changes, and code makes the change."""
+"""A router for a model that is too small to rewrite follow-ups. The model names the change, and code makes it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,12 +12,12 @@ from pydantic.json_schema import SkipJsonSchema
 
 from .router import Message, Route, Router
 
-FRAGMENT = 2  # The most words in a follow-up, apart from numbers and fillers.
+FRAGMENT_WORDS = 2  # The most words in a follow-up, apart from numbers and fillers.
 # A rewriting may drop these. One that loses any other word, such as "not" or "before", is not used.
 FILLERS = {"and", "also", "too", "then", "now", "oh", "ok", "please", "what", "how", "about", "the", "same", "only"}
 FILLERS |= {"instead", "for", "in", "on", "at", "は", "も"}
 _PIECES = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|."  # Japanese and Chinese have no spaces, so go by the character.
-_Unasked = SkipJsonSchema[str | None]
+_NotInSchema = SkipJsonSchema[str | None]
 
 
 class FollowUp(BaseModel):
@@ -37,22 +37,22 @@ class PointingRouter(Router):
 
     async def route(self, message: Message, run_config: RunConfig | None = None) -> Route:
         own = [word for word in re.findall(r"[^\W\d]+", message.text.casefold()) if word not in FILLERS]
-        if message.earlier and len(own) <= FRAGMENT:
-            return await _Pointer(self.intents, self.follow_ups).route(message, run_config)
+        if message.earlier and len(own) <= FRAGMENT_WORDS:
+            return await _FragmentRouter(self.intents, self.follow_ups).route(message, run_config)
         return await super().route(Message(message.text), run_config)
 
 
-class _Pointer(Router):
+class _FragmentRouter(Router):
     _fields: ClassVar[Mapping[str, Any]] = {
         "follow_up": (FollowUp | None, None),
-        "standalone": (_Unasked, None),  # A plain router's answer is read, but not asked for.
+        "standalone": (_NotInSchema, None),  # A plain router's answer is read, but not asked for.
     }
     _rule = (
         "If the message leans on the earlier one, say what is new in it and which earlier words that replaces. "
         "If not, follow_up is null."
     )
 
-    def _answer(self, example: Message, route: Route) -> dict[str, Any]:
+    def _example_reply(self, example: Message, route: Route) -> dict[str, Any]:
         if not route.standalone:
             return {"intent": route.intent, "follow_up": None}
         both = [re.findall(_PIECES, text) for text in (route.standalone, example.earlier or "")]

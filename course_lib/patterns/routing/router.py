@@ -10,15 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from agents import (
-    Agent,
-    MaxTurnsExceeded,
-    ModelBehaviorError,
-    ModelRefusalError,
-    RunConfig,
-    RunErrorHandlers,
-    Runner,
-)
+from agents import Agent, MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError, RunConfig, RunErrorHandlers, Runner
 from pydantic import BaseModel, create_model
 
 from course_wire.connection.connect import window_in_use
@@ -28,10 +20,10 @@ from course_wire.window import estimate_tokens
 
 from ..approvals import answers
 from ..runs import card_outcomes
-from ..runs.guardrails import TRIPPED, blocking_input
+from ..runs.guardrails import TRIPWIRE_ERRORS, blocking_input
 from ..runs.options import REFUSAL, Options
 from ..runs.steps import Observer
-from ..runs.turn import check_message, guard_message, refused, run_turn
+from ..runs.turn import check_message, guard_message, refusal_turn, run_turn
 from ..storage.memory_store import MemoryStore
 from ..storage.state import State, Store, delete_row, empty_row
 from ..team import members
@@ -49,14 +41,10 @@ class Route:
     standalone: str | None = None
 
 
-# These are `unclear` too, but through no fault of the message. They are told apart by identity.
-_REFUSED, _UNFIT = Route(UNCLEAR), Route(UNCLEAR)
-_FAULTS = {
-    id(_REFUSED): "The router's model, or its provider's filter, refused this message.",
-    id(
-        _UNFIT
-    ): "The router's model was cut off, or did not keep to the schema in response_format, so it chose nothing.",
-}
+# These are `unclear` too, but because the router failed. They are told apart by identity.
+_REFUSED, _INVALID = Route(UNCLEAR), Route(UNCLEAR)
+_CUT_OFF = "The router's model was cut off, or did not keep to the schema in response_format, so it chose nothing."
+_FAULTS = {id(_REFUSED): "The router's model, or its provider's filter, refused this message.", id(_INVALID): _CUT_OFF}
 
 
 @dataclass(frozen=True)
@@ -99,7 +87,7 @@ class Router:
         """One request, with the examples as earlier turns. Output that does not fit the schema means `unclear`."""
         items: list[Any] = []
         for example, route in self.examples:
-            reply = json.dumps(self._answer(example, route), ensure_ascii=False)
+            reply = json.dumps(self._example_reply(example, route), ensure_ascii=False)
             items += [{"role": "user", "content": str(example)}, {"role": "assistant", "content": reply}]
         items.append({"role": "user", "content": replace_lone_surrogates(str(message))})
         observer = Observer()
@@ -107,16 +95,16 @@ class Router:
             with blocking_input(self.agent, run_config):
                 result = await Runner.run(self.agent, items, max_turns=1, run_config=run_config, hooks=observer)
         except (MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError) as error:
-            return _REFUSED if isinstance(error, ModelRefusalError) else _UNFIT
+            return _REFUSED if isinstance(error, ModelRefusalError) else _INVALID
         finally:
             count_run(observer.usage)
         if not isinstance(result.final_output, BaseModel):
-            return _UNFIT
+            return _INVALID
         filled = result.final_output.model_dump()
         standalone = (filled["standalone"] or self._rewritten(message, filled)).strip()
         return Route(filled["intent"], standalone if standalone and not _is_too_long(standalone) else None)
 
-    def _answer(self, example: Message, route: Route) -> dict[str, Any]:
+    def _example_reply(self, example: Message, route: Route) -> dict[str, Any]:
         return vars(route)
 
     def _rewritten(self, message: Message, filled: Mapping[str, Any]) -> str:
@@ -175,10 +163,10 @@ class RoutedConversation:
         unguarded = [replace(config, input_guardrails=None, output_guardrails=None)] if config else []
         try:
             route = await self.router.route(message, *unguarded)
-        except TRIPPED:  # A guardrail of the router's own agent.
-            return refused(state, self.router.agent, self.options, Observer())
+        except TRIPWIRE_ERRORS:  # A guardrail of the router's own agent.
+            return refusal_turn(state, self.router.agent, self.options, Observer())
         if route.intent == UNCLEAR:
-            after, turn = self._asked(state, text, _FAULTS.get(id(route)))
+            after, turn = self._ask_again(state, text, _FAULTS.get(id(route)))
         else:
             worker, alone = self.worker(route, message), route.standalone or text
             after, turn = await run_turn(state, worker, text, self.options, on_text, alone, guarded=True)
@@ -218,7 +206,7 @@ class RoutedConversation:
     async def delete(self) -> None:
         await delete_row(self.store, self.id)
 
-    def _asked(self, state: State, text: str, fault: str | None) -> tuple[State, Turn]:
+    def _ask_again(self, state: State, text: str, fault: str | None) -> tuple[State, Turn]:
         name = self.router.agent.name
         history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
         said = [{"role": "user", "text": text}, {"role": "assistant", "agent": name, "text": self.ask}]
@@ -230,6 +218,6 @@ class RoutedConversation:
 
 
 def _is_too_long(message: str) -> bool:
-    """A router reads two messages and its examples, so a message may have a fifth of the window."""
+    """Whether a message takes over a fifth of the window. A router reads two messages, and its examples."""
     tokens = window_in_use()
     return tokens is not None and estimate_tokens(message) > tokens // 5

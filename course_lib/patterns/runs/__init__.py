@@ -1,1 +1,1 @@
-"""One run of the SDK for a conversation: what goes in, what guards it, and what comes out as a `Turn`."""
+"""One turn of a conversation as a run of the SDK: its input, servers, guardrails, outcome and next state."""

@@ -37,7 +37,7 @@ def sentence(card: Pending, outcome: CardOutcome) -> str:
     return "".join(each if each.isprintable() or each.isspace() else ascii(each)[1:-1] for each in text)
 
 
-def closed(state: State, card: Pending, outcome: CardOutcome) -> State:
+def with_outcome(state: State, card: Pending, outcome: CardOutcome) -> State:
     """The state with a line for the card: a new one, which takes the card away, or its earlier line rewritten."""
     line = {"role": "assistant", "agent": state.active or "", "text": "", "note": sentence(card, outcome)}
     line |= {"card": card.id, "outcome": outcome}
@@ -51,7 +51,7 @@ def lapsed(state: State) -> tuple[State, tuple[str, ...]]:
     """The state in which a new message has taken the place of any waiting card, and the notes that say so."""
     if state.pending is None:
         return state, ()
-    return closed(state, state.pending, "lapsed"), (sentence(state.pending, "lapsed"),)
+    return with_outcome(state, state.pending, "lapsed"), (sentence(state.pending, "lapsed"),)
 
 
 def line_of(state: State, card_id: str) -> dict[str, str] | None:

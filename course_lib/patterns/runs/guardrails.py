@@ -18,17 +18,16 @@ from agents import (
     OutputGuardrailTripwireTriggered,
     RunConfig,
     RunContextWrapper,
-    RunResult,
-    RunResultStreaming,
     UserError,
     exceptions,
 )
 
-from ..sdk_internals import in_this_task
+from ..sdk_internals import patch_in_task
 from ..team import members, reachable_agents
 from .options import Options
+from .steps import Result
 
-TRIPPED = (
+TRIPWIRE_ERRORS = (
     InputGuardrailTripwireTriggered,
     OutputGuardrailTripwireTriggered,
     exceptions.ToolInputGuardrailTripwireTriggered,
@@ -39,12 +38,12 @@ _UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)  # From a gua
 
 def on_input(options: Options) -> list[InputGuardrail[Any]]:
     """The guardrails that every message must pass, whoever answers it."""
-    return _each_once(*(owner.input_guardrails for owner in (options.root, options.run_config) if owner))
+    return _unique(*(owner.input_guardrails for owner in (options.root, options.run_config) if owner))
 
 
 def on_output(options: Options) -> list[OutputGuardrail[Any]]:
     """The guardrails that every word must pass, whoever says it."""
-    return _each_once(*(owner.output_guardrails for owner in (options.root, options.run_config) if owner))
+    return _unique(*(owner.output_guardrails for owner in (options.root, options.run_config) if owner))
 
 
 def checks_output(agent: Agent[Any], options: Options) -> bool:
@@ -57,8 +56,8 @@ def blocking_input(agent: Agent[Any], config: RunConfig | None = None) -> Iterat
     """Inside the block, every input guardrail that a run can meet finishes before its agent's first request."""
     with ExitStack() as stack:
         owners = (*reachable_agents(agent), config)
-        for guardrail in _each_once(*(owner.input_guardrails for owner in owners if owner)):
-            stack.enter_context(in_this_task(guardrail, "run_in_parallel", False))
+        for guardrail in _unique(*(owner.input_guardrails for owner in owners if owner)):
+            stack.enter_context(patch_in_task(guardrail, "run_in_parallel", False))
         yield
 
 
@@ -83,26 +82,26 @@ class InputCheck:
         await self.run(agent.input_guardrails, context, agent)
 
 
-Said = list[tuple[Agent[Any], str]]  # The paragraphs of a reply, each with its speaker.
+Paragraphs = list[tuple[Agent[Any], str]]  # Those of a reply, each with its speaker.
 
 
 @dataclass(frozen=True)
 class OutputCheck:
     """Runs output guardrails on what the SDK has not shown them of one run."""
 
-    result: RunResult | RunResultStreaming
+    result: Result
     options: Options
 
-    async def reply(self, said: Said) -> Said:
+    async def reply(self, said: Paragraphs) -> Paragraphs:
         """The paragraphs that may be shown. If a guardrail trips, the SDK's exception is raised.
 
         A guardrail that was written for an `output_type` may be unable to read text. Words beside a tool call are then
         left out, since they cannot be checked.
         """
         final, last, shared = self.result.final_output, self.result.last_agent, on_output(self.options)
-        is_object = _is_typed(last) and not isinstance(final, str | None)
+        is_object = last.output_type not in (None, str) and not isinstance(final, str | None)
         is_roots_type = self.options.root is not None and self.options.root.output_type == last.output_type
-        for guardrail in _each_once(shared, *(agent.output_guardrails for agent, _ in said)):
+        for guardrail in _unique(shared, *(agent.output_guardrails for agent, _ in said)):
             covered = [each for each in said if guardrail in (*shared, *each[0].output_guardrails)]
             seen = [each.agent_output for each in self.result.output_guardrail_results if each.guardrail is guardrail]
             if is_object and not seen and is_roots_type and guardrail in shared:
@@ -122,13 +121,13 @@ class OutputCheck:
                 said = [each for each in said if not any(each is other for other in covered)]
         return said
 
-    async def objection(self, data: Any, agent: Agent[Any], known: str) -> OutputGuardrailTripwireTriggered | None:
+    async def tripwire_for(self, data: Any, agent: Agent[Any], known: str) -> OutputGuardrailTripwireTriggered | None:
         """Check the words and numbers in a call's arguments, or other `data` that is shown, but for the `known` ones.
 
-        A rule about a reply's form, such as that it is JSON or is signed, says nothing about these. Such a rule is told
-        by its refusing a harmless word too.
+        A rule about a reply's form, such as that it is JSON or is signed, says nothing about these. Such a rule is
+        recognised because it refuses a harmless word too.
         """
-        if not (guardrails := _each_once(on_output(self.options), agent.output_guardrails)):
+        if not (guardrails := _unique(on_output(self.options), agent.output_guardrails)):
             return None
         known = known.casefold()
         text = "\n".join(each for each in _texts_in(data) if each.casefold() not in known)
@@ -151,10 +150,6 @@ class OutputCheck:
             raise OutputGuardrailTripwireTriggered(verdict)
 
 
-def _is_typed(agent: Agent[Any]) -> bool:
-    return agent.output_type not in (None, str)
-
-
 def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for each in (*value, *value.values()) if isinstance(value, dict) else value:
@@ -163,5 +158,5 @@ def _texts_in(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _each_once(*lists: Sequence[Any] | None) -> list[Any]:
+def _unique(*lists: Sequence[Any] | None) -> list[Any]:
     return list({id(each): each for guardrails in lists for each in guardrails or ()}.values())

@@ -1,4 +1,4 @@
-"""Connecting a team's MCP servers for as long as they are needed, and closing them afterwards."""
+"""Connections to a team's MCP servers, which last for as long as they are needed."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
@@ -42,7 +42,10 @@ async def kept_open(servers: Iterable["MCPServer"]) -> AsyncIterator[list["_Conn
         connections = []
         for server in servers:
             if id(server) in _connections or not await _is_connected(server):
-                connections.append(await stack.enter_async_context(_shared(server)))
+                connection = _connections.setdefault(id(server), _Connection(server))
+                connection.users += 1
+                stack.push_async_callback(connection.release)
+                connections.append(connection)
         yield connections
 
 
@@ -59,7 +62,7 @@ class _Connection:
 
     async def open(self) -> None:
         async with self.lock:
-            if self.ready and self.ready.done() and not await self._answers():
+            if self.ready and self.ready.done() and not await self._is_alive():
                 await self._close()
             if self.ready is None:
                 self.ready, self.closing = asyncio.get_running_loop().create_future(), asyncio.Event()
@@ -67,7 +70,12 @@ class _Connection:
             if error := await asyncio.shield(self.ready):
                 raise McpUnavailable(f"The MCP server {self.server.name} could not be reached: {error}") from error
 
-    async def close_if_unused(self) -> None:
+    async def release(self) -> None:
+        self.users -= 1
+        if not self.users:
+            await asyncio.shield(self._close_if_unused())
+
+    async def _close_if_unused(self) -> None:
         async with self.lock:
             if not self.users:
                 await self._close()
@@ -93,7 +101,7 @@ class _Connection:
             await asyncio.wait([self.task])
         self.task = self.ready = None
 
-    async def _answers(self) -> bool:
+    async def _is_alive(self) -> bool:
         """Whether the connection is still good. A server that refuses a ping, or is slow to answer it, is there."""
         if self.task is None or self.task.done():
             return False
@@ -110,20 +118,8 @@ class _Connection:
 _connections: dict[int, _Connection] = {}
 
 
-@asynccontextmanager
-async def _shared(server: "MCPServer") -> AsyncIterator[_Connection]:
-    connection = _connections.setdefault(id(server), _Connection(server))
-    connection.users += 1
-    try:
-        yield connection
-    finally:
-        connection.users -= 1
-        if not connection.users:
-            await asyncio.shield(connection.close_if_unused())
-
-
 async def _is_connected(server: "MCPServer") -> bool:
-    """The SDK's servers have a session while they are connected. One of another class has to be tried."""
+    """Whether it is connected. The SDK's servers then have a session, and one of another class has to be tried."""
     if hasattr(server, "session"):
         return server.session is not None
     try:

@@ -27,15 +27,15 @@ class Unfinished(ConversationError, ModelBehaviorError):
 
 
 @dataclass
-class Sending:
-    """A `call_model_input_filter`. It runs before each request, so a tool's long result is allowed for too."""
+class InputTrimmer:
+    """A `call_model_input_filter` that fits each request into the window, even after a tool's long result."""
 
     window: Window
-    first: CallModelInputFilter | None = None  # The caller's own filter.
+    inner: CallModelInputFilter | None = None  # The caller's own filter.
     reports: list[TrimReport] = field(default_factory=list)
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
-        given = self.first(data) if self.first else data.model_data
+        given = self.inner(data) if self.inner else data.model_data
         given = await given if isawaitable(given) else given
         instructions, items = given.instructions, given.input
         kept = items
@@ -59,14 +59,14 @@ class Sending:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        carried = dict.fromkeys(note for each in self.reports for note in each.notes)
-        return (notice(self.left_out), *carried) if self.left_out else tuple(carried)
+        notes = dict.fromkeys(note for each in self.reports for note in each.notes)
+        return (notice(self.left_out), *notes) if self.left_out else tuple(notes)
 
-    def explained(self, error: ModelBehaviorError | ModelRefusalError, may_quote: bool) -> Exception:
+    def user_error(self, error: ModelBehaviorError | ModelRefusalError, may_quote: bool) -> Exception:
         """The SDK's error, as one that is also fit to show to the user, where its cause is known."""
         notes = self.reports[-1].notes if self.reports else []
-        told = Refused(error.refusal) if isinstance(error, ModelRefusalError) else Unfinished(error.message)
+        shown = Refused(error.refusal) if isinstance(error, ModelRefusalError) else Unfinished(error.message)
         if isinstance(error, ModelRefusalError):
             notes = notes or [f"The model refused: {error.refusal}" if may_quote else "The model refused to answer."]
-        told.args, told.run_data = ("\n".join([*notes, "Your message was not kept."]),), error.run_data
-        return told if notes else error
+        shown.args, shown.run_data = ("\n".join([*notes, "Your message was not kept."]),), error.run_data
+        return shown if notes else error

@@ -17,7 +17,7 @@ REFUSAL = "Sorry, I can't help with that."
 
 @dataclass(frozen=True)
 class Options:
-    """`variables` is the run context's class, and `supplied` a conversation's `context`, which is never stored."""
+    """A conversation's settings. `variables` is the run context's class, and `supplied` its unstored `context`."""
 
     variables: type[Any] | None = None
     window: Window = "model"
@@ -62,7 +62,7 @@ class Options:
         return dict(values)
 
     def stored(self, variables: Mapping[str, Any]) -> dict[str, Any]:
-        """Without the supplied fields, which a row from before they were supplied may hold."""
+        """The variables without the supplied fields, which a row saved before they were supplied may hold."""
         return {name: value for name, value in variables.items() if name not in self._unstored}
 
     def changes(self, before: Mapping[str, Any], context: Any) -> dict[str, Any]:
@@ -78,18 +78,13 @@ class Options:
             return {name: value for name, value in changed.items() if name not in wrong}
         return changed
 
-    def to_store(self, context: Any) -> dict[str, Any]:
-        """The variables to save. Of those that are not shown, such as a key, only the ones that a tool has changed."""
-        values = self.values(context)
-        if self.show_variables:
-            return values
-        defaults = self.values(self.context(State()))
-        return {name: value for name, value in values.items() if name not in defaults or value != defaults[name]}
-
     def merged(self, stored: Mapping[str, Any], context: Any) -> dict[str, Any]:
         """A row's variables after a run. One that is no longer declared keeps its value."""
-        declared = names_in(self.variables)
-        return {name: value for name, value in stored.items() if name not in declared} | self.to_store(context)
+        values, declared = self.values(context), names_in(self.variables)
+        if not self.show_variables:  # One may be a key, so only those that a tool has changed are saved.
+            defaults = self.values(self.context(State()))
+            values = {name: value for name, value in values.items() if name not in defaults or value != defaults[name]}
+        return {name: value for name, value in stored.items() if name not in declared} | values
 
     def shown(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         """The variables that a user may see: the declared ones, and no others that a row may hold."""
@@ -100,7 +95,7 @@ class Options:
 
 @lru_cache(maxsize=64)  # A service opens a conversation for every request.
 def _adapter_for(kind: Any, supplied: tuple[str, ...]) -> TypeAdapter[Any]:
-    """A supplied field is declared again as `Any`, so that its value is neither checked nor copied."""
+    """The variables' adapter. A supplied field is declared again as `Any`, so it is neither checked nor copied."""
     loose: dict[str, Any] = dict.fromkeys(supplied, Any)
     if loose and hasattr(kind, "__dataclass_params__"):
         frozen = kind.__dataclass_params__.frozen

@@ -1,43 +1,31 @@
-"""Turning a finished or paused run into a `Turn` and the conversation's next state."""
+"""A finished or paused run, as a `Turn` and the conversation's next state."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agents import (
-    Agent,
-    FunctionTool,
-    MessageOutputItem,
-    RunItem,
-    RunResult,
-    RunResultStreaming,
-    ToolApprovalItem,
-    ToolCallOutputItem,
-    ToolOriginType,
-)
+from agents import Agent, FunctionTool, MessageOutputItem, RunItem, ToolApprovalItem, ToolCallOutputItem, ToolOriginType
 from pydantic_core import to_json, to_jsonable_python
 
 from course_wire.history import text_of
 
 from ..ending import is_ending
 from ..history import with_results
-from ..sdk_internals import path_to_waiting_call, without_contexts
+from ..sdk_internals import waiting_tool_schema, without_contexts
 from ..storage.state import Paused, State
 from ..turns import Call, Pending, Step, Turn
 from .card_outcomes import NOT_RUN
 from .filtered_history import filter_after
-from .guardrails import OutputCheck, Said
+from .guardrails import OutputCheck, Paragraphs
 from .options import Options
-from .steps import Observer, arguments_of, calls_in, steps_in
+from .steps import Observer, Result, arguments_of, calls_in, steps_in
 
 EMPTY = "The model sent an empty reply."
 UNCHECKED = "Some words were left out of this reply, because a guardrail could not check them."
 
-Result = RunResult | RunResultStreaming
 
-
-async def conclude(
+async def finish_turn(
     state: State,
     starter: Agent[Any],
     result: Result,
@@ -52,30 +40,31 @@ async def conclude(
     that run: a call that still has no result keeps the one that it had there.
     """
     items = [item for item in result.new_items if not isinstance(item, ToolApprovalItem)]
+    new = items[reported:]
     paused = _paused(state, starter, result, options, len(items)) if result.interruptions else None
     check = OutputCheck(result, options)
-    said = _said(items[reported:], steps_in(items[reported:], calls_in(items), observer), result, observer.handled)
+    said = _paragraphs(new, steps_in(new, calls_in(items), observer), result, observer.handled)
     shown = await check.reply(said)
-    withheld = await _withheld(check, state, items[reported:], paused)
+    withheld = await _withheld(check, state, new, paused)
     calls = {id: Call(call.name, {}) if id in withheld else call for id, call in calls_in(items).items()}
     dropped = [words for agent, words in said if (agent, words) not in shown]
-    hidden = await _refused_answers(check, items[reported:])
-    steps = [step for step in steps_in(items[reported:], calls, observer) if step.result not in dropped]
+    hidden = await _refused_answers(check, new)
+    steps = [step for step in steps_in(new, calls, observer) if step.result not in dropped]
     steps = [replace(step, result=None) if step.result in hidden else step for step in steps]
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
-    notes = [*observer.sending.notes, *_unused_arguments(items[reported:], withheld), *([UNCHECKED] if dropped else [])]
+    notes = [*observer.trimmer.notes, *_unused_arguments(new, withheld), *([UNCHECKED] if dropped else [])]
     if not (said or paused or ended or str(result.final_output or "").strip()):
         notes.append(EMPTY)
     context = result.context_wrapper.context
     turn = Turn(
         agent=result.last_agent.name,
         reply="\n\n".join(words for _, words in shown),
-        calls=tuple(calls[id] for id in calls_in(items[reported:])),
+        calls=tuple(calls[id] for id in calls_in(new)),
         variables=options.shown(options.values(context)),
         ended=ended and not paused,
         steps=tuple(steps),
         pending=paused.pending if paused else None,
-        left_out=observer.sending.left_out,
+        left_out=observer.trimmer.left_out,
         notes=tuple(notes),
         output=result.final_output,
     )
@@ -112,14 +101,13 @@ def call_of(waiting: ToolApprovalItem) -> Call:
 
 
 def _paused(state: State, starter: Agent[Any], result: Result, options: Options, reported: int) -> Paused:
-    """Several calls may be waiting. The user is asked about one at a time."""
+    """The paused run, with a card for its first waiting call. The user is asked about one at a time."""
     waiting = result.interruptions[0]
     call, call_id = call_of(waiting), waiting.call_id or ""
     # A row's revision never repeats, not even after a reset, so neither does the id.
     id = hashlib.sha256(ascii((state.revision, call_id, call)).encode()).hexdigest()[:12]
     run = without_contexts(result.to_state().to_json(context_serializer=lambda _: {}))  # The row has the variables.
-    path = path_to_waiting_call(run)
-    schema = path[-1][1]["tool"].get("paramsJsonSchema", {}) if path else {}
+    schema = waiting_tool_schema(run)
     captions = options.captions and options.captions(call_id)
     pending = Pending(id, call.name, call.arguments, schema | {"x-captions": captions} if captions else schema)
     return Paused(pending, call_id, starter.name, len(state.history), reported, run)
@@ -128,16 +116,16 @@ def _paused(state: State, starter: Agent[Any], result: Result, options: Options,
 async def _withheld(check: OutputCheck, state: State, items: Sequence[RunItem], paused: Paused | None) -> list[str]:
     """The ids of calls whose arguments a guardrail refuses. A card must show its own, so that trips."""
     # The user's own words need no check, and nor do the names that a tool declares.
-    theirs = "\n".join(line["text"] for line in state.transcript if line["role"] == "user")
+    user_text = "\n".join(line["text"] for line in state.transcript if line["role"] == "user")
     if paused:
-        known = "\n".join([theirs, *paused.pending.schema.get("properties", {})])
-        if tripped := await check.objection(paused.pending.arguments, check.result.interruptions[0].agent, known):
+        known = "\n".join([user_text, *paused.pending.schema.get("properties", {})])
+        if tripped := await check.tripwire_for(paused.pending.arguments, check.result.interruptions[0].agent, known):
             raise tripped
     card = paused and Call(paused.pending.name, paused.pending.arguments)
     withheld = []
     for id, call, agent in _calls_by(items):
-        known = "\n".join([theirs, *_schema_of(agent, call.name).get("properties", {})])
-        if call != card and await check.objection(call.arguments, agent, known):
+        known = "\n".join([user_text, *_schema_of(agent, call.name).get("properties", {})])
+        if call != card and await check.tripwire_for(call.arguments, agent, known):
             withheld.append(id)
     return withheld
 
@@ -147,7 +135,7 @@ async def _refused_answers(check: OutputCheck, items: Sequence[RunItem]) -> list
     results = [item for item in items if isinstance(item, ToolCallOutputItem)]
     answers = [item for item in results if item.tool_origin and item.tool_origin.type == ToolOriginType.AGENT_AS_TOOL]
     texts = [(item.agent, to_jsonable_python(item.output, fallback=str)) for item in answers]
-    return [answer for agent, answer in texts if await check.objection(answer, agent, "")]
+    return [answer for agent, answer in texts if await check.tripwire_for(answer, agent, "")]
 
 
 def _unused_arguments(items: Sequence[RunItem], withheld: Sequence[str]) -> list[str]:
@@ -164,7 +152,7 @@ def _schema_of(agent: Agent[Any], name: str) -> dict[str, Any]:
     return next((t.params_json_schema for t in agent.tools if isinstance(t, FunctionTool) and t.name == name), {})
 
 
-def _said(items: Sequence[RunItem], steps: Sequence[Step], result: Result, handled: bool) -> Said:
+def _paragraphs(items: Sequence[RunItem], steps: Sequence[Step], result: Result, handled: bool) -> Paragraphs:
     """All that was said, since `final_output` misses text beside a call.
 
     A run may also end on a tool's own words: its result, the `reply` in it, or what is said of a cancelled call.

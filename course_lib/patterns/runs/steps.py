@@ -1,9 +1,9 @@
-"""Reading a run: what was said, what was called, and in which order it happened."""
+"""The steps of a run: what was said, what was called, and in which order."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from agents import Agent, ModelResponse, RunContextWrapper, RunHooks, Tool, Usage
+from agents import Agent, ModelResponse, RunContextWrapper, RunHooks, RunResult, RunResultStreaming, Tool, Usage
 from agents.items import (
     HandoffCallItem,
     HandoffOutputItem,
@@ -19,7 +19,9 @@ from course_wire.window import trim_report
 
 from ..callbacks.responses import read_arguments
 from ..turns import Call, Step
-from .model_input import Sending
+from .model_input import InputTrimmer
+
+Result = RunResult | RunResultStreaming
 
 
 class Observer(RunHooks[Any]):
@@ -34,7 +36,7 @@ class Observer(RunHooks[Any]):
         self.before_message: list[int] = []  # For each message, how many callbacks had acted by then.
         self.before_result: dict[str, int] = {}  # The same for each call, by its id.
         self.started: list[str] = []
-        self.sending = Sending(None)
+        self.trimmer = InputTrimmer(None)
         self.usage = Usage()
         self.handled = False  # Whether an error handler was asked for the final output.
 
@@ -100,7 +102,7 @@ def steps_in(items: Sequence[RunItem], calls: dict[str, Call], observer: Observe
 
 
 def arguments_of(text: str | None) -> dict[str, Any]:
-    """A model can write arguments that are no JSON object. They are shown as they came."""
+    """A call's arguments. Any that are no JSON object are kept as they came, under `unreadable`."""
     arguments = read_arguments(text or "")
     return {"unreadable": text} if arguments is None else arguments
 

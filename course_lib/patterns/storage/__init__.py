@@ -1,1 +1,1 @@
-"""Storing conversations, in memory or in a database that several processes share."""
+"""A conversation's stored state, the stores that hold it, and what lets several processes share one safely."""

@@ -46,7 +46,7 @@ class SqlStore:
     def __init__(self, url: str) -> None:
         self._engine = _engine(url)
         self._ready = False
-        self._queues: dict[asyncio.AbstractEventLoop, asyncio.Lock] = {}
+        self._locks: dict[asyncio.AbstractEventLoop, asyncio.Lock] = {}
 
     async def prepare(self) -> None:
         """Make the tables, or bring them up to this version. A service calls this to fail at its start."""
@@ -92,16 +92,16 @@ class SqlStore:
             await self._engine.dispose()
 
     async def _statement(self, work: Callable[[sql.Connection], Result]) -> Result:
-        """For one statement, which commits itself. SQLite has no queue: in a crowd, the unlucky would time out."""
+        """Run one statement, which commits itself. SQLite's take turns here, since under load some would time out."""
         loop = asyncio.get_running_loop()
-        queue = self._queues.get(loop) or asyncio.Lock()
-        self._queues = {loop: queue}  # A lock belongs to one event loop.
-        async with queue if self._engine.name == "sqlite" else nullcontext():
+        lock = self._locks.get(loop) or asyncio.Lock()
+        self._locks = {loop: lock}  # A lock belongs to one event loop.
+        async with lock if self._engine.name == "sqlite" else nullcontext():
             await self.prepare()
             return await self._run(lambda db: work(db.execution_options(isolation_level="AUTOCOMMIT")))
 
     async def _run(self, work: Callable[[sql.Connection], Result]) -> Result:
-        """SQLite is reached through Python's own driver, which a browser has too."""
+        """Run `work` on a connection. SQLite is reached through Python's own driver, which a browser has too."""
         if not isinstance(engine := self._engine, sql.Engine):
             async with engine.connect() as db:
                 return await db.run_sync(work)

@@ -43,7 +43,7 @@ class FilteredHistory:
 
 @dataclass(frozen=True)
 class State:
-    """All that there is to know about a conversation. `revision` counts its saves.
+    """All that is stored of a conversation: the row that a `Store` loads and saves. `revision` counts its saves.
 
     `history` is for the model, and is valid at all times: a call that waits for approval has a result saying that it
     did not run. `transcript` is what the user saw: `role` and `text`, and for a reply its `agent` and any `note`.
@@ -73,13 +73,14 @@ class State:
         return bool(self.call_lease and self.call_lease.is_live)
 
     def dumps(self) -> str:
+        """The state as JSON text, for a store to keep."""
         fields = {name: value for name, value in vars(self).items() if name != "created"}
         return json.dumps({"format": FORMAT, **fields}, default=vars)
 
     @staticmethod
     def loads(text: str) -> "State":
-        """A row in format 1 lacks the fields after `revision`, and gets their defaults."""
-        try:
+        """The `State` that `dumps` wrote, in this release or an earlier one. Other text raises `ConversationError`."""
+        try:  # A row in format 1 lacks the fields after `revision`, and gets their defaults.
             data = json.loads(text)
             if (found := data.pop("format")) not in range(1, FORMAT + 1):
                 raise StoreError(
@@ -104,6 +105,12 @@ class StoredRow:
 
 
 class Store(Protocol):
+    """What holds conversations, one `State` for each id: anything with these two methods.
+
+    Keep `state.dumps()`, and read it with `State.loads`. Add `delete(id)`, or deleting a conversation only empties its
+    row. To list a user's conversations, add `newest(owner, count, before)`, as in `MemoryStore`.
+    """
+
     async def load(self, id: str) -> State | None:
         """A copy of the conversation, or None if it was never saved."""
 

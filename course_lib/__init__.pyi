@@ -1,0 +1,13 @@
+from .display.chat import chat as chat
+from .display.xray import xray as xray
+from .exercises.commands import check as check
+from .exercises.commands import hint as hint
+from .exercises.commands import progress as progress
+from .exercises.commands import solution as solution
+from .notebook_setup import setup as setup
+from .wire_names import MODEL as MODEL
+from .wire_names import CourseError as CourseError
+from .wire_names import client as client
+from .wire_names import connect as connect
+from .wire_names import recorded as recorded
+from .wire_names import scripted as scripted

@@ -1,0 +1,10 @@
+from .client import LIVE as LIVE
+from .client import Place as Place
+from .client import Service as Service
+from .client import WeatherError as WeatherError
+from .client import find_places as find_places
+from .client import report as report
+from .mcp_client import weather_over_mcp as weather_over_mcp
+from .mcp_server import make_server as make_server
+from .stand_in import StandIn as StandIn
+from .tools import weather_tool as weather_tool

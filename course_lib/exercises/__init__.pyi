@@ -1,0 +1,6 @@
+from .core import NotAttempted as NotAttempted
+from .core import Wrong as Wrong
+from .core import attempted as attempted
+from .core import exercise as exercise
+from .core import expect as expect
+from .runner import run_check as run_check
