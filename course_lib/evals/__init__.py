@@ -1,8 +1,10 @@
 """For measuring an agent: labelled cases, scores with their intervals, and experiments that compare designs."""
 
 from .case_files import load_cases, load_results, save_results
-from .evaluation import Case, Outcome, compare, evaluate, misses, regressions, score, tool_calls
+from .cases import Case, tool_calls
+from .evaluation import evaluate
 from .experiments import experiment
+from .outcomes import Outcome, compare, misses, regressions, score
 from .scores import Comparison, Score
 
 __all__ = [

@@ -11,12 +11,15 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from course_wire.files import write_atomically
+
 from ..patterns.turns import Call, Turn
-from .evaluation import Case, Outcome, as_data
+from .cases import Case
 from .names import NO_NAME, name_key, plain
+from .outcomes import Outcome, as_data
 
 VERSION = 1
-_OF_A_TURN = ("agent", "reply", "calls", "variables", "ended", "intent", "refused")
+_SAVED_TURN_FIELDS = ("agent", "reply", "calls", "variables", "ended", "intent", "refused")
 
 
 def load_cases(path: str | Path) -> list[Case]:
@@ -25,8 +28,9 @@ def load_cases(path: str | Path) -> list[Case]:
     A sheet has a `text` column, one for each thing expected, and any of `before`, `answer`, `tags` and `notes`.
     """
     with _reading(path) as text:
-        is_sheet = Path(path).suffix.lower() in (".csv", ".tsv")
-        return list(_sheet(text)) if is_sheet else TypeAdapter(list[Case]).validate_python(_listed(text, "cases"))
+        if Path(path).suffix.lower() in (".csv", ".tsv"):
+            return list(_read_sheet(text))
+        return TypeAdapter(list[Case]).validate_python(_json_list(text, "cases"))
 
 
 def save_results(outcomes: Sequence[Outcome], path: str | Path) -> None:
@@ -35,19 +39,16 @@ def save_results(outcomes: Sequence[Outcome], path: str | Path) -> None:
         raise TypeError('Pass the outcomes of one run. For an experiment, that is results["the arm\'s name"].')
     if (path := Path(path)).exists():
         load_results(path)
-    turns = [each.turn and {name: getattr(each.turn, name) for name in _OF_A_TURN} for each in outcomes]
+    turns = [each.turn and {name: getattr(each.turn, name) for name in _SAVED_TURN_FIELDS} for each in outcomes]
     rows = [vars(each) | {"turn": turn, "observed": ()} for each, turn in zip(outcomes, turns, strict=True)]
     data = {"version": VERSION, "results": as_data(rows)}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.part")
-    draft.write_text(json.dumps(data, ensure_ascii=False, indent=1), encoding="utf-8", errors="backslashreplace")
-    draft.replace(path)
+    write_atomically(path, json.dumps(data, ensure_ascii=False, indent=1).encode(errors="backslashreplace"))
 
 
 def load_results(path: str | Path) -> list[Outcome]:
     """The outcomes that `save_results` kept. Their turns have the reply and the calls, but no steps or usage."""
     with _reading(path) as text:
-        rows = _listed(text, "results")
+        rows = _json_list(text, "results")
         for turn in filter(None, (row["turn"] for row in rows)):
             turn["calls"] = tuple(Call(**call) for call in turn["calls"])
         return [Outcome(Case(**r["case"]), r["turn"] and Turn(**r["turn"]), r["marks"], r["error"]) for r in rows]
@@ -68,17 +69,17 @@ def _reading(path: str | Path) -> Iterator[str]:
         raise ValueError(f"{path} cannot be read: {error}.") from None
 
 
-def _listed(text: str, name: str) -> list[Any]:
+def _json_list(text: str, name: str) -> list[Any]:
     data = json.loads(text)
     if not isinstance(data, dict) or data.get("version") != VERSION or not isinstance(data.get(name), list):
         raise ValueError(f'it should be an object with "version": {VERSION} and a list of "{name}"')
     return list(data[name])
 
 
-def _sheet(text: str) -> Iterator[Case]:
-    """The header is the first row with a `text` cell, and the separator is the one that gives it the most columns."""
+def _read_sheet(text: str) -> Iterator[Case]:
+    """A sheet's cases. Its header is the first row with a `text` cell, split by the separator that gives most cells."""
     tables = [csv.reader(io.StringIO(text), delimiter=each, skipinitialspace=True) for each in ",;\t"]
-    headers = [next((names for names in map(_names, rows) if "text" in names), []) for rows in tables]
+    headers = [next((names for names in map(_column_names, rows) if "text" in names), []) for rows in tables]
     header, rows = max(zip(headers, tables, strict=True), key=lambda pair: len(pair[0]))
     if len(named := list(filter(None, header))) < 2 or len(set(named)) < len(named):
         raise ValueError("it needs a row that names each column once: `text`, and what is expected, such as `tool`")
@@ -86,17 +87,17 @@ def _sheet(text: str) -> Iterator[Case]:
         cells = {name: cell.strip() for name, cell in zip(header, row, strict=False) if name and cell.strip()}
         if len(cells) < sum(bool(cell.strip()) for cell in row) or cells.keys() - {"notes"} and "text" not in cells:
             raise ValueError(f"the row {row} has no text, or has a cell under no heading")
-        if "text" in cells and _names(row) != header:
-            read = {name: _cell(name, cell) for name, cell in cells.items() if name != "notes"}
+        if "text" in cells and _column_names(row) != header:
+            read = {name: _read_cell(name, cell) for name, cell in cells.items() if name != "notes"}
             own = {name: read.pop(name) for name in ("text", "before", "tags", "answer") if name in read}
             yield Case(expect=read, **own)
 
 
-def _names(row: list[str]) -> list[str]:
+def _column_names(row: list[str]) -> list[str]:
     return [plain(cell).strip() for cell in row]
 
 
-def _cell(column: str, cell: str) -> Any:
+def _read_cell(column: str, cell: str) -> Any:
     if column in ("before", "says", "avoids", "tags"):
         return [each.strip() for each in re.split("[,\n]" if column == "tags" else "\n", cell) if each.strip()]
     if column in ("tool", "pending", "intent") and name_key(cell) == NO_NAME:

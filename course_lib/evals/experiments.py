@@ -1,4 +1,4 @@
-"""Run an evaluation of several designs: whole when it is recorded, and sparingly, with notice, when it is live."""
+"""Experiments, which evaluate several designs: on every case when recorded, and on a sample when live."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,9 @@ from course_wire.hooks import before_live_request, set_context_var
 from course_wire.providers.advice import ProviderError
 
 from ..patterns.turns import Conversation
-from .evaluation import MARKS, Case, Failures, Mark, Outcome, check_cases, each_outcome, spread
+from .cases import MARKS, Case, Mark, check_cases
+from .evaluation import Failures, each_outcome
+from .outcomes import Outcome
 from .progress import ExperimentProgress
 
 Arms = Mapping[str, Callable[[], Conversation]]
@@ -36,7 +38,7 @@ async def experiment(
         raise CourseError('Name each arm, and give a function that makes its conversation: {"plain": conversation}.')
     rules = {**MARKS, **(marks or {})}
     check_cases(cases, rules)
-    run = _Run(len(arms), cases, spread(range(len(cases)), len(cases) if sample is None else sample))
+    run = _Run(len(arms), cases, even_sample(len(cases), len(cases) if sample is None else sample))
     try:
         with set_context_var(before_live_request, run.go_live):
             for name, arm in arms.items():
@@ -49,37 +51,45 @@ async def experiment(
     return run.results()
 
 
+def even_sample(total: int, size: int) -> list[int]:
+    """The indexes of `size` cases out of `total`, evenly spaced, and the same every time."""
+    if size < 1:
+        raise ValueError(f"A sample needs at least one case, not {size}.")
+    size = min(size, total)
+    return [number * total // size for number in range(size)]
+
+
 @dataclass
 class _Run:
-    """An experiment under way. Cases are known by their places in `cases`, and `progress` is None until it is live."""
+    """An experiment under way. Cases are known by their indexes in `cases`, and `progress` is None until it is live."""
 
     arms: int
     cases: Sequence[Case]
     sample: list[int]
-    place: int = 0
+    index: int = 0
     outcomes: dict[str, dict[int, Outcome]] = field(default_factory=dict)
     progress: ExperimentProgress | None = None
 
     def cases_to_run(self) -> Iterator[Case]:
-        for place, case in enumerate(self.cases):
-            if self._counts(place):
-                self.place = place
+        for index, case in enumerate(self.cases):
+            if self._is_included(index):
+                self.index = index
                 yield case
 
     def go_live(self) -> None:
-        """The case in hand is about to be paid for, so it takes the place of its nearest neighbour in the sample."""
+        """Keep to the sample from now on. The current case is being paid for, so it replaces its nearest one there."""
         if self.progress is None:
-            nearest = min(self.sample, key=lambda place: abs(place - self.place))
-            self.sample = [self.place if place == nearest else place for place in self.sample]
+            nearest = min(self.sample, key=lambda index: abs(index - self.index))
+            self.sample = [self.index if index == nearest else index for index in self.sample]
             self.progress = ExperimentProgress(self.arms, [self.cases[each] for each in self.sample], len(self.cases))
 
     def add(self, arm: str, outcome: Outcome) -> None:
-        self.outcomes.setdefault(arm, {})[self.place] = outcome
+        self.outcomes.setdefault(arm, {})[self.index] = outcome
         if self.progress:
             self.progress.advance_to(sum(map(len, self.results().values())))
 
     def results(self) -> dict[str, list[Outcome]]:
-        return {arm: [done[place] for place in done if self._counts(place)] for arm, done in self.outcomes.items()}
+        return {arm: [done[index] for index in done if self._is_included(index)] for arm, done in self.outcomes.items()}
 
-    def _counts(self, place: int) -> bool:
-        return self.progress is None or place in self.sample
+    def _is_included(self, index: int) -> bool:
+        return self.progress is None or index in self.sample

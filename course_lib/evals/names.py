@@ -1,4 +1,4 @@
-"""Compare what a person typed, often in a spreadsheet, with a program's names and a model's words."""
+"""Normal forms for comparing what a person typed, often in a spreadsheet, with names and with a model's words."""
 
 import re
 import unicodedata

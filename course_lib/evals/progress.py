@@ -1,15 +1,12 @@
-"""What an experiment shows once it needs a live model: what that will take, and then how far it has got."""
+"""The notice and progress bar that an experiment shows once it needs a live model."""
 
+import sys
 from collections.abc import Sequence
 
-import ipywidgets as widgets
-from IPython.core.getipython import get_ipython
-from IPython.display import display
-
 from ..display.cards import card
-from ..display.panel import Panel
 from ..display.view import count
-from .evaluation import Case, messages_needed
+from .cases import Case
+from .evaluation import messages_needed
 
 
 class ExperimentProgress:
@@ -23,23 +20,40 @@ class ExperimentProgress:
         )
         if len(chosen) < total:
             body += f" Pass `sample=None` to run all {total} cases."
+        self.done, self.total = 0, arms * len(chosen)
         _show(card(f"Running live: {len(chosen)} of {count(total, 'case')}, in {count(arms, 'arm')}.", body, "info"))
-        self.bar = widgets.IntProgress(max=arms * len(chosen))
-        self.label = widgets.Label(f"0 of {self.bar.max}")
-        if get_ipython():
+        if _in_notebook():
+            import ipywidgets as widgets
+
+            from ..display.panel import Panel
+
+            self.bar, self.label = widgets.IntProgress(max=self.total), widgets.Label(f"0 of {self.total}")
             still = card("Progress", "Run this cell to start the experiment again and see its bar.", "neutral")
             _show(Panel(widgets.HBox([self.bar, self.label]), still))
 
     def advance_to(self, done: int) -> None:
-        self.bar.value, self.label.value = done, f"{done} of {self.bar.max}"
-        self.bar.bar_style = "success" if done == self.bar.max else ""
-        if not get_ipython():
-            print(self.label.value, flush=True)
+        self.done = done
+        if _in_notebook():
+            self.bar.value, self.label.value = done, f"{done} of {self.total}"
+            self.bar.bar_style = "success" if done == self.total else ""
+        else:
+            print(f"{done} of {self.total}", flush=True)
 
     def stop(self, error: Exception) -> None:
-        self.bar.bar_style = "danger"
-        _show(card(f"Stopped after {self.label.value} turns. The results hold only those.", str(error), "error"))
+        if _in_notebook():
+            self.bar.bar_style = "danger"
+        title = f"Stopped after {self.done} of {self.total} turns. The results hold only those."
+        _show(card(title, str(error), "error"))
+
+
+def _in_notebook() -> bool:
+    """Whether IPython is running. The slim distribution has neither it nor ipywidgets, so this imports nothing."""
+    return bool((ipython := sys.modules.get("IPython")) and ipython.get_ipython())
 
 
 def _show(thing: object) -> None:
-    (display if get_ipython() else print)(thing)
+    if not _in_notebook():
+        return print(thing)
+    from IPython.display import display
+
+    display(thing)  # type: ignore[no-untyped-call]

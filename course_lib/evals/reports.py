@@ -9,7 +9,8 @@ from course_wire.exchanges.messages import as_json
 from ..display.cards import card
 from ..display.tables import table
 from ..display.view import View, clip, count
-from .evaluation import Outcome, compare, misses, score, tool_calls
+from .cases import tool_calls
+from .outcomes import Outcome, compare, misses, score
 
 Results = Mapping[str, Sequence[Outcome]]
 
@@ -56,7 +57,7 @@ def miss_table(results: Results) -> View:
             "expected": "\n".join(
                 f"{name}: {as_json(miss.case.expect[name])}" for name, right in miss.marks.items() if not right
             ),
-            "what happened": _story(miss),
+            "what happened": _what_happened(miss),
         }
         for arm, outcomes in results.items()
         for miss in misses(outcomes)
@@ -82,7 +83,7 @@ def cost_table(results: Results) -> View:
     return table(rows, "For each turn, on average")
 
 
-def _story(outcome: Outcome) -> str:
+def _what_happened(outcome: Outcome) -> str:
     if outcome.turn is None:
         return outcome.error or ""
     calls = [f"{call.name}({as_json(dict(call.arguments))})" for call in tool_calls(outcome.turn)]

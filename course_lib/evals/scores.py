@@ -1,4 +1,4 @@
-"""How much a count of right answers can be trusted. Intervals are 95%, and assume independent cases."""
+"""Scores, and how far they can be trusted. Intervals are 95%, and assume independent cases."""
 
 from dataclasses import dataclass
 from math import comb, sqrt
@@ -13,8 +13,8 @@ def wilson(right: int, total: int) -> tuple[float, float]:
     if total == 0:
         return 0.0, 1.0
     centre = (right + Z**2 / 2) / (total + Z**2)
-    reach = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)
-    return (centre - reach if right else 0.0), (centre + reach if right < total else 1.0)
+    half_width = Z * sqrt(right * (total - right) / total + Z**2 / 4) / (total + Z**2)
+    return (centre - half_width if right else 0.0), (centre + half_width if right < total else 1.0)
 
 
 @dataclass(frozen=True)

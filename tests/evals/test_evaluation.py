@@ -3,8 +3,10 @@ import json
 import pytest
 from agents import Agent, GuardrailFunctionOutput, MaxTurnsExceeded, function_tool, input_guardrail
 
+from course_lib.evals import Case, compare, evaluate, misses, score
 from course_lib.evals.case_files import load_cases
-from course_lib.evals.evaluation import Case, compare, evaluate, messages_needed, misses, score, spread
+from course_lib.evals.evaluation import messages_needed
+from course_lib.evals.experiments import even_sample
 from course_lib.evals.scores import Comparison, Score, wilson
 from course_lib.patterns import AgentConversation
 from course_lib.patterns.turns import Call, Turn
@@ -140,8 +142,8 @@ async def test_a_refusal_a_bug_and_a_broken_mark_are_each_one_row():
 
 
 def test_a_sample_is_spread_out():
-    assert spread(list(range(10)), 3) == [0, 3, 6]
-    assert spread([1, 2], 8) == [1, 2]
+    assert even_sample(10, 3) == [0, 3, 6]
+    assert even_sample(2, 8) == [0, 1]
 
 
 def test_a_file_of_cases_is_read_or_explained(tmp_path):

@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import pytest
 from agents import Agent
 
+from course_lib.evals import Case
 from course_lib.evals.charts import confusion_table, interval_chart
-from course_lib.evals.evaluation import Case
 from course_lib.evals.experiments import experiment
 from course_lib.evals.reports import comparison_card, cost_table, miss_table, score_table
 from course_lib.evals.scores import Score
