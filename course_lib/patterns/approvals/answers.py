@@ -139,7 +139,7 @@ class _Answer:
             self.to_cancel.cancel()
 
     async def _reopen_or_save(self, call: ConfirmedCall, lease: ExitStack) -> bool:
-        """After a failure, let the card wait again if nothing ran, and return True. Otherwise save what the call did."""
+        """After a failure, reopen the card and return True if nothing ran. Otherwise save what the call did."""
 
         async def save_later(held: ExitStack) -> None:
             with held:
