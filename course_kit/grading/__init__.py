@@ -1,1 +1,1 @@
-"""`course grade`: read what was handed in, run it, check its definitions, and write the reports."""
+"""An instructor's commands: `course grade`, which marks what a class handed in, and `course export`."""

@@ -1,20 +1,13 @@
 """The grading commands and their options."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from .identity.layouts import Layout
+from .downloads.layouts import Layout
 
 app = typer.Typer()
-
-
-class Export(StrEnum):
-    """The other editions that can be written."""
-
-    nbgrader = "nbgrader"
 
 
 @app.command()
@@ -37,6 +30,7 @@ def grade(
     """For instructors: run and mark a class's notebooks, each in a sandbox."""
     from . import grade as grading
     from . import plan as planning
+    from . import summaries
     from .running.limited_kernel import Limits
     from .running.sandbox import Sandbox, find_sandbox
 
@@ -53,16 +47,16 @@ def grade(
         encoding=encoding,
     )
     if dry_run:
-        print(planning.preview(plan))
+        print(summaries.describe_dry_run(plan))
     elif out:
         sandbox = Sandbox.none if no_sandbox else find_sandbox()
-        print(planning.introduce(plan), sandbox.words, sep="\n", flush=True)
-        print(grading.describe(grading.grade(plan, out, Limits(sandbox, timeout, memory), jobs)))
+        print(summaries.describe_plan(plan), sandbox.description, sep="\n", flush=True)
+        print(summaries.describe_results(grading.grade(plan, out, Limits(sandbox, timeout, memory), jobs)))
 
 
 @app.command()
 def export(
-    kind: Annotated[Export, typer.Argument(metavar="FORMAT")],
+    kind: Annotated[Literal["nbgrader"], typer.Argument(metavar="FORMAT")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The nbgrader course's folder.")],
     lesson: Annotated[list[str] | None, typer.Option(help="Export only this lesson. May be repeated.")] = None,
 ) -> None:

@@ -8,22 +8,19 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from course_lib.display.printable import printable
-from course_lib.display.view import count
 from course_wire.errors import CourseError
 
 from ..handins.assignments import Assignment
-from ..handins.handins import Cell, Handin
-from .identity.students import Student, some
+from .downloads.students import Student
 from .plan import Plan
 from .results import uploads
 from .results.output import Output
 from .results.reports import Grade, Reports
 from .running.limited_kernel import Limits
-from .running.marks import Marked
+from .running.marks import NotebookResult
 from .running.runs import Run, Runs, cores
 from .running.sandbox import Sandbox, refuse_if_readable
-from .submissions import MOST_COPIES, Pile, sort
+from .submissions import MOST_COPIES, Submissions, start_runs
 
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.
 TABLES = ("grades.csv", "gradebook.csv", *uploads.FILES)
@@ -34,7 +31,7 @@ _Started = dict[str, list[tuple[str, Run]]]  # For each lesson, its files and th
 def grade(plan: Plan, out: Path, limits: Limits, jobs: int | None = None) -> Reports:
     """Carry out the plan, and write the reports to `out`."""
     out = out.expanduser().resolve()
-    _check_places(plan, out, limits.sandbox)
+    _check_paths(plan, out, limits.sandbox)
     output = Output(out)
     try:
         (out / "feedback").mkdir(parents=True, exist_ok=True)
@@ -60,38 +57,7 @@ def grade(plan: Plan, out: Path, limits: Limits, jobs: int | None = None) -> Rep
     return reports
 
 
-def describe(reports: Reports) -> str:
-    rows, out = reports.rows, reports.output.folder
-    lines = [
-        f"Graded {count(len(reports.students), 'student')}: {count(len(rows), 'row')}, "
-        f"{sum(bool(row.note) for row in rows)} with a note.",
-        f"Marks:     {out / 'grades.csv'}",
-        f"Gradebook: {out / 'gradebook.csv'}",
-        f"Class:     {out / 'class.html'}",
-        f"Feedback:  {out / 'feedback'}",
-        *reports.uploads,
-    ]
-    if any(row.challenges_total for row in rows):
-        lines.append(f"Challenges passed: {sum(row.challenges_passed for row in rows)}. They are in no mark.")
-    if reports.ungraded:
-        lines.append(f"Handed in, but nothing could be graded: {'; '.join(reports.ungraded)}. Their notes say why.")
-    lines += [f"The check of {name} has a fault: {why}. Correct it." for name, why in reports.broken_checks.items()]
-    if reports.retried:
-        lines.append(f"Run again alone, because time ran out: {count(reports.retried, 'notebook')}.")
-    if reports.cut_short:
-        lines.append(
-            f"Time ran out for {'; '.join(reports.cut_short)}, even alone, so their marks may be too low. "
-            "If their code is only slow, grade again with a larger --timeout."
-        )
-    if kept := reports.output.kept:
-        lines.append(
-            f"Changed by hand since the last grading: {some(kept)}. Your versions are now in {reports.output.edited}. "
-            "The new files have none of those changes."
-        )
-    return printable("\n".join(lines))
-
-
-def _check_places(plan: Plan, out: Path, sandbox: Sandbox) -> None:
+def _check_paths(plan: Plan, out: Path, sandbox: Sandbox) -> None:
     if out.is_relative_to(plan.path) or plan.path.is_relative_to(out / "feedback"):
         raise CourseError(f"The reports would land among the submissions in {plan.path}. Give --out another folder.")
     if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
@@ -102,34 +68,25 @@ def _check_places(plan: Plan, out: Path, sandbox: Sandbox) -> None:
 
 
 def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Callable[[], object]) -> None:
-    waiting: deque[tuple[Student, Pile, _Started]] = deque()
-    runs, shared = Runs(limits, jobs, on_done), plan.found.shared_files()
-    of_groups: dict[tuple[str, tuple[Cell, ...]], Run] = {}
-
-    def start(student: Student, handin: Handin, assignment: Assignment) -> tuple[str, Run]:
-        """A group's notebook is run once, so that its members get one mark."""
-        started, key = {} if shared.isdisjoint(student.files) else of_groups, (assignment.name, handin.cells)
-        if key not in started:
-            started[key] = runs.start(handin.cells, assignment)
-        return handin.file, started[key]
+    waiting: deque[tuple[Student, Submissions, _Started]] = deque()
+    runs = Runs(limits, jobs, on_done)
 
     def report_oldest() -> None:
-        student, pile, started = waiting.popleft()
+        student, submissions, started = waiting.popleft()
         results = {lesson: [(file, runs.result(run)) for file, run in each] for lesson, each in started.items()}
-        grades = [_best(each, pile, results[each.name]) for each in plan.wanted]
-        strays = pile.notes.get("", [])
+        grades = [_best(each, submissions, results[each.name]) for each in plan.due]
+        strays = submissions.notes.get("", [])
         if not grades or (strays and all(started.values())):  # Otherwise, the row of a missing lesson tells of them.
-            grades.append(Grade("", 0, tuple(strays or pile.why_nothing_is_due())))
+            grades.append(Grade("", 0, tuple(strays or submissions.why_nothing_is_due())))
         if not student.files:
             grades = [replace(each, notes=(student.note,)) for each in grades]
         reports.add(student, grades)
 
     try:
-        for student in plan.found.students:
-            pile = sort(student.files, plan.known)
-            started = {one.name: [start(student, copy, one) for copy in pile.to_run(one.name)] for one in plan.wanted}
-            waiting.append((student, pile, started))
-            while sum(max(1, sum(map(len, queued.values()))) for *_, queued in waiting) > AHEAD * jobs:
+        due = [each.name for each in plan.due]
+        for queued in start_runs(plan.found, plan.known, due, lambda cells, name: runs.start(cells, plan.known[name])):
+            waiting.append(queued)
+            while sum(max(1, sum(map(len, started.values()))) for *_, started in waiting) > AHEAD * jobs:
                 report_oldest()
         while waiting:
             report_oldest()
@@ -138,19 +95,19 @@ def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Calla
         runs.close()
 
 
-def _best(assignment: Assignment, pile: Pile, results: list[tuple[str, Marked]]) -> Grade:
+def _best(assignment: Assignment, submissions: Submissions, results: list[tuple[str, NotebookResult]]) -> Grade:
     """One student's grade for a lesson. What it is out of comes from the assignment alone."""
     name, total, challenges = assignment.name, len(assignment.counted), len(assignment.challenges)
-    notes = pile.not_run(name)
+    notes = submissions.not_run(name)
     if not results:
-        notes = [*(notes or ["No notebook for this lesson was found."]), *pile.notes.get("", [])]
+        notes = [*(notes or ["No notebook for this lesson was found."]), *submissions.notes.get("", [])]
         return Grade(name, total, tuple(notes), challenges_total=challenges)
     file, marked = max(results, key=lambda result: (result[1].passed, result[1].challenges_passed))
     if marked.passed < total and (slow := [each for _, each in results if each.cut_short]):
         busy = any(each.computer_was_busy for each in slow)  # The copy that ran out of time may have been the better.
         marked = replace(marked, cut_short=True, computer_was_busy=busy)
-    if older := [each.file for each in pile.different(name)[MOST_COPIES:]]:
+    if older := [each.file for each in submissions.different(name)[MOST_COPIES:]]:
         notes.insert(0, f"Only the newest {MOST_COPIES} were run, which leaves out {', '.join(older)}.")
-    if others := [each.file for each in pile.copies[name] if each.file != file]:
+    if others := [each.file for each in submissions.copies[name] if each.file != file]:
         notes.insert(0, f"{len(others) + 1} copies were handed in. {file} counted, and not {', '.join(others)}.")
     return Grade(name, total, tuple(notes), file, marked, challenges)

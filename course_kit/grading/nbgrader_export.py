@@ -46,7 +46,7 @@ def export_nbgrader(folder: Path, lessons: Sequence[str] = ()) -> str:
 
 
 def assignment(lesson: Lesson) -> Node:
-    """nbgrader has one stub for all exercises. Ours each have a starter, so it stands outside the solution's marks."""
+    """The lesson in nbgrader's form. It has one stub for all exercises, so each starter stays outside the markers."""
     notebook = edition(lesson, solved=False)
     for cell in notebook.cells:
         role = cell.metadata.pop("course", {})

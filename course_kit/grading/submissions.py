@@ -1,31 +1,32 @@
-"""Sort one student's notebooks by lesson, and choose which copies to run."""
+"""Each student's notebooks by lesson, and the copies of them that are run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import TypeVar
 
 from course_lib.exercises.catalogue import answer_cell
 
 from ..handins.assignments import Assignment, recognise
 from ..handins.entries import Entry
-from ..handins.handins import Handin, read_student
-from .editions import changed_cells, is_our_solution
+from ..handins.handins import CodeCell, Handin, read_student
+from .downloads.students import Class, Student
+from .originals import changed_cells, is_our_solution
 
 MOST_COPIES = 5
 
+T = TypeVar("T")
+Cells = tuple[CodeCell, ...]
+
 
 @dataclass(frozen=True)
-class Pile:
-    """By lesson, with "" for files of no lesson. `ours` names the course's own solutions, which never count."""
+class Submissions:
+    """One student's files by lesson, with "" for no lesson. The course's own `solutions` never count."""
 
     copies: dict[str, list[Handin]] = field(default_factory=dict)
-    ours: dict[str, list[str]] = field(default_factory=dict)
+    solutions: dict[str, list[str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
-
-    @property
-    def lessons(self) -> list[str]:
-        return sorted({*self.copies, *self.ours, *self.notes})
 
     def worked_on(self, known: dict[str, Assignment]) -> set[str]:
         """The lessons in which an exercise was tried, or may have been: a notebook that cannot be read is one."""
@@ -34,11 +35,12 @@ class Pile:
 
     def not_run(self, lesson: str) -> list[str]:
         """A sentence on each of the lesson's files that cannot count."""
-        ours = [f"{file} is the course's own solution, so it does not count." for file in self.ours.get(lesson, [])]
-        return ours + self.notes.get(lesson, [])
+        files = self.solutions.get(lesson, [])
+        said = [f"{file} is the course's own solution, so it does not count." for file in files]
+        return said + self.notes.get(lesson, [])
 
     def why_nothing_is_due(self) -> list[str]:
-        said = [each for lesson in self.ours for each in self.not_run(lesson)]
+        said = [each for lesson in self.solutions for each in self.not_run(lesson)]
         return said or ["No notebook has been worked on." if self.copies else "No notebook was found."]
 
     def different(self, lesson: str) -> list[Handin]:
@@ -60,26 +62,45 @@ class Pile:
         return self.different(lesson)[:MOST_COPIES]
 
 
-def sort(files: Sequence[Entry], known: dict[str, Assignment]) -> Pile:
-    pile = Pile()
+def start_runs(
+    found: Class, known: dict[str, Assignment], lessons: Collection[str], start: Callable[[Cells, str], T]
+) -> Iterator[tuple[Student, Submissions, dict[str, list[tuple[str, T]]]]]:
+    """Read one student at a time, call `start` on each notebook to run, and yield each lesson's files with their runs.
+
+    A group's notebook is started once, so that its members get one mark.
+    """
+    shared, group_runs = found.shared_files(), dict[tuple[Cells, str], T]()
+    for student in found.students:
+        submissions, runs = _sort(student.files, known), {} if shared.isdisjoint(student.files) else group_runs
+        started: dict[str, list[tuple[str, T]]] = {lesson: [] for lesson in lessons}
+        for lesson, files in started.items():
+            for copy in submissions.to_run(lesson):
+                if (key := (copy.cells, lesson)) not in runs:
+                    runs[key] = start(*key)
+                files.append((copy.file, runs[key]))
+        yield student, submissions, started
+
+
+def _sort(files: Sequence[Entry], known: dict[str, Assignment]) -> Submissions:
+    submissions = Submissions()
     for handin in read_student(files):
         lesson = recognise(handin, known)
         if not lesson or handin.problem:
             problem = handin.problem or "matches no lesson, so it was not run"
-            pile.notes.setdefault(lesson or "", []).append(f"{handin.file} {problem}.")
+            submissions.notes.setdefault(lesson or "", []).append(f"{handin.file} {problem}.")
         elif is_our_solution(lesson, handin):
-            pile.ours.setdefault(lesson, []).append(handin.file)
+            submissions.solutions.setdefault(lesson, []).append(handin.file)
         else:
-            pile.copies.setdefault(lesson, []).append(handin)
-    return pile
+            submissions.copies.setdefault(lesson, []).append(handin)
+    return submissions
 
 
 def _has_answer(assignment: Assignment, handin: Handin) -> bool:
-    """Playing with a lesson's other cells is no answer. With private checks, the answer may be in any cell."""
+    """Whether an exercise's cell was changed. With private checks, the answer may be in any cell."""
     cells, names = changed_cells(assignment.name, handin), list(chain(*assignment.exercises.values()))
     return any(assignment.private or each.exercise or answer_cell(names, [each.source]) for each in cells)
 
 
 def _numbers(handin: Handin) -> list[int]:
-    """A version, a Canvas file's id and a Blackboard attempt's time all rise."""
+    """The numbers in the file's path. A version, a Canvas file's id and a Blackboard attempt's time all rise."""
     return [int(number) for number in re.findall(r"\d{1,18}", handin.file)]

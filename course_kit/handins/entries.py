@@ -30,7 +30,7 @@ _CLUTTER = {"__macosx", "__pycache__", "site-packages", "thumbs.db", "desktop.in
 
 
 class Refused(Exception):
-    """Completes a sentence that begins with the file's name."""
+    """A file cannot or must not be read. The message completes a sentence that begins with the file's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Entry:
 
     @cached_property
     def is_notebook(self) -> bool:
-        """By its name, or else by how it begins: Google Drive drops the ending."""
+        """Whether it is a notebook, by its name or else by how it begins: Google Drive drops the ending."""
         if self.is_container or self.name.endswith(_NO_NOTEBOOK):
             return False
         return bool(NOTEBOOK.search(self.name) or _NOTEBOOK_START.match(self.start()))
@@ -81,11 +81,11 @@ class Entry:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _refusing():
+        with _errors_as_refusals():
             if self.is_link:
                 raise Refused("was refused: it is a symbolic link")
             if self.member:
-                _check_packing(self.member[1])
+                _check_extractable(self.member[1])
                 with self.member[0].open(self.member[1]) as stream:
                     yield stream
             elif self.path and self.path.is_file():
@@ -96,7 +96,7 @@ class Entry:
 
     def children(self, strict: bool = False) -> list["Entry"]:
         """What a folder or a zip holds, without clutter. A student's own zip is `strict`ly refused for one bad file."""
-        with _refusing():
+        with _errors_as_refusals():
             if self.is_zip:
                 found = _tree(self._archive(), strict, self.fallback_encoding)
             elif self.path:
@@ -107,7 +107,7 @@ class Entry:
         return sorted(found, key=lambda each: (each.name.casefold(), each.name))
 
     def _archive(self) -> zipfile.ZipFile:
-        """It closes when the last of its entries is dropped."""
+        """Open the zip. It closes when the last of its entries is dropped."""
         with self.open() as stream:
             if self.path:
                 return zipfile.ZipFile(self.path)
@@ -132,13 +132,13 @@ def on_disk(path: Path, encoding: str | None = None) -> Entry:
 
 
 def without_earlier_zips(entries: list[Entry]) -> list[Entry]:
-    """`submit` keeps Name.zip.old-1, which gives way to the Name.zip beside it."""
+    """Leave out each Name.zip.old-1, which `submit` keeps, if there is a Name.zip beside it."""
     names = {each.name for each in entries}
     return [each for each in entries if not (old := re.fullmatch(r"(.+)\.old-\d+", each.name)) or old[1] not in names]
 
 
 def is_clutter(name: str) -> bool:
-    """Hidden files, checkpoints, an update's backups, and what operating systems and Office leave behind."""
+    """Whether it is a hidden file, an update's backup, or something that an operating system or Office left."""
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
@@ -148,14 +148,14 @@ def tidy(name: str) -> str:
 
 
 def _from_system(name: str, encoding: str | None = None) -> Name:
-    """Bytes that the system's locale cannot read reach Python escaped. In an ASCII locale, every accent does."""
+    """Decode a name from the file system, in which Python has escaped the bytes that the locale cannot read."""
     with suppress(UnicodeError):
         return decode(name.encode(errors="surrogateescape"), UTF8, encoding)
     return Name(name)
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def _errors_as_refusals() -> Iterator[None]:
     try:
         yield
     except Refused:
@@ -201,7 +201,7 @@ def _tree(archive: zipfile.ZipFile, strict: bool, encoding: str | None) -> list[
             contents_of(parts)
             continue
         if ZIP.search(name) or NOTEBOOK.search(name):
-            _check_packing(info)
+            _check_extractable(info)
         file = Entry(
             key[-1], is_link=link, member=(archive, info), name_encoding=parts[-1].encoding, fallback_encoding=encoding
         )
@@ -213,7 +213,7 @@ def _key(parts: list[Name]) -> tuple[str, ...]:
     return tuple(part.text for part in parts if part.text not in ("", "."))
 
 
-def _check_packing(info: zipfile.ZipInfo) -> None:
+def _check_extractable(info: zipfile.ZipInfo) -> None:
     if info.flag_bits & 1:
         raise Refused("was refused: it needs a password")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others unpack without a bound.

@@ -1,4 +1,4 @@
-"""Read the notebooks among one student's files."""
+"""The notebooks among one student's files."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO
 
+from ..notebooks.stamp import fingerprint
 from .entries import Entry, Refused, without_earlier_zips
 
 NOTEBOOK_MB = 200  # With its saved outputs.
@@ -19,11 +20,15 @@ _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz")
 
 
 @dataclass(frozen=True)
-class Cell:
+class CodeCell:
     number: int  # From the top of the notebook, text cells included.
     source: str
     meant_to_fail: bool = False  # Only keeps a lesson's deliberate error out of the notes.
     exercise: str = ""  # Only says where to show the cell's error.
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint({"cell_type": "code", "source": self.source})
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Handin:
     """
 
     file: str
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[CodeCell, ...] = ()
     title: str = ""
     claims: str = ""
     stamp: str = ""
@@ -44,7 +49,7 @@ class Handin:
 
 
 def read_student(files: Sequence[Entry]) -> list[Handin]:
-    """Other kinds of file are named only if there is no notebook."""
+    """Read every notebook in these files, folders and zips. Other files are named only if there is no notebook."""
     everything = (each for file in files for each in _read(file, "" if file.is_folder else file.name))
     found = list(islice(everything, MOST_FILES + 1))
     if len(found) > MOST_FILES:
@@ -55,7 +60,7 @@ def read_student(files: Sequence[Entry]) -> list[Handin]:
 
 
 def read_notebook(file: str, stream: IO[bytes]) -> Handin:
-    """Outputs are dropped here, so they can count for nothing."""
+    """Read a notebook's code and labels. Outputs are dropped here, so they can count for nothing."""
     data = stream.read(NOTEBOOK_MB * 2**20 + 1)
     if len(data) > NOTEBOOK_MB * 2**20:
         return Handin(file, problem=f"is larger than {NOTEBOOK_MB} MB; clear its outputs and hand it in again")
@@ -66,7 +71,7 @@ def read_notebook(file: str, stream: IO[bytes]) -> Handin:
             source = "".join(cell.get("source", "")).encode(errors="replace").decode().replace("\r\n", "\n")
             if cell["cell_type"] == "code" and source.strip():
                 meant_to_fail = "raises-exception" in str(cell.get("metadata"))
-                cells.append(Cell(number, source, meant_to_fail, _label(cell, "exercise")))
+                cells.append(CodeCell(number, source, meant_to_fail, _label(cell, "exercise")))
             elif not title and (heading := re.search(r"^# (.+)", source, re.MULTILINE)):
                 title = heading[1].strip()
         if sum(len(cell.source) for cell in cells) > CODE_MB * 2**20:
@@ -93,7 +98,7 @@ def _label(part: dict[str, dict[str, dict[str, object]]], name: str) -> str:
     return ""
 
 
-def _read(entry: Entry, name: str, zips: int = 0, ours: bool = False) -> Iterator[Handin]:
+def _read(entry: Entry, name: str, zips: int = 0, solved: bool = False) -> Iterator[Handin]:
     try:
         if entry.is_zip and zips == 2:
             raise Refused("was refused: it is one of several zips within zips")
@@ -101,15 +106,15 @@ def _read(entry: Entry, name: str, zips: int = 0, ours: bool = False) -> Iterato
             if name.count("/") > DEEPEST:
                 raise Refused("lies too deep in folders, and was not read")
             children = without_earlier_zips(entry.children(strict=True))
-            solved = ("solutions", "tests") if is_course(children) else ()
+            in_course = is_course(children)
             for child in children:
-                if not name.endswith("tests/release") or not re.fullmatch(r"[\d.]+", child.name):  # Our fixtures.
-                    inner = f"{name}/{child.name}".lstrip("/")
-                    yield from _read(child, inner, zips + entry.is_zip, ours or child.name in solved)
+                if not (in_course and child.name == "tests"):  # Nothing there is a student's.
+                    is_solved = solved or (in_course and child.name == "solutions")
+                    yield from _read(child, f"{name}/{child.name}".lstrip("/"), zips + entry.is_zip, is_solved)
         elif entry.is_link or entry.is_notebook:
             with entry.open() as stream:
                 handin = read_notebook(name, stream)
-            yield replace(handin, modified=entry.modified, came_with_course=ours)
+            yield replace(handin, modified=entry.modified, came_with_course=solved)
         elif entry.name.lower().endswith(_OTHER_ARCHIVES):
             raise Refused("is not a folder, a zip or a notebook")
     except Refused as refusal:

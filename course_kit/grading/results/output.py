@@ -14,7 +14,7 @@ VERSION = 1
 
 
 class Output:
-    """Names are relative to `folder`, with "/" between their parts. Those in `kept` were moved to `edited`."""
+    """Writes files, named relative to `folder` with "/" between the parts. Those in `kept` were moved to `edited`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -16,18 +16,18 @@ from course_lib.display.charts import COLOURS, stacked_chart
 from course_lib.display.printable import printable
 from course_lib.display.view import clip, count
 
-from ..identity.students import Student
-from ..running.marks import Marked, Outcome
+from ..downloads.students import Student
+from ..running.marks import NotebookResult, Verdict
 from .output import Output
 
 CHALLENGES = ("challenges_passed", "challenges_total")  # Last in both tables, so that no other column moves.
 COLUMNS = ("student", "lesson", "passed", "total", "note", *CHALLENGES)
 WORDS = {
-    Outcome.passed: "Passed",
-    Outcome.wrong: "Not yet",
-    Outcome.crashed: "Crashed",
-    Outcome.not_attempted: "Not attempted",
-    Outcome.out_of_time: "Out of time",
+    Verdict.passed: "Passed",
+    Verdict.wrong: "Not yet",
+    Verdict.crashed: "Crashed",
+    Verdict.not_attempted: "Not attempted",
+    Verdict.out_of_time: "Out of time",
 }
 CUT_SHORT = "Time ran out, so this mark may be too low."
 TROUBLES_IN_A_ROW = 4
@@ -46,7 +46,7 @@ class Grade:
     total: int
     notes: tuple[str, ...] = ()
     file: str = ""
-    marked: Marked = field(default_factory=Marked)
+    marked: NotebookResult = field(default_factory=NotebookResult)
     challenges_total: int = 0
 
 
@@ -63,7 +63,7 @@ class Row:
 
 @dataclass
 class Reports:
-    """Takes one student at a time, and keeps only their rows and the class's counts."""
+    """Writes the reports one student at a time, and keeps only their rows and the class's counts."""
 
     output: Output
     titles: dict[str, str]
@@ -87,9 +87,6 @@ class Reports:
         """What each student passed, and out of how many."""
         return [(each, sum(r.passed for r in rows), sum(r.total for r in rows)) for each, rows in self.students]
 
-    def page_of(self, student: str) -> Path:
-        return self.output.path(f"feedback/{page_name(student)}")
-
     def add(self, student: Student, grades: list[Grade]) -> None:
         self._page(f"feedback/{page_name(student.name)}", "student.html", student=student.name, grades=grades)
         rows = [_row(student, each) for each in grades]
@@ -109,14 +106,14 @@ class Reports:
                 if mark.reason == "broken_check":
                     self.broken_checks[name] = first_line
                     self.withheld[student.name] = f"the check of {name} has a fault"
-                if mark.outcome in (Outcome.wrong, Outcome.crashed):
+                if mark.outcome in (Verdict.wrong, Verdict.crashed):
                     self.messages[name, first_line] += 1
             for name, mark in grade.marked.challenges.items():
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
 
     def finish(self) -> None:
         self.output.remove_earlier("feedback/")  # A student may have had another name, or have left.
-        self.output.write("grades.csv", as_csv(self.rows))
+        self.output.write("grades.csv", excel_csv([COLUMNS, *map(astuple, self.rows)]))
         self.output.write("gradebook.csv", self._gradebook())
         charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}
         values = {"students": self.students, "remarks": self.remarks, "slow": self.cut_short, "page_name": page_name}
@@ -131,15 +128,11 @@ class Reports:
             note = " ".join(filter(None, [student.note, CUT_SHORT * (student.name in self.cut_short)]))
             challenges = sum(row.challenges_passed for row in rows), sum(row.challenges_total for row in rows)
             table.append([student.name, student.id, *marks, passed, total, "yes" * student.late, note, *challenges])
-        return _for_excel(table)
+        return excel_csv(table)
 
     def _page(self, name: str, template: str, **values: Any) -> None:
         shared = {"titles": self.titles, "words": WORDS, "colours": COLOURS, "cut_short": CUT_SHORT}
         self.output.write(name, printable(_PAGES.get_template(template).render(values | shared)))
-
-
-def as_csv(rows: list[Row]) -> str:
-    return _for_excel([COLUMNS, *map(astuple, rows)])
 
 
 def escape_formula(cell: str) -> str:
@@ -147,7 +140,7 @@ def escape_formula(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*[=+\-@]", cell) else cell
 
 
-def _for_excel(table: Iterable[Iterable[object]]) -> str:
+def excel_csv(table: Iterable[Iterable[object]]) -> str:
     """CSV with a BOM, so that Excel reads it as UTF-8, and with no cell that it would take for a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
@@ -157,7 +150,7 @@ def _for_excel(table: Iterable[Iterable[object]]) -> str:
 
 
 def page_name(student: str) -> str:
-    """Safe on every system. The digest keeps "Ada" and "ada" apart where file names ignore case."""
+    """A file name that is safe on every system. The digest keeps "Ada" and "ada" apart where case is ignored."""
     plain = re.sub(r"\W+", "-", student).strip("-")[:50] or "student"
     return f"{plain}-{hashlib.sha256(student.encode()).hexdigest()[:6]}.html"
 
@@ -177,7 +170,7 @@ def _note(grade: Grade) -> str:
 
 def _chart(exercises: dict[str, Counter[str]]) -> dict[str, Any]:
     shown = [
-        each for each in WORDS if each != Outcome.out_of_time or any(counts[each] for counts in exercises.values())
+        each for each in WORDS if each != Verdict.out_of_time or any(counts[each] for counts in exercises.values())
     ]
     failures = shown[1:]
     values = {name: {WORDS[each]: counts[each] for each in failures} for name, counts in exercises.items()}

@@ -6,17 +6,16 @@ import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from course_lib.display.printable import printable
 from course_wire.errors import CourseError
 
-from ..identity.students import Student
+from ..downloads.students import Student
 from ..rosters.cells import number
 from ..rosters.moodle_worksheet import importable_date
 from ..rosters.roster import Roster
-from .imports import MOODLE_ZERO, Column, Marks, choose_column, import_rows, key_columns
-from .reports import Reports
+from .import_files import MOODLE_ZERO, Column, Marks, choose_column, import_rows, key_columns
+from .reports import Reports, page_name
 
 FILES = (
     "canvas-import.csv",
@@ -33,14 +32,11 @@ class Upload:
 
     roster: Roster
     column: Column
+    id_columns: Sequence[int]
 
     @property
     def platform(self) -> str:
         return self.roster.kind.partition(" ")[0]
-
-    @cached_property
-    def id_columns(self) -> Sequence[int]:
-        return key_columns(self.roster)
 
     def describe(self) -> str:
         if self.column.place is not None:
@@ -50,18 +46,18 @@ class Upload:
 
 
 def plan_upload(roster: Roster | None, column: str | None, lessons: Sequence[str]) -> Upload | None:
-    """Decided before anything is graded, so that a mistake here costs no time."""
+    """Choose the column for the marks before anything is graded, so that a mistake here costs no time."""
     if column and (not roster or roster.kind in ("list", "moodle")):
         raise CourseError("--column needs a gradebook's export as the --roster. Leave it out.")
     if not roster or roster.kind == "list":
         return None
     numbers = ", ".join(name[:2] if name[:2].isdigit() else name for name in lessons)
     title = (column or f"Lesson{'s' * (len(lessons) > 1)} {numbers}").strip()
-    return Upload(roster, choose_column(roster, title, asked=bool(column)))
+    return Upload(roster, choose_column(roster, title, asked=bool(column)), key_columns(roster))
 
 
 def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]:
-    """No hand-in scores 0, unless anything casts doubt on that. Returns what to tell the instructor."""
+    """Write the platform's files, and return what to tell the instructor. A missing hand-in is 0, unless in doubt."""
     totals = reports.totals()
     points = upload.column.points or max(total for *_, total in totals)
     marks: Marks = {}
@@ -120,20 +116,19 @@ def _write_marks(upload: Upload, reports: Reports, marks: Marks, points: float) 
 def _write_feedback(upload: Upload, reports: Reports) -> list[str]:
     if upload.roster.worksheet and upload.roster.worksheet.group:
         return ["There is no feedback zip for a group assignment, since Moodle could give a page to the wrong group."]
-    students = [student for student, *_ in reports.totals()]
-    pages = {name: reports.page_of(each.name) for each in students if (name := _feedback_name(upload.roster, each))}
+    pages = {name: page_name(each.name) for each, _ in reports.students if (name := _name_in_zip(upload.roster, each))}
     if not pages:
         return []
     name, packed = f"{upload.platform}-feedback.zip", io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for inside, page in pages.items():
-            archive.write(page, inside)
+            archive.write(reports.output.path(f"feedback/{page}"), inside)
     reports.output.write(name, packed.getvalue())
     return [f"Upload:    {reports.output.path(name)}"]
 
 
-def _feedback_name(roster: Roster, student: Student) -> str:
-    """Canvas takes a file's first two numbers for its ids. Moodle splits its name at underscores."""
+def _name_in_zip(roster: Roster, student: Student) -> str:
+    """A page's name in the zip. Canvas takes its first two numbers for ids, and Moodle splits it at underscores."""
     if not (student.line and student.files):
         return ""
     if roster.kind == "canvas":

@@ -15,7 +15,7 @@ def clean(cell: str) -> str:
     return re.sub(r"""^="(.*)"$|^'(\d+|-)$""", r"\1\2", text)
 
 
-def words(cell: str) -> list[str]:
+def plain_words(cell: str) -> list[str]:
     """Its words, in small letters and without accents."""
     letters = unicodedata.normalize("NFKD", clean(cell).casefold())
     return re.findall(r"[^\W_]+", "".join(each for each in letters if not unicodedata.combining(each)))
@@ -24,7 +24,7 @@ def words(cell: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def key(cell: str) -> str:
     """The form in which headings are compared: "E-mail address" is "emailaddress"."""
-    return "".join(words(cell))
+    return "".join(plain_words(cell))
 
 
 def keys(phrases: str) -> frozenset[str]:
@@ -75,5 +75,5 @@ def is_name(cell: str) -> bool:
 
 
 def is_full_name(cell: str) -> bool:
-    """Chinese, Japanese and Korean names are often written with no space."""
+    """Whether it has several parts. Chinese, Japanese and Korean names are often written with no space."""
     return " " in cell or (len(cell) > 2 and unicodedata.east_asian_width(cell[0]) == "W")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .cells import is_address, is_full_name, is_id, is_login, is_name, key, keys, number, words
+from .cells import is_address, is_full_name, is_id, is_login, is_name, key, keys, number, plain_words
 
 # Headings by what they stand above. "Student" before or after one makes no difference.
 _HEADINGS = {
@@ -36,15 +36,14 @@ _HEADINGS = {
 }
 _ID_ROLES = ("github", "login", "id")  # Best first. Ids that are known by their values follow, and then addresses.
 
-# A word that ends with one of these names a group, as Projektgruppe does.
-_GROUP_WORDS = tuple(
-    keys(
-        "group, groups, team, teams, groupname, teamname, groupe, groupes, équipe, Gruppe, Gruppen, groep, grupo,"
-        "grupos, equipo, equipe, gruppo, grup, grupp, grupa, zespół, skupina, csoport, ryhmä, ομάδα, группа, группы,"
-        "група, команда, グループ, グループ名, チーム, チーム名, 班, 小组, 小組, 分组, 組別, 그룹, 팀, קבוצה, مجموعة,"
-        "گروه, nhóm, kelompok"
-    )
+# The words for a group, in a roster and in the names of hand-ins. They may end a longer word, as in Projektgruppe.
+GROUP_WORDS = (
+    "group, groups, team, teams, groupname, teamname, groupe, groupes, équipe, Gruppe, Gruppen, groep, grupo,"
+    "grupos, equipo, equipe, gruppo, grup, grupp, grupa, zespół, skupina, csoport, ryhmä, ομάδα, группа, группы,"
+    "група, команда, グループ, グループ名, チーム, チーム名, 班, 小组, 小組, 分组, 組別, 그룹, 팀, קבוצה, مجموعة,"
+    "گروه, nhóm, kelompok"
 )
+_GROUP_ENDINGS = tuple(keys(GROUP_WORDS))
 _NOT_GROUP_NAMES = keys("id, size, grade, mark, score, points, total")
 
 Values = Sequence[str]  # The cells of one column that hold anything.
@@ -66,9 +65,9 @@ def role(heading: str) -> str:
 
 
 def is_group_heading(heading: str) -> bool:
-    """Not "Group ID", and not an assignment such as "Group work (12)"."""
+    """Whether it heads the names of groups, unlike "Group ID" or an assignment such as "Group work (12)"."""
     is_assignment = re.search(r"\(\d+\)$|<.+>$", heading)
-    return _mentions_group(heading) and not is_assignment and _NOT_GROUP_NAMES.isdisjoint(words(heading))
+    return _mentions_group(heading) and not is_assignment and _NOT_GROUP_NAMES.isdisjoint(plain_words(heading))
 
 
 def group_prefixes(header: Sequence[str], rows: Sequence[Sequence[str]], places: Sequence[int]) -> dict[int, str]:
@@ -86,7 +85,7 @@ def group_prefixes(header: Sequence[str], rows: Sequence[Sequence[str]], places:
 
 
 def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Columns:
-    """The cells are clean, and every row is as long as the header, whose headings may be blank."""
+    """Find the columns. The cells are clean, and every row is as long as the header, whose headings may be blank."""
     different = list(dict.fromkeys(map(tuple, rows)))
     values = {at: found for at in range(len(header)) if (found := [row[at] for row in different if row[at]])}
     roles = {at: role(header[at]) for at in values}
@@ -106,8 +105,8 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Column
         return [at for name in wanted for at in roles if roles[at] == name]
 
     names = _name_columns({name: places(name) for name in ("name", "first", "last", "")}, values, different)
-    spelt = {word[:3] for at in names for cell in values[at] for word in words(cell) if len(word) > 2}
-    spelt |= {"".join(word[0] for at in names for word in words(row[at])) for row in different}  # Initials.
+    spelt = {word[:3] for at in names for cell in values[at] for word in plain_words(cell) if len(word) > 2}
+    spelt |= {"".join(word[0] for at in names for word in plain_words(row[at])) for row in different}  # Initials.
     unnamed = [at for at in places("") if at not in names]
     ids = [at for at in unnamed if _are_ids(values[at], at < min(names, default=0)) or _are_logins(values[at], spelt)]
     return Columns(names, (*places(*_ID_ROLES), *ids, *places("email")), tuple(places("group")))
@@ -136,20 +135,20 @@ def _name_columns(
 
 
 def _are_ids(values: Values, before_names: bool) -> bool:
-    """Three digits may be a mark, but marks come after the names."""
+    """Whether these are ids. Three digits may be a mark, but marks come after the names."""
     are_years = len(set(values)) < 10 and _most(values, lambda cell: 1900 < (number(cell) or 0) < 2100)
     return _vary(values) and not are_years and _most(values, lambda cell: is_id(cell, 3 if before_names else 4))
 
 
 def _are_logins(values: Values, parts_of_names: set[str]) -> bool:
-    """A few words in small letters could be "present" and "absent", unless they are made from the names."""
+    """Whether these are logins. A few small words could be "present" and "absent", unless made from the names."""
     parts = [each for each in parts_of_names if len(each) > 1]
     are_personal = len(values) > 5 or _most(values, lambda cell: any(part in cell for part in parts))
     return _vary(values) and are_personal and _most(values, is_login)
 
 
 def _mentions_group(cell: str) -> bool:
-    return any(word.rstrip("0123456789").endswith(_GROUP_WORDS) for word in words(cell))
+    return any(word.rstrip("0123456789").endswith(_GROUP_ENDINGS) for word in plain_words(cell))
 
 
 def _vary(values: Values) -> bool:

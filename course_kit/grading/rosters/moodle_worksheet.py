@@ -48,7 +48,7 @@ class Worksheet:
         return found[1] if found else ""
 
     def name(self, line: int) -> str:
-        """Blind marking gives none."""
+        """The student's name, or "" under blind marking."""
         place = _either(self.table.find("full name"), self.identifier + 1)
         return "" if place in (self.status, self.grade) else self.cell(line, place)
 
@@ -64,17 +64,17 @@ class Worksheet:
         return {"nosubmission": False, "submittedforgrading": True}.get(key(self._statuses(line)[0]))
 
     def has_extension(self, line: int) -> bool:
-        """An extension is the only part of a status with a date in it."""
+        """Whether the status has a date in it, which only an extension has."""
         return any(map(_YEAR.search, self._statuses(line)))
 
     def is_late(self, line: int) -> bool:
-        """A length of time in the status is how late the work came or, with no work, how overdue it is."""
+        """Whether work came late. With no work, a length of time in the status is how overdue it is."""
         has_duration = any(re.search(r"\d", each) and not _YEAR.search(each) for each in self._statuses(line)[1:])
         return has_duration and bool(self.has_submitted(line))
 
     @cached_property
     def _dates_submissions(self) -> bool:
-        """A worksheet with no such date lacks the column, or was downloaded before anybody handed in."""
+        """Whether any submission has a date. If not, the column is missing, or nobody had handed in yet."""
         return any(_is_date(self.cell(line, self.submitted_at)) for line in self.table.rows)
 
     def _statuses(self, line: int) -> list[str]:
@@ -82,7 +82,7 @@ class Worksheet:
 
 
 def find_worksheet(table: Table) -> Worksheet | None:
-    """None if the table is something else."""
+    """The table as a grading worksheet, or None if it is something else."""
     places = range(len(table.header))
     identifier = table.find("identifier") or 0
     rows = [row for row in table.cells.values() if _IDENTIFIER.fullmatch(row[identifier])]
@@ -126,7 +126,7 @@ def importable_date(cell: str) -> str | None:
 
 
 def _is_last_modified(heading: str, values: set[str]) -> bool:
-    """The brackets tell it from a due date, a date of birth, or online text that students wrote."""
+    """Whether it is a "Last modified" column. Its brackets tell it from a due date, a birthday or online text."""
     return bool(re.search("[(（]", heading)) and all(cell == "-" or _is_date(cell) for cell in values)
 
 

@@ -4,23 +4,21 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from course_wire.errors import CourseError
 
 from .cells import clean, is_address, is_id, is_name, key, keys, plain_id
-from .columns import Columns, find_columns, group_prefixes, is_group_heading, role
+from .columns import Columns, group_prefixes, role
+from .formats import Kind, kind_of, student_columns
 from .moodle_worksheet import Worksheet, find_worksheet
 from .tables import Table, read_tables
-
-Kind = Literal["list", "canvas", "moodle", "moodle gradebook", "brightspace"]  # "moodle" is a grading worksheet.
 
 _TOTALS = keys("total, totals, count, average, class average, points, moyenne, Summe, Gesamt, итого, всего, 合計, 合计")
 
 
 @dataclass(frozen=True)
 class Person:
-    """`ids` are numbers, logins and addresses. On a platform's roster, the first is the one in its downloads."""
+    """A student on a roster. `ids` are numbers, logins and addresses; a platform's own id comes first."""
 
     name: str
     ids: tuple[str, ...]
@@ -31,7 +29,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
-    """`table` and `columns` are kept for the file that goes back to the platform."""
+    """A class list. `table` and `columns` are kept for the file that goes back to the platform."""
 
     path: Path
     kind: Kind
@@ -41,14 +39,9 @@ class Roster:
     remarks: list[str] = field(default_factory=list)
     worksheet: Worksheet | None = None  # If the kind is "moodle".
 
-    @property
-    def encoding(self) -> str | None:
-        """The encoding that was asked for, if the file was not Unicode."""
-        return self.table.encoding
-
 
 def read_roster(path: Path, encoding: str | None = None) -> Roster:
-    """Of a workbook's sheets, the first that is most like a class list."""
+    """Read a roster. Of a workbook's sheets, take the first that is most like a class list."""
     rosters = [roster for table in read_tables(path, encoding) if (roster := _roster(path, table)).people]
     if not rosters:
         raise CourseError(f"The roster {path} lists no student. Give the platform's export, or one name on each line.")
@@ -61,15 +54,10 @@ def read_roster(path: Path, encoding: str | None = None) -> Roster:
     return best
 
 
-def points_line(table: Table) -> int | None:
-    """The line that says what each assignment is out of, in Canvas's export. Canvas does not translate it."""
-    return next((line for line, row in table.cells.items() if "pointspossible" in map(key, row)), None)
-
-
 def _roster(path: Path, table: Table) -> Roster:
     worksheet = find_worksheet(table)
-    kind = "moodle" if worksheet else _kind(table)
-    roster = Roster(path, kind, table, _columns(table, kind, worksheet), worksheet=worksheet)
+    kind = "moodle" if worksheet else kind_of(table)
+    roster = Roster(path, kind, table, student_columns(table, kind, worksheet), worksheet=worksheet)
     prefixes = group_prefixes(list(map(clean, table.header)), list(table.cells.values()), roster.columns.groups)
     people = {line: _person(roster, line, prefixes) for line in table.rows}
     if not any(table.header) and len(people) > 2:
@@ -99,48 +87,6 @@ def _roster(path: Path, table: Table) -> Roster:
         used = ", ".join(f'"{clean(table.header[at])}"' for at in (*roster.columns.names, *roster.columns.ids))
         roster.remarks.append(f"Students in {path.name} are known by these columns: {used}.")
     return _with_groups_split(roster)
-
-
-def _kind(table: Table) -> Kind:
-    """Brightspace ends each row with "#", and Moodle's gradebook with the time of the export, in seconds."""
-    ends = [row[-1] for row in table.cells.values() if row[-1]]
-    if table.find("end-of-line indicator") is not None or (any(table.header) and set(ends) == {"#"}):
-        return "brightspace"
-    has_canvas_columns = None not in (table.find("student, last name"), table.find("id"), table.find("section"))
-    if has_canvas_columns and (table.find("SIS login id, SIS user id") is not None or points_line(table)):
-        return "canvas"
-    has_items = any(clean(each).endswith((")", "）")) for each in table.header)  # Such as "Course total (Real)".
-    has_time = all(re.fullmatch(r"[12]\d{9}", each) for each in ends) and len({each[:7] for each in ends}) == 1
-    if table.find("last downloaded from this course, course total (real)") is not None or (has_items and has_time):
-        return "moodle gradebook"
-    return "list"
-
-
-def _columns(table: Table, kind: Kind, worksheet: Worksheet | None) -> Columns:
-    """A platform's marks, dates and comments are blanked first, so that none is taken for a name or an id."""
-    header = list(map(clean, table.header))
-    if header == [""]:  # A name, an id or an address on each line.
-        return Columns(names=(0,))
-    places = range(len(header))
-    if worksheet:
-        end = worksheet.status or worksheet.grade
-        personal = [at for at in places if at != worksheet.identifier and (at < end or role(header[at]))]
-    elif kind == "list":
-        personal = list(places)
-    else:
-        marks = next((at for at in places if header[at].endswith((")", "）", ">"))), len(header) - (kind != "canvas"))
-        added = [at for at in places if re.fullmatch(r"\w+( \w+)?", header[at]) and is_group_heading(header[at])]
-        personal = [at for at in places if at < marks or role(header[at]) or at in added]
-    rows = [[cell if at in personal else "" for at, cell in enumerate(row)] for row in table.cells.values()]
-    columns = find_columns(header, rows)
-    if worksheet and worksheet.group:
-        return replace(columns, groups=(worksheet.group,))
-    if kind == "brightspace":
-        marked = [at for at in personal if any(re.match("#.", row[at]) for row in rows)]
-        return replace(columns, ids=tuple(dict.fromkeys([*columns.ids, *marked])))
-    if not (columns.names or columns.ids) and (filled := [at for at in places if any(row[at] for row in rows)]):
-        return replace(columns, names=(filled[0],))
-    return columns
 
 
 def _person(roster: Roster, line: int, prefixes: dict[int, str]) -> Person | None:
@@ -173,7 +119,7 @@ def _person(roster: Roster, line: int, prefixes: dict[int, str]) -> Person | Non
 
 
 def _with_groups_split(roster: Roster) -> Roster:
-    """A cell may list several groups. But "Ada, Alan" is one, unless Ada or Alan is a group in another cell too."""
+    """Split cells that list several groups. "Ada, Alan" is one, unless Ada or Alan is a group in another cell."""
     if roster.worksheet:
         return roster
     parts = {cell: re.split(r"\s*[,;]\s*", cell) for person in roster.people for cell in person.groups}

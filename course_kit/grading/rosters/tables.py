@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,13 +22,7 @@ HEADER_WITHIN = 12  # Rows; a title may stand above it.
 SAMPLE = 30  # Rows that are looked at to find the header and the delimiter.
 DELIMITERS = "\t;,|"  # In a tie the first wins, so that "Lovelace, Ada" under "Name" stays whole.
 
-_BYTE_ORDER_MARKS = {  # UTF-32's begins as UTF-16's does.
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _SAVE_AS = 'open it in a spreadsheet and save it as .xlsx or "CSV UTF-8"'
 
 
@@ -70,8 +65,8 @@ def read_tables(path: Path, encoding: str | None) -> list[Table]:
 
 def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str | None]:
     """The text, and `encoding` if it was needed. Zero bytes are a sign of UTF-16 that was read as UTF-8."""
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
-    if (text := _as(data, marked or "utf-8")) is not None:
+    marked = json.detect_encoding(data) if data.startswith(_BYTE_ORDER_MARKS) else None
+    if (text := _text_in(data, marked or "utf-8")) is not None:
         return text, None
     if marked:
         raise CourseError(f"The roster {path} begins as Unicode, but the rest is damaged. Export or save it again.")
@@ -81,12 +76,12 @@ def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str | N
             "in --encoding cp1252 (Western European), cp1250 (Central European), cp1251 (Cyrillic), cp932 (Japanese), "
             f"gbk (Chinese) or utf-16-le; or {_SAVE_AS}."
         )
-    if (text := _as(data, encoding)) is None:
+    if (text := _text_in(data, encoding)) is None:
         raise CourseError(f"The roster {path} is neither UTF-8 nor {encoding}. Give another --encoding, or {_SAVE_AS}.")
     return text, encoding
 
 
-def _as(data: bytes, encoding: str) -> str | None:
+def _text_in(data: bytes, encoding: str) -> str | None:
     try:
         text = data.decode(encoding)
     except UnicodeError:

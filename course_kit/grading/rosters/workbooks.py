@@ -40,5 +40,5 @@ def read_sheets(path: Path, data: bytes) -> dict[str, list[list[str]]]:
 
 
 def _text(cell: object) -> str:
-    """A workbook keeps the id 123 as 123.0."""
+    """The cell as text. A workbook keeps the id 123 as 123.0."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

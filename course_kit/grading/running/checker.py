@@ -6,10 +6,10 @@ import secrets
 from course_wire.errors import CourseError
 
 from ...handins.assignments import Assignment
-from ...handins.handins import Cell
-from .failures import Cause, Failure, KernelLost
+from ...handins.handins import CodeCell
+from .failures import Cause, CellFailure, KernelLost
 from .limited_kernel import LimitedKernel, Limits
-from .marks import Mark, Outcome
+from .marks import ExerciseResult, Verdict
 
 START_SECONDS = 180
 
@@ -27,7 +27,7 @@ class Checker:
         self.kernel, self.seconds = kernel, kernel.limits.seconds
         secret = f"_{secrets.token_hex(8)}"
         self._module = f"__import__({secret!r})"
-        private = kernel.scratch.own / secret  # The kernel deletes it before the student's first cell.
+        private = kernel.scratch.writable / secret  # The kernel deletes it before the student's first cell.
         private.write_text(json.dumps([(path.name, path.read_bytes().hex()) for path in assignment.private]), "ascii")
         arguments = secret, list(assignment.exercises), str(private), max(1, self.seconds / Limits.seconds)
         prepare = f"__import__('importlib').import_module('{__package__}.in_kernel').prepare(globals(), *{arguments!r})"
@@ -39,25 +39,25 @@ class Checker:
             failure = lost.failure
         if failure:
             raise ChecksNotLoaded(
-                f"Loading the checks for {assignment.name} {failure.words}.\nNo student's code had run, and grades.csv "
-                "was not written. Look at --memory, and at any file given to --checks: it must stand alone, since the "
-                "sandbox hides the files beside it."
+                f"Loading the checks for {assignment.name} {failure.description}.\nNo student's code had run, and "
+                "grades.csv was not written. Look at --memory, and at any file given to --checks: it must stand alone, "
+                "since the sandbox hides the files beside it."
             )
 
-    def run(self, cell: Cell) -> Failure | None:
+    def run(self, cell: CodeCell) -> CellFailure | None:
         failure = self.kernel.run(cell.source, self.seconds)
         if failure and failure.cause is Cause.raised:
             match self.kernel.evaluate("", f"{self._module}.syntax_error()", self.seconds)[1]:
                 case [str(message), int(line)]:
-                    return Failure(Cause.syntax, f"has a syntax error on line {line} ({message})", message, line)
+                    return CellFailure(Cause.syntax, f"has a syntax error on line {line} ({message})", message, line)
         return failure
 
-    def check(self, name: str) -> Mark:
+    def check(self, name: str) -> ExerciseResult:
         seconds = 3 * self._allowed[name] + 10  # After the check's own limit.
         failure, reply = self.kernel.evaluate(f"{self._module}.check({name!r})", f"{self._module}.reply", seconds)
         match reply:
             case [_, str(), "timeout"]:
-                return Mark(Outcome.out_of_time, _TOO_SLOW, "timeout")
-            case [outcome, str(message), str() | None as reason] if outcome in list(Outcome):
-                return Mark(Outcome(outcome), self.kernel.without_folder(message)[:2000], reason)
-        raise KernelLost(failure or Failure(Cause.killed, "kept the check from running"))
+                return ExerciseResult(Verdict.out_of_time, _TOO_SLOW, "timeout")
+            case [outcome, str(message), str() | None as reason] if outcome in list(Verdict):
+                return ExerciseResult(Verdict(outcome), self.kernel.without_folder(message)[:2000], reason)
+        raise KernelLost(failure or CellFailure(Cause.killed, "kept the check from running"))

@@ -1,4 +1,4 @@
-"""The ways in which running a cell can go wrong. Logic reads a failure's cause, and people read its words."""
+"""The ways in which running a cell can go wrong. Logic reads a failure's cause, never its description."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -14,11 +14,11 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True)
-class Failure:
-    """`words` complete "The cell ...". A syntax error also has Python's `message`, and its `line` in the cell."""
+class CellFailure:
+    """What went wrong. `description` completes "The cell ...". A syntax error has Python's `message` and a `line`."""
 
     cause: Cause
-    words: str
+    description: str
     message: str = ""
     line: int = 0
 
@@ -30,6 +30,6 @@ class Failure:
 class KernelLost(Exception):
     """The kernel is dead, or beyond use."""
 
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.words)
+    def __init__(self, failure: CellFailure) -> None:
+        super().__init__(failure.description)
         self.failure = failure

@@ -13,49 +13,45 @@ from IPython.display import JSON
 from course_lib.exercises.core import exercise, find
 from course_lib.exercises.runner import run_check
 from course_wire.connection.connect import connect
+from course_wire.installation import PACKAGES
 
-from .carrying_on import carry_on
+from .error_recovery import recover_from_environment_errors
 
 FILE_MB = 200  # The largest file that a notebook may write.
 
 
-def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], private: str, patience: float) -> None:
+def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], private: str, time_scale: float) -> None:
     """Load the checks, out of the notebook's way, and give the grader a module called `secret`.
 
-    The module's `reply` is at first the seconds that each check allows, which are its own times `patience`. After
+    The module's `reply` is at first the seconds that each check allows, which are its own times `time_scale`. After
     `check(name)`, it is that check's result. The file `private` holds the instructor's checks, and is deleted.
     """
     _load_private_checks(Path(private))
-    seconds = {name: find(name).seconds * patience for name in exercises}
+    seconds = {name: find(name).seconds * time_scale for name in exercises}
     for each in map(find, exercises):
         kept = {name: getattr(each, name) for name in ("defines", "hints", "praise", "requests")}
         exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
     shell = namespace["get_ipython"]()
-    carry_on(shell)
+    recover_from_environment_errors(shell)
     shell.system = shell.system_raw  # For "!ls". The usual way needs a terminal, which a sandbox may lack.
     shell.register_magic_function(lambda line: None, "line", "reset")  # It would delete the answers.
     _limit_file_size()
-    connect()  # So that even a notebook without setup() asks nobody.
+    connect()  # So that even a notebook without setup() sends no request to a model.
     course = sys.modules["course_lib"]
     for name in ("chat", "setup", "xray"):  # Imported now, so that the time is not charged to the first cell.
         getattr(course, name)
 
     # If the notebook imports the checking code, it gets a second copy, and may do as it likes to that.
-    restore = _remember(
-        [
-            module
-            for name, module in sys.modules.items()
-            if name.startswith(("course_lib.", "course_wire.", "course_model."))
-        ]
-    )
+    prefixes = tuple(f"{package}." for package in PACKAGES)
+    restore = _snapshot([module for name, module in sys.modules.items() if name.startswith(prefixes)])
     for name in [name for name in sys.modules if name.startswith(("course_lib.exercises", __name__))]:
         del sys.modules[name]
-    del vars(course)["exercises"], vars(sys.modules["course_kit.grading.running"])["in_kernel"]
+    del vars(course)["exercises"], vars(sys.modules[str(__package__)])["in_kernel"]
 
     for name in ("check", "hint", "solution", "progress"):  # These must not change what our own check later finds.
         vars(course)[name] = lambda name="": None
-    for home in (namespace, vars(builtins)):
-        home["exit"] = home["quit"] = sys.exit  # A notebook's own exit() would shut the kernel down.
+    for scope in (namespace, vars(builtins)):
+        scope["exit"] = scope["quit"] = sys.exit  # A notebook's own exit() would shut the kernel down.
 
     grader = vars(sys.modules.setdefault(secret, ModuleType(secret)))
     syntax_errors: list[tuple[str, int]] = []
@@ -87,27 +83,27 @@ def _load_private_checks(path: Path) -> None:
 
 
 def _limit_file_size() -> None:
-    """A loop that writes for ever must not fill the disk."""
+    """Keep a loop that writes for ever from filling the disk."""
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_MB * 2**20, FILE_MB * 2**20))
 
 
-def _remember(modules: list[ModuleType]) -> Callable[[], None]:
-    """Gives a function that puts back the functions and methods of these modules, which checks and answers share."""
+def _snapshot(modules: list[ModuleType]) -> Callable[[], None]:
+    """Return a function that puts back the functions and methods of these modules, which checks and answers share."""
     classes = [
         value
         for module in modules
         for value in vars(module).values()
         if isinstance(value, type) and value.__module__ == module.__name__
     ]
-    homes: list[object] = [*modules, *classes]
-    saved = [(home, name, value) for home in homes for name, value in vars(home).items() if callable(value)]
+    owners: list[object] = [*modules, *classes]
+    saved = [(owner, name, value) for owner in owners for name, value in vars(owner).items() if callable(value)]
 
     def restore() -> None:
-        for home, name, value in saved:
-            if vars(home).get(name) is not value:
-                setattr(home, name, value)
+        for owner, name, value in saved:
+            if vars(owner).get(name) is not value:
+                setattr(owner, name, value)
 
     return restore

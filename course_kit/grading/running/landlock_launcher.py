@@ -27,7 +27,7 @@ METADATA_CALLS: list[str | int] = [
 
 
 class DoNothing(Handler):  # type: ignore[misc]
-    """Landlock guards a file's contents, but not its metadata. An error for those calls would break shutil.copy."""
+    """Ignores a call that changes metadata, which Landlock does not guard. An error would break shutil.copy."""
 
     def handle(self, context: HandlerCtx) -> NotifAction:
         return NotifAction.returns(0)

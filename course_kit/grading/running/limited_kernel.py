@@ -23,7 +23,7 @@ from jupyter_client.manager import KernelManager
 
 from course_wire.errors import CourseError
 
-from .failures import Cause, Failure, KernelLost
+from .failures import Cause, CellFailure, KernelLost
 from .sandbox import Sandbox, Scratch
 
 GRACE = 3  # Seconds for an interrupted cell to stop.
@@ -31,9 +31,9 @@ GRACE = 3  # Seconds for an interrupted cell to stop.
 # Any other variable might hold a key.
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH")
 _HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP", "IPYTHONDIR")
-_FIXED = {"COURSE_MODE": "replay", "COURSE_PROGRESS": "off", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "USER": "you"}
+_SETTINGS = {"COURSE_MODE": "replay", "COURSE_PROGRESS": "off", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "USER": "you"}
 _OFFLINE = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "CONDA_OFFLINE": "1"}  # Or an installer waits for a network.
-_PLAINLY = {
+_ERROR_DESCRIPTIONS = {
     "StdinNotImplementedError": "called input(), and nobody can type during grading",
     "NotRecorded": "asked the model something that has no recording",
     "SystemExit": "called exit()",
@@ -43,7 +43,7 @@ _PLAINLY = {
 
 @dataclass(frozen=True)
 class Limits:
-    """`seconds` is for one cell, and `megabytes` for a kernel with its children. Setting `stop` ends every kernel."""
+    """A kernel's limits: `seconds` for a cell, and `megabytes` with its children. Setting `stop` ends every kernel."""
 
     sandbox: Sandbox
     seconds: float = 30
@@ -60,25 +60,26 @@ class LimitedKernel:
         self._first = psutil.Process(getattr(manager.provisioner, "pid", 0))
         self._processes, self._listed_at = [self._first], 0.0
 
-    def run(self, source: str, seconds: float) -> Failure | None:
+    def run(self, source: str, seconds: float) -> CellFailure | None:
         """Run a cell. Returns what went wrong, if anything did."""
         return self.evaluate(source, "None", seconds)[0]
 
-    def evaluate(self, source: str, expression: str, seconds: float) -> tuple[Failure | None, Any]:
+    def evaluate(self, source: str, expression: str, seconds: float) -> tuple[CellFailure | None, Any]:
         """Run a cell, and also return the JSON that `expression` then displays. No output can pass for that."""
         request = self.client.execute(
             source, store_history=False, user_expressions={"value": expression}, allow_stdin=False, stop_on_error=False
         )
         reply = self._reply(request, seconds)
         if reply is None:
-            late = Failure(Cause.timeout, f"was stopped at the time limit of {seconds:g} s")
+            late = CellFailure(Cause.timeout, f"was stopped at the time limit of {seconds:g} s")
             self.manager.interrupt_kernel()
             if self._reply(request, GRACE) is None:
                 raise KernelLost(late)
             return late, None
         if reply.get("status") != "ok":
             name, value = str(reply.get("ename"))[:100], self.without_folder(str(reply.get("evalue")))[:300]
-            return Failure(Cause.raised, _PLAINLY.get(name) or f"raised {name}: {value}".rstrip(":. ")), None
+            description = _ERROR_DESCRIPTIONS.get(name) or f"raised {name}: {value}".rstrip(":. ")
+            return CellFailure(Cause.raised, description), None
         with suppress(LookupError, TypeError):
             return None, reply["user_expressions"]["value"]["data"]["application/json"]
         return None, None
@@ -88,7 +89,7 @@ class LimitedKernel:
         return text.replace(str(self.scratch.work), ".").replace(str(self.scratch.home), "~")
 
     def close(self) -> None:
-        for each in reversed(self._family()):
+        for each in reversed(self._process_tree()):
             with suppress(psutil.Error):
                 each.kill()
         self.client.shell_channel.close()
@@ -108,22 +109,24 @@ class LimitedKernel:
                     return dict(message["content"])
             except Empty:
                 if not self.manager.is_alive():
-                    raise KernelLost(Failure(Cause.killed, "killed the kernel")) from None
+                    raise KernelLost(CellFailure(Cause.killed, "killed the kernel")) from None
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise KernelLost(Failure(Cause.killed, "broke the kernel's messages")) from None
+                raise KernelLost(CellFailure(Cause.killed, "broke the kernel's messages")) from None
         return None
 
     def _check_memory(self) -> None:
         if time.monotonic() > self._listed_at + 0.5:  # Finding children means listing every process.
-            self._processes, self._listed_at = self._family(), time.monotonic()
+            self._processes, self._listed_at = self._process_tree(), time.monotonic()
         used = 0
         for process in self._processes:
             with suppress(psutil.Error):
                 used += process.memory_info().rss
         if used > self.limits.megabytes * 2**20:
-            raise KernelLost(Failure(Cause.memory, f"was stopped at the memory limit of {self.limits.megabytes} MB"))
+            raise KernelLost(
+                CellFailure(Cause.memory, f"was stopped at the memory limit of {self.limits.megabytes} MB")
+            )
 
-    def _family(self) -> list[Any]:
+    def _process_tree(self) -> list[Any]:
         try:
             return [self._first, *self._first.children(recursive=True)]
         except psutil.Error:
@@ -145,7 +148,7 @@ def limited_kernel(limits: Limits) -> Iterator[LimitedKernel]:
 
 
 def _manager(sandbox: Sandbox, scratch: Scratch) -> KernelManager:
-    connection, sockets = scratch.own / "kernel.json", scratch.own / "ipc"
+    connection, sockets = scratch.writable / "kernel.json", scratch.writable / "ipc"
     manager = KernelManager(
         kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), connection_file=str(connection)
     )
@@ -163,4 +166,4 @@ def _manager(sandbox: Sandbox, scratch: Scratch) -> KernelManager:
 def _environment(scratch: Scratch) -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     homes = dict.fromkeys(_HOMES, str(scratch.home)) | {"PYTHONUSERBASE": site.getuserbase()}
-    return inherited | homes | _FIXED | _OFFLINE
+    return inherited | homes | _SETTINGS | _OFFLINE

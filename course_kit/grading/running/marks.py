@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 
-class Outcome(StrEnum):
+class Verdict(StrEnum):
     passed = "passed"
     wrong = "wrong"
     crashed = "crashed"
@@ -13,32 +13,32 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Mark:
+class ExerciseResult:
     """The result of one exercise. `reason` is the code that its check gave, if it gave one."""
 
-    outcome: Outcome
+    outcome: Verdict
     message: str
     reason: str | None = None
 
 
 @dataclass(frozen=True)
-class Marked:
-    """A mark for each exercise, and a sentence on each thing that went wrong along the way, the gravest first.
+class NotebookResult:
+    """The result of each exercise, and a sentence on each thing that went wrong, the most serious first.
 
     It is `cut_short` if time ran out anywhere and an exercise did not pass. `challenges` are no part of that, or of
     `passed`. If the `computer_was_busy` too, the fault may not be the student's.
     """
 
-    marks: dict[str, Mark] = field(default_factory=dict)
+    marks: dict[str, ExerciseResult] = field(default_factory=dict)
     troubles: tuple[str, ...] = ()
     cut_short: bool = False
-    challenges: dict[str, Mark] = field(default_factory=dict)
+    challenges: dict[str, ExerciseResult] = field(default_factory=dict)
     computer_was_busy: bool = False
 
     @property
     def passed(self) -> int:
-        return sum(mark.outcome == Outcome.passed for mark in self.marks.values())
+        return sum(mark.outcome == Verdict.passed for mark in self.marks.values())
 
     @property
     def challenges_passed(self) -> int:
-        return sum(mark.outcome == Outcome.passed for mark in self.challenges.values())
+        return sum(mark.outcome == Verdict.passed for mark in self.challenges.values())

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 import psutil
 
 from ...handins.assignments import Assignment
-from ...handins.handins import Cell
+from ...handins.handins import CodeCell
 from .limited_kernel import Limits
 from .marking import mark
-from .marks import Marked
+from .marks import NotebookResult
 
 
 @dataclass
 class Run:
     """One notebook, and its marks to come. They are `final` once there is no reason to run it again."""
 
-    cells: tuple[Cell, ...]
+    cells: tuple[CodeCell, ...]
     assignment: Assignment
-    marks: Future[Marked]
-    final: Marked | None = None
+    marks: Future[NotebookResult]
+    final: NotebookResult | None = None
 
 
 class Runs:
@@ -30,15 +30,15 @@ class Runs:
     def __init__(self, limits: Limits, jobs: int, on_done: Callable[[], object]) -> None:
         self.limits, self.on_done, self.retried = limits, on_done, 0
         self._pool = ThreadPoolExecutor(jobs)
-        self._unfinished: set[Future[Marked]] = set()
+        self._unfinished: set[Future[NotebookResult]] = set()
 
-    def start(self, cells: tuple[Cell, ...], assignment: Assignment) -> Run:
+    def start(self, cells: tuple[CodeCell, ...], assignment: Assignment) -> Run:
         marks = self._pool.submit(mark, cells, assignment, self.limits)
         marks.add_done_callback(lambda _: self.on_done())
         self._unfinished = {each for each in self._unfinished if not each.done()} | {marks}
         return Run(cells, assignment, marks)
 
-    def result(self, run: Run) -> Marked:
+    def result(self, run: Run) -> NotebookResult:
         """Wait for a run's marks. If time cut them short, run the notebook again with no other beside it."""
         if run.final is None:
             first = run.marks.result()
@@ -46,11 +46,11 @@ class Runs:
         return run.final
 
     def close(self) -> None:
-        """After Ctrl-C or an error, this leaves no kernel running."""
+        """Stop every kernel, also after Ctrl-C or an error."""
         self.limits.stop.set()
         self._pool.shutdown(cancel_futures=True)
 
-    def _retry_alone(self, run: Run, first: Marked) -> Marked:
+    def _retry_alone(self, run: Run, first: NotebookResult) -> NotebookResult:
         wait(self._unfinished)
         self.retried += 1
         second = self._pool.submit(mark, run.cells, run.assignment, self.limits).result()

@@ -17,11 +17,10 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from course_lib.paths import solutions_dir
-from course_wire import installation
 from course_wire.errors import CourseError
-from course_wire.installation import checkout
+from course_wire.installation import PACKAGES, ROOT, checkout
 
-_PACKAGES = [installation.ROOT / name for name in installation.PACKAGES]
+_PACKAGE_FOLDERS = [ROOT / name for name in PACKAGES]
 # The programs, libraries and tables that Python needs. None of them is a place for anybody's own files.
 _SYSTEM = """
     /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib /nix/store
@@ -36,21 +35,12 @@ Their code then runs as you: it can read and change your files, and use the netw
 
 @dataclass(frozen=True)
 class Scratch:
-    """One kernel's temporary folder. The kernel may write only in `own`."""
+    """One kernel's temporary folder. The kernel may write only in `writable`, which holds `work` and `home`."""
 
     root: Path
-
-    @property
-    def own(self) -> Path:
-        return self.root / "own"
-
-    @property
-    def work(self) -> Path:
-        return self.own / "work"
-
-    @property
-    def home(self) -> Path:
-        return self.own / "home"
+    writable: Path
+    work: Path
+    home: Path
 
 
 class Sandbox(StrEnum):
@@ -59,7 +49,7 @@ class Sandbox(StrEnum):
     none = "none"
 
     @property
-    def words(self) -> str:
+    def description(self) -> str:
         if self is Sandbox.none:
             return "There is no sandbox: students' code runs as you, with your files and the network."
         advice = " Installing bubblewrap gives a stricter and faster one." if self is Sandbox.landlock else ""
@@ -67,17 +57,18 @@ class Sandbox(StrEnum):
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
-        scratch = Scratch(Path(mkdtemp(prefix="course-grade-")).resolve())
+        root = Path(mkdtemp(prefix="course-grade-")).resolve()
+        scratch = Scratch(root, root / "own", root / "own/work", root / "own/home")
         try:
             for folder in (scratch.work, scratch.home):
                 folder.mkdir(parents=True)
             if self is Sandbox.landlock and checkout():  # Python may not list a checkout, so it finds them here.
-                for package in _PACKAGES:
+                for package in _PACKAGE_FOLDERS:
                     (scratch.work / package.name).symlink_to(package)
             yield scratch
         finally:
             with suppress(RecursionError):  # A student's folders can be of any depth.
-                shutil.rmtree(scratch.root, ignore_errors=True)
+                shutil.rmtree(root, ignore_errors=True)
 
     def wrap(self, command: list[str], scratch: Scratch) -> list[str]:
         """The command that runs `command` in this sandbox."""
@@ -86,7 +77,7 @@ class Sandbox(StrEnum):
             return ["bwrap", *_bubblewrap_options(paths, scratch), "--", *command]
         if self is Sandbox.landlock:
             launcher = Path(__file__).with_name("landlock_launcher.py")
-            return [sys.executable, "-P", *map(str, [launcher, scratch.own, *paths]), "--", *command]
+            return [sys.executable, "-P", *map(str, [launcher, scratch.writable, *paths]), "--", *command]
         return command
 
     def problem(self) -> str:
@@ -115,7 +106,7 @@ def find_sandbox() -> Sandbox:
 
 
 def refuse_if_readable(private: Iterable[Path]) -> None:
-    """A sandbox cannot hide a file that lies within Python or the course's own code."""
+    """Refuse a private file that lies within Python or the course's own code, where a sandbox cannot hide it."""
     for path in private:
         if folder := next((each for each in readable() if path.resolve().is_relative_to(each.resolve())), None):
             raise CourseError(
@@ -126,14 +117,14 @@ def refuse_if_readable(private: Iterable[Path]) -> None:
 
 @cache
 def readable() -> tuple[Path, ...]:
-    """The system's programs, this Python, and the course's code, checks and recordings."""
+    """The system's programs, this Python with its packages, and the course's code, checks and recordings."""
     prefixes = dict.fromkeys([sys.prefix, sys.base_prefix])
     python = [Path(prefix, part) for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += [Path(each) for each in sys.path if Path(each).name in ("site-packages", "dist-packages")]
     python.append(Path(sys.executable))
     while python[-1].is_symlink():
         python.append(Path(os.path.normpath(python[-1].parent / python[-1].readlink())))
-    course = [*_PACKAGES, solutions_dir() / "checks", solutions_dir() / "recordings"]
+    course = [*_PACKAGE_FOLDERS, solutions_dir() / "checks", solutions_dir() / "recordings"]
     if root := checkout():
         course += [root / "start.py", root / "pyproject.toml"]  # By these, the library knows where its files are.
     return tuple(path for path in dict.fromkeys([*map(Path, _SYSTEM.split()), *python, *course]) if path.exists())
@@ -152,7 +143,7 @@ def _bubblewrap_options(paths: list[Path], scratch: Scratch) -> list[str]:
         options += ["--ro-bind", path, path]
     for link in _outermost({*real, *paths}) - real:
         options += ["--symlink", link.resolve(), link]
-    options += ["--bind", scratch.own, scratch.own, "--chdir", scratch.work]
+    options += ["--bind", scratch.writable, scratch.writable, "--chdir", scratch.work]
     options += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return list(map(str, options))
 

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from course_kit.cli import app
+from course_kit.grading.commands import app
 from course_kit.grading.running import runs
-from course_kit.grading.running.marks import Mark, Marked
+from course_kit.grading.running.marks import ExerciseResult, NotebookResult
 from course_kit.grading.running.sandbox import Sandbox, find_sandbox
 from course_kit.handins.assignments import assignments
 from course_wire.errors import CourseError
@@ -35,8 +35,10 @@ def graded(tmp_path, monkeypatch):
         answered = {cell.exercise for cell in cells} - stubs
         optional = LESSONS[assignment.name].challenges
         passed = (optional & answered) | (set() if stubs - optional else assignment.exercises.keys() - optional)
-        marks = {name: Mark("passed" if name in passed else "not_attempted", "") for name in assignment.exercises}
-        return Marked(
+        marks = {
+            name: ExerciseResult("passed" if name in passed else "not_attempted", "") for name in assignment.exercises
+        }
+        return NotebookResult(
             {name: marks[name] for name in assignment.counted},
             challenges={name: marks[name] for name in assignment.challenges},
         )

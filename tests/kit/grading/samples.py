@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[3]
 BLANK, SOLVED = ((ROOT / folder / "02_history.ipynb").read_bytes() for folder in ("notebooks", "solutions"))
 FIRST = (ROOT / "solutions" / "00_start_here.ipynb").read_bytes()
+RELEASED = ROOT / "tests" / "release" / "0.1.0" / "my-course"
 
 
 def zipped(entries, compression=zipfile.ZIP_DEFLATED):
@@ -35,6 +36,16 @@ def edited(data, exercise, source):
     (cell,) = [cell for cell in notebook["cells"] if cell["metadata"].get("course", {}).get("exercise") == exercise]
     cell["source"] = source
     return json.dumps(notebook).encode()
+
+
+def solved_in_the_first_release():
+    """That release's notebook of lesson 02, with the course's answers in it."""
+    cells = json.loads(SOLVED)["cells"]
+    answers = {cell["metadata"].get("course", {}).get("exercise"): cell["source"] for cell in cells}
+    data = (RELEASED / "02_history.ipynb").read_bytes()
+    for exercise in ("write_a_past", "keep_history", "keep_both_ends"):
+        data = edited(data, exercise, answers[exercise])
+    return data
 
 
 def table(path):

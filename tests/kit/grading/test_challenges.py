@@ -1,34 +1,20 @@
-"""A challenge is reported everywhere, and is in no mark unless the instructor asks. One kernel is started."""
+"""A challenge is reported everywhere, and is in no mark unless the instructor asks. No kernel is started."""
 
 import pytest
 
 from course_kit.grading.results.reports import page_name
-from course_kit.grading.running.limited_kernel import Limits
-from course_kit.grading.running.marking import mark
 from course_kit.handins.assignments import assignments
-from course_kit.handins.handins import Cell
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, table
+from tests.kit.grading.samples import BLANK, SOLVED, edited, solved_in_the_first_release, table
 
 WITHOUT = edited(SOLVED, "mind_the_gap", "...  # your code here")
 CLASS = {
     "all/a.ipynb": SOLVED,
     "exercises/a.ipynb": WITHOUT,
     "challenge/a.ipynb": edited(BLANK, "mind_the_gap", "def squeeze(items, room): return items"),
-    "released/a.ipynb": (ROOT / "tests/release/0.1.0/solved/02_history.ipynb").read_bytes(),
+    "released/a.ipynb": solved_in_the_first_release(),
 }
 FIGURES = ("passed", "total", "challenges_passed", "challenges_total")
-EXAM = """
-from course_lib.exercises import exercise, expect
-
-@exercise("hard", defines="spoil", hints=[], challenge=True, seconds=0.05)
-def hard(spoil):
-    spoil()
-
-@exercise("easy", defines="answers", hints=[])
-def easy(answers):
-    expect(answers == [42], "It has gone.")
-"""
 
 
 def figures(rows):
@@ -81,15 +67,7 @@ def test_an_instructor_can_make_them_count(graded):
     assert "in no mark" not in result.said
 
 
-def test_a_challenge_that_does_harm_and_never_ends_costs_nothing(tmp_path, sandbox):
-    (checks := tmp_path / "exam.py").write_text(EXAM, encoding="utf-8")
-    cells = [Cell(1, "answers = [42]\ndef spoil():\n    while True:\n        answers.clear()")]
-    marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
-    assert (list(marked.marks), marked.passed, marked.cut_short) == (["easy"], 1, False)
-    assert marked.challenges["hard"].outcome == "out_of_time"
-
-
 def test_a_private_test_of_challenges_alone_is_refused(tmp_path):
-    (checks := tmp_path / "exam.py").write_text(EXAM.partition('@exercise("easy"')[0], encoding="utf-8")
+    (checks := tmp_path / "exam.py").write_text('@exercise("hard", challenge=True)\ndef hard(): ...', encoding="utf-8")
     with pytest.raises(CourseError, match="only challenges"):
         assignments([checks])

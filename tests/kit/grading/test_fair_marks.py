@@ -7,16 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from course_kit.grading.running.failures import Cause, Failure
+from course_kit.grading.running.failures import Cause, CellFailure
 from course_kit.grading.running.limited_kernel import Limits, limited_kernel
-from course_kit.grading.running.marking import explained, mark
-from course_kit.grading.running.marks import Mark
+from course_kit.grading.running.marking import mark, refine_result
+from course_kit.grading.running.marks import ExerciseResult
 from course_kit.grading.running.sandbox import Sandbox
-from course_kit.handins.assignments import assignments
-from course_kit.handins.handins import Cell, read_notebook
-from tests.kit.grading.samples import ROOT
+from course_kit.handins.assignments import assignments, recognise
+from course_kit.handins.handins import CodeCell, read_notebook
+from tests.kit.grading.samples import RELEASED, ROOT, solved_in_the_first_release
 
-RELEASED = ROOT / "tests" / "release" / "0.1.0"
 LESSON = "01_no_memory"
 FROM_COLAB = """
 from google.colab import userdata
@@ -35,6 +34,17 @@ import shlex, subprocess, sys
 subprocess.check_call([sys.executable, "-m", "pip", "install", "students-own"])
 open("/no/such/folder/notes.txt", "w")
 """
+PRIVATE = """
+from course_lib.exercises import exercise, expect
+
+@exercise("hard", defines="spoil", hints=[], challenge=True, seconds=0.05)
+def hard(spoil):
+    spoil()
+
+@exercise("easy", defines="answers", hints=[])
+def easy(answers):
+    expect(answers == [42], "It has gone.")
+"""
 
 
 def read(path):
@@ -46,7 +56,8 @@ def cell_of(folder, exercise):
 
 
 @pytest.fixture(scope="module")
-def marked(sandbox):
+def marked(sandbox, tmp_path_factory):
+    (checks := tmp_path_factory.mktemp("private") / "lesson_01.py").write_text(PRIVATE, encoding="utf-8")
     sources = [
         FROM_COLAB,
         INSTALLS + cell_of("solutions", "three_jobs"),
@@ -55,10 +66,11 @@ def marked(sandbox):
         "\ndef tokens_left(usage, window)\n    return 1",
         cell_of("notebooks", "send_the_name") + "  # To do.",
         "1 / 0\n" + cell_of("solutions", "run_by_hand"),
+        "answers = [42]\ndef spoil():\n    while True:\n        answers.clear()",
         "%reset -f",
     ]
-    cells = [Cell(number, source) for number, source in enumerate(sources, start=1)]
-    return mark(cells, assignments()[LESSON], Limits(sandbox, seconds=120))
+    cells = [CodeCell(number, source) for number, source in enumerate(sources, start=1)]
+    return mark(cells, assignments([checks])[LESSON], Limits(sandbox, seconds=120))
 
 
 def test_a_line_that_needs_colab_or_an_installer_costs_nothing_and_is_noted(marked):
@@ -83,9 +95,10 @@ def test_no_installer_changes_the_instructors_environment(sandbox, require):
 
 
 def test_no_note_names_a_temporary_file(marked):
-    assert marked.troubles[2].startswith("Cell 3 has a syntax error on line 3 (IndentationError: unindent")
-    assert marked.troubles[3].startswith("Cell 4 raised FileNotFoundError") and "course-grade" not in marked.troubles[3]
-    assert marked.troubles[4] == "Cell 5 has a syntax error on line 1 (SyntaxError: expected ':')."
+    third, fourth, fifth = (each for each in marked.troubles if each.startswith(("Cell 3 ", "Cell 4 ", "Cell 5 ")))
+    assert third.startswith("Cell 3 has a syntax error on line 3 (IndentationError: unindent")
+    assert fourth.startswith("Cell 4 raised FileNotFoundError") and "course-grade" not in fourth
+    assert fifth == "Cell 5 has a syntax error on line 1 (SyntaxError: expected ':')."
 
 
 def test_a_syntax_error_stands_beside_its_exercise(marked):
@@ -103,6 +116,11 @@ def test_a_students_own_error_still_ends_its_cell(marked):
     assert "ZeroDivisionError" in marked.marks["run_by_hand"].message and not marked.cut_short
 
 
+def test_a_challenge_that_does_harm_and_never_ends_costs_nothing(marked):
+    assert marked.marks["easy"].outcome == "passed" and "hard" not in marked.marks and not marked.cut_short
+    assert marked.challenges["hard"].outcome == "out_of_time"
+
+
 def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox):
     checks = tmp_path / "exam.py"
     checks.write_text(
@@ -111,7 +129,7 @@ def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox
         "@exercise('our_slip', defines='other', hints=[])\ndef our_slip(other):\n    isclose(1, 1)\n"
         "@exercise('their_slip', defines='other', hints=[])\ndef their_slip(other):\n    other()\n"
     )
-    cells = [Cell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)\nother = lambda: typo")]
+    cells = [CodeCell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)\nother = lambda: typo")]
     marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
     assert marked.cut_short and [(each.outcome, each.reason) for each in marked.marks.values()] == [
         ("out_of_time", "timeout"),
@@ -121,37 +139,49 @@ def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox
 
 
 def test_an_answer_that_time_kept_from_being_defined_says_so():
-    undefined, cells = Mark("not_attempted", "Pas encore.", "undefined"), [Cell(3, "def tokens_left(): ...")]
-    errors = {3: Failure(Cause.timeout, "a été arrêtée")}
-    assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).outcome == "out_of_time"
+    undefined, cells = (
+        ExerciseResult("not_attempted", "Pas encore.", "undefined"),
+        [CodeCell(3, "def tokens_left(): ...")],
+    )
+    errors = {3: CellFailure(Cause.timeout, "a été arrêtée")}
+    assert refine_result("tokens_left", undefined, assignments()[LESSON], cells, errors).outcome == "out_of_time"
 
 
 def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
-    cells = [Cell(3, "def tokens_left()"), Cell(4, "tokens_left")]
+    cells = [CodeCell(3, "def tokens_left()"), CodeCell(4, "tokens_left")]
     errors = {
-        3: Failure(Cause.syntax, "", "SyntaxError: expected ':'", 1),
-        4: Failure(Cause.raised, "raised NameError"),
+        3: CellFailure(Cause.syntax, "", "SyntaxError: expected ':'", 1),
+        4: CellFailure(Cause.raised, "raised NameError"),
     }
-    undefined = Mark("not_attempted", "Pas encore.", "undefined")
-    assert explained("tokens_left", undefined, assignments()[LESSON], cells, errors).message.startswith("SyntaxError")
+    undefined = ExerciseResult("not_attempted", "Pas encore.", "undefined")
+    assert refine_result("tokens_left", undefined, assignments()[LESSON], cells, errors).message.startswith(
+        "SyntaxError"
+    )
 
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted((ROOT / "notebooks").glob("*.ipynb")), RELEASED / "my-course" / "09_structured_instructions.ipynb"],
+    [*sorted((ROOT / "notebooks").glob("*.ipynb")), RELEASED / "09_structured_instructions.ipynb"],
     ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_every_starter_is_no_attempt(path):
     cells, lesson = read(path).cells, assignments()[path.stem]
-    marks = [explained(each.exercise, Mark("wrong", ""), lesson, cells, {}) for each in cells if each.exercise]
+    marks = [
+        refine_result(each.exercise, ExerciseResult("wrong", ""), lesson, cells, {}) for each in cells if each.exercise
+    ]
     assert {each.outcome for each in marks} == {"not_attempted"}
 
 
-@pytest.mark.parametrize("path", sorted((RELEASED / "solved").glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_of_the_first_release_has_every_exercise_that_counts(path):
     assert set(assignments()[path.stem].counted) == {cell.exercise for cell in read(path).cells if cell.exercise}
 
 
-def test_a_notebook_of_the_first_release_gets_its_marks(sandbox):
-    marked = mark(read(RELEASED / "solved/02_history.ipynb").cells, assignments()["02_history"], Limits(sandbox, 120))
+def test_a_notebook_of_the_first_release_gets_its_marks_whatever_is_still_recorded(sandbox):
+    handin = read_notebook("mine.ipynb", io.BytesIO(solved_in_the_first_release()))
+    unrecorded = CodeCell(0, "await Runner.run(Agent(name='Old'), 'Only the first release asked this.')")
+    assert recognise(handin, assignments()) == "02_history"
+    cells = [handin.cells[0], unrecorded, *handin.cells[1:]]
+    marked = mark(cells, assignments()["02_history"], Limits(sandbox, 120))
     assert (marked.passed, len(marked.marks), marked.challenges_passed) == (3, 3, 0)
+    assert "Cell 0 asked the model something that has no recording." in marked.troubles

@@ -13,6 +13,7 @@ from course_kit.cli import app
 from course_kit.grading.grade import grade
 from course_kit.grading.plan import plan
 from course_kit.grading.results.reports import page_name
+from course_kit.grading.running import runs
 from course_kit.grading.running.limited_kernel import Limits
 from course_kit.grading.running.sandbox import Sandbox
 from course_wire.errors import CourseError
@@ -96,7 +97,16 @@ def graded(tmp_path_factory, sandbox):
     (home / "lesson_01.py").write_text(in_the_docs("## A private exercise"), encoding="utf-8")
     (home / ".env").write_text("OPENAI_API_KEY=secret-of-the-instructor", encoding="utf-8")
     before = contents(handed)
+    mark, endless = runs.mark, {}
+
+    def mark_an_endless_loop_once(cells, *rest):
+        """It would only time out again when it is run alone, which test_runs.py covers."""
+        if cells[0].source != NO_KEYS:
+            return mark(cells, *rest)
+        return endless.get(cells) or endless.setdefault(cells, mark(cells, *rest))
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runs, "mark", mark_an_endless_loop_once)
         patch.chdir(home)
         patch.setenv("OPENAI_API_KEY", "secret-of-the-instructor")
         patch.setenv("ANYTHING_ELSE", "secret-of-the-instructor")

@@ -58,6 +58,7 @@ def test_each_member_gets_the_groups_mark(graded, groups, form):
         (("The Rockets", "Équipe Étoile"), ("therockets_7_8_a.ipynb", "équipeétoile_9_10_a.ipynb")),
         (("Lab 1-2", "Lab 12"), ("lab_1-2.ipynb", "lab12.ipynb")),
         (("1", "2"), ("第1组.ipynb", "G2.ipynb")),
+        (("1", "2"), ("Skupina 1.ipynb", "Ryhmä 2.ipynb")),
         (("Rockets", "Comets"), ("hw-3-rockets/a.ipynb", "hw-3-comets/a.ipynb")),
     ],
 )

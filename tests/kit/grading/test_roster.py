@@ -148,13 +148,13 @@ def test_an_encoding_is_never_guessed(read, name, encoding):
     with pytest.raises(CourseError, match=r"is not UTF-8.*--encoding"):
         read(name.encode(encoding))
     roster = read(name.encode(encoding), encoding)
-    assert (people(roster), roster.encoding) == ([(name,)], encoding)
+    assert (people(roster), roster.table.encoding) == ([(name,)], encoding)
 
 
 @pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_unicode_is_read_as_unicode_whatever_the_option_says(read, saved_as):
     roster = read("Иван Петров".encode(saved_as), "cp850")
-    assert (people(roster), roster.encoding) == ([("Иван Петров",)], None)
+    assert (people(roster), roster.table.encoding) == ([("Иван Петров",)], None)
 
 
 def test_an_encoding_that_does_not_fit_is_refused(read):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from course_kit.grading.running import runs
-from course_kit.grading.running.marks import Mark, Marked, Outcome
+from course_kit.grading.running.marks import ExerciseResult, NotebookResult, Verdict
 from tests.kit.grading.samples import SOLVED, edited, table
 
 SLOW = edited(SOLVED, "keep_history", "slow = True")
@@ -31,7 +31,7 @@ def slow_runs(graded, monkeypatch):
                 beside.append(len(running) - 1)
             running.remove(threading.get_ident())
             marked = mark(cells, assignment, limits)
-            return replace(Marked(), cut_short=True) if is_slow and len(beside) <= times else marked
+            return replace(NotebookResult(), cut_short=True) if is_slow and len(beside) <= times else marked
 
         monkeypatch.setattr(runs, "mark", timed)
         monkeypatch.setattr(runs, "is_busy", lambda: busy)
@@ -87,8 +87,8 @@ def test_work_that_could_not_be_graded_gets_no_mark_and_is_listed(graded, file, 
 
 
 def test_a_fault_in_a_check_puts_no_low_mark_in_the_import(graded, monkeypatch):
-    broken = Mark(Outcome.crashed, "NameError: isclose\nMore.", "broken_check")
-    monkeypatch.setattr(runs, "mark", lambda *arguments: Marked({"keep_history": broken}))
+    broken = ExerciseResult(Verdict.crashed, "NameError: isclose\nMore.", "broken_check")
+    monkeypatch.setattr(runs, "mark", lambda *arguments: NotebookResult({"keep_history": broken}))
     result = graded(FILES, roster=CANVAS)
     assert "The check of keep_history has a fault: NameError: isclose." in result.said
     assert not (result.out / "canvas-import.csv").exists()

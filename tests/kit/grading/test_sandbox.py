@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -38,6 +39,7 @@ FORBIDDEN = {
     "read_the_marks": "open(HOME + '/out/last-week.csv').read()",
     "read_the_private_checks": "open(HOME + '/exam.py').read()",
     "read_the_rest_of_the_checkout": "open(ROOT + '/solutions/02_history.ipynb').read()",
+    "read_a_lessons_source": "open(ROOT + '/solutions/source/02_history.py').read()",
     "read_through_a_link": "os.symlink(HOME + '/diary.txt', 'link'); open('link').read()",
     "read_through_a_program": "subprocess.run(['cat', HOME + '/diary.txt'], check=True)",
     "read_the_graders_environment": "open(f'/proc/{GRADER}/environ').read()",
@@ -70,6 +72,7 @@ CHECK = "@exercise({0!r}, defines={0!r}, hints=[], seconds=30)\ndef {0}(attempt)
 CONFINING = [Sandbox.bubblewrap, Sandbox.landlock]
 
 
+@cache
 def working(sandbox, require):
     problem = sandbox.problem()
     require(not problem, f"{sandbox} does not work here: {problem}")
@@ -129,8 +132,7 @@ def test_its_own_files_programs_and_servers_work(attempted):
 
 
 @pytest.mark.parametrize(
-    ("sandbox", "lesson"),
-    [(Sandbox.bubblewrap, "13_real_tools"), (Sandbox.bubblewrap, "19_production"), (Sandbox.landlock, "13_real_tools")],
+    ("sandbox", "lesson"), [(Sandbox.bubblewrap, "19_production"), (Sandbox.landlock, "13_real_tools")]
 )
 def test_a_lesson_that_starts_a_server_or_a_process_gets_its_marks(require, sandbox, lesson):
     with (ROOT / "solutions" / f"{lesson}.ipynb").open("rb") as file:

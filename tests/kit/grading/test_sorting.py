@@ -9,15 +9,13 @@ import zipfile
 import pytest
 
 from course_kit.grading import grade as grading
-from course_kit.grading.results.reports import Row, as_csv, page_name
+from course_kit.grading.results.reports import excel_csv, page_name
 from course_kit.handins import entries, handins
 from course_kit.handins.assignments import assignments, recognise
 from course_kit.handins.entries import on_disk
 from course_kit.handins.handins import read_notebook
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, write, zipped
-
-RELEASE = ROOT / "tests" / "release" / "0.1.0"
+from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, solved_in_the_first_release, write, zipped
 
 
 def read_student(path):
@@ -123,16 +121,21 @@ def test_copies_missing_lessons_and_strays_each_get_a_clear_row(graded, monkeypa
     "files",
     [
         {"solutions/02_history.ipynb": SOLVED},
-        {"Solutions/renamed.ipynb": (RELEASE / "solved/02_history.ipynb").read_bytes()},
+        {"Solutions/renamed.ipynb": solved_in_the_first_release()},
         {"course/start.py": b"", "course/solutions/02_history.ipynb": edited(SOLVED, "keep_history", "mine = 1")},
         {"course_lib/a.py": b"", "notebooks/a.ipynb": BLANK, "solutions/a.ipynb": SOLVED, "tests/a.ipynb": SOLVED},
     ],
     ids=["today's", "released", "changed", "repository"],
 )
 def test_our_own_solutions_earn_nothing(graded, files):
-    fixtures = {"ada/tests/release/0.1.0/my-course/02_history.ipynb": SOLVED}
-    (row,) = graded({f"ada/{name}": data for name, data in files.items()} | fixtures, "--lesson", "02").rows
+    (row,) = graded({f"ada/{name}": data for name, data in files.items()}, "--lesson", "02").rows
     assert row["passed"] == "0" and "is the course's own solution" in row["note"]
+
+
+def test_the_tests_in_a_zipped_checkout_are_nobodys_work(graded):
+    checkout = {"course_lib/a.py": b"", "my-course/a.ipynb": BLANK, "tests/any/b.ipynb": SOLVED, "tests/c.gz": b""}
+    (row,) = graded({"ada.zip": zipped(checkout)}, "--lesson", "02").rows
+    assert (row["passed"], row["note"]) == ("0", "")
 
 
 def test_a_students_own_folder_of_solutions_counts(graded):
@@ -182,4 +185,4 @@ def test_a_faulty_file_of_checks_is_explained(tmp_path, source, reason):
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", "\t=1"])
 def test_a_formula_stays_text(name):
-    assert as_csv([Row(name, "02_history", 0, 3, name)]).splitlines()[1] == f"'{name},02_history,0,3,'{name},0,0"
+    assert excel_csv([[name, "02_history", 0, 3, name]]) == f"\ufeff'{name},02_history,0,3,'{name}\r\n"

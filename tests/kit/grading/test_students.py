@@ -185,6 +185,11 @@ def test_a_dry_run_lists_students_files_and_lessons_and_writes_nothing(graded):
     assert "Read as a Canvas download: 5 students" in result.said and not result.out.exists()
 
 
+def test_a_dry_run_shows_a_long_name_whole_and_as_it_is(graded):
+    name = "[red] " + "long " * 30 + "name"
+    assert f"{name}  " in graded({f"{name}/a.ipynb": SOLVED}, "--dry-run").said
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_the_guides_recipe_gets_ignored_work_committed_and_no_key(tmp_path):
     files = {"my-course/02_history.ipynb": SOLVED, "my-course/.env": b"", "my-course/.ipynb_checkpoints/02.ipynb": b""}

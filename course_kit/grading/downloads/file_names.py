@@ -3,35 +3,19 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from course_lib.exercises.catalogue import lesson_paths
 
 from ...handins.entries import NOTEBOOK, ZIP, Entry
-from .layouts import Layout
+from .layouts import PATTERNS, Layout
 from .names import words
 
-PATTERNS = {
-    # 101001-55555 - Ada Lovelace - Mar 1, 2026 930 AM, as a folder or before " - " and a file's name. The date may be
-    # in any language, so it is known only by a year or by three short numbers.
-    Layout.brightspace: re.compile(
-        r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?:(?! - ).)*?(?:\d{4}|\d\d?[-._]\d\d?[-._]\d\d).*"
-    ),
-    # Ada Lovelace_123_assignsubmission_file, as a folder or before a file's name. The default team has no number.
-    Layout.moodle: re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<rest>.*))?"),
-    # Week 1_alovelace_attempt_2026-03-01-09-30-00_work.ipynb. The word "attempt" is translated.
-    Layout.blackboard: re.compile(r"(?P<name>.+?_.+?)_[^\W\d_]+_\d{4}(?:-\d\d){5}(?:\.txt|_(?P<rest>.+))"),
-    # lovelaceada_LATE_12345_67890_work.ipynb: the user's id, then the file's. A year and a month are not ids.
-    Layout.canvas: re.compile(
-        r"(?P<prefix>(?:(?P<name>[^\sA-Z]*?)_)??(?P<late>LATE_|late_)?"
-        r"(?P<id>anon_[A-Za-z0-9]{5}|(?<=_)(?!20\d\d_(?:1[0-2]|\d)_)[1-9]\d*)_"
-        r"(?:(?P<file>[1-9]\d*)_|(?=(?:link|text)\.html$)))(?P<rest>.+)"
-    ),
-}
+_SEPARATOR = re.compile("[-_]")
 # Words for a piece of work, and for a version of it. What remains of a name without them may be somebody's.
-_PIECES = (
+_WORK_WORDS = (
     "my course|course|notebooks?|solutions?|solved|answers?|exercises?|lessons?|weeks?|homework|hw|assignments?|"
     "labs?|parts?|tasks?|work|mine|my|src|code|tests?|submissions?|untitled|scratch|ipynb"
 )
@@ -72,7 +56,7 @@ def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Own
 
 
 def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, Owner]:
-    """Classroom puts the student's name after a file that they attach, and before its own copy for them."""
+    """The owners in Google Classroom, which puts a name after an attached file, and before its own copy of one."""
     sides = {
         each: (parts[0], parts[-1])
         for each in entries
@@ -101,8 +85,10 @@ def named_owners(folder: Entry, entries: Sequence[Entry], layout: Layout) -> dic
     slug = clone_prefix(folder, entries)
     start = slug or (shared_start(stems, "-") if layout is Layout.github and len(entries) > 1 else "")
     enough = len(entries) // 2 + 1 if layout is Layout.github else len(entries)
-    starts = [slug] if slug else _common([name[: cut.end()] for name in stems for cut in _joints(name)], enough)
-    ends = _common([name[cut.start() :] for name in stems for cut in _joints(name)], max(2, enough))
+    starts = (
+        [slug] if slug else _common([name[: cut.end()] for name in stems for cut in _SEPARATOR.finditer(name)], enough)
+    )
+    ends = _common([name[cut.start() :] for name in stems for cut in _SEPARATOR.finditer(name)], max(2, enough))
     uses, owners = Counter(stems), {}
     for number, (entry, whole) in enumerate(zip(entries, stems, strict=True)):
         name = whole if uses[whole] == 1 and (entry.is_container or entry.is_notebook) else entry.name
@@ -122,10 +108,10 @@ def clone_prefix(folder: Entry, entries: Sequence[Entry]) -> str:
     return prefix if prefix.endswith("-") and used else ""
 
 
-def shared_start(names: Sequence[str], joint: str) -> str:
-    """What all these names begin with, up to the last `joint` in it."""
+def shared_start(names: Sequence[str], separator: str) -> str:
+    """What all these names begin with, up to the last `separator` in it."""
     start = os.path.commonprefix(list(names))
-    return start[: start.rfind(joint) + 1]
+    return start[: start.rfind(separator) + 1]
 
 
 def stem(entry: Entry) -> str:
@@ -140,7 +126,7 @@ def without_copy(name: str) -> str:
 
 def personal_part(name: str) -> str:
     """A name without lessons, versions and the like: "ada" of "Copy of 02_history_ada (1)", and "" of "week 2"."""
-    left, pieces = _pieces().subn(" ", " ".join(words(re.sub(r"\d{4}-\d\d-\d\d", "copy", name))))
+    left, pieces = _impersonal_words().subn(" ", " ".join(words(re.sub(r"\d{4}-\d\d-\d\d", "copy", name))))
     return " ".join((re.sub(r"\b\d{1,2}\b", " ", left) if pieces else left).split())
 
 
@@ -163,14 +149,10 @@ def is_caseless(name: str) -> bool:
 
 
 @cache
-def _pieces() -> re.Pattern[str]:
+def _impersonal_words() -> re.Pattern[str]:
     lessons = [path.stem.replace("_", " ") for path in lesson_paths()]
     names = "|".join(f"(?:{lesson[:2]} ?)?{lesson[3:]}" for lesson in lessons)
-    return re.compile(rf"\b(?:{names}|{_PIECES}|{_VERSIONS})\d{{0,2}}\b|^[01]\d\b")
-
-
-def _joints(name: str) -> Iterator[re.Match[str]]:
-    return re.finditer("[-_]", name)
+    return re.compile(rf"\b(?:{names}|{_WORK_WORDS}|{_VERSIONS})\d{{0,2}}\b|^[01]\d\b")
 
 
 def _common(texts: list[str], enough: int) -> list[str]:
@@ -178,7 +160,7 @@ def _common(texts: list[str], enough: int) -> list[str]:
 
 
 def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Owner]:
-    """A title and a username may both hold underscores. Each attempt's receipt begins "Name: Ada Lovelace (ada)"."""
+    """The owners by each attempt's receipt, "Name: Ada Lovelace (ada)", as titles and usernames may both hold "_"."""
     people: dict[str, tuple[str, str]] = {}
     for entry, match in found.items():
         line = "" if match["rest"] else entry.start().decode(errors="replace")

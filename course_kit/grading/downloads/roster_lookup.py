@@ -1,4 +1,4 @@
-"""Match the hand-ins to a roster's people and groups: by id or else by name, and never by a guess between two."""
+"""The lookup of hand-ins among a roster's people and groups: by id or else by name, and never by a guess."""
 
 import re
 from collections import defaultdict
@@ -11,10 +11,10 @@ from .file_names import personal_part, stem
 from .groups import Group, Groups, group_number, mentions_a_group
 from .layouts import Layout
 from .names import accents_differ, folded, plain, same_name, share_a_word, spellings, words
-from .students import Class, Student, some, told_apart
+from .students import Class, Student, first_few, with_unique_names
 
-NOTHING = "Nothing was handed in."
-STRANGER = "This hand-in matches nobody on the roster."
+NO_HANDIN = "Nothing was handed in."
+NOT_ON_ROSTER = "This hand-in matches nobody on the roster."
 
 _TEST_STUDENT = ("Student, Test", "Test Student")  # Canvas's, made when a teacher tries the student's view.
 
@@ -85,7 +85,7 @@ class _Index:
         return self.shares_ids and is_personal and not self._people_called(handin.bare_name)
 
     def _by_platform_id(self, handin: Student) -> _Match:
-        """Canvas gives a group's hand-in the id of one member. Moodle gives it the group's, which may be anybody's."""
+        """Match by id. A group's hand-in has a member's id in Canvas, and in Moodle the group's, which can clash."""
         person, name = self.platform_id.get(handin.id), handin.bare_name
         groups = self._groups_called(name)
         if person and self.layout is Layout.canvas:
@@ -167,12 +167,12 @@ def match(found: Class, roster: Roster) -> Class:
         by_match[replace(matched, doubt="")].append(handin)
         remarks += filter(None, [matched.doubt])
         unsettled |= bool(matched.doubt) or (matched == _Match() and not index.has_left(handin))
-    strangers = by_match.pop(_Match(), [])
+    unmatched = by_match.pop(_Match(), [])
     if not by_match:
-        raise _no_match(strangers, roster)
-    students = [replace(each, note=STRANGER) for each in strangers]
-    if strangers:
-        remarks.append(f"Graded, but not on the roster: {'; '.join(each.name for each in strangers)}.")
+        raise _no_match(unmatched, roster)
+    students = [replace(each, note=NOT_ON_ROSTER) for each in unmatched]
+    if unmatched:
+        remarks.append(f"Graded, but not on the roster: {'; '.join(each.name for each in unmatched)}.")
     work: dict[Person, dict[Group | None, list[Student]]] = defaultdict(dict)
     undecided: set[Person] = set()
     for matched, handins in by_match.items():
@@ -190,7 +190,7 @@ def match(found: Class, roster: Roster) -> Class:
         is_test_student = roster.kind == "canvas" and person.name in _TEST_STUDENT
         if person in work or not (person in undecided or is_test_student):
             students.append(_student(person, work.get(person, {}), index.shares_ids))
-    students = told_apart(students)
+    students = with_unique_names(students)
     if found.layout is Layout.one:  # It says nothing of the rest of the class.
         students = [each for each in students if each.files]
     several = {person.line for person, sources in work.items() if len(sources) > 1 or len(sources.get(None, [])) > 1}
@@ -218,17 +218,21 @@ def _undecided(matched: _Match, handins: list[Student], roster: Roster) -> str:
             "id or email, and give the roster a column for it; or use Canvas's export or Moodle's worksheet."
         )
     return (
-        f"I cannot tell which of {some(each.name for each in handins)} belongs to which line of the roster: {lines}. "
-        "Each is graded; enter those marks yourself."
+        f"I cannot tell which of {first_few(each.name for each in handins)} belongs to which line of the roster: "
+        f"{lines}. Each is graded; enter those marks yourself."
     )
 
 
 def _no_match(handins: list[Student], roster: Roster) -> CourseError:
     groups = dict.fromkeys(name for each in roster.people for name in each.groups)
     return CourseError(
-        f"No hand-in matches anybody in {roster.path}.\nHanded in: {some(each.name for each in handins)}.\n"
-        f"On the roster: {some(each.name for each in roster.people)}.\n"
-        + (f"Its groups: {some(groups)}.\n" if groups else "For groups' hand-ins, give the roster a Group column.\n")
+        f"No hand-in matches anybody in {roster.path}.\nHanded in: {first_few(each.name for each in handins)}.\n"
+        f"On the roster: {first_few(each.name for each in roster.people)}.\n"
+        + (
+            f"Its groups: {first_few(groups)}.\n"
+            if groups
+            else "For groups' hand-ins, give the roster a Group column.\n"
+        )
         + "Check that both are of the same class and assignment. --dry-run, without --roster, shows how PATH is read."
     )
 
@@ -246,7 +250,7 @@ def _student(person: Person, work: dict[Group | None, list[Student]], shares_ids
         # Canvas puts feedback on the hand-in of the member whose id is in the file's name.
         canvas_prefix=max((each.canvas_prefix for each in handins if shares_ids and each.id == id), default=""),
         line=person.line,
-        note=f"Handed in {'alone, and ' * bool(own)}with the group {groups}." if groups else "" if own else NOTHING,
+        note=f"Handed in {'alone, and ' * bool(own)}with the group {groups}." if groups else "" if own else NO_HANDIN,
     )
 
 

@@ -1,4 +1,4 @@
-"""Read a class's download as its students. Where the files could be read in two ways, it stops and asks."""
+"""The reader of a class's download, which finds its students. If the files could be read in two ways, it stops."""
 
 import os
 import re
@@ -15,7 +15,6 @@ from ...handins.name_encodings import UTF8
 from ..rosters.roster import Roster
 from .containers import Inspector, are_repositories, only_work, readable_children
 from .file_names import (
-    PATTERNS,
     Owner,
     clone_prefix,
     google_owners,
@@ -27,9 +26,9 @@ from .file_names import (
     without_copy,
 )
 from .groups import Groups
-from .layouts import Layout
+from .layouts import PATTERNS, Layout
 from .names import words
-from .students import Class, Student, some, told_apart
+from .students import Class, Student, first_few, with_unique_names
 
 _NOT_A_HANDIN = re.compile(r"(?i).*\.(csv|tsv|xlsx?|ods)|(readme|index)(\.(md|txt|html))?|course-progress\.json")
 _EACH = "--layout folders takes each folder, zip or file in PATH as one student."
@@ -51,7 +50,8 @@ def find_class(
     if layout is Layout.one or (not layout and (top.is_notebook or _is_one_handin(top, inspector))):
         folder, entries, left_out = top, [top], list[str]()
         _refuse_unread_names(entries, encoding)
-        layout, students = Layout.one, _students(top, entries, _layout_of_one(top), asked=False)
+        named_as = platform_of(top) or (Layout.google if google_owners(entries) else Layout.folders)
+        layout, students = Layout.one, _students(top, entries, named_as, asked=False)
     elif top.is_container:
         folder, entries, left_out = _class_folder(top, inspector, layout, roster)
         asked, layout = bool(layout), layout or _layout_of(folder, entries, inspector)
@@ -65,10 +65,10 @@ def find_class(
     if left_out := left_out + [each.name for each in entries if each not in owned]:
         remarks.append(f"Left out, as nobody's hand-in or as a spare copy: {', '.join(left_out)}.")
     # With no platform behind it, a single hand-in may be one that was picked out of the class.
-    return Class(layout, told_apart(students), remarks, unsettled=len(students) == 1 and layout not in PATTERNS)
+    return Class(layout, with_unique_names(students), remarks, unsettled=len(students) == 1 and layout not in PATTERNS)
 
 
-def doubts(found: Class) -> list[str]:
+def identity_doubts(found: Class) -> list[str]:
     """What only a roster could settle: whether files with no ids are one person's or two people's."""
     alike: dict[str, list[str]] = {}
     for each in found.students:
@@ -93,12 +93,8 @@ def _is_one_handin(top: Entry, inspector: Inspector) -> bool:
     return inspector.is_one_students(top) or (bool(platform_of(top)) and not inspector.several_in(top, alone=True))
 
 
-def _layout_of_one(entry: Entry) -> Layout:
-    return platform_of(entry) or (Layout.google if google_owners([entry]) else Layout.folders)
-
-
 def _with_both_names(student: Student, archive: Entry) -> Student:
-    """When a zip holds one thing, the student's name may be on the zip or on that."""
+    """Add the names of a zip and of the one thing in it as aliases, since either may be the student's."""
     work = only_work(readable_children(archive))
     if student.id or len(work) != 1:
         return student
@@ -146,7 +142,7 @@ def _inner_folder(folder: Entry, entries: list[Entry], inspector: Inspector, enc
         return work[0]
     if suspects := [each for each, several in found.items() if several.named or 2 * len(found) > len(work)]:
         _refuse_unread_names([entry for each in suspects for entry in found[each].entries], encoding)
-        seen = "\n".join(f"  {each.name} holds {some(found[each].names)}" for each in suspects[:4])
+        seen = "\n".join(f"  {each.name} holds {first_few(found[each].names)}" for each in suspects[:4])
         raise CourseError(
             f"I cannot tell who the students are in {folder.name}. This may be the work of several people:\n{seen}\n"
             f"If so, unzip it if need be, put all the students side by side in one folder, and name that as PATH.\n"
@@ -160,19 +156,19 @@ def _layout_of(folder: Entry, entries: list[Entry], inspector: Inspector) -> Lay
     for each in entries:
         if (layout := platform_of(each)) or each.is_container or each.is_notebook:
             seen.setdefault(layout, []).append(each)
-    if platforms := [layout for layout in seen if layout]:
+    if platform := next(filter(None, seen), None):
         if len(seen) > 1:
-            kinds = "\n".join(f"  {key or 'other'}: {some(e.name for e in group)}" for key, group in seen.items())
+            kinds = "\n".join(f"  {key or 'other'}: {first_few(e.name for e in group)}" for key, group in seen.items())
             raise CourseError(
                 f"{folder.name} holds files that are named in different ways:\n{kinds}\n"
-                f"--layout {platforms[0]} reads it as {platforms[0].words}, and each other file as a student. {_EACH}"
+                f"--layout {platform} reads it as {platform.description}, and each other file as a student. {_EACH}"
             )
-        return platforms[0]
+        return platform
     if is_course(entries) or {"my-course", "notebooks"} <= {each.name for each in entries}:
         raise CourseError(f"{folder.name} looks like a copy of the course, and not a class. {_ONE}")
     if len(nameless := [each.name for each in entries if each.is_notebook and not inspector.owner_of(each)]) > 1:
         raise CourseError(
-            f"The names of these notebooks in {folder.name} do not say whose they are: {some(nameless)}.\n"
+            f"The names of these notebooks in {folder.name} do not say whose they are: {first_few(nameless)}.\n"
             f"{_ONE} Otherwise, put each in a folder named for its student. {_EACH}"
         )
     if clone_prefix(folder, entries) or are_repositories(only_work(entries)):
@@ -185,7 +181,7 @@ def _students(folder: Entry, entries: list[Entry], layout: Layout, asked: bool) 
     owners: dict[Entry, Owner] = {}
     if layout in PATTERNS:
         if not (owners := platform_owners(layout, entries)):
-            raise CourseError(f"Nothing in {folder.name} is named as in {layout.words}. Try it without --layout.")
+            raise CourseError(f"Nothing in {folder.name} is named as in {layout.description}. Try it without --layout.")
         if layout is Layout.canvas and not asked:
             _refuse_shared_canvas_id(owners)
         entries = only_work(entries)
@@ -209,13 +205,13 @@ def _students(folder: Entry, entries: list[Entry], layout: Layout, asked: bool) 
 
 
 def _refuse_shared_canvas_id(owners: dict[Entry, Owner]) -> None:
-    """A name and two numbers can come about in other ways, as in hw_1_1001_ada.zip."""
+    """Stop at names that only look like Canvas's, as hw_1_1001_ada.zip does."""
     people = {(each.id, each.name) for each in owners.values()}
     zips = {personal_part(stem(each).removeprefix(owners[each].canvas_prefix)) for each in owners if each.is_container}
     if len({number for number, _ in people}) < len(people) or (len(people) == 1 and len(zips - {""}) > 1):
         raise CourseError(
             "These are named as Canvas names files, but several people seem to share one id: "
-            f"{some(each.name for each in owners)}.\nIf they are from Canvas, add --layout canvas. {_EACH}"
+            f"{first_few(each.name for each in owners)}.\nIf they are from Canvas, add --layout canvas. {_EACH}"
         )
 
 
@@ -235,7 +231,7 @@ def _refuse_unread_names(entries: Sequence[Entry], encoding: str | None) -> None
     if unread := [each.name for each in _names_not_in_unicode(entries) if not each.name_encoding]:
         raise CourseError(
             f"These names are not Unicode{f', and not {encoding} either' if encoding else ''}, so I cannot tell whose "
-            f"work they are: {some(unread)}.\n"
+            f"work they are: {first_few(unread)}.\n"
             "Windows writes a zip's names in the encoding of its own language, and does not say which. Name it with "
             "--encoding: cp850 for Western Europe, cp437 for the US, cp852 for Central Europe, cp866 for Cyrillic, "
             "gbk or big5 for Chinese, cp932 for Japanese, cp949 for Korean.\n"
@@ -248,8 +244,8 @@ def _check_encoding(entries: Sequence[Entry], roster: Roster | None) -> list[str
     names = _names_not_in_unicode(entries)
     if not names:
         return []
-    encoding, shown = next(iter(names)).name_encoding, some(dict.fromkeys(names.values()))
-    if roster and roster.encoding:
+    encoding, shown = next(iter(names)).name_encoding, first_few(dict.fromkeys(names.values()))
+    if roster and roster.table.encoding:
         listed = " ".join("".join(words(name)) for each in roster.people for name in (each.name, *each.groups))
         if not any(word in listed for name in names.values() for word in words(name) if not word.isascii()):
             raise CourseError(

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..rosters.columns import GROUP_WORDS
 from ..rosters.roster import Person
 from .file_names import personal_part, without_copy
 from .names import plain, words
 
 _Tokens = tuple[str, ...]
 
-_GROUP = "team|group|groupe|gruppe|grupo|gruppo|grupa|grupp|groep|equipe|equipo|группа|команда|チーム|グループ"
-_LABELS = {*_GROUP.split("|"), "g", "grp", "第", "组", "組", "小组", "班", "조"}  # What stands beside a group's number.
+_GROUP = "|".join(map(plain, GROUP_WORDS.split(",")))
+_LABELS = {*_GROUP.split("|"), "g", "grp", "第", "组", "組", "조"}  # What stands beside a group's number.
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class Student:
 
     @property
     def bare_name(self) -> str:
-        """The name without the id that `told_apart` may have put after it."""
+        """The name without the id that `with_unique_names` may have put after it."""
         return self.name.removesuffix(f" ({self.id})")
 
 
@@ -46,7 +46,7 @@ class Class:
         return {file for file, times in uses.items() if times > 1}
 
 
-def told_apart(students: Sequence[Student]) -> list[Student]:
+def with_unique_names(students: Sequence[Student]) -> list[Student]:
     """The students in order of name. Two with one name get their ids, or failing that a number, after it."""
     uses = Counter(folded(each.bare_name) for each in students)
     taken: Counter[str] = Counter()
@@ -61,9 +61,8 @@ def told_apart(students: Sequence[Student]) -> list[Student]:
     return sorted(apart, key=lambda each: each.name.casefold())
 
 
-def some(names: Iterable[str]) -> str:
+def first_few(names: Iterable[str]) -> str:
     """The first four names, and how many more there are."""
-    first = list(names)
-    return ("; " if "," in "".join(first[:4]) else ", ").join(first[:4]) + (
-        f" and {len(first) - 4} more" if len(first) > 4 else ""
-    )
+    listed = list(names)
+    separator = "; " if "," in "".join(listed[:4]) else ", "
+    return separator.join(listed[:4]) + (f" and {len(listed) - 4} more" if len(listed) > 4 else "")

@@ -180,7 +180,7 @@ def _has_full_name(entry: Entry) -> bool:
 
 
 def _names_a_person(entry: Entry, shared: bool, containers: bool) -> bool:
-    """The less a name shows, the more must agree: that its neighbours hold the same lesson, or are all containers."""
+    """Whether it is named for a person, given that its neighbours have a `shared` lesson or are all `containers`."""
     if not entry.name_encoding:
         return shared and containers
     return (shared and is_person(stem(entry))) or (containers and _has_full_name(entry))

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from course_wire.errors import CourseError
 
 from ..rosters.cells import clean, is_address, number
+from ..rosters.formats import points_line
 from ..rosters.moodle_worksheet import Worksheet, importable_date
-from ..rosters.roster import Roster, points_line
+from ..rosters.roster import Roster
 from .reports import escape_formula
 
 Marks = dict[int, str]  # By line of the roster.
@@ -92,7 +93,7 @@ def key_columns(roster: Roster) -> Sequence[int]:
 
 
 def _canvas(roster: Roster, column: Column, marks: Marks, points: float) -> list[list[str]]:
-    """Canvas wants these headings in this order, in English. It goes by ID, so the other cells can be made harmless.
+    """Canvas's rows, with the headings in its order and in English. It goes by ID, so other cells can be escaped.
 
     A number in the row of points would change what the assignment is out of, so only a new one gets that row.
     """
@@ -109,7 +110,7 @@ def _canvas(roster: Roster, column: Column, marks: Marks, points: float) -> list
 
 
 def _moodle_worksheet(sheet: Worksheet, marks: Marks) -> list[list[str]]:
-    """Moodle wants these three columns, under its own headings. It skips a grade that has changed since the date.
+    """The three columns that Moodle wants, under its own headings. It skips a grade that has changed since the date.
 
     The column of feedback comments stays out, since Moodle would put its old text back.
     """
@@ -147,7 +148,7 @@ def _points(roster: Roster, line: int | None, place: int) -> float:
 
 
 def _positive(text: str, where: str, heading: str) -> float:
-    """10,50 has a decimal comma, but 1,000 could be one point or a thousand."""
+    """Parse a column's points. 10,50 has a decimal comma, but 1,000 is refused: it could be one or a thousand."""
     if (points := number(text) or 0) > 0 and not re.search(r",\d{3}$", text):
         return points
     step = "Give it some points, and export again." if number(text) == 0 else "I need a number like 10.5."
