@@ -7,25 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import nbformat
-
 from course_lib.display.diagrams import MERMAID
-from course_lib.exercises.catalogue import catalogue, lesson_paths
+from course_lib.exercises.catalogue import lesson_paths
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
-from course_wire.installation import checkout, command
+from course_wire.installation import checkout
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import Recording
 from course_wire.recordings.wire_log import read_log
 
 from ..handins.assignments import lesson_named
-from . import guide, pictures, reference
-from .editions import Node, as_text, edition, without_outputs
+from . import lesson_notes, pictures, reference, stale_files
+from .editions import Node, as_text, edition
 from .execution import execute
-from .mistakes import mistakes
+from .mistakes import lint
 from .sources import Lesson, read_lesson
-
-EDITIONS = {"notebooks": False, "solutions": True}  # Each folder, and whether its exercises are solved.
 
 
 def build(
@@ -45,11 +41,11 @@ def build(
         raise CourseError("--check changes nothing, so it cannot go with --record or --fresh. Run one, then the other.")
     full = not lessons
     chosen = _read(_choose(root / "solutions" / "source", lessons or ()), full)
-    notes = guide.notes(chosen)  # Made even for one lesson, so that a gap in its header is found at once.
-    pages = {guide.PAGE: notes, reference.PAGE: reference.reference()} if full else {}
+    notes = lesson_notes.notes(chosen)  # Made even for one lesson, so that a gap in its header is found at once.
+    pages = {lesson_notes.PAGE: notes, reference.PAGE: reference.reference()} if full else {}
     if check:
-        stale = [problem for lesson in chosen for problem in _stale(lesson, root)]
-        _fail(stale + ([*_orphans(chosen, root), *_stale_pages(pages, root)] if full else []))
+        stale = [problem for lesson in chosen for problem in stale_files.notebooks(lesson, root)]
+        _fail(stale + ([*stale_files.orphans(chosen, root), *stale_files.pages(pages, root)] if full else []))
         _say(f"Up to date: {', '.join(lesson.number for lesson in chosen)}.")
         return
     prose = [cell.solved for lesson in chosen for cell in lesson.cells if cell.kind == "markdown"]
@@ -81,7 +77,7 @@ def _read(paths: list[Path], full: bool) -> list[Lesson]:
     for path in paths:
         try:
             lessons.append(read_lesson(path))
-            problems += mistakes(lessons[-1], [each.stem for each in paths] if full else None)
+            problems += lint(lessons[-1], [each.stem for each in paths] if full else None)
         except CourseError as error:
             problems.append(str(error))
     _fail(problems)
@@ -89,7 +85,7 @@ def _read(paths: list[Path], full: bool) -> list[Lesson]:
 
 
 def _record(lessons: list[Lesson], mode: str, log: Path) -> None:
-    """One lesson at a time, since the model answers one request at a time."""
+    """Record one lesson at a time, since the model answers one request at a time."""
     before, problems = lesson_recordings.index(), []
     for lesson in lessons:
         try:
@@ -98,15 +94,17 @@ def _record(lessons: list[Lesson], mode: str, log: Path) -> None:
             problems.append(str(error))
     if mode == "fresh":
         after = lesson_recordings.index()
-        changed = [key for key in before if key in after and _reply(before[key]) != _reply(after[key])]
+        chats = [key for key in before if key in after and "messages" in after[key].request]  # Not embeddings.
+        changed = [key for key in chats if _reply_text(before[key]) != _reply_text(after[key])]
         _say(f"Replies that changed: {len(changed)}. Requests not seen before: {len(after.keys() - before.keys())}.")
         for key in changed:
             asked = json.dumps(after[key].request["messages"][-1].get("content"), ensure_ascii=False)
-            _say(f"{after[key].stem}: {asked[:200]}\n    was: {_reply(before[key])}\n    now: {_reply(after[key])}")
+            was, now = _reply_text(before[key]), _reply_text(after[key])
+            _say(f"{after[key].stem}: {asked[:200]}\n    was: {was}\n    now: {now}")
     _fail(problems)
 
 
-def _reply(recording: Recording) -> str:
+def _reply_text(recording: Recording) -> str:
     if "error" in recording.response:
         return f"error: {recording.response['error']}"
     message = recording.response["choices"][0]["message"]
@@ -118,7 +116,7 @@ def _replay(lesson: Lesson, root: Path, log: Path) -> str | None:
     """Write both editions; or neither, and return what went wrong."""
     try:
         solved = execute(lesson, "replay", log)
-        _picture_outputs(solved)
+        _add_pictures(solved)
     except CourseError as error:
         return str(error)
     for folder, notebook in {"solutions": solved, "notebooks": edition(lesson, solved=False)}.items():
@@ -133,8 +131,8 @@ def _draw(sources: list[str]) -> None:
         _say(note)
 
 
-def _picture_outputs(notebook: Node) -> None:
-    """A viewer that does not know Mermaid takes the picture. nbval compares none."""
+def _add_pictures(notebook: Node) -> None:
+    """Add a picture to each Mermaid output, for viewers that cannot draw one. nbval compares no picture."""
     outputs = [each.get("data", {}) for cell in notebook.cells for each in cell.get("outputs", [])]
     diagrams = [data for data in outputs if MERMAID in data]
     _draw([data[MERMAID] for data in diagrams])
@@ -164,42 +162,6 @@ def _drop_unused_recordings(used: set[str]) -> int:
         elif after != before:
             lesson_recordings.write_file(path, after)
     return dropped
-
-
-def _stale(lesson: Lesson, root: Path) -> list[str]:
-    """Compares everything but the solved edition's outputs, which are nbval's job."""
-    problems = []
-    for folder, solved in EDITIONS.items():
-        name = f"{folder}/{lesson.name}.ipynb"
-        try:
-            found = nbformat.reads((root / name).read_text(encoding="utf-8"), as_version=4)
-            ran = all(cell.execution_count for cell in found.cells if cell.cell_type == "code" and cell.source.strip())
-            same = (without_outputs(found) if solved else found) == edition(lesson, solved=solved)
-            state = "differs from its source" if not same else "has not been run" if solved and not ran else ""
-        except FileNotFoundError:
-            state = "is missing"
-        except (ValueError, AttributeError, TypeError, nbformat.ValidationError):
-            state = "is not a readable notebook"
-        if state:
-            problems.append(f"{name} {state}. Run: {command(f'build {lesson.number}')}")
-    return problems
-
-
-def _stale_pages(pages: dict[str, str], root: Path) -> list[str]:
-    return [
-        f"{name} does not match what it is made from. Run: {command('build')}"
-        for name, text in pages.items()
-        if not (root / name).is_file() or (root / name).read_text(encoding="utf-8", errors="replace") != text
-    ]
-
-
-def _orphans(lessons: list[Lesson], root: Path) -> list[str]:
-    names, numbers = {lesson.name for lesson in lessons}, {lesson.number for lesson in lessons}
-    made = [path for folder in EDITIONS for path in (root / folder).glob("*.ipynb")]
-    made += lesson_recordings.FOLDER.glob("*.jsonl")
-    left = [f"{path.parent.name}/{path.name}" for path in sorted(made) if path.stem not in names]
-    left += [f"checks/lesson_{number}.py" for number in catalogue() if number not in numbers]
-    return [f"{name} belongs to no lesson in solutions/source/. Rename or remove it." for name in left]
 
 
 def _fail(problems: list[str]) -> None:

@@ -62,7 +62,7 @@ def _cells(lesson: Lesson, *, solved: bool) -> list[Node]:
 
 
 def _node(kind: str, source: str, identity: str, metadata: dict[str, Any]) -> Node:
-    """The id comes from the cell's text, so that adding one cell changes no other."""
+    """A notebook cell. Its id comes from its text, so that adding one cell changes no other."""
     node = {"id": hashlib.sha256(identity.encode()).hexdigest()[:12], "source": source, "metadata": metadata}
     if kind == "markdown":
         text, attachments = with_pictures(source)
@@ -72,7 +72,7 @@ def _node(kind: str, source: str, identity: str, metadata: dict[str, Any]) -> No
 
 
 def _slide_types(lesson: Lesson) -> Iterator[str]:
-    """A section starts a slide. A lesser heading, or a cell that would not fit, starts a subslide."""
+    """Each cell's slide type: a section starts a slide, and a lesser heading or a cell too many a subslide."""
     used = 0
     for index, cell in enumerate(lesson.cells):
         if cell.kind == "claim":

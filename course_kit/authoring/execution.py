@@ -21,7 +21,7 @@ from .kernel import kernel, outcome_of, output_text
 from .mistakes import calls_chat
 from .sources import Cell, Lesson
 
-PLAY_SUGGESTIONS = 'await __import__("importlib").import_module("course_kit.authoring.suggestions").play_suggestions()'
+PLAY_SUGGESTIONS = 'await __import__("pkgutil").resolve_name("course_kit.authoring.suggestions:play_suggestions")()'
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def execute(lesson: Lesson, mode: str, log: Path, report: Callable[[str], None] 
                     break  # Later cells would fail for want of this one. After anything else, carry on and find more.
             if step.node is not None:
                 shown += 1
-                step.node.execution_count, step.node.outputs = shown, _stable(outputs, shown)
+                step.node.execution_count, step.node.outputs = shown, _normalised(outputs, shown)
     if problems:
         raise CourseError("\n\n".join(problems))
     return notebook
@@ -83,9 +83,9 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
             f"Record it with: {command(f'build --record {lesson.number}')}\n"
             f"If you just did, something in the request changes from run to run.\n{said}"
         )
-    if "experiment(" in step.source and len(makers := _makers(requests)) > 1:
+    if "experiment(" in step.source and len(models := _recording_models(requests)) > 1:
         return (
-            f"the arms of this experiment were recorded by different models or adapters: {'; '.join(makers)}.\n"
+            f"the arms of this experiment were recorded by different models or adapters: {'; '.join(models)}.\n"
             "That could explain a difference between them. "
             f"Record them all again with: {command(f'build --fresh {lesson.number}')}"
         )
@@ -102,7 +102,7 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
     return None
 
 
-def _makers(requests: list[dict[str, Any]]) -> list[str]:
+def _recording_models(requests: list[dict[str, Any]]) -> list[str]:
     known = lesson_recordings.index()
     made = [known[row["key"]].provenance for row in requests if row["key"] in known]
     made = [it for it in made if "adapter" in it]  # An embedding model has none, and answers nobody.
@@ -116,7 +116,7 @@ def _progress(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], 
     return f"{step.cell.where}: {what}{asked}\n{indent(output_text(outputs)[:1500], '    ')}".rstrip()
 
 
-def _stable(outputs: list[Node], count: int) -> list[Node]:
+def _normalised(outputs: list[Node], count: int) -> list[Node]:
     """Outputs without what changes from run to run: widget ids, paths in tracebacks, and how a stream was cut up."""
     kept: list[Node] = []
     for output in outputs:

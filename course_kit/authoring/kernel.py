@@ -18,7 +18,7 @@ from .editions import Node
 
 @contextmanager
 def kernel(environment: Mapping[str, str], timeout: int | None = 300) -> Iterator[Callable[[str], list[Node]]]:
-    """Gives a function from a cell's source to its outputs, among which an error is just one more."""
+    """Yield a function that runs a cell's source and returns its outputs. An error is an output, and is not raised."""
     with TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch) / "work"
         folder.mkdir()

@@ -1,4 +1,4 @@
-"""What can be found wrong with a lesson without running it. Each message names the file and the cell."""
+"""Static checks of a lesson's source. Each message names the file and the cell."""
 
 import ast
 import re
@@ -14,10 +14,10 @@ from .sources import Cell, Lesson
 TAGS = ("claim", "raises-exception", *NEEDS)
 
 
-def mistakes(lesson: Lesson, all_lessons: Collection[str] | None = None) -> list[str]:
-    """Links are followed only when the names of `all_lessons` are given."""
+def lint(lesson: Lesson, all_lessons: Collection[str] | None = None) -> list[str]:
+    """Every problem found. Links are followed only when the names of `all_lessons` are given."""
     found = [*_cells(lesson), *_exercises(lesson)]
-    found = found or [*_borrowed_names(lesson)]
+    found = found or [*_exercise_name_clashes(lesson)]
     return found + ([] if all_lessons is None else [*_links(lesson, all_lessons)])
 
 
@@ -64,8 +64,8 @@ def _exercises(lesson: Lesson) -> Iterator[str]:
                 return
 
 
-def _borrowed_names(lesson: Lesson) -> Iterator[str]:
-    """A lesson must run the same whatever the learner has written, so its own cells keep off the learner's names."""
+def _exercise_name_clashes(lesson: Lesson) -> Iterator[str]:
+    """Lesson cells that use an exercise's names. A lesson must run the same whatever the learner has written."""
     asked_for = {wanted: name for name in lesson.exercises for wanted in find(name).defines}
     also_defined: dict[str, str] = {}
     for cell in lesson.cells:

@@ -48,7 +48,7 @@ def encoded(source: str) -> str | None:
 
 
 def description(source: str) -> str:
-    """For a reader who cannot see it: Mermaid's own `accDescr:` line."""
+    """A diagram's alternative text, from Mermaid's own `accDescr:` line."""
     return found[1] if (found := re.search(r"accDescr: *(.+)", source)) else "A diagram"
 
 

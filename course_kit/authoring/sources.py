@@ -18,7 +18,7 @@ PLACEHOLDER = "...  # your code here"
 
 @dataclass(frozen=True)
 class Cell:
-    """`solved` and `starter` are the cell's text in the two editions. They differ only in an exercise."""
+    """A source cell. `solved` and `starter` are its text in the two editions, which differ only in an exercise."""
 
     kind: Kind
     solved: str
@@ -30,10 +30,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Lesson:
-    """`name` is like "02_history". `guide` is the header's `course` section: minutes, and notes for teachers."""
+    """A lesson's source. `name` is like "02_history", and `header` has the minutes and the notes for teachers."""
 
     name: str
-    guide: dict[str, Any]
+    header: dict[str, Any]
     cells: tuple[Cell, ...]
 
     @property

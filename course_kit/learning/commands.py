@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from . import model_commands
-
 if TYPE_CHECKING:
-    from .workspace import Copied
+    from .workspace import CopyReport
 
 app = typer.Typer()
-app.add_typer(model_commands.app, name="model")
 
 Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Your own folder.", show_default="my-course")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
@@ -89,19 +86,20 @@ def doctor(
     ping: Annotated[bool, typer.Option("--ping", help="Also try a reply, a tool call, a schema and a stream.")] = False,
 ) -> None:
     """Explain the set-up, and say what is wrong with it."""
-    from .doctor import describe, examine
+    from .doctor.report import describe, examine
 
     report = examine(ping=ping)
     print(json.dumps(report, indent=2) if as_json else describe(report))
     raise typer.Exit(1 if report["problems"] else 0)
 
 
-def _copy_lessons(folder: Path | None) -> "Copied":
-    from . import doctor, workspace
+def _copy_lessons(folder: Path | None) -> "CopyReport":
+    from . import workspace
+    from .doctor.imports import import_problems
 
     copied = workspace.copy_lessons(folder or workspace.default_folder())
     print(workspace.describe(copied), flush=True)
-    for problem in doctor.import_problems(copied.folder):
+    for problem in import_problems(copied.folder):
         print(f"Problem: {problem}", file=sys.stderr, flush=True)
     return copied
 
@@ -111,7 +109,7 @@ def _at_terminal() -> bool:
 
 
 def _update(folder: Path) -> bool:
-    """Returns whether every lesson is now up to date."""
+    """Update the folder, and return whether every lesson is now up to date."""
     from .updating import update as updating
 
     done = updating.update(folder)

@@ -33,7 +33,7 @@ class Work(IntEnum):
 
 
 @dataclass
-class Restored:
+class RestoreReport:
     """By file name: notebooks that were put in, those `kept` since they hold more work, and those that `failed`."""
 
     notebooks: list[str] = field(default_factory=list)
@@ -44,9 +44,9 @@ class Restored:
     progress: str = ""
 
 
-def restore(sources: Sequence[Path], folder: Path) -> Restored:
-    """Each source is a zip, a notebook, or the folder that a zip was unpacked to."""
-    done, files = Restored(), _files_in(sources)
+def restore(sources: Sequence[Path], folder: Path) -> RestoreReport:
+    """Bring work into `folder`. Each source is a zip, a notebook, or the folder that a zip was unpacked to."""
+    done, files = RestoreReport(), _files_in(sources)
     incoming: dict[str, bytes] = {}
     try:
         for name, entry in files.items():
@@ -71,7 +71,7 @@ def restore(sources: Sequence[Path], folder: Path) -> Restored:
     return done
 
 
-def describe(done: Restored) -> str:
+def describe(done: RestoreReport) -> str:
     """What happened, for the learner."""
     lines = [f"Restored {count(len(done.notebooks), 'notebook')}{':' if done.notebooks else '.'}"]
     lines += [f"  {name}" for name in done.notebooks]
@@ -146,7 +146,7 @@ def _add_progress(entry: Entry, folder: Path) -> str:
     return progress.note or f"Your progress now has {count(passed, 'exercise')} passed."
 
 
-def _replacement(path: Path, entry: Entry, name: str, done: Restored) -> bytes | None:
+def _replacement(path: Path, entry: Entry, name: str, done: RestoreReport) -> bytes | None:
     """What to write at `path`, if anything. A zip has every lesson, and an untouched one must not replace work."""
     data = _read(entry)
     with suppress(ValueError):  # The site of an earlier release zipped an uploaded notebook in this form.
@@ -169,7 +169,7 @@ def _replacement(path: Path, entry: Entry, name: str, done: Restored) -> bytes |
 
 
 def _work_in(data: bytes, lesson: str) -> Work | None:
-    """None if it is no notebook."""
+    """How much work a notebook holds, or None if it is no notebook."""
     try:
         notebook = json.loads(data)
         if [*map(fingerprint, notebook["cells"])] != [*stamp_of(notebook, lesson).values()]:

@@ -19,7 +19,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Copied:
+class CopyReport:
     """File names: those just copied, those left alone, and those left alone that the course has since changed."""
 
     folder: Path
@@ -36,7 +36,7 @@ def default_folder() -> Path:
     return (root if root and here.is_relative_to(root) else here) / "my-course"
 
 
-def copy_lessons(folder: Path) -> Copied:
+def copy_lessons(folder: Path) -> CopyReport:
     """Copy each lesson that the folder lacks."""
     folder = folder.expanduser().resolve()
     lessons = sorted(paths.notebooks_dir().glob("*.ipynb"))
@@ -55,7 +55,7 @@ def copy_lessons(folder: Path) -> Copied:
         ) from None
 
 
-def describe(copied: Copied) -> str:
+def describe(copied: CopyReport) -> str:
     """What happened, for the learner."""
     lines = [f"Your lessons are in {copied.folder} ({len(copied.new)} copied, {len(copied.kept)} left as they were)."]
     if copied.changed:
@@ -67,11 +67,11 @@ def describe(copied: Copied) -> str:
 
 def note_editions(folder: Path, lessons: Iterable[Path]) -> None:
     """Write in the manifest that the folder has today's edition of these lessons."""
-    editions = _read_manifest(folder / MANIFEST) | {lesson.name: _edition(lesson) for lesson in lessons}
+    editions = _read_manifest(folder / MANIFEST) | {lesson.name: _digest(lesson) for lesson in lessons}
     write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "lessons": editions}, indent=1) + "\n")
 
 
-def _copy(lessons: list[Path], folder: Path) -> Copied:
+def _copy(lessons: list[Path], folder: Path) -> CopyReport:
     editions = _read_manifest(folder / MANIFEST)
     new = [lesson for lesson in lessons if not os.path.lexists(folder / lesson.name)]
     kept = [lesson for lesson in lessons if lesson not in new]
@@ -79,19 +79,19 @@ def _copy(lessons: list[Path], folder: Path) -> Copied:
     for lesson in new:
         write_atomically(folder / lesson.name, lesson.read_text(encoding="utf-8"))
     note_editions(folder, [lesson for lesson in lessons if lesson not in changed])
-    return Copied(folder, *(tuple(lesson.name for lesson in each) for each in (new, kept, changed)))
+    return CopyReport(folder, *(tuple(lesson.name for lesson in each) for each in (new, kept, changed)))
 
 
 def _is_outdated(mine: Path, lesson: Path, noted: str | None) -> bool:
-    """The notebook's stamp knows best, since it may have been put back from a backup. Failing that, the manifest."""
+    """Compare stamps, since the notebook may have come from a backup. If one cannot be read, ask the manifest."""
     try:
         theirs, ours = (list(stamp_of(json.loads(path.read_bytes()), lesson.stem).items()) for path in (mine, lesson))
         return theirs != ours
     except (OSError, ValueError, AttributeError):
-        return noted != _edition(lesson)
+        return noted != _digest(lesson)
 
 
-def _edition(lesson: Path) -> str:
+def _digest(lesson: Path) -> str:
     return hashlib.sha256(lesson.read_text(encoding="utf-8").encode()).hexdigest()
 
 

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
@@ -14,10 +13,9 @@ from typing import Any
 
 from agents import Agent
 
-from course_lib.patterns import AgentConversation, TeamError
-from course_lib.patterns.storage.state import Store
-from course_lib.patterns.team import context_class
+from course_lib.patterns import TeamError
 from course_wire.errors import CourseError
+from course_wire.installation import PACKAGES
 from course_wire.secrets import hide_secrets
 
 APPS = ("assistant", "weather", "ledger")
@@ -32,13 +30,13 @@ def load(target: str) -> Any:
             f"{target!r} is not one of {', '.join(APPS)}. For something of your own, write MODULE:NAME: "
             f"{example} is whatever that Python file, in this folder, calls NAME."
         )
-    module = _imported(written)
+    module = _import_module(written)
     if not hasattr(module, name):
-        raise CourseError(f"{written} has nothing called {name}. {_offer(module, name)}")
+        raise CourseError(f"{written} has nothing called {name}. {_suggest_name(module, name)}")
     return getattr(module, name)
 
 
-def _imported(written: str) -> ModuleType:
+def _import_module(written: str) -> ModuleType:
     dotted = written.removesuffix(".py").replace("\\", "/").removeprefix("./").replace("/", ".")
     folder, top = Path.cwd(), dotted.partition(".")[0]
     if not top or ":" in dotted:
@@ -49,7 +47,7 @@ def _imported(written: str) -> ModuleType:
     own = [path for path in (folder / f"{top}.py", folder / top / "__init__.py") if path.is_file()]
     if own and top in sys.modules and Path(getattr(sys.modules[top], "__file__", None) or "") not in own:
         raise CourseError(f"{top} is also the name of a library that is in use. Rename yours, say to my_{top}.")
-    with _explained(f"Importing {written}"):
+    with user_code_errors(f"Importing {written}"):
         try:
             return import_module(dotted)
         except ModuleNotFoundError as error:
@@ -62,7 +60,7 @@ def _imported(written: str) -> ModuleType:
     )
 
 
-def _offer(module: ModuleType, name: str) -> str:
+def _suggest_name(module: ModuleType, name: str) -> str:
     names = [
         each
         for each, value in vars(module).items()
@@ -74,14 +72,14 @@ def _offer(module: ModuleType, name: str) -> str:
 
 
 @contextmanager
-def _explained(doing: str) -> Iterator[None]:
-    """An error in the learner's code, with only the lines of the traceback that are theirs."""
+def user_code_errors(doing: str) -> Iterator[None]:
+    """Turn an error in the user's code into a CourseError, with only the lines of the traceback that are theirs."""
     try:
         yield
     except (CourseError, TeamError) as error:
         raise CourseError(f"{doing} failed. {error}") from error
     except (Exception, SystemExit) as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_the_learners(frame.filename)]
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_user_code(frame.filename)]
         lines = [f"{doing} failed:\n", *traceback.format_list(frames), *traceback.format_exception_only(error)]
         if isinstance(error, ModuleNotFoundError):
             lines.append(f"If that is a package, install it for this Python: {sys.executable}")
@@ -90,56 +88,6 @@ def _explained(doing: str) -> Iterator[None]:
         raise CourseError(hide_secrets("".join(lines).strip())) from error
 
 
-def _is_the_learners(filename: str) -> bool:
+def _is_user_code(filename: str) -> bool:
     path = Path(filename)
-    return path.is_relative_to(Path.cwd()) and not {"site-packages", "course_kit", "course_lib"} & set(path.parts)
-
-
-@dataclass(frozen=True)
-class Opener:
-    """Opens conversations with `value`: an agent, or a function that returns a conversation or an agent.
-
-    The function is given whichever of `store`, `id` and `user` it has a parameter for. An agent's run context is of
-    the class that its type hints name. That may hold a key, so its fields are shown only with `show_inferred`.
-    """
-
-    target: str
-    value: Any
-    show_inferred: bool = False
-
-    def __post_init__(self) -> None:
-        if inspect.iscoroutinefunction(self.value):
-            raise CourseError(f"{self.target} is an async function. Opening a conversation needs only a plain `def`.")
-        if not (isinstance(self.value, Agent) or callable(self.value)):
-            raise CourseError(
-                f"{self.target} is of type {type(self.value).__name__}. Name an Agent, or a function that opens a "
-                "conversation, such as:\n    def open_conversation(store, id):\n"
-                "        return AgentConversation(agent, store=store, id=id)"
-            )
-
-    def check(self, has_user: bool, advice: str) -> None:
-        """Refuse a function that needs what it will not be given. `advice` says how else it could have a user."""
-        given = ("store", "id", "user") if has_user else ("store", "id")
-        for name, parameter in self._parameters().items():
-            is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            if name not in given and parameter.default is parameter.empty and not is_starred:
-                why = advice if name == "user" else "Only store, id and user are passed, by name."
-                raise CourseError(f"{self.target} needs an argument {name}. {why} Or give {name} a default.")
-
-    def __call__(self, store: Store, id: str, user: object = None) -> Any:
-        offered: dict[str, Any] = {"store": store, "id": id} | ({} if user is None else {"user": user})
-        arguments = {name: value for name, value in offered.items() if name in self._parameters()}
-        opened = self.value if isinstance(self.value, Agent) else self.value(**arguments)
-        if isinstance(opened, Agent):
-            return AgentConversation(opened, context_class(opened), store, id, show_variables=self.show_inferred)
-        if not hasattr(opened, "send"):
-            raise CourseError(f"It returned {type(opened).__name__}, and should return a conversation or an Agent.")
-        return opened
-
-    def first(self, store: Store, id: str) -> Any:
-        """Open one for the person at the terminal, who is shown any error."""
-        with _explained(f"Opening {self.target}"):
-            return self(store, id)
-
-    def _parameters(self) -> dict[str, inspect.Parameter]:
-        return {} if isinstance(self.value, Agent) else dict(inspect.signature(self.value).parameters)
+    return path.is_relative_to(Path.cwd()) and not {"site-packages", *PACKAGES} & set(path.parts)

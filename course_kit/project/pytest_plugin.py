@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 USAGE = 'Give the marker one path, as in @pytest.mark.cassette("wire/refund.jsonl").'
-_PLAYING = pytest.StashKey[ExitStack]()
+_OPEN_CASSETTE = pytest.StashKey[ExitStack]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -16,7 +16,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
-    """The cassette starts before the test's fixtures, so that their requests are in it too."""
+    """Open the cassette before the test's fixtures, so that their requests are in it too."""
     if not (marker := item.get_closest_marker("cassette")):
         return (yield)
     paths = [*marker.args, *marker.kwargs.values()]
@@ -27,12 +27,12 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
     with ExitStack() as stack:
         stack.enter_context(cassette(item.config.rootpath / os.path.expanduser(paths[0])))
         yield
-        item.stash[_PLAYING] = stack.pop_all()
-        item.addfinalizer(item.stash[_PLAYING].close)  # In case the test is set up and never called.
+        item.stash[_OPEN_CASSETTE] = stack.pop_all()
+        item.addfinalizer(item.stash[_OPEN_CASSETTE].close)  # In case the test is set up and never called.
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    """It ends with the test, so that a miss which was swallowed is that test's failure."""
-    with item.stash.get(_PLAYING, ExitStack()):
+    """Close the cassette with the test, so that a miss which was swallowed is that test's failure."""
+    with item.stash.get(_OPEN_CASSETTE, ExitStack()):
         return (yield)

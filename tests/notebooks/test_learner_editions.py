@@ -1,4 +1,7 @@
-"""Each untouched learner edition in one kernel: Run All, with every cell run twice in a row."""
+"""Each untouched learner edition: Run All, with every cell run twice in a row.
+
+The lessons share a kernel, and each has an empty namespace and folder. nbval shows that each runs on a fresh kernel.
+"""
 
 import re
 
@@ -16,39 +19,53 @@ from course_lib.paths import notebooks_dir
 from course_wire.recordings.wire_log import read_log
 
 
+@pytest.fixture(scope="module")
+def log(tmp_path_factory):
+    return tmp_path_factory.mktemp("log") / "wire.jsonl"
+
+
+@pytest.fixture(scope="module")
+def shared_kernel(log):
+    with kernel({"COURSE_MODE": "replay", "COURSE_WIRE_LOG": str(log)}) as run:
+        yield run
+
+
+@pytest.fixture
+def run(shared_kernel, log, tmp_path):
+    assert shared_kernel(f"__import__('os').chdir({str(tmp_path)!r})\n%reset -f") == []
+    log.unlink(missing_ok=True)
+    return shared_kernel
+
+
 @pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)
-def test_it_survives_with_no_miss_and_no_exercise_passed(path, tmp_path):
-    lesson, log = read_lesson(path), tmp_path / "wire.jsonl"
+def test_it_survives_with_no_miss_and_no_exercise_passed(path, run, log):
+    lesson = read_lesson(path)
     published = {cell.id: cell for cell in nbformat.read(notebooks_dir() / f"{path.stem}.ipynb", as_version=4).cells}
     learners = {wanted for name in lesson.exercises for wanted in find(name).defines}
     outcomes = {}
 
-    with kernel({"COURSE_MODE": "replay", "COURSE_WIRE_LOG": str(log)}) as run:
+    def step(source, where, raises=False):
+        outputs = run(source)
+        said = f"{where}\n{output_text(outputs)}"
+        assert [row["last"] for row in read_log(log) if row["outcome"] == "miss"] == [], said
+        assert any(each.output_type == "error" for each in outputs) == raises, said
+        assert not any(each.get("name") == "stderr" for each in outputs), said
+        return outputs
 
-        def step(source, where, raises=False):
-            outputs = run(source)
-            said = f"{where}\n{output_text(outputs)}"
-            assert [row["last"] for row in read_log(log) if row["outcome"] == "miss"] == [], said
-            assert any(each.output_type == "error" for each in outputs) == raises, said
-            assert not any(each.get("name") == "stderr" for each in outputs), said
-            return outputs
-
-        for cell, node in paired_cells(lesson, solved=False):
-            # nbval sees neither the claims nor the chats' suggestions, so they come along here.
-            if node is None:
-                if learners.isdisjoint(re.findall(r"\w+", cell.solved)):
-                    step(cell.solved, cell.where)
-            elif node.cell_type == "code":
-                assert node.id in published, f"{cell.where} has changed. Run: course build {lesson.number}"
-                source = published[node.id].source
-                for attempt in ("first run", "second run"):
-                    outputs = step(
-                        source, f"{cell.where}, {attempt}", "raises-exception" in node.metadata.get("tags", [])
-                    )
-                if calls_chat(source):
-                    step(PLAY_SUGGESTIONS, cell.where)
-                if name := node.metadata.get("course", {}).get("check"):
-                    outcomes[name] = outcome_of(outputs)
+    for cell, node in paired_cells(lesson, solved=False):
+        # nbval sees neither the claims nor the chats' suggestions, so they come along here.
+        if node is None:
+            if learners.isdisjoint(re.findall(r"\w+", cell.solved)):
+                step(cell.solved, cell.where)
+        elif node.cell_type == "code":
+            assert node.id in published, f"{cell.where} has changed. Run: course build {lesson.number}"
+            source = published[node.id].source
+            for attempt in ("first run", "second run"):
+                outputs = step(source, f"{cell.where}, {attempt}", "raises-exception" in node.metadata.get("tags", []))
+            if calls_chat(source):
+                step(PLAY_SUGGESTIONS, cell.where)
+            if name := node.metadata.get("course", {}).get("check"):
+                outcomes[name] = outcome_of(outputs)
 
     assert outcomes.keys() == lesson.exercises.keys()
     assert set(outcomes.values()) <= {"not_attempted", "wrong", "crashed"}, outcomes

@@ -9,7 +9,7 @@ import pytest
 from nbformat import v4, write
 
 CAUGHT_MISS = """
-from course_wire.transport import connect
+from course_wire.connection import connect
 connect.connect()
 try:
     await connect.client().chat.completions.create(model="m", messages=[{"role": "user", "content": "unrecorded"}])
@@ -22,7 +22,7 @@ GUARDED = "import socket; assert socket.socket.connect.__module__ == 'pytest_soc
 
 TESTS = f"""
 import pytest
-from course_wire.cassettes import wire_log
+from course_wire.recordings import wire_log
 
 @pytest.mark.model
 def test_marked(): assert False

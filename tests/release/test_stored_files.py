@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -10,6 +11,7 @@ from agents import Agent, function_tool
 from course_kit import asgi
 from course_kit.learning import workspace
 from course_lib.apps import ledger
+from course_lib.evals import evaluate, load_cases
 from course_lib.exercises import progress_file
 from course_lib.patterns import SqlStore
 from course_lib.patterns.conversation import AgentConversation
@@ -79,6 +81,18 @@ async def test_the_service_carries_on_from_its_recordings(first_release, monkeyp
     assert turn["agent"] == "Weather" and "15" in turn["reply"]
 
 
+async def test_a_file_of_cases():
+    path = Path(__file__).with_name("cases-1") / "cases.json"
+    cases, stored = load_cases(path), json.loads(path.read_bytes())["cases"]
+    assert [(case.text, case.expect, [*case.before], [*case.tags]) for case in cases] == [
+        (row["text"], row["expect"], row.get("before", []), row["tags"]) for row in stored
+    ]
+    with scripted(then="Good morning."):
+        outcomes = await evaluate(lambda: AgentConversation(Agent(name="Root")), cases)
+    assert [each.marks.keys() for each in outcomes] == [row["expect"].keys() for row in stored]
+    assert outcomes[0].right and not outcomes[1].right
+
+
 def test_the_progress_file(first_release, monkeypatch):
     monkeypatch.delenv("COURSE_PROGRESS")
     folder = first_release / "my-course"
@@ -91,6 +105,7 @@ def test_the_learners_folder_is_recognised_and_left_as_it_is(first_release, monk
     folder = first_release / "my-course"
     before = {path: path.read_bytes() for path in folder.glob("*.ipynb")}
     monkeypatch.chdir(folder)
+    assert workspace.default_folder() == folder.resolve()
     assert len(workspace.copy_lessons(workspace.default_folder()).kept) == 16
     assert {path: path.read_bytes() for path in before} == before
     assert not list(folder.glob("*.damaged"))

@@ -1,21 +1,28 @@
 """`course update` on a folder that the first release made, and that a learner has worked in."""
 
+import ast
 import json
-import subprocess
-import sys
+import shutil
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
+from agents import Agent, Runner
+from typer.testing import CliRunner
 
 from course_kit.authoring.kernel import kernel, outcome_of, output_text
+from course_kit.cli import app
 from course_kit.handins.entries import PROGRESS
 from course_kit.learning import workspace
 from course_kit.learning.submit import submit
-from course_kit.learning.updating.merge import MARK
+from course_kit.learning.updating.merge import KEPT_LABEL, STILL_NEEDED
 from course_kit.learning.updating.update import update
-from course_lib import paths
+from course_lib import connect, paths
 from course_wire.files import write_atomically
+from course_wire.installation import command
+from course_wire.recordings import lesson_recordings
+from course_wire.recordings.misses import NotRecorded
 
 WORKED_IN = {"00_start_here.ipynb", "02_history.ipynb", "08_callbacks.ipynb"}
 
@@ -23,6 +30,14 @@ WORKED_IN = {"00_start_here.ipynb", "02_history.ipynb", "08_callbacks.ipynb"}
 @pytest.fixture
 def folder(first_release):
     return first_release / "my-course"
+
+
+@pytest.fixture(scope="module")
+def updated(tmp_path_factory):
+    """The folder after one update. Tests share it, and change nothing in it."""
+    folder = shutil.copytree(Path(__file__).with_name("0.1.0") / "my-course", tmp_path_factory.mktemp("updated") / "a")
+    update(folder)
+    return folder
 
 
 def contents(folder):
@@ -34,8 +49,8 @@ def cells(path):
 
 
 def course(*arguments):
-    done = subprocess.run([sys.executable, "-m", "course_kit", *arguments], capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
+    done = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
     return done.stdout
 
 
@@ -58,34 +73,55 @@ def test_the_command_is_offered_then_does_its_work_once(folder):
     assert contents(folder) == after
 
 
-def test_a_note_still_follows_the_cell_that_it_was_about(folder):
-    update(folder)
-    sources = [cell.source for cell in cells(folder / "02_history.ipynb")]
+@pytest.mark.anyio
+@pytest.mark.misses
+async def test_a_cell_whose_recording_has_gone_says_to_update_which_brings_todays_cells(folder, tmp_path, monkeypatch):
+    def code(path):
+        return [cell.source for cell in cells(path) if cell.cell_type == "code"]
+
+    old, todays = folder / "01_no_memory.ipynb", paths.notebooks_dir() / "01_no_memory.ipynb"
+    (tmp_path / "recordings").mkdir()
+    shutil.copy(lesson_recordings.FOLDER / "00_start_here.jsonl", tmp_path / "recordings")  # Lesson 01's have gone.
+    monkeypatch.setattr(lesson_recordings, "FOLDER", tmp_path / "recordings")
+    asking = next(source for source in code(old) if "Runner.run" in source)
+    connect()
+    with pytest.raises(NotRecorded, match="older edition") as miss:
+        await eval(
+            compile(asking, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {"Agent": Agent, "Runner": Runner}
+        )
+    assert f"run: {command('update')}" in str(miss.value)
+    assert code(old) != code(todays)
+    course("update", folder)
+    assert code(old) == code(todays)
+
+
+def test_a_note_still_follows_the_cell_that_it_was_about(updated):
+    sources = [cell.source for cell in cells(updated / "02_history.ipynb")]
     (note,) = [place for place, source in enumerate(sources) if source.startswith("My note")]
     assert "from course_lib.patterns import text_of" in sources[note - 1] and "Zoë" in sources[note + 1]
     (mine,) = [place for place, source in enumerate(sources) if source.endswith('me = "Zoë"')]
-    assert MARK in sources[mine - 1] and "progress" in sources[mine - 2]
+    assert KEPT_LABEL in sources[mine - 1] and "progress" in sources[mine - 2]
 
 
-@pytest.mark.parametrize(("name", "passed"), [("02_history", 1), ("08_callbacks", 3)])
-def test_the_answers_still_pass_even_one_that_uses_a_name_that_has_gone(folder, name, passed):
-    update(folder)
-    outcomes = []
+def test_the_answers_still_pass_once_the_learner_corrects_an_import_that_has_gone(updated):
+    """Lesson 08's answer uses `text_of`. The update keeps the old line that imported it, whose error names it."""
+    gone, today = "from course_lib.patterns.callbacks import text_of", "from course_lib.patterns import response_text"
+    assert STILL_NEEDED + gone in [cell.source for cell in cells(updated / "08_callbacks.ipynb")]
     with kernel({"COURSE_MODE": "replay"}) as run:
-        for cell in cells(folder / f"{name}.ipynb"):
-            outputs = run(cell.source) if cell.cell_type == "code" else []
-            raised = any(each.output_type == "error" for each in outputs)
-            assert raised == ("raises-exception" in cell.metadata.get("tags", [])), output_text(outputs)
-            outcomes.append(outcome_of(outputs))
-    assert outcomes.count("passed") == passed
+        assert "cannot import name 'text_of'" in output_text(run(gone))
+        for name, passed in {"02_history": 1, "08_callbacks": 3}.items():
+            run("%reset -f")
+            outcomes = []
+            for cell in cells(updated / f"{name}.ipynb"):
+                outputs = run(cell.source.replace(gone, f"{today} as text_of")) if cell.cell_type == "code" else []
+                raised = any(each.output_type == "error" for each in outputs)
+                assert raised == ("raises-exception" in cell.metadata.get("tags", [])), output_text(outputs)
+                outcomes.append(outcome_of(outputs))
+            assert outcomes.count("passed") == passed, name
 
 
 @pytest.mark.parametrize("writes", [0, 1, 9, 17, 18, 25, 33])
-def test_an_interrupted_update_is_finished_by_the_next(folder, first_release, monkeypatch, writes):
-    whole = first_release / "uninterrupted"
-    for name, data in contents(folder).items():
-        write_atomically(whole / name, data)
-    update(whole)
+def test_an_interrupted_update_is_finished_by_the_next(folder, updated, monkeypatch, writes):
     allowed, write = iter(range(writes)), write_atomically
 
     def interrupted(path, content, like=None):
@@ -94,10 +130,11 @@ def test_an_interrupted_update_is_finished_by_the_next(folder, first_release, mo
         write(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(paths, "write_atomically", interrupted)
+        for module in ("workspace", "updating.backups", "updating.update"):
+            patch.setattr(f"course_kit.learning.{module}.write_atomically", interrupted)
         update(folder)
     update(folder)
-    assert contents(folder) == contents(whole)
+    assert contents(folder) == contents(updated)
 
 
 def test_it_needs_no_manifest_and_a_backup_that_is_put_back_is_offered_again(folder):

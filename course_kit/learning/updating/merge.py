@@ -10,20 +10,20 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ...notebooks.stamp import fingerprint, stamp_of
-from .matching import Cell, exercise_of, new_places, origins
+from .cell_origins import Cell, exercise_of, new_places, origins
 from .names import defined_by, lines_defining, read_by
 
-MARK = "Kept by `course update`"
+KEPT_LABEL = "Kept by `course update`"
 NOT_PLACED = (
-    f"> **{MARK}.** The next cell is your version of one that the course has since rewritten or removed. "
+    f"> **{KEPT_LABEL}.** The next cell is your version of one that the course has since rewritten or removed. "
     "Delete it, and this note, when you no longer need it."
 )
-STILL_NEEDED = f"# {MARK}: your own code uses this, and the new edition of the lesson does not define it.\n"
+STILL_NEEDED = f"# {KEPT_LABEL}: your own code uses this, and the new edition of the lesson does not define it.\n"
 
 
 @dataclass
-class Carried:
-    """What was carried over. `reworded` names the answered exercises whose starter the course has changed."""
+class MergeReport:
+    """Counts of what a merge carried over. `reworded` names the answered exercises whose starter has changed."""
 
     answers: int = 0
     added: int = 0
@@ -34,52 +34,52 @@ class Carried:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _MergedCell:
     """A cell of the merged notebook. Its `owner` is "course", "learner", or "old" for one that is on its way out."""
 
     cell: Cell
     owner: str
 
 
-def merge(mine: Any, new: Any, lesson: str) -> tuple[Any, Carried]:
-    """Raises ValueError if `mine` is not a copy of this lesson."""
+def merge(mine: Any, new: Any, lesson: str) -> tuple[Any, MergeReport]:
+    """The `new` edition with the learner's work in it. Raises ValueError if `mine` is not a copy of this lesson."""
     before, now = stamp_of(mine, lesson), stamp_of(new, lesson)
     came_from = origins(mine.cells, [before, now], new.cells, lesson[:2])
     if not came_from:
         raise ValueError("it has none of this lesson's cells")
     places = new_places(mine.cells, came_from, new.cells)
 
-    carried, lines = Carried(), [_Line(cell, "course") for cell in new.cells]
-    following: dict[int, list[_Line]] = defaultdict(list)  # By the place of the course's cell that they follow.
+    report, entries = MergeReport(), [_MergedCell(cell, "course") for cell in new.cells]
+    following: dict[int, list[_MergedCell]] = defaultdict(list)  # By the place of the course's cell that they follow.
     place = -1
     for index, cell in enumerate(mine.cells):
         if (id := came_from.get(index)) is None:
-            following[place].append(_Line(_as_own(cell), "learner"))
-            carried.added += bool(cell.source.strip())
+            following[place].append(_MergedCell(_as_learner_cell(cell), "learner"))
+            report.added += bool(cell.source.strip())
             continue
         place = places[index]
         if fingerprint(cell) == now.get(id):
-            lines[place] = _Line(_in_place_of(cell, new.cells[place]), "course")  # With its outputs.
+            entries[place] = _MergedCell(_in_place_of(cell, new.cells[place]), "course")  # With its outputs.
         elif fingerprint(cell) == before.get(id):
-            following[place].append(_Line(cell, "old"))
+            following[place].append(_MergedCell(cell, "old"))
         elif id not in now:
             following[place] += [
-                _Line(new_markdown_cell(NOT_PLACED, id="kept"), "learner"),
-                _Line(_as_own(cell), "learner"),
+                _MergedCell(new_markdown_cell(NOT_PLACED, id="kept"), "learner"),
+                _MergedCell(_as_learner_cell(cell), "learner"),
             ]
-            carried.marked += 1
+            report.marked += 1
         else:
-            lines[place] = _Line(_in_place_of(cell, new.cells[place]), "learner")
+            entries[place] = _MergedCell(_in_place_of(cell, new.cells[place]), "learner")
             name = exercise_of(new.cells[place])
-            carried.answers += bool(name)
-            carried.changed += not name
-            carried.reworded += [name] if name and before.get(id, now[id]) != now[id] else []
+            report.answers += bool(name)
+            report.changed += not name
+            report.reworded += [name] if name and before.get(id, now[id]) != now[id] else []
 
-    whole = following[-1] + [each for place, line in enumerate(lines) for each in (line, *following[place])]
+    whole = following[-1] + [each for place, entry in enumerate(entries) for each in (entry, *following[place])]
     cells = _with_unique_ids(_without_old_cells(whole), {"kept", *before} - now.keys())
-    carried.still_needed = _rescues(cells) - _rescues(mine.cells)
+    report.still_needed = _count_still_needed(cells) - _count_still_needed(mine.cells)
     metadata = {**new.metadata, **mine.metadata, "course": new.metadata.course}  # Their choice of kernel stays.
-    return nbformat.from_dict({**new, "metadata": metadata, "cells": cells}), carried
+    return nbformat.from_dict({**new, "metadata": metadata, "cells": cells}), report
 
 
 def _in_place_of(cell: Cell, ours: Cell) -> Cell:
@@ -88,41 +88,41 @@ def _in_place_of(cell: Cell, ours: Cell) -> Cell:
     return nbformat.from_dict({**cell, "id": ours.id, "metadata": metadata})
 
 
-def _as_own(cell: Cell) -> Cell:
-    """A copy of an exercise's cell must not pass for the exercise."""
+def _as_learner_cell(cell: Cell) -> Cell:
+    """The cell without the course's metadata, so that a copy of an exercise does not pass for the exercise."""
     return nbformat.from_dict(
         {**cell, "metadata": {name: value for name, value in cell.metadata.items() if name != "course"}}
     )
 
 
-def _without_old_cells(lines: list[_Line]) -> list[Cell]:
-    """The old edition's cells go, but for those of their lines that the learner's code would miss."""
-    defined: list[set[str]] = [set()]  # Before each line, by the cells that stay.
-    for line in lines:
-        defined.append(defined[-1] | (set() if line.owner == "old" else defined_by(line.cell)))
+def _without_old_cells(entries: list[_MergedCell]) -> list[Cell]:
+    """Drop the old edition's cells, except for the lines that the learner's code still needs."""
+    defined: list[set[str]] = [set()]  # Before each entry, by the cells that stay.
+    for entry in entries:
+        defined.append(defined[-1] | (set() if entry.owner == "old" else defined_by(entry.cell)))
     missing: set[str] = set()
     cells = []
-    for line, known in reversed(list(zip(lines, defined, strict=False))):
-        cell = line.cell
-        if line.owner == "old":
+    for entry, known in reversed(list(zip(entries, defined, strict=False))):
+        cell = entry.cell
+        if entry.owner == "old":
             if not (needed := missing & defined_by(cell)):
                 continue
             cell, missing = (
                 new_code_cell(STILL_NEEDED + lines_defining(needed, cell.source), id="kept"),
                 missing - needed,
             )
-        if line.owner != "course":
-            missing |= read_by(cell) - known - (defined_by(cell) if line.owner == "old" else set())
+        if entry.owner != "course":
+            missing |= read_by(cell) - known - (defined_by(cell) if entry.owner == "old" else set())
         cells.append(cell)
     return cells[::-1]
 
 
-def _rescues(cells: list[Cell]) -> int:
+def _count_still_needed(cells: list[Cell]) -> int:
     return sum(cell.source.startswith(STILL_NEEDED) for cell in cells)
 
 
 def _with_unique_ids(cells: list[Cell], retired: set[str]) -> list[Cell]:
-    """A kept cell gives up its old id, or the next update would take it for the course's."""
+    """Replace invalid, repeated and `retired` ids. With its old id, a kept cell would pass for the course's."""
     taken = set(retired)
     for place, cell in enumerate(cells):
         if not re.fullmatch(r"[\w-]{1,64}", cell.get("id", ""), re.ASCII) or cell.id in taken:

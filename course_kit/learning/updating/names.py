@@ -10,7 +10,7 @@ from ...notebooks.cell_code import compiled, globals_read, globals_written, pars
 
 
 def defined_by(cell: Any) -> set[str]:
-    """A cell that is half written may not compile. Then its `def` and `class` lines have to do."""
+    """The global names that a cell defines. If it does not compile, those in its `def` and `class` lines."""
     if cell.cell_type != "code":
         return set()
     with suppress(SyntaxError, ValueError):
@@ -19,7 +19,7 @@ def defined_by(cell: Any) -> set[str]:
 
 
 def read_by(cell: Any) -> set[str]:
-    """Of a cell that does not compile, every word."""
+    """The global names that a cell reads. If it does not compile, every word in it."""
     if cell.cell_type != "code":
         return set()
     with suppress(SyntaxError, ValueError):

@@ -11,7 +11,7 @@ from jupyter_core.paths import jupyter_data_dir
 from nbformat.sign import NotebookNotary
 
 
-def carry_trust(old: bytes, new: bytes) -> None:
+def copy_trust(old: bytes, new: bytes) -> None:
     """Sign the notebook `new` if `old` was signed."""
     if not Path(jupyter_data_dir(), "notebook_secret").is_file():  # Jupyter has never signed one here.
         return

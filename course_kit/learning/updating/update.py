@@ -19,23 +19,23 @@ from course_wire.installation import command
 from ...notebooks import stamp
 from .. import workspace
 from .backups import back_up
-from .merge import Carried, merge
-from .trust import carry_trust
+from .merge import MergeReport, merge
+from .trust import copy_trust
 
 
 @dataclass
-class Updated:
+class UpdateReport:
     """By file name: the lessons that were updated, those that are new, and those that could not be, with the reason."""
 
     folder: Path
-    lessons: dict[str, Carried] = field(default_factory=dict)
+    lessons: dict[str, MergeReport] = field(default_factory=dict)
     new: tuple[str, ...] = ()
     failed: dict[str, str] = field(default_factory=dict)
     others: tuple[str, ...] = ()
     backup: Path | None = None
 
 
-def update(folder: Path) -> Updated:
+def update(folder: Path) -> UpdateReport:
     folder = folder.expanduser().resolve()
     lessons = {path.name: path for path in paths.notebooks_dir().glob("*.ipynb")}
     if not (folder / workspace.MANIFEST).is_file() and not any((folder / name).exists() for name in lessons):
@@ -45,7 +45,7 @@ def update(folder: Path) -> Updated:
         )
     copied = workspace.copy_lessons(folder)
     others = sorted(path.name for path in folder.glob("*.ipynb") if path.name not in lessons)
-    done = Updated(folder, new=copied.new, others=tuple(others))
+    done = UpdateReport(folder, new=copied.new, others=tuple(others))
     old: dict[str, bytes] = {}
     merged: dict[str, bytes] = {}
     for name in copied.changed:
@@ -60,7 +60,7 @@ def update(folder: Path) -> Updated:
         if merged:
             done.backup = back_up(folder, merged)
         for name, content in merged.items():
-            carry_trust(old[name], content)
+            copy_trust(old[name], content)
             write_atomically((folder / name).resolve(), content)
         workspace.note_editions(folder, [lessons[name] for name in merged])
     except OSError as error:
@@ -71,13 +71,13 @@ def update(folder: Path) -> Updated:
     return done
 
 
-def describe(done: Updated, *, on_site: bool = False) -> str:
+def describe(done: UpdateReport, *, on_site: bool = False) -> str:
     """What happened, for the learner. On the site there is only one folder, and open lessons are read again."""
     lines, where = [], "" if on_site else f" in {done.folder}"
-    worked_in = {name: carried for name, carried in done.lessons.items() if carried != Carried()}
+    worked_in = {name: report for name, report in done.lessons.items() if report != MergeReport()}
     if done.lessons:
         lines.append(f"Updated {count(len(done.lessons), 'lesson')}{where}.")
-        lines += [f"  {name}: {_in_words(carried)}" for name, carried in worked_in.items()]
+        lines += [f"  {name}: {_summary(report)}" for name, report in worked_in.items()]
         if untouched := len(done.lessons) - len(worked_in):
             lines.append(f"  {count(untouched, 'lesson')} held no work of yours.")
     elif not done.failed:
@@ -87,7 +87,7 @@ def describe(done: Updated, *, on_site: bool = False) -> str:
     if done.backup:
         backup = done.backup.relative_to(done.folder) if on_site else done.backup
         lines.append(f"Your notebooks as they were are in {backup}. Your progress is unchanged.")
-        if any(carried.marked or carried.still_needed for carried in done.lessons.values()):
+        if any(report.marked or report.still_needed for report in done.lessons.values()):
             lines.append('To find the marked cells, search a notebook for "Kept by".')
         if done.others:
             lines.append(f"Left alone, since no lesson has their names: {', '.join(done.others)}.")
@@ -99,28 +99,28 @@ def describe(done: Updated, *, on_site: bool = False) -> str:
     return printable("\n".join(lines))
 
 
-def _in_words(carried: Carried) -> str:
-    counts = {"answer": carried.answers, "added cell": carried.added, "changed cell": carried.changed}
+def _summary(report: MergeReport) -> str:
+    counts = {"answer": report.answers, "added cell": report.added, "changed cell": report.changed}
     kept = ", ".join(count(number, noun) for noun, number in counts.items() if number)
     parts = [f"carried over {kept}"] if kept else []
-    if carried.marked:
-        parts.append(f"kept and marked {count(carried.marked, 'changed cell')} that the course has changed too")
-    if carried.still_needed:
-        parts.append(f"kept and marked {count(carried.still_needed, 'old cell')} that your code still needs")
-    if carried.reworded:
-        parts.append(f"the starter of {' and '.join(carried.reworded)} has changed, so check your answer again")
+    if report.marked:
+        parts.append(f"kept and marked {count(report.marked, 'changed cell')} that the course has changed too")
+    if report.still_needed:
+        parts.append(f"kept and marked {count(report.still_needed, 'old cell')} that your code still needs")
+    if report.reworded:
+        parts.append(f"the starter of {' and '.join(report.reworded)} has changed, so check your answer again")
     return "; ".join(parts) + "."
 
 
-def _merged(old: bytes, lesson: Path) -> tuple[bytes, Carried]:
-    """Raises ValueError, with a reason, if the notebook cannot be updated."""
+def _merged(old: bytes, lesson: Path) -> tuple[bytes, MergeReport]:
+    """The updated notebook's bytes. Raises ValueError, with a reason, if it cannot be updated."""
     new = nbformat.v4.reads(lesson.read_text(encoding="utf-8"))
     try:
         mine = nbformat.v4.to_notebook(json.loads(old))  # Given bytes, json copes with a BOM and with UTF-16.
         if mine.metadata.get("course", {}).get("version", 1) > stamp.VERSION:
             raise ValueError("it comes from a newer version of the course")
-        notebook, carried = merge(mine, new, lesson.stem)
-        return (nbformat.v4.writes(notebook) + "\n").encode("utf-8", "backslashreplace"), carried
+        notebook, report = merge(mine, new, lesson.stem)
+        return (nbformat.v4.writes(notebook) + "\n").encode("utf-8", "backslashreplace"), report
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not a readable notebook: its JSON breaks at line {error.lineno}") from None
     except UnicodeError:

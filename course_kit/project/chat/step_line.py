@@ -14,7 +14,7 @@ from course_wire.hooks import on_step, set_context_var
 
 @dataclass
 class StepLine:
-    """It stands after any words of the reply, and never wraps, so that backspaces are enough to remove it."""
+    """A status text after the reply so far. It never wraps, so that backspaces are enough to remove it."""
 
     wanted: bool
     _reply: str = ""  # What is already on the cursor's line.
@@ -30,7 +30,7 @@ class StepLine:
         finally:
             self._erase()
 
-    def make_way(self, piece: str) -> None:
+    def before_text(self, piece: str) -> None:
         """Call this before printing a piece of the reply."""
         self._erase()
         self._reply = (self._reply + piece).rpartition("\n")[2]

@@ -1,7 +1,6 @@
 """The chat in a terminal: one message a line."""
 
 import asyncio
-import io
 import json
 import sys
 import unicodedata
@@ -27,12 +26,11 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
 
     A call that needs approval is a y/n question. With `as_json` nothing is asked, and it stays pending.
     """
-    _use_utf8()
     interactive = sys.stdin.isatty()
     if interactive:
         _note("Write a message and press Enter. /new starts again, and Ctrl-C leaves.")
     # One loop serves every turn. It rests while we wait for a line, so Ctrl-C works there as it does mid-reply.
-    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop, _kept_running(loop, conversation):
+    with suppress(KeyboardInterrupt, BrokenPipeError), asyncio.Runner() as loop, _mcp_servers_open(loop, conversation):
         while line := _ask("You: " if interactive else ""):
             text = line.strip()
             if text == "/new":
@@ -51,8 +49,8 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
 
 
 @contextmanager
-def _kept_running(loop: asyncio.Runner, conversation: Conversation) -> Iterator[None]:
-    """The agent's MCP servers stay connected until the chat ends, and a confirmed call may then still finish."""
+def _mcp_servers_open(loop: asyncio.Runner, conversation: Conversation) -> Iterator[None]:
+    """Keep the agent's MCP servers connected until the chat ends and any confirmed call has finished."""
     stack = AsyncExitStack()
     loop.run(stack.enter_async_context(kept_open(servers_of(getattr(conversation, "agent", None)))))
     try:
@@ -68,7 +66,7 @@ def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: 
     step = StepLine(interactive and not as_json)
 
     def on_text(piece: str) -> None:
-        step.make_way(printable(piece))
+        step.before_text(printable(piece))
         streamed.append(piece)
         print(printable(piece), end="", flush=True)
 
@@ -127,14 +125,13 @@ def _show(turn: Turn, streamed: str) -> None:
     if not (already_said and (streamed or turn.pending or turn.notes)):
         print(printable(f"{turn.agent}: {turn.reply}"), flush=True)
     for chart in charts_in(turn):
-        with_ascii_bars = (sys.stdout.encoding or "").lower() not in ("utf-8", "utf8")
-        print(repr(chart).replace("█", "#") if with_ascii_bars else repr(chart), flush=True)
+        print(printable(repr(chart)), flush=True)
     for note in turn.notes:
         _note(f"Note: {note}")
 
 
 def _confirms(pending: Pending, interactive: bool) -> bool:
-    """Only a yes is a yes: not an empty line, the end of the input, or "yes, but"."""
+    """Ask for approval. Only y or yes gives it: not an empty line, the end of the input, or "yes, but"."""
     _note(confirm_card(pending).text)
     line = _ask("Confirm? [y/N] ")
     if not interactive or not line:
@@ -169,12 +166,3 @@ def _ask(prompt: str) -> str:
 
 def _note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
-
-
-def _use_utf8() -> None:
-    """Pipes carry UTF-8 whatever the locale. A terminal keeps its own encoding, and no character is fatal."""
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            keep = stream.isatty() and stream.encoding.lower() not in ("ascii", "ansi_x3.4-1968")
-            with suppress(io.UnsupportedOperation):  # Reading has begun.
-                stream.reconfigure(encoding=stream.encoding if keep else "utf-8", errors="replace")

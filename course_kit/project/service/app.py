@@ -3,8 +3,8 @@
 import json
 import os
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from agents import Agent
@@ -20,7 +20,8 @@ from course_lib.patterns import MemoryStore, SqlStore
 from course_lib.patterns.storage.state import Store
 from course_wire.errors import CourseError
 
-from ..loading import Opener, load
+from ..factory import ConversationFactory
+from ..loading import load
 from ..xray.panel import Panel
 from .settings import CHOSEN_SERVICE, database_url, service_token
 
@@ -47,13 +48,12 @@ class Service:
 
 def build(service: Service) -> FastAPI:
     connect()  # Before the learner's code is imported, so that a client which it sets up stays.
-    title, suggestions, factory = _parts(service)
+    title, suggestions, factory = _page_and_factory(service)
     user = _dependency(service.user) if service.user else None
     store, token = SqlStore(database_url()), service_token()
     panel = Panel(factory, store)
-    opening = panel.open if service.xray else factory
     app = create_app(
-        opening,
+        panel.open if service.xray else factory,
         store,
         title=title,
         suggestions=suggestions,
@@ -68,43 +68,41 @@ def build(service: Service) -> FastAPI:
     return app
 
 
-def chosen() -> FastAPI:
+def worker_app() -> FastAPI:
     """The service that `course serve` was asked for, in one of its workers."""
     return build(Service(**json.loads(os.environ[CHOSEN_SERVICE])))
 
 
-def _parts(service: Service) -> tuple[str, tuple[str, ...], Factory]:
+def _page_and_factory(service: Service) -> tuple[str, tuple[str, ...], Factory]:
     """The page's title and suggestions, and what opens a conversation."""
     match service.target:
         case "assistant":
-            return "Assistant", (), Opener("assistant", _app("assistant").conversation().agent)
+            agent = resolve_name("course_lib.apps.assistant:conversation")().agent
+            return "Assistant", (), ConversationFactory("assistant", agent)
         case "weather":
-            return "Weather team", SUGGESTIONS, Opener("weather", _app("weather").conversation)
+            opens = resolve_name("course_lib.apps.weather:conversation")
+            return "Weather team", SUGGESTIONS, ConversationFactory("weather", opens)
         case "ledger":
             from .ledger import LedgerConversation
 
-            return "Household ledger", LEDGER_SUGGESTIONS, Opener("ledger", LedgerConversation)
-    opener = Opener(service.target, load(service.target))
-    opener.check(bool(service.user), "Add --user MODULE:NAME, your FastAPI dependency for who is signed in.")
+            return "Household ledger", LEDGER_SUGGESTIONS, ConversationFactory("ledger", LedgerConversation)
+    factory = ConversationFactory(service.target, load(service.target))
+    factory.check(bool(service.user), "Add --user MODULE:NAME, your FastAPI dependency for who is signed in.")
     if not service.user:  # With one, the function cannot be tried until somebody signs in.
         trial = MemoryStore()
-        _stored(opener.first(trial, "trial"), trial, "trial", service.target)
+        _require_stored(factory.open_or_explain(trial, "trial"), trial, "trial", service.target)
 
-    def factory(store: Store, id: str, user: object = None) -> Any:
+    def open_stored(store: Store, id: str, user: object = None) -> Any:
         try:
-            return _stored(opener(store, id, user), store, id, service.target)
+            return _require_stored(factory(store, id, user), store, id, service.target)
         except CourseError as error:  # As it stands, it would be reported as a fault of the model's.
             raise TypeError(f"Opening {service.target} failed. {error}") from None
 
-    return opener.value.name if isinstance(opener.value, Agent) else Path.cwd().name, (), factory
+    return factory.value.name if isinstance(factory.value, Agent) else Path.cwd().name, (), open_stored
 
 
-def _app(name: str) -> Any:
-    return import_module(f"course_lib.apps.{name}")
-
-
-def _stored(conversation: Any, store: Store, id: str, target: str) -> Any:
-    """One that is kept anywhere else would forget each message, or be shared by all visitors."""
+def _require_stored(conversation: Any, store: Store, id: str, target: str) -> Any:
+    """Refuse a conversation that is not kept in `store`: it would forget each message, or be shared by all."""
     is_elsewhere = getattr(conversation, "store", store) is not store or getattr(conversation, "id", id) != id
     if is_elsewhere or not hasattr(conversation, "state"):
         raise CourseError(

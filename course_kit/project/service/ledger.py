@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
@@ -14,6 +15,7 @@ from course_lib.apps import ledger
 from course_lib.patterns import RoutedConversation, Turn
 from course_lib.patterns.storage.state import State, Store, delete_row
 from course_lib.patterns.turns import OnText
+from course_wire.files import write_atomically
 
 from .settings import LEDGERS
 
@@ -33,34 +35,33 @@ class LedgerConversation:
         return await self.store.load(self.id) or State()
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
-        with self._book() as book:
-            return await self._about(book).send(text, on_text)
+        with self._open_book() as book:
+            return await self._conversation(book).send(text, on_text)
 
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
-        with self._book() as book:
-            return await self._about(book).resolve(pending_id, approve, edits)
+        with self._open_book() as book:
+            return await self._conversation(book).resolve(pending_id, approve, edits)
 
     async def delete(self) -> None:
         self.path.unlink(missing_ok=True)
         await delete_row(self.store, self.id)
 
-    def _about(self, book: ledger.Ledger) -> RoutedConversation:
+    def _conversation(self, book: ledger.Ledger) -> RoutedConversation:
         return ledger.conversation(book, self.store, self.id)
 
-    def _book(self) -> closing[ledger.Ledger]:
+    def _open_book(self) -> closing[ledger.Ledger]:
         if not self.path.exists():
             self.path.parent.mkdir(exist_ok=True)
             with FileLock(self.path.with_name(".lock")):
                 if not self.path.exists():
-                    _write_sample(self.path)
+                    write_atomically(self.path, _sample_file())
         return closing(ledger.Ledger(self.path))
 
 
-def _write_sample(path: Path) -> None:
-    """The file appears whole or not at all."""
-    sample, draft = ledger.sample_ledger(), path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with closing(ledger.Ledger(draft)) as book:
+def _sample_file() -> bytes:
+    """The content of a ledger's file that holds the sample data."""
+    sample = ledger.sample_ledger()
+    with TemporaryDirectory() as scratch, closing(ledger.Ledger(path := Path(scratch, "sample.db"))) as book:
         for row in reversed(sample.expenses()):
             book.add_expense(row["item"], row["amount"], row["category"], date.fromisoformat(row["date"]))
         for row in reversed(sample.income()):
@@ -71,4 +72,4 @@ def _write_sample(path: Path) -> None:
             book.add_shop(name, category)
         for name, amount in sample.subscriptions().items():
             book.add_subscription(name, amount)
-    draft.replace(path)
+        return path.read_bytes()

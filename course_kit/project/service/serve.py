@@ -45,13 +45,13 @@ def serve(service: Service, host: str, port: int, workers: int, db: str | None) 
         f"Starting the {service.target} service at http://{shown}:{port}/ (its API is at /docs). Ctrl-C stops it.",
         f"Conversations are kept in {_describe(url)}.",
         f"The model is {settings.model} ({settings.provider}).",
-        *_particulars(service, bool(token)),
+        *_start_up_notes(service, bool(token)),
         *settings.notes,
         sep="\n",
         flush=True,
     )
     uvicorn.run(
-        app if workers == 1 else "course_kit.project.service.app:chosen",
+        app if workers == 1 else "course_kit.project.service.app:worker_app",
         factory=workers > 1,
         host=host,
         port=port,
@@ -64,7 +64,7 @@ def serve(service: Service, host: str, port: int, workers: int, db: str | None) 
     )
 
 
-def _particulars(service: Service, has_token: bool) -> Iterator[str]:
+def _start_up_notes(service: Service, has_token: bool) -> Iterator[str]:
     if service.target == "ledger":
         yield f"Each conversation has a ledger of its own, with sample data, in {Path(LEDGERS).resolve()}."
     if has_token:

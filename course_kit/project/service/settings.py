@@ -16,13 +16,13 @@ MAKE_A_TOKEN = 'Make one with: python -c "import secrets; print(secrets.token_ur
 
 
 def database_url() -> str:
-    """From `--db`, or else the nearest `.env`, or else the environment."""
+    """The database's URL, from `--db`, or else the nearest `.env`, or else the environment."""
     in_file = env_file.nearest(Path.cwd().resolve()).values.get(DATABASE)
     return os.environ.get(CHOSEN_DATABASE) or in_file or os.environ.get(DATABASE) or DEFAULT_DATABASE
 
 
 def service_token() -> str | None:
-    """From the nearest `.env`, or else the environment."""
+    """The token, from the nearest `.env`, or else the environment."""
     file = env_file.nearest(Path.cwd().resolve())
     token = file.values.get(TOKEN) or os.environ.get(TOKEN, "").strip()
     if file.problems and not token:  # The line that could not be read may have been the token.

@@ -10,7 +10,6 @@ from course_wire.cassettes.cassette import iter_cassette
 from course_wire.errors import CourseError
 from course_wire.exchanges.exchange import Exchange
 from course_wire.files import write_atomically
-from course_wire.providers.builtin import as_course_errors
 from course_wire.recordings.files import Recording
 from course_wire.secrets.documents import hide_in_exchanges
 from course_wire.secrets.sources import known_secrets
@@ -21,7 +20,7 @@ MB = 1_000_000
 MAX_FILE_SIZE = 500 * MB
 MAX_PAGE_SIZE = 100 * MB
 MAX_REQUESTS = 10_000
-MARK = '<meta name="generator" content="course xray">'
+GENERATOR_TAG = '<meta name="generator" content="course xray">'
 PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -50,11 +49,11 @@ def write_page(file: Path, out: Path | None) -> str:
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise CourseError(f"A request or reply in {file} is damaged ({error!r}). Restore the file.") from None
     requests = count(len(exchanges), "request")
-    page = PAGE.format(mark=MARK, name=escape(printable(file.name)), requests=requests, xray=shown)
+    page = PAGE.format(mark=GENERATOR_TAG, name=escape(printable(file.name)), requests=requests, xray=shown)
     beside = file.with_suffix(".html")
     path = out / beside.name if out and out.is_dir() else out or beside
     try:
-        if path.exists() and MARK.encode() not in path.read_bytes()[:200]:
+        if path.exists() and GENERATOR_TAG.encode() not in path.read_bytes()[:200]:
             raise CourseError(f"{path} exists, and is no X-ray page, so it was left alone. Name another with --out.")
         write_atomically(path, page)
     except OSError as error:
@@ -69,14 +68,13 @@ def _read(file: Path) -> list[Exchange]:
     try:
         if file.stat().st_size > MAX_FILE_SIZE:
             raise _too_large(file, f"is larger than {MAX_FILE_SIZE // MB} MB")
-        with as_course_errors():
-            for each in iter_cassette(file):
-                recordings.append(replace(each, request=parts.request(each.request)))
-                reply_size += len(repr(each.response))
-                if len(recordings) > MAX_REQUESTS:
-                    raise _too_large(file, f"has more than {MAX_REQUESTS:,} requests")
-                if parts.size + reply_size > MAX_PAGE_SIZE:
-                    raise _too_large(file, f"has more than {MAX_PAGE_SIZE // MB} MB of different messages and replies")
+        for each in iter_cassette(file):
+            recordings.append(replace(each, request=parts.request(each.request)))
+            reply_size += len(repr(each.response))
+            if len(recordings) > MAX_REQUESTS:
+                raise _too_large(file, f"has more than {MAX_REQUESTS:,} requests")
+            if parts.size + reply_size > MAX_PAGE_SIZE:
+                raise _too_large(file, f"has more than {MAX_PAGE_SIZE // MB} MB of different messages and replies")
     except FileNotFoundError:
         raise CourseError(f"{file} does not exist. {advice}") from None
     except OSError as error:

@@ -61,7 +61,7 @@ def _history_field(exchange: Exchange) -> str:
 
 
 def _without_repeats(exchange: Exchange, title: str, overlap: Overlap | None, repeated: dict[str, int]) -> RequestView:
-    """`repeated` has the fields that an earlier request sent too, each with that request's number."""
+    """A view with links in place of repeats. `repeated` maps a field to the earlier request that sent it too."""
     request, field = exchange.request, _history_field(exchange)
     noun = "message" if field == "messages" else "item"
     groups: list[MessageGroup] = []

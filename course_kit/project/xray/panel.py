@@ -20,7 +20,7 @@ from course_lib.display.printable import printable
 from course_lib.display.view import View, clip
 from course_lib.patterns.storage.state import Store
 
-from .conversation import Watched
+from .conversation import XRayConversation
 
 TURNS_KEPT = 200  # Of all conversations together.
 _HERE = Path(__file__).parent
@@ -29,7 +29,7 @@ _TAGS = '<link rel="stylesheet" href="xray.css"><script type="module" src="xray.
 
 @dataclass
 class Panel:
-    """Give `open` to `create_app` in place of `factory`, and then `add_to` that app."""
+    """The latest turns' X-rays. Give `open` to `create_app` in place of `factory`, and then `add_to` that app."""
 
     factory: Factory
     store: Store
@@ -41,10 +41,10 @@ class Panel:
             turn = {"number": next(self.numbers), "cause": printable(clip(cause, 80)), "html": xray.rich}
             self.turns.append((id, turn))
 
-        return Watched(self.factory(store, id, user), keep)
+        return XRayConversation(self.factory(store, id, user), keep)
 
     def add_to(self, app: FastAPI, suggestions: tuple[str, ...], token: str | None, user: Any) -> None:
-        """An X-ray shows instructions and tools' results, so its route answers only this computer, whoever asks."""
+        """Add the X-ray's routes. It shows instructions and tools' results, so only this computer may read it."""
         guards: list[Callable[..., Any]] = [this_computer, *([token_holders(token)] if token else [])]
 
         @app.get("/conversations/{id}/xray", dependencies=[Depends(each) for each in guards], include_in_schema=False)

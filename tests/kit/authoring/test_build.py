@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from course_kit.authoring import build as building
-from course_kit.authoring import execution, guide, reference
+from course_kit.authoring import execution, lesson_notes, reference
 from course_kit.authoring.build import build
 from course_kit.authoring.editions import edition
 from course_kit.authoring.sources import read_lesson
@@ -89,8 +89,12 @@ def built_once(tmp_path_factory):
         broken = write(folder, "# %%\n# BEGIN SOLUTION", "01_half_written")
         build(["0"])
         broken.unlink()
-        assert not (folder / guide.PAGE).exists()  # One lesson's build must not replace the notes on all of them.
-        write_atomically(folder / guide.PAGE, guide.notes([read_lesson(folder / "solutions/source/00_sample.py")]))
+        assert not (
+            folder / lesson_notes.PAGE
+        ).exists()  # One lesson's build must not replace the notes on all of them.
+        write_atomically(
+            folder / lesson_notes.PAGE, lesson_notes.notes([read_lesson(folder / "solutions/source/00_sample.py")])
+        )
         write_atomically(folder / reference.PAGE, reference.reference())
     return folder
 
@@ -232,15 +236,16 @@ def test_fresh_lists_changes_and_only_a_full_build_drops_recordings(root, monkey
         return edition(lesson, solved=True)
 
     used, unused = save("used", "before"), save("unused", "whatever")
+    embedding = lesson_recordings.save("00_sample", {"input": ["a"]}, {"data": []}, {}).key
     monkeypatch.setattr(building, "execute", execute)
     write(root, LESSON)
     build(["00"], fresh=True)
     assert '"used"\n    was: before\n    now: after' in capsys.readouterr().out
-    assert lesson_recordings.index().keys() == {used, unused}
+    assert lesson_recordings.index().keys() == {used, unused, embedding}
     shutil.copy(root / "recordings" / "00_sample.jsonl", root / "recordings" / "01_copy.jsonl")
     build([])
-    assert "| All | 5 | 1 |" in (root / guide.PAGE).read_text(encoding="utf-8")
-    assert "no lesson uses them: 3." in capsys.readouterr().out
+    assert "| All | 5 | 1 |" in (root / lesson_notes.PAGE).read_text(encoding="utf-8")
+    assert "no lesson uses them: 5." in capsys.readouterr().out
     assert lesson_recordings.index().keys() == {used}
     assert [path.name for path in (root / "recordings").iterdir()] == ["00_sample.jsonl"]
 
@@ -260,6 +265,7 @@ def test_the_arms_of_an_experiment_share_one_adapter(root, monkeypatch, adapters
     rows = [{"key": each.key, "outcome": "hit"} for each in made]
     logged = iter([[], rows])
     monkeypatch.setattr(execution, "read_log", lambda log: next(logged, rows))
+    monkeypatch.setattr(execution, "kernel", lambda *_, **__: nullcontext(lambda source: []))
     lesson = read_lesson(write(root, TITLE + "# %%\nexperiment = list\nexperiment()\n"))
     with nullcontext() if adapters == (5, 5) else pytest.raises(CourseError, match="adapter 4; .* adapter 5"):
         execution.execute(lesson, "replay", root / "log")

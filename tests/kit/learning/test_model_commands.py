@@ -93,7 +93,7 @@ def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
 
 
 def test_pull_stop_and_remove_say_what_they_found(monkeypatch):
-    monkeypatch.setattr(launcher, "read_examples", lambda report: None)
+    monkeypatch.setattr(launcher, "cache_examples", lambda report: None)
     assert "SHA-256: " in run("pull")
     assert "No model server" in run("stop")
     assert "Removed" in run("remove") and not weights.is_downloaded()

@@ -220,7 +220,7 @@ def test_a_notebook_is_trusted_afterwards_only_if_it_was(folder, mine, trusted, 
 )
 def test_lab_offers_the_update_to_a_person_at_a_terminal(folder, monkeypatch, options, typed, is_updated):
     monkeypatch.setattr("course_kit.learning.jupyter.launch", lambda *_, **__: 0)
-    monkeypatch.setattr("course_kit.cli._at_terminal", lambda: typed is not None)
+    monkeypatch.setattr("course_kit.learning.commands._at_terminal", lambda: typed is not None)
     result = CliRunner().invoke(app, ["lab", str(folder), *options], input=typed, catch_exceptions=False)
     assert result.exit_code == 0 and "new edition" in result.output
     assert ("Update now?" in result.output) == bool(typed)
@@ -248,7 +248,7 @@ def test_without_room_for_a_backup_no_notebook_is_replaced(folder, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         write(path, content)
 
-    monkeypatch.setattr(paths, "write_atomically", full)
+    monkeypatch.setattr("course_kit.learning.updating.backups.write_atomically", full)
     with pytest.raises(CourseError, match="No space left"):
         update(folder)
     assert nbformat.read(folder / FILE, 4) == lesson(OLD)

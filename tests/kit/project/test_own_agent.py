@@ -129,7 +129,7 @@ def test_serve_refuses_what_would_mix_visitors_up_or_show_too_much(options, told
 
 def test_a_worker_builds_the_service_that_was_asked_for():
     course("serve", "desk:clerk", "--port=0", "--workers=2")
-    assert asgi.chosen().title == "Clerk"
+    assert asgi.worker_app().title == "Clerk"
 
 
 @pytest.mark.anyio

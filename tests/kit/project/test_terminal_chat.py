@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from course_kit import cli
 from course_kit.project.chat import terminal
 from course_lib.patterns.turns import Turn
 from course_model import installer
@@ -34,17 +35,19 @@ class Echo:
 
 @pytest.fixture
 def typed(monkeypatch):
-    def feed(text, tty=False):
-        stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="ascii")
+    def feed(text, tty=False, narrow=False):
+        stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="ascii" if narrow else "utf-8")
         stream.isatty = lambda: tty
         monkeypatch.setattr(sys, "stdin", stream)
 
     return feed
 
 
-def test_json_is_one_object_for_each_message_in_any_locale(typed, capsys):
-    typed("שלום\n\nfail\n天気\n/new\nmy own\nlast")
-    terminal.run(echo := Echo(), as_json=True)
+def test_json_is_one_object_for_each_message_in_any_locale(typed, capsys, monkeypatch):
+    typed("שלום\n\nfail\n天気\n/new\nmy own\nlast", narrow=True)
+    echo = Echo()
+    monkeypatch.setattr(cli, "app", lambda prog_name: terminal.run(echo, as_json=True))
+    cli.main()
     objects = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [each.get("reply") for each in objects] == ["שלום", None, "שלום 天気", None, "last"]
     assert objects[1] == {"error": "ValueError: broken"}

@@ -14,12 +14,12 @@ from course_wire.errors import CourseError
 from course_wire.providers.builtin import at_local_server
 from course_wire.settings import Settings
 
-SECONDS = 600  # The built-in model reads a few thousand tokens before its first tool call.
+TIMEOUT = 600  # The built-in model reads a few thousand tokens before its first tool call.
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`notes` say what the transport had to change, or to repair, to make it work."""
+class TrialResult:
+    """The result of one trial request. `notes` say what the transport had to change or repair to make it work."""
 
     name: str
     problem: str | None
@@ -65,8 +65,8 @@ async def _stream() -> None:
         raise CourseError("The stream held no text.")
 
 
-# Each probe, and what would fail without it.
-PROBES: dict[str, tuple[Callable[[], Awaitable[None]], str]] = {
+# Each trial, and what would fail without it.
+TRIALS: dict[str, tuple[Callable[[], Awaitable[None]], str]] = {
     "reply": (_reply, ""),
     "tool call": (_tool_call, "Lessons from 05 on need tool calls. "),
     "schema": (_schema, "Lessons such as 04 and 10 need a reply in a schema. "),
@@ -74,8 +74,8 @@ PROBES: dict[str, tuple[Callable[[], Awaitable[None]], str]] = {
 }
 
 
-def probe(settings: Settings) -> Iterator[Finding]:
-    """A finding for each probe. If there is not even a reply, the others are not tried."""
+def run_trials(settings: Settings) -> Iterator[TrialResult]:
+    """Yield each trial's result. If there is not even a reply, the others are not tried."""
     try:
         if settings.replay:
             raise CourseError("No request was sent, because COURSE_MODE=replay is set. Unset it to try a live model.")
@@ -83,23 +83,23 @@ def probe(settings: Settings) -> Iterator[Finding]:
             at_local_server(settings, settings.gguf)
         connect()
     except CourseError as error:
-        yield Finding("reply", str(error))
+        yield TrialResult("reply", str(error))
         return
-    for name in PROBES:
-        yield (found := asyncio.run(_tried(name)))
+    for name in TRIALS:
+        yield (found := asyncio.run(_run_trial(name)))
         if name == "reply" and found.problem:
             return
 
 
-async def _tried(name: str) -> Finding:
-    attempt, needed = PROBES[name]
+async def _run_trial(name: str) -> TrialResult:
+    attempt, needed = TRIALS[name]
     with request_log.capture(hide=True) as sent:
         try:
-            await asyncio.wait_for(attempt(), SECONDS)
+            await asyncio.wait_for(attempt(), TIMEOUT)
         except TimeoutError:
-            return Finding(name, f"{needed}There was no reply in {SECONDS} seconds. Try again later.")
+            return TrialResult(name, f"{needed}There was no reply in {TIMEOUT} seconds. Try again later.")
         except (CourseError, AgentsException) as error:
-            return Finding(name, f"{needed}{error}")
+            return TrialResult(name, f"{needed}{error}")
     changes = [f"In requests, {change}." for each in sent for change in each.changes]
     repairs = [f"Repaired in a reply: {repair}." for each in sent for repair in each.repairs]
-    return Finding(name, None, tuple(dict.fromkeys([*changes, *repairs])), sent[-1].window)
+    return TrialResult(name, None, tuple(dict.fromkeys([*changes, *repairs])), sent[-1].window)

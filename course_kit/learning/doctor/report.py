@@ -1,37 +1,33 @@
-"""`course doctor`: who will answer, why, and what is in the way. It uses no network unless asked to."""
+"""The doctor's report: which model will answer, why, and what is in the way. It uses no network unless asked to."""
 
-import importlib.util
-import os
 import platform
 import sys
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from course_model import engine_check, weights
-from course_wire.installation import command, quoted
+from course_wire.installation import command, is_slim
 from course_wire.secrets import keys
 from course_wire.settings import load_settings
 from course_wire.settings.mode import read_mode
 
-from . import workspace
-
-PACKAGES = ("agents", "openai", "mcp", "pydantic", "fastapi", "dotenv")  # Names that learners give their own files.
+from .. import workspace
+from .imports import import_problems
 
 
 def examine(ping: bool = False) -> dict[str, Any]:
     """The report that --json prints. Keys may be added to it, but none is removed or changed within a version."""
     settings = load_settings()
     problems = [*import_problems(Path.cwd(), workspace.default_folder()), *settings.problems]
-    notes = [*settings.notes, *_kernel_notes()]
+    notes = [*settings.notes, *([] if is_slim() else _kernel_notes())]
     if settings.base_url is None and not settings.replay and (problem := engine_check.engine_problem()):
         notes.append(problem)
     probes: dict[str, bool] = {}
     window = settings.window_in_use
     if ping and not settings.problems:
-        from .probes import probe  # It imports the SDK, which may be the very thing that is broken.
+        from .ping import run_trials  # It imports the SDK, which may be the very thing that is broken.
 
-        for found in probe(settings):
+        for found in run_trials(settings):
             probes[found.name] = found.problem is None
             problems += [found.problem] if found.problem else []
             notes += [note for note in found.notes if note not in notes]
@@ -64,6 +60,7 @@ def describe(report: dict[str, Any]) -> str:
     ending = f"ends in {report['key_tail']}" if report["key_tail"] else "set"
     absent = f"not downloaded. Lessons run without it; for your own prompts: {command('model pull')}"
     absent = absent if engine_check.is_installed() else "its engine is not installed. Lessons run without it"
+    absent = "not downloaded. The whole course fetches it, with: course model pull" if is_slim() else absent
     asks_ollama = report["provider"] == "ollama" and report["answered"] is None
     unknown = "Ollama's own (--ping asks for it)" if asks_ollama else "not known (COURSE_WINDOW can give it)"
     rows = {
@@ -86,13 +83,8 @@ def describe(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def import_problems(*folders: Path) -> list[str]:
-    """What would break a lesson's first cell, in notebooks that are kept in these folders."""
-    return [*_shadows(folders), *_sdk_problems()]
-
-
 def _kernel_notes() -> list[str]:
-    """The lessons ask for the kernel called python3. `course lab` supplies it; another Jupyter may not."""
+    """A note if the user's own kernel called python3, which the lessons ask for, is not the course's Python."""
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_core.paths import jupyter_data_dir
 
@@ -107,27 +99,3 @@ def _kernel_notes() -> list[str]:
         f"Your own Jupyter kernel called python3 runs {program}, not the course's Python. If a lesson's first cell "
         f'says "No module named", open the lessons with: {command("lab")}'
     ]
-
-
-def _shadows(folders: tuple[Path, ...]) -> list[str]:
-    """A notebook imports from its own folder first, so a file there can hide a package."""
-    return [
-        f"{path} hides the {name} package from notebooks in that folder. Rename it, and restart the kernel."
-        for folder in dict.fromkeys(each.expanduser().resolve() for each in folders)
-        for name in PACKAGES
-        for path in (folder / f"{name}.py", folder / name)
-        if os.path.isfile(path if path.suffix else path / "__init__.py")
-    ]
-
-
-def _sdk_problems() -> list[str]:
-    """Look at the package without importing it: the wrong one may take long, or crash."""
-    pip = f"{quoted(sys.executable)} -m pip"
-    if any(distributions(name="agents")):
-        return [
-            "The package called agents is installed. It is unrelated to the Agents SDK, and takes its name. "
-            f"Run: {pip} uninstall agents   and then: {pip} install --force-reinstall --no-deps openai-agents"
-        ]
-    if importlib.util.find_spec("agents") is None:
-        return [f"The Agents SDK is not installed in this Python. Run: {pip} install openai-agents"]
-    return []

@@ -23,26 +23,26 @@ neither figure. Each link opens the solved edition.
 
 def notes(lessons: Sequence[Lesson]) -> str:
     """The whole page. Raises CourseError, naming each file, if a header or an opening cell lacks something."""
-    if problems := [problem for lesson in lessons for problem in _gaps(lesson)]:
+    if problems := [problem for lesson in lessons for problem in _header_problems(lesson)]:
         raise CourseError("\n\n".join(problems))
-    rows = [f"| {_link(lesson)} | {lesson.guide['minutes']} | {_counted(lesson)} |" for lesson in lessons]
-    minutes, exercises = sum(each.guide["minutes"] for each in lessons), sum(map(_counted, lessons))
+    rows = [f"| {_link(lesson)} | {lesson.header['minutes']} | {_exercise_count(lesson)} |" for lesson in lessons]
+    minutes, exercises = sum(each.header["minutes"] for each in lessons), sum(map(_exercise_count, lessons))
     table = "\n".join([OPENING, *rows, f"| All | {minutes} | {exercises} |"])
     return "\n\n".join([table, *(part for lesson in lessons for part in _section(lesson))]) + "\n"
 
 
-def _counted(lesson: Lesson) -> int:
+def _exercise_count(lesson: Lesson) -> int:
     return len(lesson.exercises) - len(lesson.challenges)
 
 
-def _gaps(lesson: Lesson) -> Iterator[str]:
-    file, minutes = f"{lesson.name}.py", lesson.guide.get("minutes")
-    for key in sorted(lesson.guide.keys() - {"minutes", *NOTES}):
+def _header_problems(lesson: Lesson) -> Iterator[str]:
+    file, minutes = f"{lesson.name}.py", lesson.header.get("minutes")
+    for key in sorted(lesson.header.keys() - {"minutes", *NOTES}):
         yield f'{file}, header: "{key}" is not a note. The notes are minutes, {", ".join(NOTES)}.'
     if type(minutes) is not int or minutes <= 0:
         yield f"{file}, header: the teacher's notes need a whole number of minutes, as in minutes: 40."
     for key in NOTES:
-        items = lesson.guide.get(key)
+        items = lesson.header.get(key)
         if not (items and isinstance(items, list) and all(isinstance(item, str) for item in items)):
             yield f'{file}, header: the teacher\'s notes need a list of quoted sentences, as in {key}: ["..."].'
     if not _aims(lesson):
@@ -52,10 +52,10 @@ def _gaps(lesson: Lesson) -> Iterator[str]:
 def _section(lesson: Lesson) -> Iterator[str]:
     yield f"## {_title(lesson)}"
     question = re.search(r"^\*[^*]+\*$", lesson.cells[0].solved, re.MULTILINE)
-    yield f"{question[0] if question else ''} About {lesson.guide['minutes']} minutes.".strip()
+    yield f"{question[0] if question else ''} About {lesson.header['minutes']} minutes.".strip()
     lists = {"Learners learn to": _aims(lesson), "Exercises": [*_exercises(lesson)]}
-    lists |= {heading: lesson.guide[key] for key, heading in NOTES.items()}
-    lists[NOTES["misconceptions"]] = [_belief_marked(text) for text in lesson.guide["misconceptions"]]
+    lists |= {heading: lesson.header[key] for key, heading in NOTES.items()}
+    lists[NOTES["misconceptions"]] = [_quote_misconception(text) for text in lesson.header["misconceptions"]]
     for heading, items in lists.items():
         if items:
             yield f"**{heading}**\n\n" + "\n".join(f"- {_escaped(' '.join(item.split()))}" for item in items)
@@ -85,8 +85,8 @@ def _exercises(lesson: Lesson) -> Iterator[str]:
             yield f"{heading} (`{cell.exercise}`)"
 
 
-def _belief_marked(text: str) -> str:
-    """The first sentence is the mistaken belief. Quote it, so that nobody skimming takes it for a fact."""
+def _quote_misconception(text: str) -> str:
+    """Quote the first sentence, which is the mistaken belief, so that nobody skimming takes it for a fact."""
     return re.sub(r"^(.+?[.?!])\s+", r"“\1” ", text, count=1)
 
 

@@ -1,4 +1,4 @@
-from course_kit.authoring.guide import notes
+from course_kit.authoring.lesson_notes import notes
 from course_kit.authoring.sources import read_lesson
 from course_lib.paths import sources_dir
 

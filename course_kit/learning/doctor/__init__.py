@@ -1,0 +1,1 @@
+"""`course doctor`: the checks of a set-up, and their report."""
