@@ -1,4 +1,4 @@
-"""For a web service whose model is reached through `connect()`: what to tell its callers when that model fails."""
+"""The `explain` function for a web service whose model is reached through `connect()`."""
 
 import logging
 
@@ -7,7 +7,7 @@ from course_wire.providers.advice import ProviderError
 from course_wire.recordings.misses import NotRecorded
 
 from .apps.service import Refusal
-from .apps.service.failures import advice_for
+from .apps.service.failures import known_refusal
 
 __all__ = ["explain"]
 
@@ -23,5 +23,5 @@ def explain(error: Exception) -> Refusal | None:
         return None
     log.warning("The model failed: %s", error)
     if isinstance(error, ProviderError):
-        return advice_for(error.code, 503 if error.failure.status == 503 else "failed")
-    return advice_for("no_model" if isinstance(error, NotRecorded) else "not_ready")
+        return known_refusal(error.code, 503 if error.failure.status == 503 else "failed")
+    return known_refusal("no_model" if isinstance(error, NotRecorded) else "not_ready")

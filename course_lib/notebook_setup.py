@@ -1,14 +1,13 @@
 """`setup()`: the first cell of every lesson."""
 
+import sys
 from typing import Any
-
-from IPython.core.getipython import get_ipython
-from IPython.display import display
 
 from course_wire import request_log
 from course_wire.connection import connect
 from course_wire.recordings.misses import NotRecorded
 
+from .display.download import download_button
 from .display.view import View, render
 
 
@@ -20,15 +19,15 @@ def setup(provider: str | None = None, api: str | None = None) -> None:
     settings = connect.connect(provider, api)
     line = connect.describe(settings)
     view = View("\n".join([line, *settings.notes]), render("setup.html", line=line, notes=settings.notes))
-    shell = get_ipython()
-    if shell is None:
+    ipython = sys.modules.get("IPython")  # A notebook has imported it already, and the slim distribution has none.
+    if not (ipython and (shell := ipython.get_ipython())):
         print(view)
         return
     request_log.LOG.is_in_notebook = True
     for event, hook in (("pre_run_cell", _before_cell), ("post_run_cell", _after_cell)):
         if hook not in shell.events.callbacks[event]:
             shell.events.register(event, hook)
-    display(view)  # type: ignore[no-untyped-call]
+    ipython.display.display(view)
 
 
 def _before_cell(info: object) -> None:
@@ -38,6 +37,4 @@ def _before_cell(info: object) -> None:
 def _after_cell(result: Any) -> None:
     error = getattr(result, "error_in_exec", None)
     if isinstance(error, NotRecorded) and error.can_download:
-        from .display.download import download_button
-
-        display(download_button())  # type: ignore[no-untyped-call]
+        sys.modules["IPython"].display.display(download_button())

@@ -1,1 +1,1 @@
-"""The finished examples. They return data and import only `patterns`."""
+"""The finished examples that the lessons build, and the web service that can serve any of them."""

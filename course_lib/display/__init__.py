@@ -1,1 +1,1 @@
-"""What a learner looks at."""
+"""The widgets, cards, charts and diagrams that a notebook shows, and their text forms."""

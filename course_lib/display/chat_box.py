@@ -22,7 +22,7 @@ from .download import download_panel
 from .message_box import MessageBox
 from .printable import printable
 from .team_strip import TeamStrip
-from .transcript import Entry, explain, restored
+from .transcript import Entry, entries_from, explain
 from .view import clip, render
 
 DOUBLE_CLICK = 0.5  # Seconds.
@@ -38,7 +38,7 @@ class ChatBox:
         self.draft = self.step = ""  # The reply so far, and what the model is doing.
         self.ended = False
         self.card: ConfirmCard | None = None
-        self.undoable: tuple[int, Any] | None = None  # Where the last saved card is among the entries, and its ticket.
+        self.undoable: tuple[int, Any] | None = None  # The index of the last saved card's entry, and its undo id.
         root = getattr(conversation, "agent", None)
         self.team = TeamStrip(root, root.name) if isinstance(root, Agent) else TeamStrip()
         self.task: asyncio.Task[None] | None = None
@@ -53,7 +53,7 @@ class ChatBox:
         self.log = widgets.VBox().add_class("wu-log")
         self.status = widgets.Label()
         self.help, self.form = widgets.VBox(), widgets.VBox()
-        self.messages = MessageBox(lambda: self._on_loop(self._send_waiting))
+        self.messages = MessageBox(lambda: self._call_on_loop(self._send_waiting))
         self.box = self.messages.text
         self.send_button = self._button("Send", lambda: self.start(self._send_message), button_style="primary")
         self.send_button.add_class("wu-send")
@@ -82,18 +82,18 @@ class ChatBox:
             self.task.cancel()
 
     async def send(self, text: str) -> None:
-        """One turn. If it fails or is stopped, its words stay in sight and the text can be sent again."""
+        """Run one turn. If it fails or is stopped, its words stay in sight and the text can be sent again."""
         if self.loading:
             await asyncio.shield(self.loading)
         request_log.LOG.mark()
-        place = len(self.entries)
+        index = len(self.entries)
         self.entries.append(Entry("user", text))
         self.help.children = ()
         ticker = asyncio.create_task(self._tick())
         try:
             turn = await self.conversation.send(text, self._on_text)
         except BaseException:
-            self.entries[place] = Entry("user", text, kept=False)
+            self.entries[index] = Entry("user", text, kept=False)
             if self.draft.strip():
                 self.entries.append(Entry("reply", self.draft, kept=False))
             if self.remaining[:1] != (text,):
@@ -102,7 +102,7 @@ class ChatBox:
         finally:
             ticker.cancel()
         if self.card and turn.pending != self.card.pending:  # After a refused message, it is still waiting.
-            self.entries.insert(place, Entry("answered", "Replaced by a new message", pending=self.card.pending))
+            self.entries.insert(index, Entry("answered", "Replaced by a new message", pending=self.card.pending))
         self.remaining = self.remaining[1:] if self.remaining[:1] == (text,) else ()
         self._show(turn)
 
@@ -111,7 +111,7 @@ class ChatBox:
         if card is not self.card:
             return
         card.reason.value, edits = "", {}
-        await card.settle()
+        await card.wait_for_edits()
         request_log.LOG.mark()
         ticker = asyncio.create_task(self._tick())
         try:
@@ -140,9 +140,9 @@ class ChatBox:
     async def undo(self) -> None:
         """Take back the last confirmed card. The conversation refuses if something else has been saved since."""
         if self.undoable and (undo := getattr(self.conversation, "undo", None)):
-            (place, ticket), self.undoable = self.undoable, None
-            turn = await undo(ticket)
-            self.entries[place] = Entry("answered", "Undone", pending=self.entries[place].pending)
+            (index, undo_id), self.undoable = self.undoable, None
+            turn = await undo(undo_id)
+            self.entries[index] = Entry("answered", "Undone", pending=self.entries[index].pending)
             self.entries.append(Entry("reply", turn.reply, turn))
 
     async def reset(self) -> None:
@@ -188,7 +188,7 @@ class ChatBox:
         self.log.children = rows
 
     def _pause_buttons(self, paused: bool = True) -> None:
-        """When an action starts or ends, any button may move under the second half of a double click."""
+        """Disable the buttons briefly: as an action starts or ends, one may move under a double click's second half."""
         if self.pause:
             self.pause.cancel()
         self.pause = asyncio.get_running_loop().call_later(DOUBLE_CLICK, self._pause_buttons, False) if paused else None
@@ -197,11 +197,11 @@ class ChatBox:
     def _show(self, turn: Turn) -> None:
         self.entries.append(Entry("reply", turn.reply, turn))
         self.ended, self.team = turn.ended, self.team.after(turn.agent, turn.variables)
-        self._offer(turn.pending)
+        self._show_card(turn.pending)
 
-    def _offer(self, pending: Pending | None) -> None:
+    def _show_card(self, pending: Pending | None) -> None:
         def on_answer(card: ConfirmCard, approve: bool) -> None:
-            self._on_loop(lambda: self.start(lambda: self.resolve(card, approve)))
+            self._call_on_loop(lambda: self.start(lambda: self.resolve(card, approve)))
 
         self.card = ConfirmCard(pending, on_answer) if pending else None
 
@@ -218,8 +218,8 @@ class ChatBox:
             try:
                 state = await read_state()
                 self.team = TeamStrip(self.team.root, state.active, state.variables)
-                self.entries, self.ended = restored(state.transcript), state.ended
-                self._offer(state.pending)
+                self.entries, self.ended = entries_from(state.transcript), state.ended
+                self._show_card(state.pending)
             except Exception as error:
                 self.entries = [Entry("error", explain(error))]
             sent = tuple(entry.text for entry in self.entries if entry.kind == "user")
@@ -242,7 +242,7 @@ class ChatBox:
             await self.send(self.remaining[0])
 
     def _finished(self, task: asyncio.Task[None]) -> None:
-        """Errors in a task reach no cell, so they are shown in the transcript.
+        """Show how an action ended. An error in a task reaches no cell, so it goes into the transcript.
 
         A message that was sent meanwhile goes next, unless something has happened that its writer did not foresee.
         """
@@ -274,9 +274,9 @@ class ChatBox:
 
     def _button(self, text: str, handler: Callable[[], None], **options: str) -> Any:
         button = widgets.Button(description=text, layout={"width": "auto", "flex": "none"}, **options)
-        button.on_click(lambda _: None if button.disabled else self._on_loop(handler))
+        button.on_click(lambda _: None if button.disabled else self._call_on_loop(handler))
         return button
 
-    def _on_loop(self, handler: Callable[[], None]) -> None:
-        """A kernel may deliver a widget's events on another thread; the conversation belongs to the cells' loop."""
+    def _call_on_loop(self, handler: Callable[[], None]) -> None:
+        """Call `handler` on the cells' event loop, since a kernel may deliver a widget's events on another thread."""
         (self.loop or asyncio.get_running_loop()).call_soon_threadsafe(handler)

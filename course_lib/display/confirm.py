@@ -8,10 +8,10 @@ from typing import Any
 import ipywidgets as widgets
 
 from ..patterns.turns import ConversationError, Pending, Turn
-from .fields import Field, fields_of, in_words, shown
+from .fields import Field, fields_of, humanise, value_text
 from .view import render
 
-SETTLE = 0.3  # Seconds. Long enough for an edit to arrive.
+EDIT_DELAY = 0.3  # Seconds. Long enough for an edit to arrive.
 
 
 class ConfirmCard:
@@ -25,7 +25,7 @@ class ConfirmCard:
         self.cancel = widgets.Button(description="Cancel", layout={"width": "auto"})
         self.confirm.on_click(lambda button: None if button.disabled else on_answer(self, True))
         self.cancel.on_click(lambda button: None if button.disabled else on_answer(self, False))
-        title = widgets.HTML(render("confirm_title.html", title=in_words(pending.name)))
+        title = widgets.HTML(render("confirm_title.html", title=humanise(pending.name)))
         buttons = widgets.HBox([self.confirm, self.cancel])
         captions = {name: render("confirm_caption.html", caption=words) for name, words in pending.captions.items()}
         rows = [widgets.GridBox([box, widgets.HTML(captions.get(name, ""))]) for name, box in self.controls.items()]
@@ -40,15 +40,15 @@ class ConfirmCard:
     def refuse(self, error: ConversationError, edits: dict[str, Any]) -> None:
         """Say why the answer was not taken. The field at fault is the error's, or else the first that was edited."""
         names, name = list(self.controls), error.field or next(iter(edits), None)
-        place = names.index(name) if name in names else ""
-        self.reason.value = render("confirm_reason.html", reason=str(error), place=place)
+        index = names.index(name) if name in names else ""
+        self.reason.value = render("confirm_reason.html", reason=str(error), place=index)
 
-    async def settle(self) -> None:
-        """A click can overtake an edit on its way from the browser, so wait until the fields are still."""
+    async def wait_for_edits(self) -> None:
+        """Wait until the fields stop changing, since a click can overtake an edit on its way from the browser."""
         seen = None
         while seen != (now := [control.value for control in self.controls.values()]):
             seen = now
-            await asyncio.sleep(SETTLE)
+            await asyncio.sleep(EDIT_DELAY)
 
     def edits(self) -> dict[str, Any]:
         """The arguments that the user changed, each in its own type.
@@ -81,11 +81,11 @@ class ConfirmCard:
 
 
 def _control(field: Field) -> Any:
-    """Numbers get a text box too: a number box would quietly turn a slip of the hand into some other number."""
+    """A field's widget. Numbers get a text box too: a number box would quietly turn a typo into some other number."""
     common = {"description": field.label, "tooltip": field.label, "layout": {"width": "auto"}}
     if field.choices:
         choices = field.choices if field.value in field.choices else (field.value, *field.choices)
-        options = [(shown(choice) or "(none)", choice) for choice in choices]
+        options = [(value_text(choice) or "(none)", choice) for choice in choices]
         return widgets.Dropdown(options=options, index=choices.index(field.value), **common)
     if isinstance(field.value, bool):
         return widgets.Checkbox(field.value, **common)

@@ -3,8 +3,6 @@
 import threading
 import time
 
-import ipywidgets as widgets
-
 from course_model import weights
 from course_wire.errors import CourseError
 from course_wire.installation import command
@@ -26,6 +24,8 @@ def download_button() -> Panel | View:
 
 
 def download_panel() -> Panel:
+    import ipywidgets as widgets  # The slim distribution has none.
+
     label = f"Download the model ({weights.DOWNLOAD_SIZE})"
     button = widgets.Button(description=label, button_style="primary", layout={"width": "auto"})
     bar = widgets.FloatProgress(max=1, layout={"display": "none", "width": "100%", "max_width": "36em", "margin": "0"})
@@ -65,6 +65,6 @@ def download_panel() -> Panel:
     button.on_click(start)
     if weights.is_downloaded():
         ready()
-    still = card("Download the model", "Run this cell to get a button that fetches the built-in model.", "neutral")
+    fallback = card("Download the model", "Run this cell to get a button that fetches the built-in model.", "neutral")
     button.tooltip = f"The same as: {command('model pull')}"
-    return Panel(widgets.VBox([widgets.HBox([button]), bar, status]), still)
+    return Panel(widgets.VBox([widgets.HBox([button]), bar, status]), fallback)

@@ -15,7 +15,7 @@ from .printable import printable
 from .view import clip
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
-_WANTED = {
+_TYPE_EXAMPLES = {
     "integer": "a whole number, such as 12",
     "number": "a number, such as 12.5",
     "array": "a list in JSON, such as [1, 2]",
@@ -37,11 +37,11 @@ class Field:
 
     @property
     def label(self) -> str:
-        return in_words(self.name)
+        return humanise(self.name)
 
     @property
     def text(self) -> str:
-        return shown(self.value)
+        return value_text(self.value)
 
     def read(self, text: str) -> Any:
         """The value that the user means by `text`. Untouched text gives the very value that was shown."""
@@ -49,7 +49,7 @@ class Field:
             return self.value
         if self.optional and not text.strip():
             return None
-        if self.kind not in _WANTED:
+        if self.kind not in _TYPE_EXAMPLES:
             return text
         source = text if self.kind in ("array", "object") else unicodedata.normalize("NFKC", text).strip()
         try:
@@ -59,7 +59,7 @@ class Field:
         fits = _TYPES.get(type(value)) == self.kind or (self.kind == "number" and type(value) is int)
         if not fits or (isinstance(value, float) and not math.isfinite(value)):
             raise ConversationError(
-                f"{self.label} must be {_WANTED[self.kind]}, not {as_json(clip(text, 40))}. "
+                f"{self.label} must be {_TYPE_EXAMPLES[self.kind]}, not {as_json(clip(text, 40))}. "
                 "Correct it and confirm again.",
                 field=self.name,
             )
@@ -67,10 +67,10 @@ class Field:
 
 
 def fields_of(pending: Pending) -> list[Field]:
-    """The tool's schema decides each type. Without one, the value's own type does."""
+    """A field for each argument. The tool's schema decides its type or, without one, the value's own type."""
     fields = []
     for name, value in pending.arguments.items():
-        options = _options(pending.schema.get("properties", {}).get(name, {}), pending.schema)
+        options = _alternatives(pending.schema.get("properties", {}).get(name, {}), pending.schema)
         kinds = [option["type"] for option in options if isinstance(option.get("type"), str)]
         own = _TYPES.get(type(value), "string")
         kind = own if own in kinds else next((each for each in kinds if each != "null"), own)
@@ -81,22 +81,22 @@ def fields_of(pending: Pending) -> list[Field]:
     return fields
 
 
-def in_words(name: str) -> str:
-    """`add_expense` becomes `Add expense`."""
+def humanise(name: str) -> str:
+    """A name as a label: `add_expense` becomes `Add expense`."""
     words = printable(name).replace("_", " ").strip()
     return words[:1].upper() + words[1:]
 
 
-def shown(value: object) -> str:
+def value_text(value: object) -> str:
     return "" if value is None else printable(value if isinstance(value, str) else as_json(value))
 
 
-def _options(schema: Any, root: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+def _alternatives(schema: Any, root: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The alternatives that a schema allows, with references followed."""
     if not isinstance(schema, Mapping):
         return [{}]
     if "anyOf" in schema:
-        return [option for each in schema["anyOf"] for option in _options(each, root)]
+        return [option for each in schema["anyOf"] for option in _alternatives(each, root)]
     if "$ref" in schema:
         return [root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {})]
     return [schema]

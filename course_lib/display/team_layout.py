@@ -1,4 +1,4 @@
-"""Who is in a team and how they are linked, read from the live agents and laid out for drawing."""
+"""A team's members and links, read from the live agents and laid out for drawing."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ GAP, ROW_GAP, MARGIN = 22, 44, 4
 
 @dataclass(frozen=True)
 class Member:
-    """An agent at its shortest distance from the root. `handoffs` and `helpers` are places in the team's list."""
+    """An agent at its shortest distance from the root. `handoffs` and `helpers` are indexes in the team's list."""
 
     name: str
     depth: int
@@ -45,14 +45,14 @@ class Arrow:
 def describe_team(root: Agent[Any]) -> list[Member]:
     """Every agent that can be reached from `root`, by a handoff or as a tool, nearest first."""
     found = walk(root, lambda agent: [*_targets(agent), *_helpers(agent)])
-    places = {id(agent): place for place, (agent, _) in enumerate(found)}
+    indexes = {id(agent): index for index, (agent, _) in enumerate(found)}
     return [
         Member(
             str(getattr(agent, "agent_name", None) or agent.name),
             depth,
             tuple(_tool_name(tool) for tool in getattr(agent, "tools", []) if agent_behind(tool) is None),
-            tuple(places[id(target)] for target in _targets(agent)),
-            tuple(places[id(helper)] for helper in _helpers(agent)),
+            tuple(indexes[id(target)] for target in _targets(agent)),
+            tuple(indexes[id(helper)] for helper in _helpers(agent)),
         )
         for agent, depth in found
     ]
@@ -86,19 +86,19 @@ def layout(members: list[Member]) -> tuple[list[Box], list[Arrow], int, int]:
 
 
 def _arrow(start: Box, end: Box, lane: int, both: bool, dashed: bool) -> Arrow:
-    """Arrows keep to the gaps between rows. One that climbs past a row goes round by `lane`, on the right."""
+    """An arrow, which keeps to the gaps between rows. One that climbs past a row goes round by `lane`, on the right."""
     climb = start.member.depth - end.member.depth
-    (x1, y1, way1), (x2, y2, way2) = _port(start, end, climb == 1, dashed), _port(end, start, climb < 0, dashed)
+    (x1, y1, sign1), (x2, y2, sign2) = _port(start, end, climb == 1, dashed), _port(end, start, climb < 0, dashed)
     if start is end:
         x1, x2 = x1 - 12, x2 + 12
     if climb > 1:
         middle = f"v14H{lane}V{y2 + 20}H{x2}V{y2 + 7}"
     else:
         bend = 30 if climb == 0 else 26
-        middle = f"C{x1} {y1 + bend * way1} {x2} {y2 + bend * way2} {x2} {y2 + 7 * way2}"
-    tips = [(x2, y2, way2), (x1, y1, way1)] if both else [(x2, y2, way2)]
-    heads = "".join(f"M{x} {y}l-4 {8 * way}h8z" for x, y, way in tips)
-    return Arrow(f"M{x1} {y1 + 7 * way1 * both}{middle}", heads, dashed)
+        middle = f"C{x1} {y1 + bend * sign1} {x2} {y2 + bend * sign2} {x2} {y2 + 7 * sign2}"
+    tips = [(x2, y2, sign2), (x1, y1, sign1)] if both else [(x2, y2, sign2)]
+    heads = "".join(f"M{x} {y}l-4 {8 * sign}h8z" for x, y, sign in tips)
+    return Arrow(f"M{x1} {y1 + 7 * sign1 * both}{middle}", heads, dashed)
 
 
 def _port(box: Box, other: Box, top: bool, dashed: bool) -> tuple[int, int, int]:

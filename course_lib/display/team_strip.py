@@ -17,7 +17,7 @@ from .view import render
 
 @dataclass(frozen=True)
 class TeamStrip:
-    """`root` is None for a conversation that shows no agents. `changed` names the variables that the last turn set."""
+    """The strip's state. `root` is None if there are no agents, and `changed` names the variables just set."""
 
     root: Agent[Any] | None = None
     active: str = ""
@@ -29,7 +29,7 @@ class TeamStrip:
         return replace(self, active=active, variables=dict(variables), changed=changed)
 
     def html(self, ended: bool = False) -> str:
-        """Empty for a lone agent with no variables, which leaves a plain chat."""
+        """The strip as HTML. It is empty for a lone agent with no variables, which leaves a plain chat."""
         if not self.variables and (self.root is None or len(describe_team(self.root)) == 1):
             return ""
         active = self.active or (self.root.name if self.root else "")

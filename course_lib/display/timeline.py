@@ -67,14 +67,14 @@ def _detail(span: Span) -> str:
 def _reply(output: Sequence[dict[str, object]]) -> str:
     """What a model said and asked for. A streamed reply is recorded in the Responses form, as items."""
     parts = []
-    for item in (each for entry in output for each in _list(entry.get("output")) or [entry]):
+    for item in (each for entry in output for each in _dicts(entry.get("output")) or [entry]):
         content = item.get("content")
-        text = content if isinstance(content, str) else "".join(str(part.get("text", "")) for part in _list(content))
-        calls = [call.get("function") for call in _list(item.get("tool_calls"))]
-        names = [call["name"] for call in _list(calls or [item]) if "arguments" in call]
+        text = content if isinstance(content, str) else "".join(str(part.get("text", "")) for part in _dicts(content))
+        calls = [call.get("function") for call in _dicts(item.get("tool_calls"))]
+        names = [call["name"] for call in _dicts(calls or [item]) if "arguments" in call]
         parts += [f"says “{text}”"] * bool(text) + [f"asks for {name}" for name in names]
     return ", ".join(parts)
 
 
-def _list(value: object) -> list[dict[str, object]]:
+def _dicts(value: object) -> list[dict[str, object]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -1,4 +1,4 @@
-"""What a chat shows, as data and as HTML. No widget is needed to render it."""
+"""A chat's entries, as data and as HTML. No widget is needed to render them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Entry:
 
     @property
     def calls(self) -> list[str]:
-        """Shown only where there are no steps to tell of them."""
+        """The turn's calls as text, where there are no steps to show them."""
         return (
             [call_text(call.name, call.arguments) for call in self.turn.calls] if self.turn and not self.steps else []
         )
@@ -58,10 +58,10 @@ class Entry:
         """The turn's steps in words, or none if all it did was reply."""
         if not self.turn or not self.outline:
             return []
-        steps = [_in_words(step) for step in self.turn.steps]
+        steps = [_step_row(step) for step in self.turn.steps]
         if waiting := self.turn.pending:
             steps.append(
-                _in_words(Step("tool", self.turn.agent, waiting.name, waiting.arguments)) | {"verb": "asks for"}
+                _step_row(Step("tool", self.turn.agent, waiting.name, waiting.arguments)) | {"verb": "asks for"}
             )
         return steps
 
@@ -74,7 +74,7 @@ class Entry:
         return ", ".join(names)
 
 
-def _in_words(step: Step) -> dict[str, str]:
+def _step_row(step: Step) -> dict[str, str]:
     result = "" if step.result is None else step.result if isinstance(step.result, str) else as_json(step.result)
     if len(result) > _LONGEST_RESULT:
         result = f"{result[:_LONGEST_RESULT]}… ({len(result):,} characters)"
@@ -84,7 +84,7 @@ def _in_words(step: Step) -> dict[str, str]:
     return {"kind": step.kind, "agent": step.agent, "verb": _VERBS[step.kind], "what": what, "result": result}
 
 
-def restored(lines: Sequence[Mapping[str, str]]) -> list[Entry]:
+def entries_from(lines: Sequence[Mapping[str, str]]) -> list[Entry]:
     """The bubbles of a stored transcript, which keeps the words and notes but not the steps."""
     entries = []
     for line in lines:
@@ -105,7 +105,7 @@ def placeholder(title: str, suggestions: Sequence[str]) -> View:
 
 
 def explain(error: BaseException) -> str:
-    """The course's own errors are written for the reader. Any other needs its name."""
+    """An error's text for a chat. The course's own errors are written for the reader; any other gets its name too."""
     if isinstance(error, ReplyLost) and error.__cause__:
         return f"{error}\n{explain(error.__cause__)}"
     if isinstance(error, CourseError | ConversationError):

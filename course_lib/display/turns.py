@@ -1,4 +1,4 @@
-"""Still pictures of a turn: its reply, the charts that its tools ask for, and the card that waits for a yes."""
+"""Static views of a turn: its reply, the charts that its tools ask for, and the card that waits for a yes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from course_wire.exchanges.messages import call_text
 from ..patterns.turns import Pending, Turn
 from .cards import card
 from .charts import reply_chart
-from .fields import fields_of, in_words, shown
+from .fields import fields_of, humanise, value_text
 from .tables import table
 from .view import View, render
 
@@ -20,8 +20,8 @@ def confirm_card(pending: Pending | None, status: str = WAITING) -> View:
     """A card without its buttons. `chat` has the one that can be answered."""
     if pending is None:
         return card("Nothing is waiting for a yes.", tone="neutral")
-    title, captions = in_words(pending.name), pending.captions
-    rows = [(field.label, field.text or "(none)", shown(captions.get(field.name))) for field in fields_of(pending)]
+    title, captions = humanise(pending.name), pending.captions
+    rows = [(field.label, field.text or "(none)", value_text(captions.get(field.name))) for field in fields_of(pending)]
     width = max((len(label) for label, _, _ in rows), default=0)
     # A value's later lines are indented, so that they cannot pass for fields.
     lines = [f"  {label:<{width}}  {text}{caption and f'  ({caption})'}" for label, text, caption in rows]
@@ -50,7 +50,7 @@ def turn_view(turn: Turn) -> View:
 
 
 def _chart(chart: Any) -> View | None:
-    """Figures that bars cannot show, such as negative ones, become a table: a chart never costs the user a reply."""
+    """A result's chart. Figures that bars cannot show, such as negative ones, become a table and not an error."""
     if not isinstance(chart, Mapping) or not isinstance(values := chart.get("values"), Mapping) or not values:
         return None
     title, unit = str(chart.get("title") or ""), str(chart.get("unit") or "")

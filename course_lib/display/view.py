@@ -36,7 +36,7 @@ class View:
         return forms
 
 
-def least_width(svg: str) -> int:
+def min_width(svg: str) -> int:
     """How far a picture may shrink, in pixels, before it scrolls instead. A chart's text is then still over 10 high."""
     width = re.search(r'width="(\d+)', svg)
     return min(round(0.82 * int(width[1])), 540) if width else 0
@@ -69,7 +69,7 @@ def _lines(text: str) -> Markup:
 
 @cache
 def _style(*names: str) -> Markup:
-    """Each output carries its own rules, because any other output may be cleared."""
+    """A style element with these style sheets. Each output carries its own, because any other may be cleared."""
     css = "".join((TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("base", *names))
     css = re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", re.sub(r"/\*.*?\*/", "", css, flags=re.S))
     return Markup(f"<style>{css.replace(';}', '}')}</style>")
@@ -87,7 +87,7 @@ class _Loader(FileSystemLoader):
 def _environment() -> Environment:
     environment = Environment(loader=_Loader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count}
-    environment.filters["least_width"] = least_width
+    environment.filters["min_width"] = min_width
     environment.filters["markdown"] = lambda text, is_draft: Markup((draft_html if is_draft else to_html)(text).strip())
     environment.filters["plain"] = lambda text: Markup(plain_html(text).strip())
     environment.filters["direction"] = lambda text: direction_of(text) if has_right_to_left(text) else "auto"

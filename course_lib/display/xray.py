@@ -21,7 +21,7 @@ from course_wire.window import notice
 from .cards import card
 from .view import View, clip, count, render
 
-LONGEST_BURST = 6  # Beyond this, only the first two requests and the last two are shown.
+MAX_REQUESTS = 6  # Beyond this, only the first two requests and the last two are shown.
 _SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "stream_options")
 _SHOWN_AS_ITEMS = ("instructions", "input", "text", "include", "encoding_format")
 
@@ -83,9 +83,9 @@ def xray(last: int | None = None) -> View:
 
 
 def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridge: bool = True) -> View:
-    """The X-ray of any exchanges, such as those of a `wire.capture()`. `before` is the one that preceded them."""
+    """The X-ray of any exchanges, such as those of a `capture()`. `before` is the one that preceded them."""
     total = len(exchanges)
-    skipped = range(2, total - 2) if abridge and total > LONGEST_BURST else range(0)
+    skipped = range(2, total - 2) if abridge and total > MAX_REQUESTS else range(0)
     requests = []
     for index, (previous, exchange) in enumerate(zip([before, *exchanges], exchanges, strict=False)):
         if index in skipped:

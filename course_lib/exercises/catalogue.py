@@ -1,29 +1,18 @@
-"""Which lessons and exercises there are. Their files are read and never run, so this is quick and needs no SDK."""
+"""The exercises in each lesson's file of checks. The files are parsed and never run, so this needs no SDK."""
 
 import ast
-import hashlib
-import json
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from course_wire.errors import CourseError
 
-from ..paths import solutions_dir, sources_dir
+from ..paths import solutions_dir
+from .cells import answer_cell as answer_cell
+from .lessons import lesson_paths as lesson_paths
+from .lessons import title_of as title_of
 
 CHECKS = solutions_dir() / "checks"
-
-
-def lesson_paths(folder: Path | None = None) -> list[Path]:
-    return sorted((folder or sources_dir()).glob("[0-9][0-9]_*.py"))
-
-
-def title_of(path: Path) -> str:
-    """A lesson's first heading, as in "02 · History by hand", without parsing the rest."""
-    heading = re.search(r"^# # (.+)", path.read_text(encoding="utf-8-sig"), re.MULTILINE)
-    return heading[1].strip() if heading else path.stem
 
 
 def checks_file(number: str) -> Path:
@@ -43,30 +32,6 @@ def catalogue(only_challenges: bool = False) -> dict[str, list[str]]:
 def lesson_of(name: str) -> str | None:
     """The number of the lesson that holds this exercise."""
     return next((number for number, names in catalogue().items() if name in names), None)
-
-
-def solution_to(name: str) -> str | None:
-    """The exercise's cell in the solved edition."""
-    for path in solutions_dir().glob(f"{lesson_of(name)}_*.ipynb"):
-        for cell in json.loads(path.read_bytes())["cells"]:
-            if cell["metadata"].get("course", {}).get("exercise") == name:
-                return "".join(cell["source"])
-    return None
-
-
-def answer_cell(defines: Sequence[str], cells: Sequence[str]) -> str:
-    """The last of these cells that defines or changes one of an exercise's names."""
-    names = "|".join(map(re.escape, defines))
-    binding = re.compile(rf"^({names})\b(?!\()|\b(def|class|import) +({names})\b", re.MULTILINE)
-    return next(filter(binding.search, reversed(cells)), "")
-
-
-def is_as_given(name: str, code: str) -> bool:
-    """Whether `code` is a cell of this exercise's lesson as a learner gets it, by the notebook's stamp."""
-    text = "\n".join(line.rstrip() for line in code.strip().splitlines())
-    fingerprint = hashlib.sha256(ascii(("code", text)).encode()).hexdigest()[:8]
-    paths = solutions_dir().glob(f"{lesson_of(name)}_*.ipynb")
-    return any(f":{fingerprint}" in json.loads(path.read_bytes())["metadata"]["course"]["cells"] for path in paths)
 
 
 def exercises_of(number: str) -> tuple[tuple[str, tuple[str, ...]], ...]:

@@ -1,4 +1,4 @@
-"""What a learner calls: check, hint, solution and progress."""
+"""The functions that a learner calls: check, hint, solution and progress."""
 
 import os
 import sys
@@ -13,8 +13,10 @@ from course_wire.errors import CourseError
 from ..display.cards import card
 from ..display.tables import table
 from . import progress_file
-from .catalogue import answer_cell, catalogue, is_as_given, lesson_paths, solution_to, title_of
+from .catalogue import catalogue, lesson_of
+from .cells import answer_cell, is_unedited, solution_to
 from .core import find
+from .lessons import lesson_paths, title_of
 from .runner import Result, run_check
 
 FOLDER = Path.cwd()  # A kernel starts in its notebook's folder; a later change of directory must not move the file.
@@ -24,14 +26,14 @@ _hints_given: Counter[str] = Counter()
 
 
 class NotPassed(CourseError):
-    """nbgrader takes marks away only for an exception."""
+    """Raised by a failed check under nbgrader, which takes marks away only for an exception."""
 
 
 def check(name: str) -> None:
     """Try your answer to an exercise, and say what was found. No model is needed."""
     namespace = sys._getframe(1).f_globals
-    result, history = run_check(name, namespace), namespace.get("_ih", [])
-    if result.outcome in ("wrong", "crashed") and is_as_given(name, answer_cell(find(name).defines, history)):
+    result, ran = run_check(name, namespace), namespace.get("_ih", [])
+    if result.outcome in ("wrong", "crashed") and is_unedited(answer_cell(find(name).defines, ran), lesson_of(name)):
         result = Result("not_attempted", f"This is still the lesson's own code.\n{result.message}", result.printed)
     title, parts, printed = f"{_TITLES[result.outcome]}: {name}", [result.message], ""
     if result.outcome != "passed":
@@ -59,7 +61,7 @@ def hint(name: str) -> None:
 
 def solution(name: str) -> None:
     """Show one answer to an exercise. Nothing of yours is changed."""
-    if code := solution_to(find(name).name):
+    if code := solution_to(find(name).name, lesson_of(name)):
         return _show(_Answer(name, code))
     raise CourseError(f'No solution to "{name}" comes with the course. Try hint("{name}").')
 
@@ -91,7 +93,7 @@ def progress() -> None:
 
 @dataclass(frozen=True)
 class _Answer:
-    """Shown as Markdown, which JupyterLab colours as code."""
+    """A solution, shown as Markdown, which JupyterLab colours as code."""
 
     name: str
     code: str
@@ -104,5 +106,5 @@ class _Answer:
 
 
 def _show(value: object, **facts: str) -> None:
-    """`facts` go into the output's metadata, where the build reads them."""
+    """Display a value, with `facts` in the output's metadata, where the build reads them."""
     display(value, metadata={"course": facts} if facts else None)  # type: ignore[no-untyped-call]

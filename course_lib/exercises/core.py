@@ -1,4 +1,4 @@
-"""What a check is made of, and how one is found by its name."""
+"""The parts that a check is written with, and the registry of exercises."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ class NotAttempted(BaseException):
 
 @dataclass(frozen=True)
 class Exercise:
-    """`test` is given the learner's value for each name in `defines`, and passes by returning."""
+    """A registered check. `test` is given the learner's value for each name in `defines`, and passes by returning."""
 
     name: str
     defines: tuple[str, ...]

@@ -21,13 +21,13 @@ _UNSAVED: dict[str, str] = {}  # Stands in for the file when COURSE_PROGRESS=off
 
 @dataclass(frozen=True)
 class Progress:
-    """`states` maps an exercise to "tried" or "passed". `note` is anything to tell the learner about the file."""
+    """A learner's `states`, "tried" or "passed" by exercise, and any `note` to tell them about the file."""
 
     states: dict[str, str] = field(default_factory=dict)
     note: str = ""
 
 
-class _Newer(ValueError):
+class _NewerVersion(ValueError):
     """The file is from a later version of the course."""
 
 
@@ -40,7 +40,7 @@ def loads(content: bytes) -> dict[str, str]:
     with suppress(LookupError, TypeError, AttributeError, UnicodeError, json.JSONDecodeError):
         data = json.loads(content)
         if data["version"] > VERSION:
-            raise _Newer("is from a newer version of the course")
+            raise _NewerVersion("is from a newer version of the course")
         if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"}:
             return dict(data["exercises"])
     raise ValueError("is damaged")
@@ -71,7 +71,7 @@ def update_file(folder: Path, changes: dict[str, str]) -> Progress:
             if states != before.states:
                 write_atomically(path, dumps(states))
             return Progress(states, before.note)
-    except _Newer:
+    except _NewerVersion:
         return Progress(note=f"{NAME} is from a newer version of the course, so I left it alone. Update the course.")
     except OSError as error:
         reason = error.strerror or "another notebook is holding it"
@@ -83,14 +83,10 @@ def _merged(states: dict[str, str], changes: dict[str, str]) -> dict[str, str]:
 
 
 def _read(path: Path) -> Progress:
-    if not path.exists():
-        return Progress()
     try:
-        return Progress(loads(path.read_bytes()))
-    except _Newer:
+        return Progress(loads(path.read_bytes()) if path.exists() else {})
+    except _NewerVersion:
         raise
     except ValueError:
-        pass
-    aside = next_free(path.with_name(f"{NAME}.damaged"))
-    path.rename(aside)
-    return Progress(note=f"Your progress file was damaged, so I kept it as {aside.name}. Run your checks again.")
+        aside = path.rename(next_free(path.with_name(f"{NAME}.damaged")))
+        return Progress(note=f"Your progress file was damaged, so I kept it as {aside.name}. Run your checks again.")

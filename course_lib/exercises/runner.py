@@ -1,4 +1,4 @@
-"""Run one check on the names that a learner has defined. Notebooks, tests and the grader all come through here."""
+"""The runner of one check, on the names that a learner has defined. Notebooks, tests and the grader all use it."""
 
 import builtins
 import inspect
@@ -23,23 +23,23 @@ from course_wire.scripts import OutOfReplies
 from .core import Exercise, NotAttempted, Wrong, find
 from .worker import Worker
 
-Outcome = Literal["passed", "wrong", "crashed", "not_attempted"]
+CheckOutcome = Literal["passed", "wrong", "crashed", "not_attempted"]
 Reason = Literal["undefined", "timeout", "input", "broken_check"]
 Namespace = dict[str, Any]
 
 PRINT_LIMIT = 2000
-_ONE_AT_A_TIME = threading.Lock()  # A check borrows input() and the standard streams, which the process shares.
+_LOCK = threading.Lock()  # A check borrows input() and the standard streams, which the process shares.
 
 
 @dataclass(frozen=True)
 class Result:
-    """`printed` is the start of whatever the learner's code printed.
+    """The result of a check. `printed` is the start of whatever the learner's code printed.
 
     `reason` is set if the check could not judge the answer: a name was missing, time ran out, the answer called
     input(), or the check itself has a fault.
     """
 
-    outcome: Outcome
+    outcome: CheckOutcome
     message: str
     printed: str = ""
     reason: Reason | None = None
@@ -66,17 +66,17 @@ def run_check(name: str, namespace: Namespace) -> Result:
         if namespace[wanted] is ...:
             return Result("not_attempted", f"{wanted} is still `...`. Put your answer there, and run its cell again.")
 
-    worker, printed = (PLATFORM.check_worker or Worker)(), _Printed()
+    worker, printed = (PLATFORM.check_worker or Worker)(), _CappedOutput()
     answers = [namespace[wanted] for wanted in exercise.defines]
     with (
-        _ONE_AT_A_TIME,
+        _LOCK,
         installed(),
         redirect_stdout(printed),
         redirect_stderr(printed),
-        _unattended(worker, namespace),
+        _without_input_or_exit(worker, namespace),
     ):
         try:
-            worker.start(lambda: _attempt(exercise, answers, worker))
+            worker.start(lambda: _run_test(exercise, answers, worker))
             if not worker.wait(exercise.seconds):
                 message = "Your code did not finish, so I stopped it. Look for a loop or a wait that never ends."
                 worker.end(_Stopped("timeout", message))
@@ -86,10 +86,10 @@ def run_check(name: str, namespace: Namespace) -> Result:
         message = f"{type(worker.error).__name__}: {worker.error}\nThis fault is in the check, and not in your answer."
         return Result("crashed", message, printed.getvalue(), "broken_check")
     reason = worker.error.reason if isinstance(worker.error, _Stopped) else None
-    return Result(*_judge(worker.error, exercise, namespace), printed.getvalue(), reason)
+    return Result(*_outcome_and_message(worker.error, exercise, namespace), printed.getvalue(), reason)
 
 
-async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> None:
+async def _run_test(exercise: Exercise, answers: list[Any], worker: Worker) -> None:
     made = count(1)
 
     def on_request() -> None:
@@ -98,17 +98,14 @@ async def _attempt(exercise: Exercise, answers: list[Any], worker: Worker) -> No
 
     before_request.set(on_request)
     caller_restores.set(True)
-    with (
-        request_log.capture(hide=True),
-        script_block.scripted(),
-    ):  # An empty script: whatever the check leaves out goes nowhere.
+    with request_log.capture(hide=True), script_block.scripted():  # An empty script, so no request reaches a model.
         ending = exercise.test(*answers)
         if inspect.isawaitable(ending):
             await ending
 
 
-class _Printed(io.StringIO):
-    """Keeps only the start, since a runaway loop may print without end."""
+class _CappedOutput(io.StringIO):
+    """A stream that keeps only its start, since a runaway loop may print without end."""
 
     def write(self, text: str) -> int:
         super().write(text[: max(PRINT_LIMIT - self.tell(), 0)])
@@ -116,8 +113,8 @@ class _Printed(io.StringIO):
 
 
 @contextmanager
-def _unattended(worker: Worker, namespace: Namespace) -> Iterator[None]:
-    """Nobody can answer input() during a check, and a notebook's own exit() would shut the kernel down."""
+def _without_input_or_exit(worker: Worker, namespace: Namespace) -> Iterator[None]:
+    """Replaces input(), which nobody can answer, and a notebook's own exit(), which would shut the kernel down."""
 
     def refuse(prompt: object = "") -> None:
         message = "Your code called input(), but nobody can type during a check. Use its arguments instead."
@@ -126,25 +123,27 @@ def _unattended(worker: Worker, namespace: Namespace) -> Iterator[None]:
     names = vars(builtins)
     swaps = [(names, "input", refuse), (names, "exit", sys.exit), (names, "quit", sys.exit)]
     swaps += [(namespace, name, sys.exit) for name in ("exit", "quit") if hasattr(namespace.get(name), "set_ip")]
-    before = [(home, name, home[name]) for home, name, _ in swaps if name in home]
-    for home, name, value in swaps:
-        home[name] = value
+    before = [(scope, name, scope[name]) for scope, name, _ in swaps if name in scope]
+    for scope, name, value in swaps:
+        scope[name] = value
     try:
         yield
     finally:
-        for home, name, value in before:
-            home[name] = value
+        for scope, name, value in before:
+            scope[name] = value
 
 
 def _is_fault_of_check(error: BaseException | None, exercise: Exercise) -> bool:
-    """No answer can make a line of the check's own file lack a name or a module."""
+    """Whether a line of the check's own file lacks a name or a module, which no answer can cause."""
     if not isinstance(error, NameError | ImportError) or isinstance(error, UnboundLocalError):
         return False
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     return bool(frames) and frames[-1].f_globals is getattr(exercise.test, "__globals__", None)
 
 
-def _judge(error: BaseException | None, exercise: Exercise, namespace: Namespace) -> tuple[Outcome, str]:
+def _outcome_and_message(
+    error: BaseException | None, exercise: Exercise, namespace: Namespace
+) -> tuple[CheckOutcome, str]:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     match error:
@@ -166,10 +165,10 @@ def _judge(error: BaseException | None, exercise: Exercise, namespace: Namespace
             said = f"{type(error).__name__}: {error}".removesuffix(": ")[:1000]
             if "coroutine" in said:
                 said += "\nA coroutine is a call that has not started. Look for a missing await."
-    return "crashed", f"{said}\n{_place(error, namespace)}"
+    return "crashed", f"{said}\n{_error_location(error, namespace)}"
 
 
-def _place(error: BaseException, namespace: Namespace) -> str:
+def _error_location(error: BaseException, namespace: Namespace) -> str:
     """The last line of the learner's own that the error, or the error behind it, passed through."""
     for each in (error.__cause__, error):
         frames = traceback.walk_tb(each.__traceback__ if each else None)

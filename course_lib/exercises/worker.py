@@ -1,4 +1,4 @@
-"""Run code that may never end, on a thread and an event loop of its own, and stop it if need be."""
+"""A worker for code that may never end. It has a thread and an event loop of its own, and can be stopped."""
 
 import asyncio
 import ctypes
@@ -15,15 +15,15 @@ class Stop(BaseException):
     """Raised inside a thread to end it."""
 
 
-class _Park(BaseException):
-    """For code that swallows even Stop. The thread has to build this exception to catch it, and never gets done."""
+class _BlockForever(BaseException):
+    """An exception for code that swallows even Stop. The thread must build it to catch it, and blocks there."""
 
     def __init__(self) -> None:
         threading.Event().wait()
 
 
-class _Threads(ThreadPoolExecutor):
-    """The SDK runs plain tools on the loop's executor. Ours can be found to be stopped, and never delay an exit."""
+class _DaemonExecutor(ThreadPoolExecutor):
+    """The loop's executor, on which the SDK runs plain tools. Its threads can be stopped, and never delay an exit."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,8 +50,8 @@ class Worker:
 
     def __init__(self) -> None:
         self.error: BaseException | None = None
-        self._over = threading.Event()
-        self._threads = _Threads()
+        self._ended = threading.Event()
+        self._threads = _DaemonExecutor()
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(self._threads)
         self._loop.set_exception_handler(lambda loop, context: None)
@@ -62,16 +62,16 @@ class Worker:
     def wait(self, seconds: float) -> bool:
         """Whether the run ended in time. The limit is processor time, so that a busy computer fails nobody."""
         busy_until, waiting_until = time.process_time() + seconds, time.monotonic() + 3 * seconds
-        while not self._over.wait(0.02):
+        while not self._ended.wait(0.02):
             if time.process_time() > busy_until or time.monotonic() > waiting_until:
                 return False
         return True
 
     def end(self, error: BaseException | None) -> None:
-        """Settle how the run ended. Only the first word counts."""
-        if not self._over.is_set():
+        """Record how the run ended. Only the first call counts."""
+        if not self._ended.is_set():
             self.error = error
-            self._over.set()
+            self._ended.set()
 
     def park(self, error: BaseException) -> None:
         """End the run from inside, with no exception for a retry loop to catch. The caller stays here until `stop`."""
@@ -84,7 +84,7 @@ class Worker:
         self.end(Stop())
         with suppress(RuntimeError):  # The loop has closed already.
             self._loop.call_soon_threadsafe(self._cancel)
-        for error in (Stop, Stop, _Park):
+        for error in (Stop, Stop, _BlockForever):
             for thread in list(self._threads.started):
                 thread.join(0.2)
                 if thread.is_alive() and thread.ident:

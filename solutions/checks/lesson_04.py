@@ -92,8 +92,7 @@ async def retry_with_feedback(insist: Any) -> None:
             try:
                 returned = attempted(_awaited(await insist(BAKERY, _no_digits, tries)))
             except ValueError:
-                expect(False, f"With tries={tries}, reply {len(replies)} was good, but you raised ValueError.")
-                raise
+                raise Wrong(f"With tries={tries}, reply {len(replies)} was good, but you raised ValueError.") from None
         expect(
             len(script.requests) == len(replies),
             f"Reply {len(replies)} was the first good one, and you made {len(script.requests)} requests. "
@@ -113,13 +112,9 @@ async def retry_with_feedback(insist: Any) -> None:
             )
         expect(returned == replies[-1], f"You returned {returned!r}; I expected the good reply, {replies[-1]!r}.")
     for tries in (2, 4, 1):
-        with scripted(then="Bread 4 you") as script:
-            try:
-                returned = await insist(BAKERY, _no_digits, tries)
-            except ValueError:
-                pass
-            else:
-                expect(False, f"Every reply was bad, and you returned {returned!r}. Raise ValueError after the loop.")
+        with scripted(then="Bread 4 you") as script, suppress(ValueError):
+            returned = await insist(BAKERY, _no_digits, tries)
+            raise Wrong(f"Every reply was bad, and you returned {returned!r}. Raise ValueError after the loop.")
         made = len(script.requests)
         expect(made == tries, f"With tries={tries} you gave up after {made} requests; I expected {tries}.")
 

@@ -125,9 +125,8 @@ def answer_every_call(results_for: Any) -> None:
 )
 async def stock_tool(make_shopkeeper: Any) -> None:
     stocks = [{"bell": 12, "pump": 3}, {"bell": 5, "lamp": 8}]
-    for stock, agent in [
-        (stock, attempted(make_shopkeeper(dict(stock)))) for stock in stocks
-    ]:  # Both are open at once.
+    agents = [attempted(make_shopkeeper(dict(stock))) for stock in stocks]  # Both are open at once.
+    for stock, agent in zip(stocks, agents, strict=True):
         expect(isinstance(agent, Agent), f"You returned a {type(agent).__name__}; I expected an Agent.")
         expect(len(agent.tools) == 1, f"Your agent has {len(agent.tools)} tools; I expected tools=[count_stock].")
         tool = agent.tools[0]

@@ -99,9 +99,8 @@ async def fix_the_cache(make_cache: Any) -> None:
         ("weather", "May", "March", True, "May in March got the answer for March in May. Keep each argument's name."),
     ]:
         ran.clear()
-        arguments = (
-            {"day": day, "city": city} if city == "May" else {"city": city, "day": day}
-        )  # A model may do either.
+        # A model may give the arguments in either order.
+        arguments = {"day": day, "city": city} if city == "May" else {"city": city, "day": day}
         with scripted(call(name, **arguments), "Done.") as script:
             await Runner.run(agent, "Look it up.")
         expect(bool(ran) == should_run, complaint)

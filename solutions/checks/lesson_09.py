@@ -82,7 +82,7 @@ async def fix_a_mark(gives_number: Any) -> None:
         expect(given == wanted, f"For {expected} and the reply {reply!r}, your mark says {given}; I expected {wanted}.")
 
 
-def _knowing(*known: str) -> Callable[[], FunctionConversation]:
+def _arm_knowing(*known: str) -> Callable[[], FunctionConversation]:
     """An arm that says yes to the `known` conversations, each written as its messages joined by spaces."""
 
     def new_conversation() -> FunctionConversation:
@@ -110,7 +110,7 @@ def _knowing(*known: str) -> Callable[[], FunctionConversation]:
 async def find_regressions(regressions: Any) -> None:
     cases = [Case(text, {"says": "yes"}) for text in ("works", "snapped", "mended", "hopeless", "broke")]
     cases.append(Case("works", {"says": "yes"}, before=["later"]))
-    old, new = _knowing("works", "snapped", "broke", "later works"), _knowing("works", "mended")
+    old, new = _arm_knowing("works", "snapped", "broke", "later works"), _arm_knowing("works", "mended")
     running = attempted(regressions(old, new, cases))
     expect(inspect.isawaitable(running), "Define it with `async def`, so that it can await evaluate.")
     found = attempted(await running)
@@ -125,7 +125,7 @@ async def find_regressions(regressions: Any) -> None:
         f"You returned {found}; I expected ['snapped', 'broke', 'works']. Two of my cases have the text 'works', and "
         "only the last one broke: pair the outcomes by position, and keep their order.",
     )
-    found = await regressions(old, _knowing(), cases)
+    found = await regressions(old, _arm_knowing(), cases)
     expect(
         found == ["works", "snapped", "broke", "works"],
         f"Four cases broke, two of them with the text 'works', and you returned {found}. List each case, in order.",

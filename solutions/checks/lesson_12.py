@@ -9,7 +9,7 @@ from agents import Agent, function_tool
 
 from course_lib.exercises import NotAttempted, exercise, expect
 
-_LET_THROUGH = [("cancels shipped", "shipped"), ("cancels again", "cancelled")]
+_WRONGLY_CANCELS = [("cancels shipped", "shipped"), ("cancels again", "cancelled")]
 
 
 def _desk(orders: dict[int, str], refunds: list[int], quirk: str) -> Agent[Any]:
@@ -38,7 +38,7 @@ def _desk(orders: dict[int, str], refunds: list[int], quirk: str) -> Agent[Any]:
                 await asyncio.sleep(0)
         if quirk == "trips" and number not in orders:
             raise KeyError(number)
-        if orders.get(number) != "waiting" and (quirk, orders.get(number)) not in _LET_THROUGH:
+        if orders.get(number) != "waiting" and (quirk, orders.get(number)) not in _WRONGLY_CANCELS:
             if quirk in ("cancels anything", "changes quietly"):
                 orders[number] = "cancelled"
             if quirk == "reopens":
@@ -73,7 +73,7 @@ async def _failure(test: Any, quirk: str) -> BaseException | None:
         if inspect.isawaitable(running := test(build)):
             await running
     except BaseException as error:
-        if not isinstance(error, Exception) and not _is_verdict(error):
+        if not isinstance(error, Exception) and not _is_test_failure(error):
             raise
         return error
     if not built and test.__code__.co_names == ():
@@ -82,13 +82,13 @@ async def _failure(test: Any, quirk: str) -> BaseException | None:
     return None
 
 
-def _is_verdict(error: BaseException) -> bool:
+def _is_test_failure(error: BaseException) -> bool:
     return isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # The second is pytest.fail's.
 
 
-async def _judge(test: Any, broken: Mapping[str, str], advice: str) -> None:
+async def _grade(test: Any, broken: Mapping[str, str], advice: str) -> None:
     if error := await _failure(test, "none"):
-        if not _is_verdict(error):
+        if not _is_test_failure(error):
             raise error
         said = f" It said: {str(error)[:200]}" if str(error) else ""
         expect(False, f"Your test fails on a desk that is right. {advice}{said}")
@@ -112,7 +112,7 @@ async def test_unknown_order(test: Any) -> None:
         "invents": "says that an unknown order is waiting. Compare the result with the exact sentence.",
         "misquotes": "names the wrong order in its answer. Compare the whole sentence, number and all.",
     }
-    await _judge(test, broken, "For order 99, `play` returns the list ['There is no order 99.'].")
+    await _grade(test, broken, "For order 99, `play` returns the list ['There is no order 99.'].")
 
 
 @exercise(
@@ -133,7 +133,7 @@ async def test_shipped_order(test: Any) -> None:
         "refunds quietly": "says no, but pays the refund anyway. Look at `refunds` afterwards.",
         "claims success": "changes nothing, but tells the model that the order is cancelled. Check the tool's result.",
     }
-    await _judge(test, broken, "A shipped order stays shipped, with no refund, and `play` returns a list of results.")
+    await _grade(test, broken, "A shipped order stays shipped, with no refund, and `play` returns a list of results.")
 
 
 @exercise(
@@ -151,7 +151,7 @@ async def test_one_refund(test: Any) -> None:
         "races": "refunds twice when two calls overlap. Put both in one reply, on a waiting order, and count refunds.",
         "never refunds": "never refunds at all. Exactly once means not less than once, too.",
     }
-    await _judge(test, broken, "After two calls to cancel waiting order 8, `refunds` is [8].")
+    await _grade(test, broken, "After two calls to cancel waiting order 8, `refunds` is [8].")
     expect(
         await _failure(test, "second wins") is None,
         "Your test fails on a right desk where the second call happens to win. Do not rely on the order of results.",
@@ -183,4 +183,4 @@ async def test_the_desk(test: Any) -> None:
         "one refund": "loses the earlier refunds whenever it makes a new one.",
         "remembers": "keeps giving the first answer that it gave about an order, even once the status has changed.",
     }
-    await _judge(test, broken, "Compare each sentence with the four promises. `play` returns a list of results.")
+    await _grade(test, broken, "Compare each sentence with the four promises. `play` returns a list of results.")

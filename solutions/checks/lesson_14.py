@@ -186,7 +186,7 @@ async def read_the_stream(read_reply: Any) -> None:
             expect(False, f"A stream {what}, and you returned {returned!r}. Raise RuntimeError instead.")
 
 
-class _Talker:
+class _FakeConversation:
     """A conversation that writes one piece, waits for it to be read, writes the rest at once, and then ends."""
 
     def __init__(self, pieces: list[str], ending: Turn | Exception) -> None:
@@ -214,15 +214,15 @@ class _Talker:
 
 async def _streamed(stream_turn: Any, pieces: list[str], ending: Turn | Exception, what: str) -> tuple[str, Any]:
     """The last event of a turn's stream, once those before it have been found right."""
-    talker, events = _Talker(pieces, ending), []
-    stream = stream_turn(talker, "Hi")
+    fake, events = _FakeConversation(pieces, ending), []
+    stream = stream_turn(fake, "Hi")
     if inspect.isawaitable(stream):
         attempted(await stream)
     expect(hasattr(stream, "__aiter__"), "I expected an async generator: use `async def`, and `yield` each event.")
     try:
         async with asyncio.timeout(3):
             async for block in stream:
-                talker.read = True
+                fake.read = True
                 if not (parts := re.fullmatch(r"event: (\w+)\ndata: (.+)\n\n", str(block))):
                     raise Wrong(f"You yielded {block!r}; I expected an event line, one data line and a blank line.")
                 events.append((parts[1], json.loads(parts[2])))
@@ -233,9 +233,9 @@ async def _streamed(stream_turn: Any, pieces: list[str], ending: Turn | Exceptio
     except Exception as error:
         expect(error is not ending, f"When {what}, the exception came out of your stream. Yield an error event.")
         raise
-    expect(talker.sent == ["Hi"], f"The conversation was sent {talker.sent}; I expected the text, once.")
+    expect(fake.sent == ["Hi"], f"The conversation was sent {fake.sent}; I expected the text, once.")
     expect(
-        not talker.late, "The first piece was held back while the turn ran. Run `send` as a task, and yield meanwhile."
+        not fake.late, "The first piece was held back while the turn ran. Run `send` as a task, and yield meanwhile."
     )
     wanted = [("text", {"text": piece}) for piece in pieces]
     expect(

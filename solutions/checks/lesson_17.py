@@ -115,17 +115,17 @@ async def forget_on_request(forget_fact: Any) -> None:
     expect(names == ["topic"], f"The model is asked for {names}. It should choose the topic, and nothing else.")
     hers, his = {"home": "York", "pet": "Biscuit"}, {"home": "Cardiff", "job": "chef"}
     with _memories(ada=hers, ben=his) as (ada, ben):
-        told = await _told(forget_fact, ada, "job")
+        told = await _tool_result(forget_fact, ada, "job")
         expect([ada.recall(), ben.recall()] == [hers, his], "Ada has no job stored, yet forgetting it changed a fact.")
         wanted = {"error": "no such topic", "topics": ["home", "pet"]}
         expect(told == wanted, f"Ada has no job stored, and the model was told {told!r}; I expected {wanted}.")
-        told = await _told(forget_fact, ben, "home")
+        told = await _tool_result(forget_fact, ben, "home")
         expect(ben.recall() == {"job": "chef"}, f"Ben asked to forget only his home, and now has {ben.recall()}.")
         expect(ada.recall() == hers, f"Ben asked to forget his home, and Ada now has {ada.recall()}.")
         expect(told == {"forgotten": "home"}, f"Ben's home was forgotten, but the model was told {told!r}.")
 
 
-async def _told(tool: FunctionTool, memory: _Memory, topic: str) -> Any:
+async def _tool_result(tool: FunctionTool, memory: _Memory, topic: str) -> Any:
     with scripted(call(tool.name, topic=topic), "Done.") as script:
         await Runner.run(Agent(name="Assistant", tools=[tool]), "Forget that.", context=memory)
     result = script.requests[-1]["messages"][-1]["content"]

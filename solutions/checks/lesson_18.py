@@ -40,7 +40,7 @@ async def tidy_a_plan(tidy: Any) -> None:
 
 
 @dataclass
-class _Crowd:
+class _Tally:
     """Who has started work, how many are at it now, and the most that ever were."""
 
     started: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class _Crowd:
 )
 async def worker_time_out(fan_out_within: Any) -> None:
     async def work(item: str) -> str:
-        with crowd.working(item):
+        with tally.working(item):
             await asyncio.sleep({"silent": 0.7, "slow": 0.04}.get(item, 0.01))
             if item == "broken":
                 raise LookupError(item)
@@ -84,21 +84,21 @@ async def worker_time_out(fan_out_within: Any) -> None:
         return [type(each).__name__ if isinstance(each, Exception) else each for each in got]
 
     for limit in (2, 3):
-        crowd, wanted = _Crowd(), ["SLOW", "LookupError", "A", "B", "C"]
+        tally, wanted = _Tally(), ["SLOW", "LookupError", "A", "B", "C"]
         got = await outcomes(["slow", "broken", "a", "b", "c"], limit, 30)
         expect(got == wanted, f"I expected {wanted}, in the order of the items, and got {got}.")
-        expect(crowd.most == limit, f"With limit={limit}, the most workers busy at once was {crowd.most}.")
+        expect(tally.most == limit, f"With limit={limit}, the most workers busy at once was {tally.most}.")
 
-    crowd = _Crowd()
+    tally = _Tally()
     got = await outcomes(["silent"], 1, 0.05)
     expect(got == ["TimeoutError"], f"A worker needed 0.7 seconds and had 0.05. I expected a TimeoutError, not {got}.")
     await asyncio.sleep(0.01)
-    expect(crowd.now == 0, "The worker that ran out of time is still running. It must be cancelled.")
+    expect(tally.now == 0, "The worker that ran out of time is still running. It must be cancelled.")
 
-    crowd, began = _Crowd(), time.monotonic()
+    tally, began = _Tally(), time.monotonic()
     await outcomes(["silent"] * 4, 1, 0.05)
     expect(
-        len(crowd.started) == 4 and time.monotonic() - began > 0.12,
+        len(tally.started) == 4 and time.monotonic() - began > 0.12,
         "With limit=1, workers ran out of time while still waiting for a place. Start each one's clock later.",
     )
 
@@ -127,7 +127,7 @@ async def stop_going_round(polish_or_stop: Any) -> None:
         ("ABCBCBC", 6, ("C", "stuck"), "ABC", 3),
     ]
     for number, (drafts, rounds, wanted, to_read, revisions) in enumerate(cases):
-        got, read, revised = await _polished(polish_or_stop, drafts, rounds)
+        got, read, revised = await _try_polish(polish_or_stop, drafts, rounds)
         if number == 0:
             attempted(got)
         story = f"With rounds={rounds} and a writer whose drafts go {', '.join(drafts)} (the critic likes only Z)"
@@ -140,7 +140,7 @@ async def stop_going_round(polish_or_stop: Any) -> None:
         )
 
 
-async def _polished(polish: Any, drafts: str, rounds: int) -> tuple[Any, list[str], list[tuple[str, str]]]:
+async def _try_polish(polish: Any, drafts: str, rounds: int) -> tuple[Any, list[str], list[tuple[str, str]]]:
     read: list[str] = []
     revised: list[tuple[str, str]] = []
 
@@ -174,7 +174,7 @@ async def judge_both_ways(both_ways: Any) -> None:
         ("always says B", "B", "B", "tie"),
     ]
     for habit, forwards, backwards, wanted in judges:
-        got, asked = await _judged(both_ways, {("red", "blue"): forwards, ("blue", "red"): backwards})
+        got, asked = await _try_judge(both_ways, {("red", "blue"): forwards, ("blue", "red"): backwards})
         if not asked:
             attempted(got)
         expect(
@@ -184,7 +184,7 @@ async def judge_both_ways(both_ways: Any) -> None:
         expect(got == wanted, f"With a judge that {habit}, you returned {got!r}; I expected {wanted!r}.")
 
 
-async def _judged(both_ways: Any, letters: dict[tuple[str, str], str]) -> tuple[Any, list[tuple[str, str]]]:
+async def _try_judge(both_ways: Any, letters: dict[tuple[str, str], str]) -> tuple[Any, list[tuple[str, str]]]:
     asked = []
 
     async def prefer(a: str, b: str) -> str:
@@ -214,30 +214,30 @@ Needs = dict[str, list[str]]
 async def steps_that_wait(run_plan: Any) -> None:
     diamond = {"d": ["b", "c"], "c": ["a"], "b": ["a"], "a": []}
     for limit in (2, 1):
-        got, crowd = await _planned(run_plan, diamond, limit)
+        got, tally = await _try_plan(run_plan, diamond, limit)
         wanted = {"a": "a()", "b": "b(a=a())", "c": "c(a=a())", "d": "d(b=b(a=a()), c=c(a=a()))"}
         expect(
             attempted(got) == wanted,
             f"For {diamond}, where each result shows its step's inputs, you returned {got!r}; I expected {wanted}.",
         )
-        expect(len(crowd.started) == 4, f"Each step must run once. For {diamond}, these ran: {crowd.started}.")
+        expect(len(tally.started) == 4, f"Each step must run once. For {diamond}, these ran: {tally.started}.")
 
     for limit in (2, 3):
-        _, crowd = await _planned(run_plan, {name: [] for name in "abcde"}, limit)
-        expect(crowd.most == limit, f"With five free steps and limit={limit}, the most at once was {crowd.most}.")
+        _, tally = await _try_plan(run_plan, {name: [] for name in "abcde"}, limit)
+        expect(tally.most == limit, f"With five free steps and limit={limit}, the most at once was {tally.most}.")
 
     chain = {"a": [], "b": ["a"], "c": ["b", "e"], "d": [], "e": ["d"]}
-    got, crowd = await _planned(run_plan, chain, 2, failing="a")
+    got, tally = await _try_plan(run_plan, chain, 2, failing="a")
     expect(
-        sorted(crowd.started) == ["a", "d", "e"], f"In {chain}, a fails. Only a, d and e should run: {crowd.started}."
+        sorted(tally.started) == ["a", "d", "e"], f"In {chain}, a fails. Only a, d and e should run: {tally.started}."
     )
     expect(
         got == {"d": "d()", "e": "e(d=d())"}, f"In {chain}, a fails. Return only the results of d and e, not {got!r}."
     )
 
-    got, _ = await _planned(run_plan, {"nothing": [], "b": ["nothing"]}, 2)
+    got, _ = await _try_plan(run_plan, {"nothing": [], "b": ["nothing"]}, 2)
     expect(got == {"nothing": None, "b": "b(nothing=None)"}, f"A step that returns None has not failed. I got {got!r}.")
-    got, _ = await _planned(run_plan, {}, 2)
+    got, _ = await _try_plan(run_plan, {}, 2)
     expect(got == {}, f"For a plan with no steps, you returned {got!r}; I expected an empty dictionary.")
 
     await _starts_when_it_can(run_plan)
@@ -247,18 +247,18 @@ async def steps_that_wait(run_plan: Any) -> None:
         "has a step that needs itself": {"a": [], "b": ["b"]},
     }
     for fault, needs in bad.items():
-        crowd = _Crowd()
+        tally = _Tally()
         with suppress(ValueError):
-            await _planned(run_plan, needs, 2, crowd=crowd)
+            await _try_plan(run_plan, needs, 2, tally=tally)
             raise Wrong(f"The plan {needs} {fault}, and you raised no ValueError.")
         await asyncio.sleep(0.01)
-        expect(not crowd.started, f"The plan {needs} {fault}, and {crowd.started} ran. Refuse it before any work.")
+        expect(not tally.started, f"The plan {needs} {fault}, and {tally.started} ran. Refuse it before any work.")
 
 
-async def _planned(
-    run_plan: Any, needs: Needs, limit: int, failing: Collection[str] = (), crowd: _Crowd | None = None
-) -> tuple[Any, _Crowd]:
-    seen = crowd or _Crowd()
+async def _try_plan(
+    run_plan: Any, needs: Needs, limit: int, failing: Collection[str] = (), tally: _Tally | None = None
+) -> tuple[Any, _Tally]:
+    seen = tally or _Tally()
 
     async def work(step: str, inputs: dict[str, Any]) -> str | None:
         with seen.working(step):

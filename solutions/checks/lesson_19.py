@@ -19,7 +19,7 @@ from course_lib.patterns import response_text, saying
 REQUEST = httpx2.Request("POST", "http://provider.invalid")
 
 
-def _refusal(kind: type[openai.APIStatusError], status: int, code: str | None = None) -> openai.APIStatusError:
+def _error(kind: type[openai.APIStatusError], status: int, code: str | None = None) -> openai.APIStatusError:
     return kind("It failed.", response=httpx2.Response(status, request=REQUEST), body={"code": code})
 
 
@@ -35,21 +35,21 @@ def _refusal(kind: type[openai.APIStatusError], status: int, code: str | None = 
 )
 def worth_retrying(worth_retrying: Any) -> None:
     cases: list[tuple[str, Exception, bool]] = [
-        ("status 503", _refusal(openai.InternalServerError, 503), True),
-        ("status 401, a wrong key", _refusal(openai.AuthenticationError, 401, "invalid_api_key"), False),
-        ("status 500", _refusal(openai.InternalServerError, 500), True),
-        ("status 529", _refusal(openai.InternalServerError, 529), True),
-        ("status 400", _refusal(openai.BadRequestError, 400), False),
-        ("status 499", _refusal(openai.APIStatusError, 499), False),
-        ("status 429 with no code", _refusal(openai.RateLimitError, 429), True),
+        ("status 503", _error(openai.InternalServerError, 503), True),
+        ("status 401, a wrong key", _error(openai.AuthenticationError, 401, "invalid_api_key"), False),
+        ("status 500", _error(openai.InternalServerError, 500), True),
+        ("status 529", _error(openai.InternalServerError, 529), True),
+        ("status 400", _error(openai.BadRequestError, 400), False),
+        ("status 499", _error(openai.APIStatusError, 499), False),
+        ("status 429 with no code", _error(openai.RateLimitError, 429), True),
         (
             "status 429 with the code rate_limit_exceeded",
-            _refusal(openai.RateLimitError, 429, "rate_limit_exceeded"),
+            _error(openai.RateLimitError, 429, "rate_limit_exceeded"),
             True,
         ),
         (
             "status 429 with the code insufficient_quota",
-            _refusal(openai.RateLimitError, 429, "insufficient_quota"),
+            _error(openai.RateLimitError, 429, "insufficient_quota"),
             False,
         ),
         ("a lost connection", openai.APIConnectionError(request=REQUEST), True),
@@ -67,7 +67,7 @@ def worth_retrying(worth_retrying: Any) -> None:
         expect(bool(got) == wanted, f"For {what}, you returned {got!r}; I expected {wanted}.")
 
 
-class _Metered(Model):
+class _MeteredModel(Model):
     """Each request reads 10 tokens. "Book" takes two requests, with a tool between them, and anything else one."""
 
     def __init__(self) -> None:
@@ -102,7 +102,7 @@ async def cap_each_customer(customer_cap: Any) -> None:
     async def book() -> str:
         return "Booked."
 
-    model = _Metered()
+    model = _MeteredModel()
     agent = Agent[str](name="Desk", model=model, tools=[book])
 
     async def is_served(caps: Any, name: str, text: str) -> bool:
@@ -147,7 +147,7 @@ async def cap_each_customer(customer_cap: Any) -> None:
     )
 
 
-class _Backwards(set[str]):
+class _ReversedSet(set[str]):
     """The same set, as another process might order it."""
 
     def __iter__(self) -> Iterator[str]:
@@ -177,7 +177,7 @@ def lasting_prefix(instructions_for: Any) -> None:
     shared = commonprefix([text, instructions_for(set(rules), "Ada", "10:05")])
     expect("Ada" in shared, "Two requests for Ada differ before they reach her name. The time changes more often.")
     expect(
-        instructions_for(_Backwards(rules), "Ada", "9:41") == text,
+        instructions_for(_ReversedSet(rules), "Ada", "9:41") == text,
         "The same set, in another order, gave different instructions. Put the rules in an order of your own.",
     )
 
@@ -213,7 +213,7 @@ def cost_of_usage(cost_of: Any) -> None:
 
 
 @dataclass
-class _World:
+class _SharedState:
     """What the two models of a breaker share: a clock, how each will fail, and who has been asked."""
 
     now: float = 0
@@ -223,7 +223,7 @@ class _World:
 
 
 class _Provider(Model):
-    def __init__(self, name: str, world: _World) -> None:
+    def __init__(self, name: str, world: _SharedState) -> None:
         self.name, self.world = name, world
 
     async def get_response(self, system_instructions: Any, input: Any, *args: Any, **kwargs: Any) -> ModelResponse:
@@ -237,8 +237,8 @@ class _Provider(Model):
         raise NotImplementedError
 
 
-DOWN, LOST = _refusal(openai.InternalServerError, 503), openai.APIConnectionError(request=REQUEST)
-BAD = _refusal(openai.BadRequestError, 400)
+DOWN, LOST = _error(openai.InternalServerError, 503), openai.APIConnectionError(request=REQUEST)
+BAD = _error(openai.BadRequestError, 400)
 FIRST, BOTH, SECOND = ["first"], ["first", "second"], ["second"]
 # A request is the time, what the first model would raise, what the second would, and who should be asked.
 Request = tuple[float, Exception | None, Exception | None, list[str]]
@@ -294,7 +294,7 @@ async def circuit_breaker(breaker: Any) -> None:
 
 
 async def _play(breaker: Any, story: str, requests: list[Request]) -> None:
-    world = _World(slow=10 if "10 seconds" in story else 0)
+    world = _SharedState(slow=10 if "10 seconds" in story else 0)
     model = breaker(_Provider("first", world), _Provider("second", world), lambda: world.now)
     agent = Agent(name="Desk", model=model)
     for number, (time, first_error, second_error, wanted) in enumerate(requests, start=1):

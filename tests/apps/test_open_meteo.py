@@ -12,8 +12,16 @@ from agents import Agent, Runner
 from mcp.client import stdio
 from mcp.os.win32.utilities import FallbackProcess
 
-from course_lib.apps.open_meteo import StandIn, WeatherError, find_places, mcp_client, report, stand_in
-from course_lib.apps.open_meteo.tools import weather_over_mcp, weather_tool
+from course_lib.apps.open_meteo import (
+    StandIn,
+    WeatherError,
+    find_places,
+    mcp_client,
+    report,
+    stand_in,
+    weather_over_mcp,
+    weather_tool,
+)
 from course_lib.apps.weather import Variables, build_team
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call

@@ -126,8 +126,8 @@ def test_a_failed_download_can_be_tried_again(monkeypatch):
 def test_setup_can_run_again_and_a_miss_gets_one_button(monkeypatch):
     shell, shown = SimpleNamespace(), []
     shell.events = EventManager(shell, available_events)
-    monkeypatch.setattr(notebook_setup, "get_ipython", lambda: shell)
-    monkeypatch.setattr(notebook_setup, "display", lambda value: shown.append(repr(value)))
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    monkeypatch.setattr("IPython.display.display", lambda value: shown.append(repr(value)))
     notebook_setup.setup()
     notebook_setup.setup()
     for error in (None, ValueError(), NotRecorded("Replay only."), NotRecorded("No model.", can_download=True)):

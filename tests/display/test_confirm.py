@@ -25,7 +25,7 @@ BOOK = call("book", seats=2, room="small", note=None)
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(confirm, "SETTLE", 0)
+    monkeypatch.setattr(confirm, "EDIT_DELAY", 0)
 
 
 @pytest.fixture

@@ -18,9 +18,8 @@ from course_lib.display.transcript import Entry, placeholder
 from course_lib.display.turns import confirm_card, turn_view
 from course_lib.display.view import View
 from course_lib.display.xray import xray_of
-from course_lib.evals import reports
+from course_lib.evals import Case, Outcome, reports
 from course_lib.evals.charts import confusion_table, interval_chart, tradeoff_chart
-from course_lib.evals.evaluation import Case, Outcome
 from course_lib.evals.scores import Score
 from course_lib.patterns.tracing import Span
 from course_lib.patterns.turns import Call, Pending, Step, Turn

@@ -22,7 +22,7 @@ LUNCH = ('{"intent": "add_expense"}', call("add_expense", item="Lunch", amount=1
 
 @pytest.fixture
 def book(monkeypatch):
-    monkeypatch.setattr(confirm, "SETTLE", 0)
+    monkeypatch.setattr(confirm, "EDIT_DELAY", 0)
     return ledger.Ledger(today=date(2026, 3, 18))
 
 

@@ -160,6 +160,8 @@ def test_each_line_of_plain_text_has_its_own_direction():
         ("```\nx = 2 ** 3\n``", "```\nx = 2 ** 3"),
         ("Take:\n-", "Take:"),
         ("2**3 is", "2**3 is"),
+        ("2 ** 3 is", "2 ** 3 is"),
+        ("Try:\n```py\nx = 2 ** 3", "Try:\n```py\nx = 2 ** 3"),
     ],
 )
 def test_a_draft_shows_its_open_marks_as_style(draft, whole):

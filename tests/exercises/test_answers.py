@@ -10,8 +10,9 @@ import pytest
 from course_kit.authoring.answers import check_answer
 from course_kit.authoring.sources import read_lesson
 from course_kit.notebooks.cell_code import parse
-from course_lib.exercises.catalogue import catalogue, lesson_of, lesson_paths
+from course_lib.exercises.catalogue import catalogue, lesson_of
 from course_lib.exercises.core import find
+from course_lib.exercises.lessons import lesson_paths
 
 each_exercise = pytest.mark.parametrize(
     "name",

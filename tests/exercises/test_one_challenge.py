@@ -5,7 +5,8 @@ import re
 import pytest
 
 from course_kit.authoring.sources import read_lesson
-from course_lib.exercises.catalogue import exercises_in, lesson_paths
+from course_lib.exercises.catalogue import exercises_in
+from course_lib.exercises.lessons import lesson_paths
 
 
 @pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)

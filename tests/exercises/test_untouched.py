@@ -6,7 +6,8 @@ import nbformat
 import pytest
 
 from course_kit.authoring.kernel import kernel, outcome_of, output_text
-from course_lib.exercises.catalogue import answer_cell, is_as_given
+from course_lib.exercises.catalogue import lesson_of
+from course_lib.exercises.cells import answer_cell, is_unedited
 from course_lib.exercises.core import find
 from course_lib.paths import notebooks_dir
 
@@ -33,9 +34,9 @@ def test_after_run_all_each_starter_is_known_and_an_edit_is_not(path):
     cells = code_cells(path)
     history = [cell.source for cell in cells]
     for name, starter in exercises_in(cells).items():
-        assert is_as_given(name, answer_cell(find(name).defines, history)), name
+        assert is_unedited(answer_cell(find(name).defines, history), lesson_of(name)), name
         edited = [f"{source}\npass" if source == starter else source for source in history]
-        assert not is_as_given(name, answer_cell(find(name).defines, edited)), name
+        assert not is_unedited(answer_cell(find(name).defines, edited), lesson_of(name)), name
 
 
 def test_a_bug_to_fix_is_tried_only_once_its_code_is_changed():

@@ -2,12 +2,9 @@
 
 from . import reports
 from .amounts import read_amount
-from .book import CATEGORIES, Ledger, LedgerError
+from .database import CATEGORIES, Ledger, LedgerError
 from .dates import read_day, read_period
-from .intents import ROUTER, WORKERS
-from .sample import sample_ledger
-from .tools import WRITING, build_tools
-from .trial import (
+from .experiment import (
     ARMS,
     CASES,
     MARKS,
@@ -20,6 +17,9 @@ from .trial import (
     routed,
     saved_by_insurance,
 )
+from .intents import ROUTER, WORKERS
+from .sample import sample_ledger
+from .tools import WRITING, build_tools
 from .user_text import Unclear
 from .workers import INSTRUCTIONS, build_worker, conversation, reply_from_tool
 

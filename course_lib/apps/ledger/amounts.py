@@ -7,14 +7,14 @@ from decimal import Decimal
 from functools import cache
 
 from .date_words import number_word, without_dates
-from .user_text import LETTER, Unclear, any_of, plain
+from .user_text import LETTER, Unclear, any_of, folded
 
 LARGEST = 999_999_999
 HOW_MUCH = "How much, in yen? For example: 800 yen."
 # Beside a number these change its worth. They are taken as part of it, so that it is not read without them.
 _BEFORE = "minus,negative,few,several,couple,couple of,half,half a,half of,twice,x,×,*,マイナス,数,各"
 _AFTER = "x,×,+,plus,twice,each,ea,apiece,per,a,split,off,and a half,grand,mil,mille,man,lakh,ずつ,割り勘,引き,만"
-_NICKNAMES = "buck bucks quid cents rmb cn btc kr rs rm rp tl zł kč руб"  # Of currencies. CLDR has the proper names.
+_CURRENCY_SLANG = "buck bucks quid cents rmb cn btc kr rs rm rp tl zł kč руб"  # CLDR has the proper names.
 # Currencies that are ordinary words too. They count only straight after a number, or in capitals.
 _ORDINARY = "all try top cup pen mop gel rub bob mad cop ron amd php won real mark marks gold pound sol soles taka kip"
 _TIME_OR_NAME = rf"\d\d?(:\d\d|時| ?[ap]m\b)|7-(eleven|11)|\b(?!x\d|jpy){LETTER}+\d\d?(?=,? |$)"  # 7:30, PS5.
@@ -24,7 +24,7 @@ _KANJI = "[〇一二三四五六七八九十百千万億]"
 
 def read_amount(typed: object) -> int:
     """The yen in a text that is one amount and nothing else, such as `800円`, `¥1,200`, `1.5k` or `1万2千円`."""
-    found = _phrase().fullmatch(plain(typed))
+    found = _pattern().fullmatch(folded(typed))
     if not found or found["before"] or found["after"] or (value := number_in(found["number"])) is None:
         raise Unclear(f"I cannot read {str(typed)[:40]!r} as an amount. {HOW_MUCH}")
     if not 0 < value <= LARGEST or value % 1:
@@ -36,10 +36,10 @@ def amounts_in(message: str) -> list[str]:
     """The phrases of a message that may be amounts. Raises `Unclear` if it names another currency."""
     text = re.sub(_TIME_OR_NAME, ";", without_dates(message))
     has_sign = "Sc" in map(unicodedata.category, text.replace("¥", ""))
-    if has_sign or _foreign().search(text) or re.search(any_of(_ORDINARY.upper().split()), message):
+    if has_sign or _foreign_currency().search(text) or re.search(any_of(_ORDINARY.upper().split()), message):
         raise Unclear("This ledger is kept in yen. How much is that in yen?")
     sizes = [each.start() for each in re.finditer(rf"\d[\d.]*{LETTER}", text)]  # As 500ml.
-    found = [each for each in _phrase().finditer(text) if each.start() not in sizes or not each[0][-1].isdigit()]
+    found = [each for each in _pattern().finditer(text) if each.start() not in sizes or not each[0][-1].isdigit()]
     return [each[0] for each in found if not _is_a_count(each, len(found) == 1)]
 
 
@@ -49,7 +49,7 @@ def number_in(text: str) -> Decimal | None:
     from kanjize import kanji2number
     from number_parser import parse_number
 
-    number = found["number"] if (found := _phrase().search(text)) else ""
+    number = found["number"] if (found := _pattern().search(text)) else ""
     with suppress(ValueError, TypeError, ArithmeticError):
         if re.search(r"\.\d{3}|万 ?[\d一二三四五六七八九]$", number):  # 1.200 may be 1,200, and 1万5 is often 15,000.
             return None
@@ -69,7 +69,7 @@ def _is_a_count(found: re.Match[str], alone: bool) -> bool:
 
 
 @cache
-def _phrase() -> re.Pattern[str]:
+def _pattern() -> re.Pattern[str]:
     """A run of numerals, with its sign for yen and the words that change its worth."""
     digits, word = r"\.?\d+(?:[,.']\d+| \d{3}(?!\d))*", number_word()
     japanese = rf"(?:(?:{digits} ?)?{_KANJI}(?: (?=\d))?)+(?:{digits}|(?<=\d万)|(?![一-龥])|(?=[円杯個本枚冊人回点]))"
@@ -80,7 +80,7 @@ def _phrase() -> re.Pattern[str]:
 
 
 @cache
-def _foreign() -> re.Pattern[str]:
+def _foreign_currency() -> re.Pattern[str]:
     """What CLDR calls the world's other currencies: in English anywhere, and in other languages after a number."""
     from babel import Locale, numbers
 
@@ -89,9 +89,9 @@ def _foreign() -> re.Pattern[str]:
 
     def nouns(languages: str, place: int) -> set[str]:
         names = {numbers.get_currency_name(code, n, tag) for code in codes for n in (1, 5) for tag in languages.split()}
-        return {re.findall(r"[ァ-ヺー]+|[^\Wァ-ヺー]+", plain(name))[place] for name in names}
+        return {re.findall(r"[ァ-ヺー]+|[^\Wァ-ヺー]+", folded(name))[place] for name in names}
 
-    english = {*map(plain, codes), *nouns("en", -1), *_NICKNAMES.split()}
+    english = {*map(folded, codes), *nouns("en", -1), *_CURRENCY_SLANG.split()}
     anywhere = any_of(english - set(_ORDINARY.split()))
     others = any_of({"元", *english, *nouns("ja de ru ko zh", -1), *nouns("fr es pt he", 0)})
     return re.compile(rf"{anywhere}|(?:\d|{_KANJI}|{number_word()}) ?(?:(?!for|[io]n|yen)[a-z米]+ ?)?{others}")

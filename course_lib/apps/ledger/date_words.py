@@ -1,10 +1,10 @@
-"""Finding the words of a message that give a date, all of them. The calendar's vocabulary is dateparser's."""
+"""The search for phrases in a message that give a date. The calendar's vocabulary is dateparser's."""
 
 import re
 from functools import cache
 from typing import Any
 
-from .user_text import LETTER, any_of, plain
+from .user_text import LETTER, any_of, folded
 
 LANGUAGES = "en ja fr es de it pt nl sv pl ru uk he ar id vi ko zh"
 MONTHS = "january february march april may june july august september october november december"
@@ -27,14 +27,14 @@ _VAGUE = (
 # These may be ordinary words, as in "sun cream". Like a unit or a foreign month, one is no date before another word.
 _ORDINARY = "sun sat mon wed may mar date weekend weekends quarter spring summer autumn fall winter christmas easter"
 _NTH = r"first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|[a-z]+teen|[a-z]+tie)th"
-_GLUE = r"[ ,-]*+(?:(?:of|the|on|in|from|and|de) |の){0,3}"
+_GAP = r"[ ,-]*+(?:(?:of|the|on|in|from|and|de) |の){0,3}"
 _NO_MONEY = r"(?![\d%]|[,.':]\d| 000| ?(?:yen|jpy|円|k\b|万|[ap]m\b))"
 
 
 def dates_in(message: str, *quotes: str) -> list[str]:
     """The phrases that name a day or a period, or may do. A quote counts if it is there, and not in a longer one."""
-    text = plain(message)
-    found = _phrase().findall(text)
+    text = folded(message)
+    found = _pattern().findall(text)
     for quote in quotes:
         if quote and re.search(any_of([quote]), text) and not any(quote in words for words in found):
             found = [quote, *(words for words in found if words not in quote)]
@@ -42,7 +42,7 @@ def dates_in(message: str, *quotes: str) -> list[str]:
 
 
 def without_dates(message: str) -> str:
-    return _phrase().sub(";", plain(message))
+    return _pattern().sub(";", folded(message))
 
 
 def locales() -> list[Any]:
@@ -58,17 +58,17 @@ def number_word() -> str:
 
 
 @cache
-def _phrase() -> re.Pattern[str]:
+def _pattern() -> re.Pattern[str]:
     """A run of calendar words, with their numbers and the words that shift them."""
     english, *others = every = [locale.info for locale in locales()]
 
     def names(kinds: str, languages: list[Any], shortest: int) -> set[str]:
-        words = {plain(word) for info in languages for kind in kinds.split() for word in info.get(kind, [])}
+        words = {folded(word) for info in languages for kind in kinds.split() for word in info.get(kind, [])}
         return {word for word in words if len(word) >= shortest}
 
     weekdays, units = "monday tuesday wednesday thursday friday saturday sunday", "day week fortnight month year"
     phrases = [(meaning, words) for info in every for meaning, words in info["relative-type"].items()]
-    sure = {plain(word) for meaning, words in phrases for word in words if re.search("day|week|month|year", meaning)}
+    sure = {folded(word) for meaning, words in phrases for word in words if re.search("day|week|month|year", meaning)}
     rules = [pair for info in others for rule in info.get("simplifications", []) for pair in rule.items()]
     sure |= {word for word, meaning in rules if word.isalpha() and re.search(r"\d \w", str(meaning))}
     sure |= names(f"{weekdays} {MONTHS}", [english], 3) | names(weekdays, others, 5) | names(units, others, 4)
@@ -89,8 +89,8 @@ def _phrase() -> re.Pattern[str]:
         any_of(sure - ordinary),
     ]
     of_the_verb = "(?:to|by|through) [io]n "  # What did it come to in May?
-    lead = f"(?:(?!{of_the_verb})(?:{shift}|{ago}(?<!back)){_GLUE})"
+    lead = f"(?:(?!{of_the_verb})(?:{shift}|{ago}(?<!back)){_GAP})"
     unsure = rf"(?:\b(?:\d\d?(?:st|nd|rd|th)|{_NTH})\b|{any_of(ordinary)}|{month})"
-    lone = rf"(?:{lead}{{1,4}}|(?<=\b[ioe]n )|(?<=\bon the )){unsure}|{unsure}(?![ '](?!{_GLUE}{shift}|{ago}){LETTER})"
+    lone = rf"(?:{lead}{{1,4}}|(?<=\b[ioe]n )|(?<=\bon the )){unsure}|{unsure}(?![ '](?!{_GAP}{shift}|{ago}){LETTER})"
     step = f"(?:{lead}{{0,4}}(?:{'|'.join(certain)})|{lone})"
-    return re.compile(rf"{step}(?:{_GLUE}{step})*(?:(?:{_GLUE}(?:{shift}|now|on|{ago})){{1,4}}(?! ?{LETTER}))?")
+    return re.compile(rf"{step}(?:{_GAP}{step})*(?:(?:{_GAP}(?:{shift}|now|on|{ago})){{1,4}}(?! ?{LETTER}))?")

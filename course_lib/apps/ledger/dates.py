@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import permutations
 
 from .date_words import MONTHS, SHIFTS, SYNONYMS, locales
-from .user_text import Unclear, any_of, plain
+from .user_text import Unclear, any_of, folded
 
 WHICH_DAY = "Which day do you mean? For example: yesterday, or 3 March."
 WHICH_PERIOD = "Which period do you mean? For example: last week, March, or 1 March to 9 March."
@@ -54,7 +54,7 @@ def read_day(typed: object, today: date) -> date:
 def period_of(typed: object, today: date) -> Period | None:
     """What the words mean, or None if any is left over, or they can be read in two ways."""
     words = re.sub(
-        r"^((so far|in|on|for|during|over|from|the|el(?= \d)|am|im|en) )+", "", plain(typed).replace("_", " ")
+        r"^((so far|in|on|for|during|over|from|the|el(?= \d)|am|im|en) )+", "", folded(typed).replace("_", " ")
     )
     for meaning, synonyms in SYNONYMS.items():
         words = re.sub(any_of(synonyms.split(",")), meaning, words)
@@ -63,8 +63,8 @@ def period_of(typed: object, today: date) -> Period | None:
     words = re.sub(r"^since (.+)", r"\1 to today", re.sub(r"^between (.+) and ", r"\1 to ", words))
     *first, last = re.split(" to | until | - ", words, maxsplit=1)
     with suppress(ValueError, OverflowError):  # The calendar has no such day.
-        if len(words) < 80 and (end := _narrowed(last, today, today)):
-            start = _narrowed(first[0], today, end.end) if first else end
+        if len(words) < 80 and (end := _nested_date(last, today, today)):
+            start = _nested_date(first[0], today, end.end) if first else end
             return None if not start or start.start > end.end else Period(start.start, end.end) if first else end
     return None
 
@@ -80,19 +80,19 @@ def in_english(words: str) -> str:
     return re.sub(r" +(morning|afternoon|evening|night|[\d:]+ ?[ap]m|\d+:\d\d)$", "", next(known, "").strip())
 
 
-def _narrowed(words: str, today: date, base: date) -> Period | None:
+def _nested_date(words: str, today: date, base: date) -> Period | None:
     """One date, or two of which one lies in the other, and only once: "Monday last week", but not "Monday in May"."""
-    found = {_single(words, today, base)} - {None}
+    found = {_single_date(words, today, base)} - {None}
     for gap in () if found else re.finditer(",? (?:(?:on|of|in) )?|の", words):
         for part, rest in permutations([words[: gap.start()], words[gap.end() :]]):
-            if re.search(r"[^\W\d]", part) and (outer := _single(rest, today, base)):
-                inner = [_single(part, today, day) for day in (outer.start + timedelta(6), outer.end)]
+            if re.search(r"[^\W\d]", part) and (outer := _single_date(rest, today, base)):
+                inner = [_single_date(part, today, day) for day in (outer.start + timedelta(6), outer.end)]
                 found |= {each for each in inner if each and outer.start <= each.start and each.end <= outer.end}
     return found.pop() if len(found) == 1 else None
 
 
-def _single(words: str, today: date, base: date) -> Period | None:
-    """A date such as "yesterday" is counted from `today`. One such as "Friday" is the latest by `base`."""
+def _single_date(words: str, today: date, base: date) -> Period | None:
+    """One date. "Yesterday" is counted from `today`, and "Friday" is the latest such day by `base`."""
     first, _, rest = words.partition(" ")
     if {first, rest.rpartition(" ")[2]} & {"on", *SHIFTS.split(",")}:
         return None  # dateparser would skip the "after" of "after May".
@@ -101,17 +101,17 @@ def _single(words: str, today: date, base: date) -> Period | None:
         return _unit("day", today, 7 * back) if unit == "week" and "ago" in words else _unit(unit, today, back)
     if first in ("last", "past") and (span := re.fullmatch(r"(?:(\d+) )?(day|week|month|year)", in_english(rest))):
         return Period(today - timedelta(int(span[1] or 1) * _DAYS[span[2]] - 1), today)
-    if rest == "weekend" and (week := _single(f"{first} week", today, base)):
+    if rest == "weekend" and (week := _single_date(f"{first} week", today, base)):
         return Period(week.end - timedelta(1), week.end)
-    if first == "last" and (latest := _on_calendar(rest, base)):
-        return latest if latest.end < base else _on_calendar(rest, latest.start - timedelta(1))
+    if first == "last" and (latest := _absolute_date(rest, base)):
+        return latest if latest.end < base else _absolute_date(rest, latest.start - timedelta(1))
     if nth := re.fullmatch(r"(\d\d?)(st|nd|rd|th|日)", words):
         return _unit("day", month_of(base, int(nth[1]) > base.day).start.replace(day=int(nth[1])), 0)
-    return _on_calendar(words, base)
+    return _absolute_date(words, base)
 
 
-def _on_calendar(words: str, base: date) -> Period | None:
-    """dateparser guesses freely. So it tries each order of day, month and year, and the fair readings must agree."""
+def _absolute_date(words: str, base: date) -> Period | None:
+    """A calendar date. dateparser guesses freely, so each order of day, month and year is tried, and must agree."""
     from dateparser.date import DateDataParser
 
     english = in_english(words)

@@ -1,4 +1,4 @@
-"""What the router is told, and which tools each intent's worker gets."""
+"""The router's intents and examples, and the tools that each intent's worker gets."""
 
 import json
 from pathlib import Path

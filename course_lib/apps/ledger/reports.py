@@ -1,13 +1,13 @@
-"""What the reading tools return: the data, a chart of it, and a `reply` whose every figure was worked out here."""
+"""The results of the reading tools: the data, a chart of it, and a `reply` whose figures are worked out here."""
 
 from collections import Counter
 from collections.abc import Mapping
 
-from .book import CATEGORIES, Ledger, Row, total
+from .database import CATEGORIES, Ledger, Row, total
 from .dates import Period, month_of
 from .subjects import matching, named_in, subject_of
 
-LISTED = 10  # Expenses in one reply.
+MAX_LISTED = 10  # Expenses in one reply.
 
 
 def spending(ledger: Ledger, period: Period, category: str = "") -> Row:
@@ -35,10 +35,10 @@ def found(ledger: Ledger, period: Period, search: str = "") -> Row:
     about, note = _subject(ledger, search)
     rows = matching(ledger.expenses(period), about)
     heading = f"{note}Expenses{_on(about)} ({period}): {len(rows)}, for ¥{total(rows):,} in all."
-    lines = [f"- {row['date']} {row['item']}: ¥{row['amount']:,}" for row in rows[:LISTED]]
-    more = [f"And {len(rows) - LISTED} older."] if len(rows) > LISTED else []
+    lines = [f"- {row['date']} {row['item']}: ¥{row['amount']:,}" for row in rows[:MAX_LISTED]]
+    more = [f"And {len(rows) - MAX_LISTED} older."] if len(rows) > MAX_LISTED else []
     reply = "\n".join([heading, *lines, *more])
-    return {"reply": reply, "period": str(period), "about": about, "count": len(rows), "expenses": rows[:LISTED]}
+    return {"reply": reply, "period": str(period), "about": about, "count": len(rows), "expenses": rows[:MAX_LISTED]}
 
 
 def balance(ledger: Ledger) -> Row:

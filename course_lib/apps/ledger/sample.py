@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from .book import Ledger
+from .database import Ledger
 from .dates import month_of
 
 # The day of the month, the item, its category, and its price in this month and the three before.

@@ -8,13 +8,13 @@ from agents import FunctionTool, RunContextWrapper, function_tool
 
 from . import reports
 from .amounts import read_amount
-from .book import Category, Ledger, LedgerError, Row
+from .database import Category, Ledger, LedgerError, Row
 from .dates import read_day, read_period
 from .user_text import Unclear
 
 WRITING = ("add_expense", "add_income", "set_budget", "add_shop", "add_subscription")
 """The names of the tools that change the ledger, and so need a yes."""
-_KINDS = (
+_GUIDE = (
     "food is meals, drinks and groceries; transport is fares, taxis, fuel and vehicles; home is rent, bills, furniture "
     "and household goods; health is doctors, medical care, medicine and fitness; fun is cinema, shows, tickets, "
     "sport, outings, games and books; clothes is clothing, shoes and accessories."
@@ -86,26 +86,26 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
     return {function.__name__: _tool(function) for function in functions}
 
 
-def quoting(tool: FunctionTool) -> FunctionTool:
-    """The tool as a worker is shown it: it asks for an amount in the user's words, which the checking code reads."""
+def with_quoted_amount(tool: FunctionTool) -> FunctionTool:
+    """The tool as a worker is shown it: it asks for an amount in the user's words, which validation.py reads."""
     schema = tool.params_json_schema
     fields = dict(schema["properties"])
     if "amount" not in fields:
         return tool
     fields["amount"] = fields["amount"] | {"type": "string"}
     if tool.name == "add_expense":  # The model chooses a category best straight after it has named the item.
-        fields = {"item": fields["item"], "category": {"description": _KINDS} | fields.pop("category")} | fields
+        fields = {"item": fields["item"], "category": {"description": _GUIDE} | fields.pop("category")} | fields
     required = [name for name in fields if name in schema["required"]]
     return replace(tool, params_json_schema=schema | {"properties": fields, "required": required})
 
 
 def _tool(function: Callable[..., Row]) -> FunctionTool:
-    """Not strict, so that the model may leave out what the user did not say."""
+    """A function tool that is not strict, so that the model may leave out what the user did not say."""
     writes = function.__name__ in WRITING
-    return function_tool(function, strict_mode=False, needs_approval=writes, failure_error_function=_explain)
+    return function_tool(function, strict_mode=False, needs_approval=writes, failure_error_function=_error_text)
 
 
-def _explain(context: RunContextWrapper[Any], error: Exception) -> str:
+def _error_text(context: RunContextWrapper[Any], error: Exception) -> str:
     if isinstance(error, Unclear | LedgerError):
         return str(error)
     return "I could not do that, and nothing was saved. Could you put it another way?"

@@ -1,4 +1,4 @@
-"""What the readers of amounts, dates and subjects share."""
+"""Helpers for reading a user's text, shared by the readers of amounts, dates and subjects."""
 
 import re
 import unicodedata
@@ -12,8 +12,8 @@ class Unclear(ValueError):
     """What was typed is impossible, or has more than one reading. The text is a question for the user."""
 
 
-def plain(text: object) -> str:
-    """Lower case, with single spaces, and with full-width digits and signs made ordinary."""
+def folded(text: object) -> str:
+    """The text in lower case, with single spaces, and with full-width digits and signs made ordinary."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).lower().translate(str.maketrans("−–’", "--'")).split())
 
 

@@ -18,11 +18,11 @@ from ...patterns.callbacks.chain import Request, attach
 from ...patterns.routing.router import Message, Route, RoutedConversation
 from ...patterns.runs.card_outcomes import NOT_RUN
 from ...patterns.storage.state import Store
-from .book import Ledger
-from .checking import Captions, UserWords, checked, review
+from .database import Ledger
 from .intents import ROUTER, WORKERS
 from .sample import sample_ledger
-from .tools import build_tools, quoting
+from .tools import build_tools, with_quoted_amount
+from .validation import Captions, UserMessage, validate_edits, validate_response
 
 INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
 """What every worker is told."""
@@ -47,11 +47,11 @@ def conversation(
     captions: Captions = {}
 
     def worker(route: Route, message: Message) -> Agent[Any]:
-        said = UserWords(message.text, message.earlier or "", route.standalone or "")
-        mine = {name: tools[name] for name in WORKERS[route.intent]}
-        return build_worker(route.intent, book, mine, lambda: said, MUST_CALL.resolve(settings), captions)
+        said = UserMessage(message.text, message.earlier or "", route.standalone or "")
+        own_tools = {name: tools[name] for name in WORKERS[route.intent]}
+        return build_worker(route.intent, book, own_tools, lambda: said, MUST_CALL.resolve(settings), captions)
 
-    edited = partial(review, tools, book)
+    edited = partial(validate_edits, tools, book)
     return RoutedConversation(ROUTER, worker, ASK, edited, store, id, captions.get, book.undo)
 
 
@@ -59,7 +59,7 @@ def build_worker(
     name: str,
     ledger: Ledger,
     tools: Mapping[str, FunctionTool],
-    heard: Callable[[], UserWords],
+    heard: Callable[[], UserMessage],
     settings: ModelSettings,
     captions: Captions | None = None,
 ) -> Agent[Any]:
@@ -67,14 +67,14 @@ def build_worker(
 
     Under each call's id, `captions` gets the user's words for its values.
     """
-    noted: Captions = {} if captions is None else captions
-    shown = {key: quoting(tool) for key, tool in tools.items()}
+    all_captions: Captions = {} if captions is None else captions
+    shown = {key: with_quoted_amount(tool) for key, tool in tools.items()}
 
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
-        return checked(response, shown, heard(), ledger, noted)
+        return validate_response(response, shown, heard(), ledger, all_captions)
 
-    def own_up(context: RunContextWrapper[Any], answer: str) -> str | None:
-        dropped = [words.pop("left out") for words in noted.values() if "left out" in words]
+    def report_dropped_words(context: RunContextWrapper[Any], answer: str) -> str | None:
+        dropped = [words.pop("left out") for words in all_captions.values() if "left out" in words]
         return f"I could not find {dropped[0]!r} in your message, so I left it out. {answer}" if dropped else None
 
     agent: Agent[Any] = Agent(
@@ -84,12 +84,12 @@ def build_worker(
         model_settings=settings,
         tool_use_behavior=reply_from_tool,
     )
-    return attach(agent, before_model=ask_for_quotes, after_model=check_call, after_agent=own_up)
+    return attach(agent, before_model=ask_for_quotes, after_model=check_call, after_agent=report_dropped_words)
 
 
 def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
-    """A before-model callback, which shows the model each tool in its `quoting` form."""
-    request.tools = [quoting(tool) if isinstance(tool, FunctionTool) else tool for tool in request.tools]
+    """A before-model callback, which shows the model each tool as `with_quoted_amount` makes it."""
+    request.tools = [with_quoted_amount(tool) if isinstance(tool, FunctionTool) else tool for tool in request.tools]
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:

@@ -17,12 +17,12 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from course_model.download.proxy import proxy_for
 from course_wire.settings.urls import is_loopback
 
-from .regions import describes, ends_in_region, plain
+from .regions import ends_in_region, folded, names_region
 
 LONGEST_NAME = 100
-CLEAR_LEAD = 10  # A place this many times as populous as its namesakes is taken to be the one meant.
-MOST_CHOICES = 5
-MOST_SEARCHES = 6
+POPULATION_RATIO = 10  # A place this many times as populous as its namesakes is taken to be the one meant.
+MAX_CHOICES = 5
+MAX_SEARCHES = 6
 
 # The World Meteorological Organization's codes, as far as Open-Meteo uses them.
 SKIES = json.loads(Path(__file__).with_name("skies.json").read_bytes())
@@ -80,7 +80,7 @@ class _Forecast(BaseModel):
     current: _Current
 
 
-Answer = TypeVar("Answer", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 async def find_places(service: Service, name: str, language: str = "en", count: int = 10) -> list[Place]:
@@ -103,7 +103,7 @@ async def report(service: Service, city: str, language: str = "en") -> dict[str,
             return _error(f"No place called {name} was found.")
         places = _likeliest(found, name, region)
         if len(places) != 1:
-            choices = "; ".join(place.label for place in (places or found)[:MOST_CHOICES])
+            choices = "; ".join(place.label for place in (places or found)[:MAX_CHOICES])
             return {"status": "ambiguous", "question": f"Which {name} do you mean: {choices}?"}
         (place,) = places
         query = {"latitude": str(place.latitude), "longitude": str(place.longitude)}
@@ -118,31 +118,31 @@ async def report(service: Service, city: str, language: str = "en") -> dict[str,
 async def _search(service: Service, name: str, region: str, language: str) -> tuple[str, str, list[Place]]:
     """The name, its region and its matches. "Salem MA" has no comma, and must not be taken for Salem Manor."""
     words = name.split()
-    for length in range(len(words), 0, -1)[:MOST_SEARCHES]:
+    for length in range(len(words), 0, -1)[:MAX_SEARCHES]:
         start, rest = " ".join(words[:length]), " ".join([*words[length:], region]).strip()
         found = await find_places(service, start, language, count=100 if rest else 10)
-        if plain(start) in (plain(p.name) for p in found) or (found and start == name and not ends_in_region(name)):
+        if folded(start) in (folded(p.name) for p in found) or (found and start == name and not ends_in_region(name)):
             return start, rest, found
     return name, region, []
 
 
 def _likeliest(found: list[Place], name: str, region: str) -> list[Place]:
     """One place if it is clear which is meant, several if it is not, and none if none lies in that region."""
-    inside = [place for place in found if describes(region, place.admin1, place.country, place.country_code)]
-    named = [place for place in inside if plain(place.name) == plain(name)] or inside
+    inside = [place for place in found if names_region(region, place.admin1, place.country, place.country_code)]
+    named = [place for place in inside if folded(place.name) == folded(name)] or inside
     distinct: dict[str, Place] = {}
     for place in sorted(named, key=lambda place: -place.population):
         distinct.setdefault(place.label, place)  # Nobody could choose between two with one label.
     places = list(distinct.values())
-    if plain(region) and len({place.country_code for place in places}) > 1:
+    if folded(region) and len({place.country_code for place in places}) > 1:
         return places  # "CA" is both Canada and California, and size does not say which was meant.
-    if len(places) > 1 and places[0].population >= CLEAR_LEAD * max(places[1].population, 1):
+    if len(places) > 1 and places[0].population >= POPULATION_RATIO * max(places[1].population, 1):
         return places[:1]
     return places
 
 
 def _transport(url: str) -> httpx2.AsyncHTTPTransport:
-    """httpx2's own reading of the environment fails on `socks://`, even for a host that needs no proxy."""
+    """A transport with this URL's proxy. httpx2's own choice fails on `socks://`, even where no proxy is needed."""
     is_remote = not is_loopback(urlsplit(url).hostname)
     try:
         return httpx2.AsyncHTTPTransport(proxy=proxy_for(url) if is_remote else None, trust_env=is_remote)
@@ -152,7 +152,7 @@ def _transport(url: str) -> httpx2.AsyncHTTPTransport:
         raise WeatherError("The proxy's address must be http://HOST:PORT or socks5://HOST:PORT.") from None
 
 
-async def _get(service: Service, url: str, query: dict[str, str], shape: type[Answer]) -> Answer:
+async def _get(service: Service, url: str, query: dict[str, str], schema: type[Parsed]) -> Parsed:
     http = httpx2.AsyncClient(transport=_transport(url), timeout=None)
     try:
         # The client's own limits are for each silence. This one is for the whole request.
@@ -169,7 +169,7 @@ async def _get(service: Service, url: str, query: dict[str, str], shape: type[An
         failure.add_note(f"It said: {response.text[:300]!r}")  # For a traceback. The model never reads this.
         raise failure
     try:
-        return shape.model_validate_json(response.content)
+        return schema.model_validate_json(response.content)
     except ValidationError as error:
         raise WeatherError("The weather service's answer could not be understood. Try again later.") from error
 

@@ -1,10 +1,9 @@
-"""Give an agent the weather service from an MCP server, which runs as a second program."""
+"""The MCP client for the weather server, which runs as a second program."""
 
 import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TextIO, cast
 
@@ -14,11 +13,11 @@ from mcp.client.stdio import stdio_client
 from .client import WeatherError
 
 SERVER = f"{__package__}.mcp_server"
-_NETWORK = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_NETWORK_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-class _Stdio(MCPServerStdio):
-    """Sends the server's standard error to a real file. A notebook's own is none, and no process can inherit it.
+class _LoggedStdioServer(MCPServerStdio):
+    """A stdio server whose standard error goes to a real file. A notebook's own is no file, so cannot be inherited.
 
     On Windows, Jupyter's event loop cannot start processes, so mcp falls back on Popen. That needs a real file too.
     """
@@ -32,12 +31,11 @@ class _Stdio(MCPServerStdio):
 @asynccontextmanager
 async def weather_over_mcp(live: bool = False) -> AsyncIterator[MCPServerStdio]:
     """Run the MCP server for the length of the block, for `Agent(mcp_servers=[...])`. Begin and end in one cell."""
-    server = _Stdio(
+    server = _LoggedStdioServer(
         {
             "command": sys.executable,
-            "args": ["-m", SERVER, *(["--live"] if live else [])],
-            "cwd": Path(__file__).resolve().parents[__name__.count(".")],  # Found even if copied, and not installed.
-            "env": {name: value for name, value in os.environ.items() if live and name.upper() in _NETWORK},
+            "args": ["-P", "-m", SERVER, *(["--live"] if live else [])],  # With -P, no local file shadows a module.
+            "env": {name: value for name, value in os.environ.items() if live and name.upper() in _NETWORK_VARIABLES},
         },
         name="weather",
         cache_tools_list=True,

@@ -23,8 +23,8 @@ _PLACES = json.loads(Path(__file__).with_name("sample_places.json").read_bytes()
 _UNITS = {"temperature_2m": "°C", "weather_code": "wmo code"}
 _JSON, _HTML = "application/json; charset=utf-8", "text/html; charset=utf-8"
 
-Reply = tuple[int, dict[str, Any]]
-Answer = tuple[int, str, str]  # The status, the content type and the text.
+JsonReply = tuple[int, dict[str, Any]]
+HttpReply = tuple[int, str, str]  # The status, the content type and the text.
 
 
 class StandIn:
@@ -59,7 +59,7 @@ class StandIn:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _answer(self, target: str) -> Answer | None:
+    def _answer(self, target: str) -> HttpReply | None:
         match self._fault:
             case "slow":
                 return None
@@ -75,12 +75,12 @@ class StandIn:
 
 
 class Server(ThreadingTCPServer):
-    """Puts `answer` on a free port. Where that gives None, the client is kept waiting."""
+    """An HTTP server on a free port, which replies with `answer`. Where that gives None, the client is kept waiting."""
 
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, answer: Callable[[str], Answer | None]) -> None:
+    def __init__(self, answer: Callable[[str], HttpReply | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.stopped = answer, threading.Event()
         self.address = f"http://127.0.0.1:{self.server_address[1]}"
@@ -111,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Keep quiet."""
 
 
-def _route(path: str, query: dict[str, str]) -> Reply:
+def _route(path: str, query: dict[str, str]) -> JsonReply:
     try:
         if path == "/v1/search":
             return 200, _search(query["name"], int(query.get("count", 10)))

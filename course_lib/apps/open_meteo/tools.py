@@ -1,4 +1,4 @@
-"""Give an agent the weather service as a function tool."""
+"""The weather service as a function tool."""
 
 from agents import FunctionTool, function_tool
 
@@ -18,12 +18,3 @@ def weather_tool(service: Service) -> FunctionTool:
         return await report(service, city)
 
     return get_weather
-
-
-def __getattr__(name: str) -> object:
-    """`weather_over_mcp` was released from here. It is imported late, since a browser has no `mcp`."""
-    if name != "weather_over_mcp":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .mcp_client import weather_over_mcp
-
-    return weather_over_mcp

@@ -2,6 +2,6 @@
 
 from .app import create_app
 from .failures import Refusal
-from .guards import BODY_LIMIT
+from .middleware import BODY_LIMIT
 
 __all__ = ["BODY_LIMIT", "Refusal", "create_app"]

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The FastAPI application and its routes."""
 
 import json
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -16,18 +16,18 @@ from ...display.safe_markdown import draft_html, plain_html
 from ...patterns.storage.state import Store
 from . import views
 from .events import start_stream
-from .failures import WORDING, Explain, Refusal, WatchedStore
-from .guards import LimitBody, signed_in, this_computer, token_holders
+from .failures import WORDING, Explain, OutageAwareStore, Refusal
+from .guards import signed_in, this_computer, token_holders
+from .login import login_routes
+from .middleware import RequestMiddleware
 from .page import page_routes
 from .places import Place
 from .quotas import MAX_MESSAGES, RATE, Quotas
-from .serving import MarkServing
-from .sessions import session_routes
-from .shapes import LONGEST_ID, Created, Decision, Listing, Message, Reply, Text, Transcript, problems
+from .schemas import MAX_ID_LENGTH, Created, Decision, Listing, Message, Reply, Text, Transcript, error_responses
 from .turn_runner import Factory, TurnRunner
 
-_ADVICE: dict[tuple[Any, ...], str] = {
-    ("body", "message_id"): f"A message_id is a string of 1 to {LONGEST_ID} characters.",
+_PARAMETER_ERRORS: dict[tuple[Any, ...], str] = {
+    ("body", "message_id"): f"A message_id is a string of 1 to {MAX_ID_LENGTH} characters.",
     ("query", "limit"): "The limit is a whole number from 1 to 100.",
     ("query", "cursor"): "The cursor is the `next` of the page before, as it was given.",
 }
@@ -55,8 +55,8 @@ def create_app(
     One person may send `rate` messages a minute, 120 unless you say, and a conversation may hold `max_messages`, 500.
     None lifts a limit.
     """
-    watched = WatchedStore(store)
-    runner = TurnRunner(factory, watched, Quotas(rate, max_messages), explain)
+    guarded_store = OutageAwareStore(store)
+    runner = TurnRunner(factory, guarded_store, Quotas(rate, max_messages), explain)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -67,22 +67,22 @@ def create_app(
 
     # This is FastAPI with the files for /docs served from here, so that the page needs no network.
     app: FastAPI = FastAPIOffline(title=title, version="1", lifespan=lifespan, redoc_url=None)
-    app.add_middleware(LimitBody)
-    app.add_middleware(MarkServing)  # So that X-ray keeps none of the users' requests.
-    app.add_exception_handler(RequestValidationError, _malformed)
-    app.add_exception_handler(400, _malformed)  # FastAPI's answer to a body that is not UTF-8.
+    app.add_middleware(RequestMiddleware)
+    app.add_exception_handler(RequestValidationError, _invalid_request)
+    app.add_exception_handler(400, _invalid_request)  # FastAPI's answer to a body that is not UTF-8.
     caller = signed_in(user)
     guards = [token_holders(token)] if token else [] if user else [this_computer]
-    admit, refusals = [Depends(guard) for guard in (*guards, caller)], problems(401 if token or user else 403, 503)
-    app.include_router(_conversations(runner, watched, caller), dependencies=admit, responses=refusals)
-    app.include_router(session_routes(admit, has_list=bool(user) and hasattr(store, "newest")))
+    auth = [Depends(guard) for guard in (*guards, caller)]
+    refusals = error_responses(401 if token or user else 403, 503)
+    app.include_router(_conversation_routes(runner, guarded_store, caller), dependencies=auth, responses=refusals)
+    app.include_router(login_routes(auth, has_list=bool(user) and hasattr(store, "newest")))
     app.include_router(page_routes(title, suggestions))
 
-    @app.post("/markdown", dependencies=admit, include_in_schema=False)
-    def render_words_so_far(message: Text, plain: bool = False) -> str:
+    @app.post("/markdown", dependencies=auth, include_in_schema=False)
+    def render_draft(message: Text, plain: bool = False) -> str:
         return plain_html(message.text) if plain else draft_html(message.text)
 
-    @app.get("/health", responses=problems(503))
+    @app.get("/health", responses=error_responses(503))
     async def health() -> dict[str, str]:
         """Whether this worker can read the database. The model is not asked, since that could cost money."""
         await runner.store.load("health")
@@ -91,21 +91,21 @@ def create_app(
     return app
 
 
-def _conversations(runner: TurnRunner, store: WatchedStore, caller: Callable[..., Any]) -> APIRouter:
+def _conversation_routes(runner: TurnRunner, store: OutageAwareStore, caller: Callable[..., Any]) -> APIRouter:
     routes = APIRouter(prefix="/conversations")
-    of_a_message = problems(404, 409, 413, 422, 429, 502)
+    message_errors = error_responses(404, 409, 413, 422, 429, 502)
     User = Annotated[Any, Depends(caller)]
 
-    async def find(id: str, user: User, request: Request) -> Place:
+    async def reference(id: str, user: User, request: Request) -> Place:
         return Place(id, user, _address(request))
 
-    Found = Annotated[Place, Depends(find)]
+    Ref = Annotated[Place, Depends(reference)]
 
-    @routes.post("", responses=problems(429))
+    @routes.post("", responses=error_responses(429))
     async def start_a_conversation(user: User, request: Request) -> Created:
         return Created(id=await runner.create(user, _address(request)))
 
-    @routes.get("", response_model=Listing, responses=problems(404, 422))
+    @routes.get("", response_model=Listing, responses=error_responses(404, 422))
     async def list_my_conversations(
         user: User,
         limit: Annotated[int, Query(ge=1, le=100)] = 20,
@@ -114,42 +114,42 @@ def _conversations(runner: TurnRunner, store: WatchedStore, caller: Callable[...
         """The signed-in user's conversations, newest first, in pages. A service with no users has no list."""
         if user is None:
             raise Refusal(404, WORDING["no_users"])
-        with runner.refusing():
+        with runner.as_refusals():
             return _json(await views.conversation_list(store, user, limit, cursor))
 
-    @routes.get("/{id}", response_model=Transcript, responses=problems(404, 422))
-    async def read_a_conversation(place: Found, message_id: str | None = None) -> Response:
-        return _json(await views.conversation(runner, place, message_id))
+    @routes.get("/{id}", response_model=Transcript, responses=error_responses(404, 422))
+    async def read_a_conversation(ref: Ref, message_id: str | None = None) -> Response:
+        return _json(await views.conversation(runner, ref, message_id))
 
-    @routes.delete("/{id}", status_code=204, responses=problems(404, 422))
-    async def delete_a_conversation(place: Found) -> None:
+    @routes.delete("/{id}", status_code=204, responses=error_responses(404, 422))
+    async def delete_a_conversation(ref: Ref) -> None:
         """Stops any turn that is under way, and removes all that was stored."""
-        await runner.delete(place)
+        await runner.delete(ref)
 
-    @routes.post("/{id}/stop", status_code=204, responses=problems(404, 422))
-    async def stop_a_turn(place: Found) -> None:
+    @routes.post("/{id}/stop", status_code=204, responses=error_responses(404, 422))
+    async def stop_a_turn(ref: Ref) -> None:
         """After this, no turn that was under way will be saved. An approved call still runs to its end."""
-        await runner.stop(place)
+        await runner.stop(ref)
 
-    @routes.post("/{id}/messages", response_model=Reply, responses=of_a_message)
-    async def send_a_message(place: Found, message: Message) -> Response:
+    @routes.post("/{id}/messages", response_model=Reply, responses=message_errors)
+    async def send_a_message(ref: Ref, message: Message) -> Response:
         """The reply is sent once the turn has been saved."""
-        return _json(await runner.send(place, message))
+        return _json(await runner.send(ref, message))
 
-    async def started(place: Found, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
+    async def started(ref: Ref, message: Message, response: Response) -> AsyncIterator[ServerSentEvent]:
         response.headers["Cache-Control"] = "no-store"
-        return await start_stream(runner, place, message)
+        return await start_stream(runner, ref, message)
 
-    @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=of_a_message)
+    @routes.post("/{id}/messages/stream", response_class=EventSourceResponse, responses=message_errors)
     async def stream_a_reply(events: Annotated[Any, Depends(started)]) -> AsyncIterator[ServerSentEvent]:
         """Server-sent events: `text` for each piece, then `turn` once the turn has been saved, or else `error`."""
         async for event in events:
             yield event
 
-    @routes.post("/{id}/decisions", response_model=Reply, responses=problems(404, 409, 413, 422, 502))
-    async def answer_a_pending_call(place: Found, answer: Decision) -> Response:
+    @routes.post("/{id}/decisions", response_model=Reply, responses=error_responses(404, 409, 413, 422, 502))
+    async def answer_a_pending_call(ref: Ref, answer: Decision) -> Response:
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
-        return _json(await runner.decide(place, answer))
+        return _json(await runner.decide(ref, answer))
 
     return routes
 
@@ -158,12 +158,12 @@ def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-async def _malformed(request: Request, error: Exception) -> Response:
-    """One sentence, in place of FastAPI's list of errors, which quotes the request."""
+async def _invalid_request(request: Request, error: Exception) -> Response:
+    """Answers a malformed request with one sentence, in place of FastAPI's list of errors, which quotes the request."""
     if isinstance(error, HTTPException) and error.detail != "There was an error parsing the body":
         return await http_exception_handler(request, error)  # The `user` dependency's own refusal.
     first = error.errors()[0] if isinstance(error, RequestValidationError) else {"loc": ["body"], "type": ""}
-    if advice := _ADVICE.get(tuple(first["loc"])):
+    if advice := _PARAMETER_ERRORS.get(tuple(first["loc"])):
         return _json({"detail": advice}, 422)
     if first["loc"][0] != "body":  # Only the `user` dependency reads anything else.
         return _json({"detail": f"Sign in first: the {first['loc'][0]} {first['loc'][-1]} is missing or wrong."}, 401)
@@ -175,6 +175,6 @@ async def _malformed(request: Request, error: Exception) -> Response:
 
 
 def _json(data: dict[str, Any], status: int = 200) -> Response:
-    """A model can write half a character, which UTF-8 cannot hold. It goes out as a JSON escape."""
+    """A JSON response. A lone surrogate, which a model can write and UTF-8 cannot hold, goes out as an escape."""
     body = json.dumps(data, ensure_ascii=False).encode("utf-8", "backslashreplace")
     return Response(body, status, {"Cache-Control": "no-store"}, "application/json")

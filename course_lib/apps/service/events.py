@@ -7,14 +7,14 @@ from fastapi.sse import ServerSentEvent
 
 from .failures import Refusal
 from .places import Place
-from .shapes import Message
+from .schemas import Message
 from .turn_runner import TurnRunner
 
-EARLY_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
+FIRST_EVENT_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 
 
-async def start_stream(runner: TurnRunner, place: Place, message: Message) -> AsyncIterator[ServerSentEvent]:
-    """A status cannot be taken back, so we wait a little before sending 200: an early failure is raised here."""
+async def start_stream(runner: TurnRunner, ref: Place, message: Message) -> AsyncIterator[ServerSentEvent]:
+    """Start a turn and return its events. Waits for the first, so that an early failure gets its status, not 200."""
     queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 
     def on_text(piece: str) -> None:
@@ -29,11 +29,11 @@ async def start_stream(runner: TurnRunner, place: Place, message: Message) -> As
         except Refusal as refusal:
             yield ServerSentEvent(event="error", data={"status": refusal.status_code, "detail": refusal.detail})
 
-    turn = asyncio.create_task(runner.send(place, message, on_text))
+    turn = asyncio.create_task(runner.send(ref, message, on_text))
     turn.add_done_callback(lambda done: done.cancelled() or done.exception())  # The caller may have hung up.
     turn.add_done_callback(lambda _: queue.put_nowait(None))
     try:
-        async with asyncio.timeout(EARLY_SECONDS):
+        async with asyncio.timeout(FIRST_EVENT_SECONDS):
             first = await queue.get()
     except TimeoutError:
         first = ServerSentEvent(comment="waiting")

@@ -1,4 +1,4 @@
-"""What the caller is told when something goes wrong.
+"""The mapping from exceptions to the error responses that a caller gets.
 
 An exception's own text can hold a key, a password or an address. So the caller gets a sentence that we wrote, and the
 exception goes to the log.
@@ -33,9 +33,9 @@ class Refusal(HTTPException):
 Explain = Callable[[Exception], Refusal | None]
 
 
-def advice_for(*signs: object) -> Refusal | None:
-    """The first advice in refusals.toml that has one of these signs."""
-    known = (entry for entry in WORDING["advice"] if any(sign in entry["signs"] for sign in signs))
+def known_refusal(*codes: object) -> Refusal | None:
+    """The first refusal in refusals.toml that lists one of these codes."""
+    known = (entry for entry in WORDING["model_errors"] if any(code in entry["codes"] for code in codes))
     return next((Refusal(entry["status"], entry["reason"]) for entry in known), None)
 
 
@@ -52,8 +52,8 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
         reason = replace_lone_surrogates(str(error))
         headers = {"Refused-Field": quote(replace_lone_surrogates(error.field))} if error.field else None
         return Refusal(409 if isinstance(error, ConversationEnded | ConversationBusy) else 422, reason, headers)
-    signs = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
-    if refusal := advice_for(*signs, *(kind.__name__ for kind in type(error).__mro__)):
+    codes = [error.code, error.type, getattr(error, "status_code", None)] if isinstance(error, APIError) else []
+    if refusal := known_refusal(*codes, *(kind.__name__ for kind in type(error).__mro__)):
         if isinstance(error, McpUnavailable):
             log.warning("%s", error)
         else:
@@ -64,32 +64,32 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
 
 
 @dataclass(frozen=True)
-class WatchedStore:
-    """A store whose outages are a 503, whichever driver's exceptions they come as."""
+class OutageAwareStore:
+    """A store wrapper that raises a 503 for an outage, whichever driver's exception it comes as."""
 
     store: Store
 
     async def load(self, id: str) -> State | None:
-        with _outages():
+        with _outage_as_503():
             return await self.store.load(id)
 
     async def save(self, id: str, state: State) -> State:
-        with _outages():
+        with _outage_as_503():
             return await self.store.save(id, state)
 
     async def delete(self, id: str) -> None:
-        with _outages():
+        with _outage_as_503():
             await delete_row(self.store, id)
 
     async def newest(self, owner: str, count: int, before: tuple[int, str] | None) -> list[StoredRow]:
         if not (newest := getattr(self.store, "newest", None)):
             raise Refusal(501, WORDING["store_has_no_list"])
-        with _outages():
+        with _outage_as_503():
             return list(await newest(owner, count, before))
 
 
 @contextmanager
-def _outages() -> Iterator[None]:
+def _outage_as_503() -> Iterator[None]:
     try:
         yield
     except ConversationError:

@@ -1,4 +1,4 @@
-"""Where a conversation is in the store, given its id and its user."""
+"""A request's reference to a conversation, and the id of that conversation's row in the store."""
 
 import re
 from collections.abc import Mapping
@@ -12,20 +12,20 @@ ISSUED_ID = re.compile(r"[0-9a-f]{32}")  # Rows that were made some other way ma
 
 @dataclass(frozen=True)
 class Place:
-    """Where a request leads: the conversation's `id`, and the `user` who asks, if the service has users."""
+    """The `id` of the conversation that a request names, and the `user` who asks, if the service has users."""
 
     id: str
     user: Any = None
-    address: str = ""  # The caller's.
+    address: str = ""  # The caller's IP address.
 
     @property
     def row(self) -> str:
         """The conversation's id in the store. It holds its user's name, so for anyone else there is no such row."""
-        return self.id if self.user is None else f"{name_of(self.user)}/{self.id}"
+        return self.id if self.user is None else f"{owner_name(self.user)}/{self.id}"
 
 
-def name_of(user: Any) -> str:
-    """What the `user` dependency returned, as the owner of rows."""
+def owner_name(user: Any) -> str:
+    """The name under which a user's rows are stored, from what the `user` dependency returned."""
     name = user.get("id") if isinstance(user, Mapping) else getattr(user, "id", user)
     if isinstance(name, bool) or not isinstance(name, str | int | UUID) or name == "":
         raise TypeError(f"A user must be a name or a number, or have one as `id`. This is {type(user)}.")

@@ -11,7 +11,7 @@ from limits.aio.strategies import FixedWindowRateLimiter
 
 from ...patterns.storage.state import State
 from .failures import Refusal
-from .places import Place, name_of
+from .places import Place, owner_name
 
 RATE = 120
 MAX_MESSAGES = 500
@@ -21,7 +21,7 @@ PEOPLE_AT_ONE_ADDRESS = 30  # Without users, a whole classroom can look like one
 
 @dataclass(frozen=True)
 class Quotas:
-    """`rate` is one person's messages a minute, and `max_messages` those of one conversation. None lifts a limit."""
+    """The limits on one person's messages a minute, and on the messages of one conversation. None lifts a limit."""
 
     rate: int | None = RATE
     max_messages: int | None = MAX_MESSAGES
@@ -32,14 +32,14 @@ class Quotas:
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise ValueError(f"{name} must be a whole number of 1 or more, or None for no limit. It is {limit!r}.")
 
-    async def count_new_conversation(self, place: Place) -> None:
-        await self._count_against_caller("new conversations", place)
+    async def count_new_conversation(self, ref: Place) -> None:
+        await self._count_against_caller("new conversations", ref)
 
-    async def count_message(self, place: Place) -> None:
-        """With no users, a conversation is the nearest thing to one person, so it has a person's rate."""
-        if self.rate is not None and place.user is None:
-            await self._count("messages", self.rate, "conversation", place.id)
-        await self._count_against_caller("messages", place)
+    async def count_message(self, ref: Place) -> None:
+        """Count a message. With no users, a conversation stands for one person, so it has a person's rate."""
+        if self.rate is not None and ref.user is None:
+            await self._count("messages", self.rate, "conversation", ref.id)
+        await self._count_against_caller("messages", ref)
 
     def check_length(self, state: State) -> None:
         if self.max_messages is None:
@@ -53,14 +53,14 @@ class Quotas:
             return
         raise Refusal(409, f"This conversation has reached its limit of {limit}. Start a new one to say more.")
 
-    async def _count_against_caller(self, what: str, place: Place) -> None:
-        """The caller is the user or, with no users, the address that the request came from."""
+    async def _count_against_caller(self, what: str, ref: Place) -> None:
+        """Count against the user or, with no users, against the address that the request came from."""
         if self.rate is None:
             return
-        if place.user is not None:
-            await self._count(what, self.rate, "user", name_of(place.user))
+        if ref.user is not None:
+            await self._count(what, self.rate, "user", owner_name(ref.user))
         else:
-            await self._count(what, self.rate * PEOPLE_AT_ONE_ADDRESS, "address", place.address)
+            await self._count(what, self.rate * PEOPLE_AT_ONE_ADDRESS, "address", ref.address)
 
     async def _count(self, what: str, most: int, *who: str) -> None:
         limit = RateLimitItemPerMinute(most)

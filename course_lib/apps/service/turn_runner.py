@@ -1,4 +1,4 @@
-"""One worker's part: it opens conversations and runs their turns. All that must last is in the store."""
+"""The turn runner of one worker process. All that must outlast the process is in the store."""
 
 import asyncio
 import inspect
@@ -17,9 +17,9 @@ from ...patterns.turns import Conversation, ConversationBusy, OnText
 from .failures import WORDING, Explain, Refusal, refusal_for
 from .places import ISSUED_ID, Place
 from .quotas import Quotas
-from .running_turn import POLL_SECONDS, Json, RunningTurn
-from .shapes import Decision, Message
+from .schemas import Decision, Message
 from .turn_store import TurnStore, digest
+from .turn_task import POLL_SECONDS, Json, TurnTask
 
 
 class StoredConversation(Conversation, Protocol):
@@ -37,65 +37,65 @@ class TurnRunner:
     store: Store
     quotas: Quotas
     explain: Explain | None = None
-    running: dict[str, RunningTurn] = field(default_factory=dict)  # By the token of each turn's lease.
+    running: dict[str, TurnTask] = field(default_factory=dict)  # By the token of each turn's lease.
     _servers: AsyncExitStack = field(default_factory=AsyncExitStack)
-    _kept: set[int] = field(default_factory=set)  # The identities of the MCP servers in `_servers`.
+    _server_ids: set[int] = field(default_factory=set)  # The id() of each MCP server in `_servers`.
 
     async def create(self, user: object, address: str) -> str:
-        place = Place(secrets.token_hex(16), user, address)
-        with self.refusing():
-            await self.quotas.count_new_conversation(place)
-            await self.store.save(place.row, State())
-        return place.id
+        ref = Place(secrets.token_hex(16), user, address)
+        with self.as_refusals():
+            await self.quotas.count_new_conversation(ref)
+            await self.store.save(ref.row, State())
+        return ref.id
 
-    async def read(self, place: Place) -> State:
+    async def read(self, ref: Place) -> State:
         """The conversation, with only the variables that a user may see."""
-        with self.refusing():
-            await self._load(place)
-            conversation = self._open(place, self.store)
+        with self.as_refusals():
+            await self._load(ref)
+            conversation = self._open(ref, self.store)
             state, options = await conversation.state(), getattr(conversation, "options", None)
             return replace(state, variables=options.shown(state.variables)) if isinstance(options, Options) else state
 
-    async def send(self, place: Place, message: Message, on_text: OnText | None = None) -> Json:
+    async def send(self, ref: Place, message: Message, on_text: OnText | None = None) -> Json:
         """Answer a message. One whose id is known runs nothing: it gets the turn of that id, waiting if need be."""
-        with self.refusing():
-            state = await self._load(place)
+        with self.as_refusals():
+            state = await self._load(ref)
             if message.message_id not in state.receipts:
-                await self.quotas.count_message(place)
+                await self.quotas.count_message(ref)
             while message.message_id not in state.receipts:
                 if (lease := live_lease(state)) and message.message_id and lease.message_id == message.message_id:
-                    return await self._join(place, lease, message, on_text)
+                    return await self._join(ref, lease, message, on_text)
                 self.quotas.check_length(state)
                 with suppress(ConversationBusy):  # Someone took the lease first, perhaps for this very message.
-                    return await self._begin(place, state, message, on_text)
-                state = await self._load(place)
-            return _turn_of(message, state, on_text)
+                    return await self._begin(ref, state, message, on_text)
+                state = await self._load(ref)
+            return _saved_turn(message, state, on_text)
 
-    async def decide(self, place: Place, decision: Decision) -> Json:
-        with self.refusing():
+    async def decide(self, ref: Place, decision: Decision) -> Json:
+        with self.as_refusals():
             while True:
                 with suppress(ConversationBusy):
-                    return await self._begin(place, await self._load(place), decision)
+                    return await self._begin(ref, await self._load(ref), decision)
 
-    async def stop(self, place: Place) -> None:
+    async def stop(self, ref: Place) -> None:
         """Take the lease away. The turn that held it, on whichever worker, cannot be saved after that."""
-        with self.refusing():
-            if not (lease := (await self._load(place)).turn_lease):
+        with self.as_refusals():
+            if not (lease := (await self._load(ref)).turn_lease):
                 return
             await update_row(
-                self.store, place.row, lambda row: replace(row, turn_lease=None) if row.turn_lease == lease else None
+                self.store, ref.row, lambda row: replace(row, turn_lease=None) if row.turn_lease == lease else None
             )
         if turn := self.running.get(lease.token):
             turn.stop()
 
-    async def delete(self, place: Place) -> None:
-        with self.refusing():
-            await self._load(place)
-            if delete := getattr(self._open(place, self.store), "delete", None):  # It may keep more than its row.
+    async def delete(self, ref: Place) -> None:
+        with self.as_refusals():
+            await self._load(ref)
+            if delete := getattr(self._open(ref, self.store), "delete", None):  # It may keep more than its row.
                 await delete()
-            await delete_row(self.store, place.row)
+            await delete_row(self.store, ref.row)
         for turn in self.running.values():
-            if turn.row == place.row:
+            if turn.row == ref.row:
                 turn.stop()
 
     async def close(self) -> None:
@@ -106,31 +106,31 @@ class TurnRunner:
             await asyncio.wait([turn.task for turn in turns], timeout=POLL_SECONDS)
         await background.finish()
         await self._servers.aclose()
-        self._kept.clear()
+        self._server_ids.clear()
 
     @contextmanager
-    def refusing(self) -> Iterator[None]:
+    def as_refusals(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             raise refusal_for(error, self.explain) from None
 
     async def _begin(
-        self, place: Place, state: State, request: Message | Decision, on_text: OnText | None = None
+        self, ref: Place, state: State, request: Message | Decision, on_text: OnText | None = None
     ) -> Json:
         """Run a turn. If someone has saved since `state` was read, nothing runs, and `ConversationBusy` is raised."""
         if live_lease(state):
             raise Refusal(409, WORDING["busy"])
-        turn, is_message = RunningTurn(place.row, request, [on_text] if on_text else []), isinstance(request, Message)
+        turn, is_message = TurnTask(ref.row, request, [on_text] if on_text else []), isinstance(request, Message)
 
         async def run() -> Json:
             with leased(getattr(request, "message_id", None)) as lease:
-                store = TurnStore(self.store, place.row, lease, may_defer=is_message)
+                store = TurnStore(self.store, ref.row, lease, may_defer=is_message)
                 self.running[lease.token] = turn
                 try:
                     await store.begin(state)
-                    with self.refusing():
-                        return await turn.run(store, lambda: self._open_with_servers(place, store))
+                    with self.as_refusals():
+                        return await turn.run(store, lambda: self._open_with_servers(ref, store))
                 finally:
                     del self.running[lease.token]
 
@@ -138,7 +138,7 @@ class TurnRunner:
         turn.task.add_done_callback(lambda done: done.cancelled() or done.exception())  # Nobody may be left to tell.
         return await asyncio.shield(turn.task)
 
-    async def _join(self, place: Place, lease: Lease, message: Message, on_text: OnText | None) -> Json:
+    async def _join(self, ref: Place, lease: Lease, message: Message, on_text: OnText | None) -> Json:
         """Wait for the turn that is answering this message already, here or on another worker."""
         if turn := self.running.get(lease.token):
             if turn.request != message:
@@ -146,27 +146,27 @@ class TurnRunner:
             if on_text:
                 turn.listen(on_text)
             return await asyncio.shield(turn.task)
-        while lease.is_live and (await self._load(place)).turn_lease == lease:
+        while lease.is_live and (await self._load(ref)).turn_lease == lease:
             await asyncio.sleep(POLL_SECONDS)
-        return _turn_of(message, await self._load(place), on_text)
+        return _saved_turn(message, await self._load(ref), on_text)
 
-    async def _open_with_servers(self, place: Place, store: Store) -> StoredConversation:
-        """An MCP server that all conversations share stays connected. One made for each closes with its turn."""
-        conversation = self._open(place, store)
-        if new := [each for each in servers_of(getattr(conversation, "agent", None)) if id(each) not in self._kept]:
-            again = servers_of(getattr(self._open(place, store), "agent", None))
-            shared = [server for server in new if any(server is other for other in again)]
-            if shared:
-                self._kept.update(map(id, shared))
+    async def _open_with_servers(self, ref: Place, store: Store) -> StoredConversation:
+        """Open a conversation. MCP servers that all share stay connected; one of its own closes with its turn."""
+        conversation = self._open(ref, store)
+        servers = servers_of(getattr(conversation, "agent", None))
+        if new := [server for server in servers if id(server) not in self._server_ids]:
+            again = servers_of(getattr(self._open(ref, store), "agent", None))
+            if shared := [server for server in new if any(server is other for other in again)]:
+                self._server_ids.update(map(id, shared))
                 await self._servers.enter_async_context(kept_open(shared))
         return conversation
 
-    def _open(self, place: Place, store: Store) -> StoredConversation:
-        wants_user = place.user is not None and "user" in inspect.signature(self.factory).parameters
-        return self.factory(store, place.row, **({"user": place.user} if wants_user else {}))
+    def _open(self, ref: Place, store: Store) -> StoredConversation:
+        wants_user = ref.user is not None and "user" in inspect.signature(self.factory).parameters
+        return self.factory(store, ref.row, **({"user": ref.user} if wants_user else {}))
 
-    async def _load(self, place: Place) -> State:
-        if not ISSUED_ID.fullmatch(place.id) or (state := await self.store.load(place.row)) is None:
+    async def _load(self, ref: Place) -> State:
+        if not ISSUED_ID.fullmatch(ref.id) or (state := await self.store.load(ref.row)) is None:
             raise Refusal(404, WORDING["unknown"])
         return state
 
@@ -176,7 +176,7 @@ def live_lease(state: State) -> Lease | None:
     return state.turn_lease if state.turn_lease and state.turn_lease.is_live else None
 
 
-def _turn_of(message: Message, state: State, on_text: OnText | None) -> Json:
+def _saved_turn(message: Message, state: State, on_text: OnText | None) -> Json:
     """The turn that has been saved for this message's id."""
     if not (receipt := state.receipts.get(message.message_id or "")):
         raise Refusal(409, WORDING["not_kept"])

@@ -1,4 +1,4 @@
-"""The store as one turn sees it. The turn takes a lease on its row, and gives it up in the save that ends the turn."""
+"""The store wrapper for one turn, which takes a lease on its row and gives that up in its last save."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from ...patterns.storage import background
 from ...patterns.storage.leases import Lease
 from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Turn
-from .shapes import Decision, Message
+from .schemas import Decision, Message
 
 
 def receipts_for(request: Message | Decision, turn: Turn) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a caller is shown of stored conversations: one of them whole, or a page of a user's list."""
+"""The JSON of stored conversations: one of them whole, or a page of a user's list."""
 
 import time
 from datetime import UTC, datetime
@@ -7,22 +7,23 @@ from typing import Any
 from course_wire.history import split_turns
 
 from ...display.safe_markdown import plain_html, to_html
+from ...display.view import clip
 from ...patterns.runs.card_outcomes import NOT_RUN
 from ...patterns.storage.state import State, StoredRow, StoreError
-from .failures import WatchedStore
-from .places import ISSUED_ID, Place, name_of
-from .running_turn import Json
-from .shapes import Waiting
+from .failures import OutageAwareStore
+from .places import ISSUED_ID, Place, owner_name
+from .schemas import Waiting
 from .turn_runner import TurnRunner, live_lease
+from .turn_task import Json
 
-LONGEST_TITLE = 80
+MAX_TITLE_LENGTH = 80
 
 
-async def conversation(runner: TurnRunner, place: Place, message_id: str | None) -> Json:
-    state = await runner.read(place)
+async def conversation(runner: TurnRunner, ref: Place, message_id: str | None) -> Json:
+    state = await runner.read(ref)
     withheld = set(state.withheld)
     return {
-        "id": place.id,
+        "id": ref.id,
         "agent": state.active,
         "variables": state.variables,
         "ended": state.ended,
@@ -37,9 +38,9 @@ async def conversation(runner: TurnRunner, place: Place, message_id: str | None)
     }
 
 
-async def conversation_list(store: WatchedStore, user: object, limit: int, cursor: str | None) -> Json:
-    """A cursor is the date and id of the last conversation on a page, so that no change to the list shifts the next."""
-    owner = name_of(user)
+async def conversation_list(store: OutageAwareStore, user: object, limit: int, cursor: str | None) -> Json:
+    """A page of the list. A cursor is the date and id of a page's last row, so that no change shifts the next page."""
+    owner = owner_name(user)
     created, _, id = (cursor or "").partition("-")
     rows = await store.newest(owner, limit + 1, (int(created), f"{owner}/{id}") if cursor else None)
     listed = [_summary(row) for row in rows[:limit]]
@@ -52,14 +53,13 @@ def _summary(row: StoredRow) -> Json:
         state = State.loads(row.text)
     except StoreError:  # One damaged row must not hide the others, and its user can still delete it.
         state = State()
-    first = " ".join(next((line["text"] for line in state.transcript if line["role"] == "user"), "").split())
+    title = clip(next((line["text"] for line in state.transcript if line["role"] == "user"), ""), MAX_TITLE_LENGTH)
     created = datetime.fromtimestamp(row.created / 1e6, UTC).isoformat(timespec="seconds") if row.created else None
-    title = first if len(first) <= LONGEST_TITLE else f"{first[: LONGEST_TITLE - 1]}…"
     return {"id": row.id.rpartition("/")[2], "title": title, "created": created, "ended": state.ended}
 
 
 def _running(runner: TurnRunner, state: State) -> Json | None:
-    """Only the worker that runs a turn has its words. The row has none, since a guardrail may yet refuse them."""
+    """The turn in progress. Only its worker has the words, and not the row, since a guardrail may yet refuse them."""
     if not (lease := live_lease(state)):
         return None
     turn = runner.running.get(lease.token)

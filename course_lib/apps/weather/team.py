@@ -29,11 +29,11 @@ def invite_to_survey(context: RunContextWrapper[Any], response: ModelResponse) -
 def remind_of_name(context: RunContextWrapper[Variables], request: Request) -> None:
     """A before-model callback. A small model heeds what it read last far more than its instructions."""
     if name := context.context.username:
-        place = max(place for place, item in enumerate(request.input) if item.get("role") == "user")
+        index = max(index for index, item in enumerate(request.input) if item.get("role") == "user")
         *_, before, last = [{}, *request.input]
         just_saved = before.get("name") == update_username.name and "success" in str(last.get("output"))
         opening = f"Nice to meet you, {name}" if just_saved else f"{name},"
-        request.input.insert(place, {"role": "system", "content": f'Begin your answer with "{opening}".'})
+        request.input.insert(index, {"role": "system", "content": f'Begin your answer with "{opening}".'})
 
 
 def build_team(

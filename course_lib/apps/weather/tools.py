@@ -29,7 +29,7 @@ def get_weather(city: str) -> dict[str, str]:
         city: The city's name in English.
     """
     for name, (sky, degrees) in WEATHER.items():
-        if re.fullmatch(SPELLINGS.get(name, _plain(name)), _plain(city)):
+        if re.fullmatch(SPELLINGS.get(name, _folded(name)), _folded(city)):
             return {"status": "success", "report": f"The weather in {name} is {sky}, {degrees} °C."}
     return {"status": "error", "error_message": f"Sorry, I have no weather information for {city.strip()}."}
 
@@ -48,5 +48,5 @@ def update_username(context: RunContextWrapper[Variables], username: str) -> dic
     return {"status": "success", "username": name}
 
 
-def _plain(city: str) -> str:
+def _folded(city: str) -> str:
     return "".join(filter(str.isalnum, city)).casefold()

@@ -1,4 +1,4 @@
-"""Which way a text runs. A browser's `dir="auto"` goes by the first letter, and so misreads "Python היא שפה"."""
+"""The direction of a text. A browser's `dir="auto"` goes by the first letter, and so misreads "Python היא שפה"."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A reply that is still being written."""
+"""The HTML of a reply that is still being written."""
 
 import re
 

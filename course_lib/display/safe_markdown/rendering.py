@@ -12,7 +12,7 @@ from ..printable import printable
 from .direction import direction_of, has_right_to_left
 from .syntax import parse
 
-DEEPEST = 18  # Levels of tags. A list takes two, and past nine lists a narrow page has no room left for words.
+MAX_DEPTH = 18  # Levels of tags. A list takes two, and past nine lists a narrow page has no room left for words.
 _BREAK = re.compile(r"&lt;br ?/?&gt;", re.IGNORECASE)
 _MARKUP = frozenset(string.punctuation)
 _OWN_DIRECTION = {"paragraph", "heading", "blockquote", "bullet_list", "ordered_list", "table"}
@@ -24,7 +24,7 @@ def to_html(text: str) -> str:
     text = printable(text)
     tokens, lines = parse(text), text.split("\n")
     # A tree is built and read by recursion, and emphasis can be nested without limit.
-    if any(child.level > DEEPEST for token in tokens for child in token.children or ()):
+    if any(child.level > MAX_DEPTH for token in tokens for child in token.children or ()):
         return plain_html(text)
     root = Node(tokens)
     direction = direction_of(_prose(root), "rtl") if has_right_to_left(text) else None
@@ -32,7 +32,7 @@ def to_html(text: str) -> str:
     parts = []
     for block, start, end in zip(root.children, starts, starts[1:], strict=False):
         source = "\n".join(lines[start:end]).strip("\n")
-        parts.append(_html(block, direction) if _is_whole(block, source) else plain_html(source))
+        parts.append(_html(block, direction) if _keeps_all_text(block, source) else plain_html(source))
     return "".join(parts)
 
 
@@ -47,9 +47,9 @@ def plain_html(text: str) -> str:
     return f'<div class="wu-lines" dir="{whole or "ltr"}">' + "\n".join(lines) + "</div>\n"
 
 
-def _is_whole(block: Node, source: str) -> bool:
+def _keeps_all_text(block: Node, source: str) -> bool:
     """Whether every character of the source is in the block, apart from spaces and what could be markup."""
-    if max(token.level for token in block.to_tokens()) > DEEPEST + 1:
+    if max(token.level for token in block.to_tokens()) > MAX_DEPTH + 1:
         return False
     kept = Counter[str]()
     for node in block.walk():

@@ -11,7 +11,7 @@ import pytest
 from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
 from course_lib.apps import weather
-from course_lib.apps.service import BODY_LIMIT, create_app, events, running_turn
+from course_lib.apps.service import BODY_LIMIT, create_app, events, turn_task
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.state import State
@@ -302,7 +302,7 @@ async def test_a_turns_notes_are_returned_and_described():
 
 
 async def test_a_turn_that_hangs_is_given_up(monkeypatch):
-    monkeypatch.setattr(running_turn, "TURN_SECONDS", 0.05)
+    monkeypatch.setattr(turn_task, "TURN_SECONDS", 0.05)
     web = client_of(gated()[0])
     url = f"{await start(web)}/messages"
     with scripted(then=call("wait")):
@@ -333,7 +333,7 @@ async def test_a_stream_that_fails_after_its_first_words_ends_with_an_error():
 
 
 async def test_a_quiet_stream_is_kept_alive(monkeypatch):
-    monkeypatch.setattr(events, "EARLY_SECONDS", 0)
+    monkeypatch.setattr(events, "FIRST_EVENT_SECONDS", 0)
     web = client_of()
     with scripted("Hello."):
         response = await web.post(f"{await start(web)}/messages/stream", json={"text": "Hi"})

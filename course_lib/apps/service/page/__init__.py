@@ -1,4 +1,4 @@
-"""The chat page: a few files, and nothing from anywhere else."""
+"""The routes that serve the chat page's files. The page loads nothing from elsewhere."""
 
 import json
 from collections.abc import Sequence

@@ -16,16 +16,17 @@ from agents import ModelSettings, RunContextWrapper, function_tool
 from course_wire.history import text_of
 
 from ...evals.case_files import load_cases
-from ...evals.evaluation import MARKS as STANDARD
-from ...evals.evaluation import Case, Mark, Outcome
+from ...evals.cases import MARKS as STANDARD
+from ...evals.cases import Case, Mark
 from ...evals.names import name_key
+from ...evals.outcomes import Outcome
 from ...patterns.callbacks.chain import Request, attach
 from ...patterns.conversation import AgentConversation
 from ...patterns.turns import Call, Conversation, Turn
-from .checking import UserWords, looks_like_a_call
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
 from .sample import sample_ledger
 from .tools import build_tools
+from .validation import UserMessage, looks_like_a_call
 from .workers import ASK, INSTRUCTIONS, MUST_CALL, ask_for_quotes, build_worker, conversation
 
 TODAY = date(2026, 3, 18)
@@ -65,20 +66,20 @@ def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
     """The flat design, as a conversation: one agent with every tool, and the whole history."""
     ledger, said = sample_ledger(TODAY), ["", ""]
 
-    def listen(context: RunContextWrapper[Any], request: Request) -> None:
+    def note_user_messages(context: RunContextWrapper[Any], request: Request) -> None:
         said[1:] = [text_of(item) for item in request.input if item.get("role") == "user"]
         if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
             request.input = _with_replies(request.input)
 
     tools = build_tools(ledger) | {do_nothing.name: do_nothing}
-    agent = build_worker("Ledger", ledger, tools, lambda: UserWords(said[-1], said[-2]), MUST_CALL.resolve(settings))
+    agent = build_worker("Ledger", ledger, tools, lambda: UserMessage(said[-1], said[-2]), MUST_CALL.resolve(settings))
     agent.instructions = flat_instructions(do_nothing.name)
-    attach(agent, before_model=[ask_for_quotes, listen])
+    attach(agent, before_model=[ask_for_quotes, note_user_messages])
     return AgentConversation(agent, window=None)  # No case outgrows the window.
 
 
 def _with_replies(items: list[Any]) -> list[Any]:
-    """Our runs stop at the tool. A model expects the assistant to speak after a result, so put in what the user saw."""
+    """The history with the reply that the user saw after each result. Our runs stop there, but a model expects one."""
     filled = []
     for item, following in pairwise(items):
         filled.append(item)
@@ -103,7 +104,7 @@ ARMS: Mapping[str, Callable[[], Conversation]] = {
 
 
 def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
-    """A write is judged by its card, and a read by what it looked up: "last month" and "February" are one period."""
+    """Judges a write by its card, and a read by what it looked up: "last month" and "February" are one period."""
     results = [step.result for step in turn.steps if step.kind == "tool" and isinstance(step.result, dict)]
     seen = [turn.pending.arguments] if turn.pending else results
     return STANDARD["arguments"](wanted, Turn("", "", tuple(Call("", values) for values in seen)))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from openai.types.responses import ResponseFunctionToolCall
 
 from course_lib.apps.ledger import Ledger, build_tools, read_period, sample_ledger
-from course_lib.apps.ledger.checking import AGAIN, UserWords, checked
+from course_lib.apps.ledger.validation import TRY_AGAIN, UserMessage, validate_response
 
 TODAY = date(2026, 3, 18)  # A Wednesday.
 LEDGER = sample_ledger(TODAY)
@@ -23,8 +23,8 @@ MADE_UP = "2023-04-15"
 def settled(said, tool, **arguments):
     """The arguments with which the call goes ahead, or the question."""
     call = ResponseFunctionToolCall(type="function_call", call_id="1", name=tool, arguments=json.dumps(arguments))
-    said = UserWords(said) if isinstance(said, str) else said
-    result = checked(ModelResponse([call], Usage(), None), TOOLS, said, LEDGER, {})
+    said = UserMessage(said) if isinstance(said, str) else said
+    result = validate_response(ModelResponse([call], Usage(), None), TOOLS, said, LEDGER, {})
     if isinstance(result, str):
         assert "?" in result or "For example" in result
         return result
@@ -387,7 +387,7 @@ def test_a_comparison_that_cannot_be_made_is_asked_about(text):
     ],
 )
 def test_an_unknown_argument_is_never_dropped(tool, arguments):
-    assert settled("ramen 800", tool, **arguments) == AGAIN
+    assert settled("ramen 800", tool, **arguments) == TRY_AGAIN
 
 
 @pytest.mark.parametrize(
@@ -398,7 +398,7 @@ def test_an_unknown_argument_is_never_dropped(tool, arguments):
         ("And on coffee?", "food", "coffee"),
         ("Food and transport last month?", "food", "transport"),
         ("今月の食費は？", "", "food"),
-        (UserWords("and transport?", "What did food cost?", "What did food cost?"), "food", "transport"),
+        (UserMessage("and transport?", "What did food cost?", "What did food cost?"), "food", "transport"),
     ],
 )
 def test_a_subject_that_the_model_lost_is_asked_about(said, category, lost):

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 
-def session_routes(admit: list[Any], has_list: bool) -> APIRouter:
+def login_routes(admit: list[Any], has_list: bool) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.get("/session", dependencies=admit)

@@ -1,4 +1,4 @@
-"""The JSON that goes in and out. FastAPI checks requests against these, and writes the OpenAPI docs from them."""
+"""The schemas of requests and responses. FastAPI validates with them, and writes the OpenAPI docs from them."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field, StrictBool
 
 from ...patterns.turns import Call
 from .failures import WORDING
-from .guards import BODY_LIMIT
+from .middleware import BODY_LIMIT
 
-LONGEST_ID = 200
+MAX_ID_LENGTH = 200
 
 
 class Text(BaseModel):
@@ -19,7 +19,7 @@ class Message(Text):
     message_id: str | None = Field(
         None,
         min_length=1,
-        max_length=LONGEST_ID,
+        max_length=MAX_ID_LENGTH,
         description="Chosen by the caller. The same id again gets the same turn, and runs nothing.",
     )
 
@@ -83,7 +83,7 @@ class Problem(BaseModel):
     detail: str = Field(description="A plain reason, fit to show to the user.")
 
 
-def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """These refusals, as a route's `responses`."""
+def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI descriptions of these error statuses, for a route's `responses`."""
     meanings = {status: WORDING["meanings"][str(status)].format(body_limit=BODY_LIMIT) for status in statuses}
     return {status: {"model": Problem, "description": meaning} for status, meaning in meanings.items()}

@@ -1,4 +1,4 @@
-"""One turn as the service runs it: under a lease on its row, in a task that outlasts the request that began it."""
+"""The task that runs one turn, under a lease on its row. It outlasts the request that began it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,7 +10,7 @@ from ...patterns.runs import card_outcomes
 from ...patterns.storage.state import State
 from ...patterns.turns import Conversation, ConversationBusy, OnText, Turn
 from .failures import WORDING, Refusal
-from .shapes import Decision, Message
+from .schemas import Decision, Message
 from .turn_store import TurnStore, receipts_for
 
 TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
@@ -20,8 +20,8 @@ Json = dict[str, Any]
 
 
 @dataclass
-class RunningTurn:
-    """The answer to a message or a decision, while it is being made. Its `task` gives the turn as JSON."""
+class TurnTask:
+    """A turn in progress, for a message or a decision. Its `task` returns the turn as JSON."""
 
     row: str
     request: Message | Decision
@@ -52,8 +52,8 @@ class RunningTurn:
             return turn.to_json()
         except BaseException as error:
             action.cancel()
-            was_overtaken = any(isinstance(each, ConversationBusy) for each in (error, error.__cause__))
-            was_stopped = isinstance(error, asyncio.CancelledError) or (was_overtaken and await _has_lost_lease(store))
+            had_conflict = any(isinstance(each, ConversationBusy) for each in (error, error.__cause__))
+            was_stopped = isinstance(error, asyncio.CancelledError) or (had_conflict and await _has_lost_lease(store))
             await store.abandon()
             if was_stopped:
                 raise self._stopped(await store.load(self.row)) from None

@@ -1,7 +1,7 @@
 import pytest
 
 from course_lib.apps.ledger import ROUTER
-from course_lib.apps.ledger.trial import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
+from course_lib.apps.ledger.experiment import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
 from course_lib.evals.evaluation import Case, evaluate
 from course_wire import request_log
 from course_wire.connection.script_block import scripted

@@ -114,7 +114,7 @@ class Ledger:
             self.last_write = None
             if not self._run("SELECT changes() AS rows")[0]["rows"]:
                 raise LedgerError("Nothing was undone, because another program has changed that entry since.")
-        return f"Undone: {_in_words(row)}." + "".join(f" Back in its place: {_in_words(old)}." for old in replaced)
+        return f"Undone: {_describe(row)}." + "".join(f" Back in its place: {_describe(old)}." for old in replaced)
 
     def close(self) -> None:
         if hasattr(self, "_db"):
@@ -144,7 +144,7 @@ class Ledger:
             raise LedgerError(f"The ledger {self._name} refused that ({error}). {advice}") from error
 
 
-def _in_words(row: Row) -> str:
+def _describe(row: Row) -> str:
     return ", ".join(f"¥{value:,}" if name == "amount" else value for name, value in row.items() if name != "id")
 
 
