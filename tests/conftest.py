@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -31,15 +31,21 @@ SETTINGS = {
 
 
 @contextmanager
-def chromium_page():
+def launch_chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 1000})
-        page.set_default_timeout(90_000)
-        yield page
+        yield browser
         browser.close()
+
+
+@contextmanager
+def new_page(browser):
+    """A tab with cookies and storage of its own."""
+    with browser.new_context(viewport={"width": 1100, "height": 1000}) as context:
+        context.set_default_timeout(90_000)
+        yield context.new_page()
 
 
 @dataclass
@@ -96,8 +102,8 @@ class Lab:
 
 
 @contextmanager
-def jupyter_lab(page, folder, home, launcher=False):
-    """A server on loopback that keeps its settings and state in `home`.
+def jupyter_lab(page, folder, home, launcher=False, data=None):
+    """A server on loopback that keeps its settings and state in `home`, and which notebooks it trusts in `data`.
 
     With `launcher`, it has the command line and the settings of `course lab`. Otherwise it is a plain `jupyter lab`.
     """
@@ -105,7 +111,7 @@ def jupyter_lab(page, folder, home, launcher=False):
     token = secrets.token_hex(16)
     places = {
         "JUPYTER_CONFIG_DIR": "config",
-        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_DATA_DIR": data or "data",
         "JUPYTER_RUNTIME_DIR": "runtime",
         "JUPYTERLAB_SETTINGS_DIR": "settings",
         "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
@@ -141,9 +147,18 @@ def _port(server, home):
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text(encoding='utf-8')}")
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    """One browser for a module. Playwright holds the thread's event loop meanwhile, so no test there can run one."""
+    with launch_chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
-def page():
-    with chromium_page() as page:
+def page(request):
+    """A new tab: in the module's browser if it uses the `chromium` fixture, and otherwise in a browser of its own."""
+    shared = request.getfixturevalue("chromium") if "chromium" in request.fixturenames else None
+    with nullcontext(shared) if shared else launch_chromium() as browser, new_page(browser) as page:
         yield page
 
 
@@ -245,7 +260,7 @@ def model():
     """`model.held.get()` gives the caller's port for a held reply, and the event that lets it go."""
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.held, server.key = queue.Queue(), "sk-the-stand-ins-key"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
 

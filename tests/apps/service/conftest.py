@@ -81,7 +81,7 @@ def serve(model, tmp_path_factory):
 
 
 @pytest.fixture
-def chat(page):
+def chat(chromium, page):
     expect.set_options(timeout=30_000)
     errors = []
     page.on("pageerror", errors.append)

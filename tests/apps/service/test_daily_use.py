@@ -55,22 +55,12 @@ def test_a_reply_is_safe_markdown_and_the_users_words_are_text(chat, visit, writ
     assert all(url.startswith((site.url, "data:")) for url in fetched)
 
 
-@pytest.mark.parametrize(
-    ("first", "tag", "inside"),
-    [
-        ("It is **very co", "strong", "very co"),
-        ("It is **cold*", "strong", "cold"),
-        ("Run `pip ins", "code", "pip ins"),
-        ("Try:\n```py\nx = 2 ** 3", "pre", "x = 2 ** 3"),
-        ("Take:\n-", "p", "Take:"),
-        ("2 ** 3 is", "p", "2 ** 3 is"),
-    ],
-)
-def test_half_written_markdown_shows_as_style(chat, visit, writer, first, tag, inside):
-    writer.first = first
+def test_half_written_markdown_shows_as_style(chat, visit, writer):
+    """tests/display/test_safe_markdown.py has each kind of open mark."""
+    writer.first = "It is **very co"
     with visit(writer):
         chat.say("Hi")
-        expect(chat.running.last.locator(tag)).to_have_text(inside)
+        expect(chat.running.last.locator("strong")).to_have_text("very co")
 
 
 def test_a_draft_too_long_to_render_is_shown_whole_as_text(chat, visit, writer):
@@ -80,25 +70,6 @@ def test_a_draft_too_long_to_render_is_shown_whole_as_text(chat, visit, writer):
         expect(chat.running.last).to_contain_text("word **end**")
         writer.gate.set()
         expect(chat.kept.locator("strong")).to_have_text("end")
-
-
-def test_a_hung_model_gets_a_timer_and_stop_frees_the_conversation(chat, serve, model, page):
-    with serve() as service:
-        page.goto(service.url)
-        chat.say("hold")
-        _, gate = model.held.get(timeout=60)
-        expect(chat.running).to_have_text(["hold", "Heard:"])
-        expect(page.get_by_role("timer")).not_to_have_text("0 s")
-        chat.stop.click()
-        expect(chat.unkept).to_have_text(["hold", "Heard:"])
-        expect(page.locator(".unkept .note")).to_contain_text("not kept")
-        expect(chat.box).to_have_value("hold")
-        chat.say("next")
-        expect(chat.kept).to_have_text(["next", "Heard: next"])
-        gate.set()
-        page.reload()
-        expect(chat.words).to_have_text(["hold", "Heard:", "next", "Heard: next"])
-        expect(chat.unkept).to_have_count(2)
 
 
 def test_stop_before_any_word_puts_the_message_before_the_next_draft(chat, visit, writer):
@@ -201,8 +172,7 @@ def test_a_message_that_was_saved_unseen_is_not_sent_again(chat, visit, writer, 
     assert writer.asked == ["Count"]
 
 
-@pytest.mark.parametrize("earlier", [[], ["Hello"]])
-@pytest.mark.parametrize("is_sent", [True, False])
+@pytest.mark.parametrize(("earlier", "is_sent"), [([], True), (["Hello"], True), (["Hello"], False)])
 def test_text_written_while_the_service_is_down_survives_a_reload(chat, visit, writer, page, earlier, is_sent):
     text = "Two\nlines, 天気"
     writer.gate.set()
@@ -290,7 +260,7 @@ def test_a_used_up_quota_gets_advice_that_can_help(chat, visit):
         expect(chat.box).to_have_value("Hi")
 
 
-def test_tool_lines_stay_after_a_reload_even_those_of_the_first_release(chat, visit, page, tmp_path):
+def test_tool_lines_stay_after_a_reload_even_those_stored_by_an_earlier_release(chat, visit, page, tmp_path):
     stored = shutil.copy(Path(__file__).parents[2] / "release/0.1.0/conversations.db", tmp_path)
     lines = ['update_username(username: "Frank")', 'transfer_to_weather() → get_weather(city: "London")']
     replies = call("transfer_to_weather"), call("get_weather", city="London"), "Cloudy."

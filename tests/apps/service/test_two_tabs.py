@@ -18,12 +18,6 @@ DOWN = openai.APIConnectionError(request=httpx2.Request("POST", "http://localhos
 PAY = call("pay", amount=5)
 
 
-@pytest.fixture
-def page(page):
-    """A page whose browser context can have more tabs."""
-    return page.context.browser.new_context().new_page()
-
-
 def new_tab(chat, same_conversation=True):
     tab = chat.page.context.new_page()
     tab.goto(chat.page.url)
