@@ -62,7 +62,7 @@ class Sandbox(StrEnum):
         try:
             for folder in (scratch.work, scratch.home):
                 folder.mkdir(parents=True)
-            if self is Sandbox.landlock and checkout():  # Python may not list a checkout, so it finds them here.
+            if self is Sandbox.landlock and ROOT not in readable():  # Python may not list ROOT, so it finds them here.
                 for package in _PACKAGE_FOLDERS:
                     (scratch.work / package.name).symlink_to(package)
             yield scratch
