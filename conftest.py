@@ -106,7 +106,7 @@ def anyio_backend():
 @pytest.fixture
 def any_engine(monkeypatch):
     """For tests with a stand-in for llama.cpp, which must pass on a computer that cannot run the real one."""
-    monkeypatch.setattr("course_model.engine_check._has_run", True)
+    monkeypatch.setattr("course_model.engine_check._engine_works", True)
 
 
 @pytest.fixture

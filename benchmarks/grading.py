@@ -24,8 +24,8 @@ import nbformat
 import psutil
 from nbclient import NotebookClient
 
-from course_kit.grading.running.runs import cores
-from course_kit.grading.running.sandbox import find_sandbox
+from course_kit.grading.marker.runs import cores
+from course_kit.grading.marker.sandbox import find_sandbox
 
 ROOT = Path(__file__).resolve().parent.parent
 TIME_TARGET, MEMORY_TARGET = 0.8, 1.1

@@ -21,7 +21,7 @@ import jupytext
 
 from course_kit.authoring.answers import check_answer
 from course_kit.authoring.sources import BEGIN, END, Lesson, read_lesson
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 
 OPERATORS: dict[type, list[type]] = {
     ast.Eq: [ast.NotEq],

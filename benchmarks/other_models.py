@@ -19,12 +19,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from course_kit.authoring.editions import paired_cells
 from course_kit.authoring.execution import PLAY_SUGGESTIONS
 from course_kit.authoring.kernel import kernel, output_text
-from course_kit.authoring.mistakes import calls_chat
+from course_kit.authoring.lesson_notebooks import paired_cells
+from course_kit.authoring.lint import calls_chat
 from course_kit.authoring.sources import read_lesson
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 from course_model.api import completions, responses
 from course_model.api.completions import Json
 from course_wire.env_file import NAMES

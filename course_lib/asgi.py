@@ -7,7 +7,7 @@ from course_wire.providers.advice import ProviderError
 from course_wire.recordings.misses import NotRecorded
 
 from .apps.service import Refusal
-from .apps.service.failures import known_refusal
+from .apps.service.errors import known_refusal
 
 __all__ = ["explain"]
 

@@ -27,7 +27,7 @@ NEEDS_WHOLE_COURSE = (  # No backticks: a command in those is respelled for the 
     'Run "course model pull" in the whole course, or name another model in .env.'
 )
 
-_has_run = False  # Only success is remembered, so that installing a library mends a running notebook.
+_engine_works = False  # Only success is remembered, so that installing a library mends a running notebook.
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ def find_installation() -> Installation | None:
 
 def engine_problem() -> str | None:
     """Why the built-in model cannot run here and what to do about it, or None if it can."""
-    global _has_run
-    if _has_run:
+    global _engine_works
+    if _engine_works:
         return None
     installation = find_installation()
     if installation is None and not find_spec("gguf"):  # The whole course has gguf, even where it has no engine.
@@ -79,7 +79,7 @@ def engine_problem() -> str | None:
             f"The built-in model cannot run on this computer: {reason} The lessons run without it. For prompts of "
             "your own, name Ollama, a hosted model or a shared server in .env (see docs/models.md)."
         )
-    _has_run = True
+    _engine_works = True
     return None
 
 

@@ -16,7 +16,7 @@ from filelock import Timeout
 
 from . import engine_check, weights
 from .download import hub, resources
-from .download.hub import checksum as checksum
+from .download.hub import checksum
 from .embeddings import files as embedding_files
 from .errors import ModelError
 from .locks import lock

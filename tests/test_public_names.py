@@ -13,7 +13,7 @@ from course_kit.authoring.reference import PUBLIC_PATHS, public_names, reference
 from course_kit.authoring.sources import read_lesson
 from course_kit.notebooks.cell_code import compiled
 from course_lib import scripted
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = {path: import_module(path).__all__ for path in PUBLIC_PATHS}

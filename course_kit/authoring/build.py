@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from course_lib.display.diagrams import MERMAID
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 from course_wire.installation import checkout
@@ -18,9 +18,9 @@ from course_wire.recordings.wire_log import read_log
 
 from ..handins.assignments import lesson_named
 from . import lesson_notes, pictures, reference, stale_files
-from .editions import Node, as_text, edition
 from .execution import execute
-from .mistakes import lint
+from .lesson_notebooks import Node, as_text, edition
+from .lint import lint
 from .sources import Lesson, read_lesson
 
 

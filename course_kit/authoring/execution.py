@@ -16,9 +16,9 @@ from course_wire.installation import command
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.wire_log import read_log
 
-from .editions import Node, edition, paired_cells
 from .kernel import kernel, outcome_of, output_text
-from .mistakes import calls_chat
+from .lesson_notebooks import Node, edition, paired_cells
+from .lint import calls_chat
 from .sources import Cell, Lesson
 
 PLAY_SUGGESTIONS = 'await __import__("pkgutil").resolve_name("course_kit.authoring.suggestions:play_suggestions")()'

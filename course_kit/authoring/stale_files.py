@@ -8,7 +8,7 @@ from course_lib.exercises.catalogue import catalogue
 from course_wire.installation import command
 from course_wire.recordings import lesson_recordings
 
-from .editions import edition, without_outputs
+from .lesson_notebooks import edition, without_outputs
 from .sources import Lesson
 
 EDITIONS = {"notebooks": False, "solutions": True}  # Each folder, and whether its exercises are solved.

@@ -7,7 +7,7 @@ from typing import Any
 
 from IPython.display import display
 
-from ..notebooks.stamp import fingerprint
+from course_lib.exercises.cells import fingerprint
 
 FILE = "course-recorded-cells.json"
 NEEDS = {  # A cell's tag, and what it stands for.

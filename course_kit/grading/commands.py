@@ -31,8 +31,8 @@ def grade(
     from . import grade as grading
     from . import plan as planning
     from . import summaries
-    from .running.limited_kernel import Limits
-    from .running.sandbox import Sandbox, find_sandbox
+    from .marker.limited_kernel import Limits
+    from .marker.sandbox import Sandbox, find_sandbox
 
     if not (out or dry_run):
         raise typer.BadParameter("name a folder for the marks, or add --dry-run.", param_hint="--out")

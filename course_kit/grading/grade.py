@@ -12,14 +12,14 @@ from course_wire.errors import CourseError
 
 from ..handins.assignments import Assignment
 from .downloads.students import Student
+from .marker.limited_kernel import Limits
+from .marker.marks import NotebookResult
+from .marker.runs import Run, Runs, cores
+from .marker.sandbox import Sandbox, refuse_if_readable
 from .plan import Plan
 from .results import uploads
 from .results.output import Output
 from .results.reports import Grade, Reports
-from .running.limited_kernel import Limits
-from .running.marks import NotebookResult
-from .running.runs import Run, Runs, cores
-from .running.sandbox import Sandbox, refuse_if_readable
 from .submissions import MOST_COPIES, Submissions, start_runs
 
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
-from ..authoring.editions import Node, as_text, edition
+from ..authoring.lesson_notebooks import Node, as_text, edition
 from ..authoring.sources import Lesson, read_lesson
 from ..handins.assignments import lesson_named
 

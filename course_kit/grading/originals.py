@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.exercises.catalogue import catalogue
+from course_lib.exercises.cells import fingerprint
 from course_lib.paths import notebooks_dir, solutions_dir
 
 from ..handins.handins import CodeCell, Handin
-from ..notebooks.stamp import fingerprint, stamp_of
+from ..notebooks.stamp import stamp_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from course_lib.display.view import count
 from course_wire.errors import CourseError
 
 from ..handins.assignments import Assignment, assignments, lesson_named
-from ..handins.entries import tidy
+from ..handins.entries import display_name
 from .downloads.layouts import Layout
 from .downloads.reader import find_class, identity_doubts
 from .downloads.roster_lookup import match
@@ -78,7 +78,7 @@ def plan(
         files[student.name] = [each for lesson in handed_in for each in _file_lines(submissions, lesson)]
         worked_on.update(submissions.worked_on(known))
     due = [each for name, each in known.items() if name in (named or worked_on)]
-    upload = plan_upload(listed, column and tidy(column), [each.name for each in due])
+    upload = plan_upload(listed, column and display_name(column), [each.name for each in due])
     if upload:
         _refuse_doubtful_lessons(named, worked_on, path)
     total = sum(runs[each.name] for each in due)

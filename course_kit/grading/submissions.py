@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TypeVar
 
-from course_lib.exercises.catalogue import answer_cell
+from course_lib.exercises.cells import answer_cell
 
 from ..handins.assignments import Assignment, recognise
 from ..handins.entries import Entry

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course_lib.exercises.catalogue import checks_file, exercises_in, lesson_paths, title_of
+from course_lib.exercises.catalogue import checks_file, exercises_in
+from course_lib.exercises.lessons import lesson_paths, title_of
 from course_wire.errors import CourseError
 
 from .handins import Handin

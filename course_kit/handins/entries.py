@@ -29,7 +29,7 @@ BACKUPS = "course-backup"  # Where an update or a restore leaves the notebooks t
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "thumbs.db", "desktop.ini", BACKUPS}
 
 
-class Refused(Exception):
+class UnreadableFile(Exception):
     """A file cannot or must not be read. The message completes a sentence that begins with the file's name."""
 
 
@@ -75,7 +75,7 @@ class Entry:
 
     def start(self) -> bytes:
         """The first bytes, or none if the file cannot be read."""
-        with suppress(Refused), self.open() as stream:
+        with suppress(UnreadableFile), self.open() as stream:
             return stream.read(2048)
         return b""
 
@@ -83,7 +83,7 @@ class Entry:
     def open(self) -> Iterator[IO[bytes]]:
         with _errors_as_refusals():
             if self.is_link:
-                raise Refused("was refused: it is a symbolic link")
+                raise UnreadableFile("was refused: it is a symbolic link")
             if self.member:
                 _check_extractable(self.member[1])
                 with self.member[0].open(self.member[1]) as stream:
@@ -92,7 +92,7 @@ class Entry:
                 with self.path.open("rb") as stream:
                     yield stream
             else:
-                raise Refused("is not an ordinary file")
+                raise UnreadableFile("is not an ordinary file")
 
     def children(self, strict: bool = False) -> list["Entry"]:
         """What a folder or a zip holds, without clutter. A student's own zip is `strict`ly refused for one bad file."""
@@ -113,7 +113,7 @@ class Entry:
                 return zipfile.ZipFile(self.path)
             packed = stream.read(ZIP_MB * 2**20 + 1)
         if len(packed) > ZIP_MB * 2**20:
-            raise Refused(f"was refused: it is a zip of more than {ZIP_MB} MB inside a zip")
+            raise UnreadableFile(f"was refused: it is a zip of more than {ZIP_MB} MB inside a zip")
         return zipfile.ZipFile(io.BytesIO(packed))
 
 
@@ -121,7 +121,7 @@ def on_disk(path: Path, encoding: str | None = None) -> Entry:
     """The file or folder at `path`. `encoding` is for its name, and the names inside it, where they are not UTF-8."""
     link, name = os.path.islink(path), _from_system(path.name, encoding)
     return Entry(
-        tidy(name.text),
+        display_name(name.text),
         is_folder=not link and os.path.isdir(path),
         is_link=link,
         path=path,
@@ -142,7 +142,7 @@ def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
-def tidy(name: str) -> str:
+def display_name(name: str) -> str:
     """A file's name as text that is safe to show and to store."""
     return printable(unicodedata.normalize("NFC", _from_system(name).text))
 
@@ -158,17 +158,19 @@ def _from_system(name: str, encoding: str | None = None) -> Name:
 def _errors_as_refusals() -> Iterator[None]:
     try:
         yield
-    except Refused:
+    except UnreadableFile:
         raise
     except OSError as error:
-        raise Refused(f"could not be read: {error.strerror or error}") from None
+        raise UnreadableFile(f"could not be read: {error.strerror or error}") from None
     except Exception as error:  # zipfile has a dozen ways to fail on a damaged file.
-        raise Refused(f"is not a readable zip ({error})") from None
+        raise UnreadableFile(f"is not a readable zip ({error})") from None
 
 
 def _tree(archive: zipfile.ZipFile, strict: bool, encoding: str | None) -> list[Entry]:
     """The entries at the top of a zip."""
-    paths = [[Name(tidy(text), used) for text, used in path] for path in member_paths(archive.infolist(), encoding)]
+    paths = [
+        [Name(display_name(text), used) for text, used in path] for path in member_paths(archive.infolist(), encoding)
+    ]
     repositories = {_key(path[:at]) for path in paths for at, part in enumerate(path) if part.text == ".git"}
     folders: dict[tuple[str, ...], list[Entry]] = {(): []}
     size = 0
@@ -187,16 +189,16 @@ def _tree(archive: zipfile.ZipFile, strict: bool, encoding: str | None) -> list[
         parts = [part for part in path if part.text not in ("", ".")]
         key = _key(parts)
         if ".." in key or (key and re.match(r"/|[A-Za-z]:/", name)):
-            raise Refused(f"was refused: its entry {name} would escape its folder")
+            raise UnreadableFile(f"was refused: its entry {name} would escape its folder")
         if clutter := [at for at, part in enumerate(key) if is_clutter(part)]:
             if key[clutter[0]] == ".git":  # A clone that holds nothing else is still somebody's.
                 contents_of(parts[: clutter[0]])
             continue
         link = stat.S_ISLNK(info.external_attr >> 16)
         if strict and link:
-            raise Refused(f"was refused: its entry {name} is a symbolic link")
+            raise UnreadableFile(f"was refused: its entry {name} is a symbolic link")
         if strict and (size := size + info.file_size) > ZIP_MB * 2**20:
-            raise Refused(f"was refused: it would unpack to more than {ZIP_MB} MB")
+            raise UnreadableFile(f"was refused: it would unpack to more than {ZIP_MB} MB")
         if not parts or name.endswith("/"):
             contents_of(parts)
             continue
@@ -215,6 +217,6 @@ def _key(parts: list[Name]) -> tuple[str, ...]:
 
 def _check_extractable(info: zipfile.ZipInfo) -> None:
     if info.flag_bits & 1:
-        raise Refused("was refused: it needs a password")
+        raise UnreadableFile("was refused: it needs a password")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others unpack without a bound.
-        raise Refused("was refused: it uses an unusual compression; make an ordinary zip")
+        raise UnreadableFile("was refused: it uses an unusual compression; make an ordinary zip")

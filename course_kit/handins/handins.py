@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO
 
-from ..notebooks.stamp import fingerprint
-from .entries import Entry, Refused, without_earlier_zips
+from course_lib.exercises.cells import fingerprint
+
+from .entries import Entry, UnreadableFile, without_earlier_zips
 
 NOTEBOOK_MB = 200  # With its saved outputs.
 CODE_MB = 20
@@ -101,10 +102,10 @@ def _label(part: dict[str, dict[str, dict[str, object]]], name: str) -> str:
 def _read(entry: Entry, name: str, zips: int = 0, solved: bool = False) -> Iterator[Handin]:
     try:
         if entry.is_zip and zips == 2:
-            raise Refused("was refused: it is one of several zips within zips")
+            raise UnreadableFile("was refused: it is one of several zips within zips")
         if entry.is_container:
             if name.count("/") > DEEPEST:
-                raise Refused("lies too deep in folders, and was not read")
+                raise UnreadableFile("lies too deep in folders, and was not read")
             children = without_earlier_zips(entry.children(strict=True))
             in_course = is_course(children)
             for child in children:
@@ -116,6 +117,6 @@ def _read(entry: Entry, name: str, zips: int = 0, solved: bool = False) -> Itera
                 handin = read_notebook(name, stream)
             yield replace(handin, modified=entry.modified, came_with_course=solved)
         elif entry.name.lower().endswith(_OTHER_ARCHIVES):
-            raise Refused("is not a folder, a zip or a notebook")
-    except Refused as refusal:
+            raise UnreadableFile("is not a folder, a zip or a notebook")
+    except UnreadableFile as refusal:
         yield Handin(name or entry.name, problem=str(refusal))

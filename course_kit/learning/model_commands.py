@@ -35,6 +35,7 @@ def pull(
 
     from course_model import engine_check, installer
     from course_model.download import resources
+    from course_model.download.hub import checksum
     from course_model.embeddings import files
 
     if embeddings:
@@ -55,7 +56,7 @@ def pull(
             progress.update(bars[stage], completed=done)
 
         installer.pull(report, source, sha256)
-    typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {installer.checksum(weights.model_file())}")
+    typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {checksum(weights.model_file())}")
     if (older := weights.home() / weights.EIGHT_BITS.name).is_file():
         typer.echo(f"Only an older copy of the course needs {older}. If you have none, you can delete it.")
     if warning := resources.memory_warning():

@@ -13,12 +13,13 @@ from pathlib import Path
 from course_lib.display.printable import printable
 from course_lib.display.view import count
 from course_lib.exercises import progress_file
+from course_lib.exercises.cells import fingerprint
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
-from ..handins.entries import NOTEBOOK, PROGRESS, Entry, Refused, on_disk
+from ..handins.entries import NOTEBOOK, PROGRESS, Entry, UnreadableFile, on_disk
 from ..handins.handins import MOST_FILES, NOTEBOOK_MB
-from ..notebooks.stamp import fingerprint, stamp_of
+from ..notebooks.stamp import stamp_of
 from .updating.backups import back_up
 
 _NOT_PORTABLE = re.compile(r'[<>:"|?*%]')  # In a name, Windows refuses these, or else JupyterLite does.
@@ -55,7 +56,7 @@ def restore(sources: Sequence[Path], folder: Path) -> RestoreReport:
                     done.progress = _add_progress(entry, folder)
                 elif data := _replacement(folder / name, entry, name, done):
                     incoming[name] = data
-            except Refused as refusal:
+            except UnreadableFile as refusal:
                 done.failed[name] = f"it {refusal}"
         if done.replaced:
             done.backup = back_up(folder, done.replaced).relative_to(folder).as_posix()
@@ -97,9 +98,9 @@ def _files_in(sources: Sequence[Path]) -> dict[str, Entry]:
                 if name.casefold() in map(str.casefold, files):
                     raise CourseError(f"There are two files called {name}, so nothing was restored. Choose one.")
                 if len(files) > MOST_FILES:
-                    raise Refused(f"holds over {MOST_FILES} notebooks")
+                    raise UnreadableFile(f"holds over {MOST_FILES} notebooks")
                 files[name] = entry
-        except Refused as refusal:
+        except UnreadableFile as refusal:
             raise CourseError(printable(f"{source.name} {refusal}. Nothing was restored.")) from None
     if not files.keys() - {PROGRESS}:
         names = ", ".join(source.name for source in sources)
@@ -131,7 +132,7 @@ def _read(entry: Entry) -> bytes:
     with entry.open() as stream:
         data = stream.read(NOTEBOOK_MB * 2**20 + 1)
     if len(data) > NOTEBOOK_MB * 2**20:
-        raise Refused(f"is larger than {NOTEBOOK_MB} MB")
+        raise UnreadableFile(f"is larger than {NOTEBOOK_MB} MB")
     return data
 
 
@@ -139,7 +140,7 @@ def _add_progress(entry: Entry, folder: Path) -> str:
     try:
         states = progress_file.loads(_read(entry))
     except ValueError as error:
-        raise Refused(str(error)) from None
+        raise UnreadableFile(str(error)) from None
     folder.mkdir(parents=True, exist_ok=True)
     progress = progress_file.update(folder, states)
     passed = sum(state == "passed" for state in progress.states.values())
@@ -153,7 +154,7 @@ def _replacement(path: Path, entry: Entry, name: str, done: RestoreReport) -> by
         data = base64.b64decode(data, validate=True)
     theirs = _work_in(data, path.stem)
     if theirs is None:
-        raise Refused("is not a readable notebook")
+        raise UnreadableFile("is not a readable notebook")
     data = data.decode(json.detect_encoding(data), "surrogatepass").encode(errors="backslashreplace")
     if not path.exists():
         return data

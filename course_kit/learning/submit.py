@@ -12,7 +12,7 @@ from course_wire.errors import CourseError
 from course_wire.installation import command
 
 from ..handins.assignments import Assignment, assignments, recognise
-from ..handins.entries import PROGRESS, is_clutter, tidy
+from ..handins.entries import PROGRESS, display_name, is_clutter
 from ..handins.handins import read_notebook
 from .leaked_keys import find_key, own_keys
 
@@ -34,7 +34,7 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for file, data in files.items():
-                entry = zipfile.ZipInfo.from_file(folder / file, tidy(file), strict_timestamps=False)
+                entry = zipfile.ZipInfo.from_file(folder / file, display_name(file), strict_timestamps=False)
                 archive.writestr(entry, data, zipfile.ZIP_DEFLATED)  # With its date, which tells versions apart.
             if states := progress_file.load(folder).states:
                 archive.writestr(PROGRESS, progress_file.dumps(states))

@@ -4,20 +4,15 @@ It stands in the notebook's metadata, and is how an update tells the learner's w
 had none, so its stamps are in first_edition.json.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from course_lib.exercises.cells import fingerprint
+
 VERSION = 1  # Of all that a notebook holds under "course".
-
-
-def fingerprint(cell: Mapping[str, Any]) -> str:
-    """Line ends and trailing spaces do not count, since editors change them."""
-    text = "\n".join(line.rstrip() for line in "".join(cell["source"]).strip().splitlines())
-    return hashlib.sha256(ascii((cell["cell_type"], text)).encode()).hexdigest()[:8]
 
 
 def stamp_for(cells: Iterable[Mapping[str, Any]]) -> str:

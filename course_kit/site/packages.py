@@ -23,13 +23,13 @@ from packaging.utils import canonicalize_name
 
 from course_lib import paths
 from course_lib.apps.ledger.date_words import LANGUAGES
+from course_lib.exercises.cells import fingerprint
 from course_wire import installation
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
 from ..authoring.npm_packages import cache
 from ..browser import recorded_cells
-from ..notebooks.stamp import fingerprint
 
 Files = dict[str, bytes]
 

@@ -14,7 +14,7 @@ from course_wire.hooks import on_step, set_context_var
 from course_wire.recordings.misses import NotRecorded
 
 from ..patterns.conversation import FunctionConversation
-from ..patterns.runs.card_outcomes import line_of
+from ..patterns.runs.card_outcomes import transcript_line
 from ..patterns.storage.state import State
 from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
@@ -22,7 +22,7 @@ from .download import download_panel
 from .message_box import MessageBox
 from .printable import printable
 from .team_strip import TeamStrip
-from .transcript import Entry, entries_from, explain
+from .transcript import Entry, entries_from, error_text
 from .view import clip, render
 
 DOUBLE_CLICK = 0.5  # Seconds.
@@ -123,7 +123,7 @@ class ChatBox:
             if state and (state.pending is None or state.pending.id != card.pending.id):
                 self.entries.append(Entry("answered", "No longer waiting", pending=card.pending))
                 self.card, self.team = None, self.team.after(state.active or "", state.variables)
-                if isinstance(error, asyncio.CancelledError) and (line := line_of(state, card.pending.id)):
+                if isinstance(error, asyncio.CancelledError) and (line := transcript_line(state, card.pending.id)):
                     self.entries.append(Entry("notice", line["note"]))
             elif isinstance(error, ConversationError):
                 card.refuse(error, edits)
@@ -221,7 +221,7 @@ class ChatBox:
                 self.entries, self.ended = entries_from(state.transcript), state.ended
                 self._show_card(state.pending)
             except Exception as error:
-                self.entries = [Entry("error", explain(error))]
+                self.entries = [Entry("error", error_text(error))]
             sent = tuple(entry.text for entry in self.entries if entry.kind == "user")
             if sent == self.suggestions[: len(sent)]:
                 self.remaining = self.suggestions[len(sent) :]
@@ -249,7 +249,7 @@ class ChatBox:
         if task.cancelled():
             self.entries.append(Entry("notice", "Stopped."))
         elif error := task.exception():
-            self.entries.append(Entry("error", explain(error)))
+            self.entries.append(Entry("error", error_text(error)))
             self.ended = self.ended or isinstance(error, ConversationEnded)
             if isinstance(error, NotRecorded) and error.can_download:
                 self.help.children = (download_panel().widget,)

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents import Agent
 
-from ..patterns.sdk_internals import agent_behind, target_of
+from ..patterns.sdk_internals import agent_of_tool, handoff_target
 from ..patterns.team import walk
 from .view import clip
 
@@ -50,7 +50,7 @@ def describe_team(root: Agent[Any]) -> list[Member]:
         Member(
             str(getattr(agent, "agent_name", None) or agent.name),
             depth,
-            tuple(_tool_name(tool) for tool in getattr(agent, "tools", []) if agent_behind(tool) is None),
+            tuple(_tool_name(tool) for tool in getattr(agent, "tools", []) if agent_of_tool(tool) is None),
             tuple(indexes[id(target)] for target in _targets(agent)),
             tuple(indexes[id(helper)] for helper in _helpers(agent)),
         )
@@ -116,11 +116,11 @@ def _width(member: Member) -> int:
 
 
 def _targets(agent: object) -> list[object]:
-    return [target_of(entry) for entry in getattr(agent, "handoffs", [])]
+    return [handoff_target(entry) for entry in getattr(agent, "handoffs", [])]
 
 
 def _helpers(agent: object) -> list[object]:
-    return [helper for tool in getattr(agent, "tools", []) if (helper := agent_behind(tool))]
+    return [helper for tool in getattr(agent, "tools", []) if (helper := agent_of_tool(tool))]
 
 
 def _tool_name(tool: object) -> str:

@@ -104,10 +104,10 @@ def placeholder(title: str, suggestions: Sequence[str]) -> View:
     return View("\n".join(lines), render("placeholder.html", title=title, suggestions=suggestions))
 
 
-def explain(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
     """An error's text for a chat. The course's own errors are written for the reader; any other gets its name too."""
     if isinstance(error, ReplyLost) and error.__cause__:
-        return f"{error}\n{explain(error.__cause__)}"
+        return f"{error}\n{error_text(error.__cause__)}"
     if isinstance(error, CourseError | ConversationError):
         return hide_secrets(str(error))
     return hide_secrets(f"{type(error).__name__}: {error}".removesuffix(": "))

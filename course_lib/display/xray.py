@@ -132,7 +132,7 @@ def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap:
         remarks=[("left out", notice(exchange.left_out))] * bool(exchange.left_out)
         + [("changed", change) for change in exchange.changes],
         thinking=exchange.thinking or message.get("reasoning_content") or message.get("reasoning") or "",
-        work=[Message("vectors", embeddings.in_words(exchange.response))]
+        work=[Message("vectors", embeddings.describe_reply(exchange.response))]
         if exchange.is_embedding and exchange.response
         else read_messages(exchange.completion.get("items", [])),
         ending=facts.ending(exchange),

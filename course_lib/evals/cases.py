@@ -9,7 +9,7 @@ from pydantic import ConfigDict, with_config
 from ..patterns.turns import Call, Turn
 from .names import name_key, plain
 
-Mark = Callable[[Any, Turn], bool]  # Is given the expected value and the turn.
+MarkRule = Callable[[Any, Turn], bool]  # Is given the expected value and the turn.
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -59,7 +59,7 @@ def _phrases_found(phrases: str | Sequence[str], turn: Turn) -> list[bool]:
 
 
 # The rule for each thing that a case may expect.
-MARKS: Mapping[str, Mark] = {
+MARKS: Mapping[str, MarkRule] = {
     "agent": lambda name, turn: _same_name(name, turn.agent),
     "intent": lambda name, turn: _same_name(name, turn.intent),
     "tool": _only_call_is,
@@ -73,7 +73,7 @@ MARKS: Mapping[str, Mark] = {
 }
 
 
-def check_cases(cases: Sequence[Case], marks: Mapping[str, Mark]) -> None:
+def check_cases(cases: Sequence[Case], marks: Mapping[str, MarkRule]) -> None:
     """Raise `ValueError` for cases that could not be marked, before anything is spent on them."""
     if not cases:
         raise ValueError('There are no cases. Give a list such as [Case("Hello", {"tool": None})].')

@@ -10,7 +10,7 @@ import openai
 from course_wire.errors import CourseError
 
 from ..patterns.turns import Conversation, ConversationError, Turn
-from .cases import MARKS, Case, Mark, check_cases
+from .cases import MARKS, Case, MarkRule, check_cases
 from .outcomes import Outcome
 
 Failures = tuple[type[Exception], ...] | None
@@ -21,7 +21,7 @@ async def evaluate(
     new_conversation: Callable[[], Conversation],
     cases: Sequence[Case],
     *,
-    marks: Mapping[str, Mark] | None = None,
+    marks: Mapping[str, MarkRule] | None = None,
     failures: Failures = None,
     observe: Callable[[], AbstractContextManager[Sequence[Any]]] = lambda: nullcontext(()),
     progress: Callable[[Outcome], None] = lambda outcome: None,
@@ -49,7 +49,7 @@ async def evaluate(
 async def each_outcome(
     new_conversation: Callable[[], Conversation],
     cases: Iterable[Case],
-    rules: Mapping[str, Mark],
+    rules: Mapping[str, MarkRule],
     failures: Failures,
     observe: Callable[[], AbstractContextManager[Sequence[Any]]],
 ) -> AsyncIterator[Outcome]:

@@ -9,7 +9,7 @@ from course_wire.hooks import before_live_request, set_context_var
 from course_wire.providers.advice import ProviderError
 
 from ..patterns.turns import Conversation
-from .cases import MARKS, Case, Mark, check_cases
+from .cases import MARKS, Case, MarkRule, check_cases
 from .evaluation import Failures, each_outcome
 from .outcomes import Outcome
 from .progress import ExperimentProgress
@@ -22,7 +22,7 @@ async def experiment(
     cases: Sequence[Case],
     *,
     sample: int | None = 8,
-    marks: Mapping[str, Mark] | None = None,
+    marks: Mapping[str, MarkRule] | None = None,
     failures: Failures = None,
 ) -> dict[str, list[Outcome]]:
     """Put the cases to each arm, a function that makes a new conversation. Returns the outcomes by the arm's name.

@@ -8,9 +8,6 @@ from pathlib import Path
 from course_wire.errors import CourseError
 
 from ..paths import solutions_dir
-from .cells import answer_cell as answer_cell
-from .lessons import lesson_paths as lesson_paths
-from .lessons import title_of as title_of
 
 CHECKS = solutions_dir() / "checks"
 

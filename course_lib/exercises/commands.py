@@ -15,7 +15,7 @@ from ..display.tables import table
 from . import progress_file
 from .catalogue import catalogue, lesson_of
 from .cells import answer_cell, is_unedited, solution_to
-from .core import find
+from .core import find_exercise
 from .lessons import lesson_paths, title_of
 from .runner import Result, run_check
 
@@ -33,7 +33,9 @@ def check(name: str) -> None:
     """Try your answer to an exercise, and say what was found. No model is needed."""
     namespace = sys._getframe(1).f_globals
     result, ran = run_check(name, namespace), namespace.get("_ih", [])
-    if result.outcome in ("wrong", "crashed") and is_unedited(answer_cell(find(name).defines, ran), lesson_of(name)):
+    if result.outcome in ("wrong", "crashed") and is_unedited(
+        answer_cell(find_exercise(name).defines, ran), lesson_of(name)
+    ):
         result = Result("not_attempted", f"This is still the lesson's own code.\n{result.message}", result.printed)
     title, parts, printed = f"{_TITLES[result.outcome]}: {name}", [result.message], ""
     if result.outcome != "passed":
@@ -48,7 +50,7 @@ def check(name: str) -> None:
 
 def hint(name: str) -> None:
     """Show a hint. Each call adds a stronger one."""
-    hints = find(name).hints
+    hints = find_exercise(name).hints
     given = _hints_given[name] = min(_hints_given[name] + 1, len(hints))
     lines = [f"{number}. {text}" for number, text in enumerate(hints[:given], start=1)]
     lines.append(
@@ -61,7 +63,7 @@ def hint(name: str) -> None:
 
 def solution(name: str) -> None:
     """Show one answer to an exercise. Nothing of yours is changed."""
-    if code := solution_to(find(name).name, lesson_of(name)):
+    if code := solution_to(find_exercise(name).name, lesson_of(name)):
         return _show(_Answer(name, code))
     raise CourseError(f'No solution to "{name}" comes with the course. Try hint("{name}").')
 

@@ -77,7 +77,7 @@ def attempted(value: Value) -> Value:
     return value
 
 
-def find(name: str) -> Exercise:
+def find_exercise(name: str) -> Exercise:
     """The exercise of this name. Only its own lesson's checks are imported."""
     if not isinstance(name, str):
         raise CourseError('Give the name of the exercise, in quotes, as in check("first_question").')

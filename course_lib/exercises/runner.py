@@ -20,7 +20,7 @@ from course_wire.hooks import before_request
 from course_wire.platform import PLATFORM
 from course_wire.scripts import OutOfReplies
 
-from .core import Exercise, NotAttempted, Wrong, find
+from .core import Exercise, NotAttempted, Wrong, find_exercise
 from .worker import Worker
 
 CheckOutcome = Literal["passed", "wrong", "crashed", "not_attempted"]
@@ -58,7 +58,7 @@ def run_check(name: str, namespace: Namespace) -> Result:
 
     Replies are scripted, so no model is asked, and X-ray sees nothing.
     """
-    exercise = find(name)
+    exercise = find_exercise(name)
     for wanted in exercise.defines:
         if wanted not in namespace:
             message = f"{wanted} is not defined yet. Write it in the exercise's cell, and run that."

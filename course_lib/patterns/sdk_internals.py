@@ -22,13 +22,13 @@ Json = dict[str, Any]
 Wrapper = Callable[..., Awaitable[Any]]  # Is given a method, and the arguments that it was called with.
 
 
-def target_of(entry: object) -> object:
+def handoff_target(entry: object) -> object:
     """The agent behind an entry of `handoffs`, or the entry itself if it leads to none that can be seen."""
     reference = getattr(entry, "_agent_ref", None)
     return (reference() if reference else None) or entry
 
 
-def agent_behind(tool: object) -> Any:
+def agent_of_tool(tool: object) -> Any:
     """The agent that `as_tool()` made this tool from, or None."""
     return getattr(tool, "_agent_instance", None)
 

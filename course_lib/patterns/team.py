@@ -10,7 +10,7 @@ from agents import Agent, Handoff, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 
 from .instructions.template import Template
-from .sdk_internals import agent_behind, target_of
+from .sdk_internals import agent_of_tool, handoff_target
 
 _TOOL_CLASSES = tuple(get_origin(kind) or kind for kind in get_args(Tool))
 
@@ -28,7 +28,7 @@ def reachable_agents(root: Agent[Any]) -> list[Agent[Any]]:
     """The members of a team, and also the agents that any of them uses as a tool."""
 
     def neighbours(agent: Agent[Any]) -> list[Any]:
-        return [*_targets(agent), *filter(None, map(agent_behind, agent.tools))]
+        return [*_targets(agent), *filter(None, map(agent_of_tool, agent.tools))]
 
     return [agent for agent, _ in walk(root, neighbours)]
 
@@ -48,12 +48,12 @@ def handoffs_of(agent: Agent[Any]) -> list[tuple[str, Agent[Any]]]:
     return [
         (Handoff.default_tool_name(entry) if isinstance(entry, Agent) else entry.tool_name, target)
         for entry in agent.handoffs
-        if isinstance(target := target_of(entry), Agent)
+        if isinstance(target := handoff_target(entry), Agent)
     ]
 
 
 def _targets(agent: Agent[Any]) -> list[Agent[Any]]:
-    return [target for target in map(target_of, agent.handoffs) if isinstance(target, Agent)]
+    return [target for target in map(handoff_target, agent.handoffs) if isinstance(target, Agent)]
 
 
 def context_class(root: Agent[Any]) -> type[Any] | None:

@@ -37,7 +37,7 @@ def vector_of(row: Json) -> list[float]:
     return [number for (number,) in struct.iter_unpack("<f", base64.b64decode(written))]
 
 
-def in_words(reply: Json) -> str:
+def describe_reply(reply: Json) -> str:
     first, total = vector_of(reply["data"][0]), len(reply["data"])
     opening = ", ".join(f"{number:.3f}" for number in first[:4])
     if total == 1:

@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from ..api.completions import Json, total_usage
 
-MOST_INPUTS = 100  # Gemini's limit. OpenAI's is 2,048.
-MOST_TOKENS = 300_000  # OpenAI's limit, for all the inputs of one request.
+MAX_INPUTS = 100  # Gemini's limit. OpenAI's is 2,048.
+MAX_TOKENS = 300_000  # OpenAI's limit, for all the inputs of one request.
 
 
 def inputs_of(request: Json) -> list[object]:
@@ -16,12 +16,12 @@ def inputs_of(request: Json) -> list[object]:
 
 
 def first_batch(inputs: Sequence[object]) -> list[object]:
-    """As many of the first inputs as stay within MOST_TOKENS, and at least one. No token is shorter than a byte."""
+    """As many of the first inputs as stay within MAX_TOKENS, and at least one. No token is shorter than a byte."""
     totals = accumulate(len(str(each).encode(errors="replace")) for each in inputs)
-    return list(inputs[: max(1, sum(total <= MOST_TOKENS for total in totals))])
+    return list(inputs[: max(1, sum(total <= MAX_TOKENS for total in totals))])
 
 
-def joined(replies: Sequence[Json]) -> Json:
+def join_replies(replies: Sequence[Json]) -> Json:
     """One reply, with the rows numbered in the order of the inputs, and the sum of the usage."""
     rows = [row for reply in replies for row in _in_order(reply["data"])]
     whole = replies[0] | {"data": [row | {"index": index} for index, row in enumerate(rows)]}

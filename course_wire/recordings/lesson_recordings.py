@@ -9,8 +9,7 @@ from course_model.api.completions import Json
 from ..files import write_atomically
 from ..installation import data_dir
 from . import files
-from .files import Recording as Recording
-from .files import key_of as key_of
+from .files import Recording, key_of
 
 FOLDER = data_dir() / "solutions" / "recordings"
 

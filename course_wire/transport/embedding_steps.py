@@ -78,7 +78,7 @@ async def _in_batches(context: RequestContext) -> Json:
     is_ollama = await ollama.is_at(settings, context.memory)
     send = ollama.embed if is_ollama else sending.post
     answers: list[Json] = []
-    done, most = 0, batches.MOST_INPUTS
+    done, most = 0, batches.MAX_INPUTS
     while batch := batches.first_batch(inputs[done : done + most]):
         try:
             answer = await send(
@@ -96,4 +96,4 @@ async def _in_batches(context: RequestContext) -> Json:
     context.memory.is_ollama[settings.base_url or ""] = is_ollama
     if len(answers) > 1:
         context.note_change(f"it was sent in {len(answers)} batches, since a service takes only so many texts at once")
-    return batches.joined(answers)
+    return batches.join_replies(answers)

@@ -1,6 +1,7 @@
 from course_lib.apps.weather.cases import CASES
 from course_lib.apps.weather.tools import WEATHER
-from course_lib.evals.evaluation import MARKS, check_cases, messages_needed
+from course_lib.evals.cases import MARKS, check_cases
+from course_lib.evals.evaluation import messages_needed
 
 
 def test_the_cases_can_be_marked_and_no_message_is_sent_twice():

@@ -22,7 +22,7 @@ CRASH = "os._exit(-0x3FFFFFE3)" if os.name == "nt" else "os.kill(os.getpid(), si
 @pytest.fixture(autouse=True)
 def engine(tmp_path, monkeypatch):
     """The file that is imported as the engine."""
-    monkeypatch.setattr(engine_check, "_has_run", False)
+    monkeypatch.setattr(engine_check, "_engine_works", False)
     monkeypatch.delitem(sys.modules, "xllamacpp", raising=False)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

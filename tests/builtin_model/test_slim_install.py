@@ -29,7 +29,7 @@ for module in pkgutil.walk_packages(course_model.__path__, "course_model."):
         importlib.import_module(module.name)
 
 from course_model import embeddings, engine_check, errors, installer
-engine_check._has_run = True
+engine_check._engine_works = True
 for action in (lambda: embeddings.answer(dict(input="Hi")), lambda: installer.pull(print)):
     try:
         action()
@@ -41,7 +41,7 @@ for action in (lambda: embeddings.answer(dict(input="Hi")), lambda: installer.pu
 @pytest.fixture(autouse=True)
 def slim(tmp_path, monkeypatch):
     monkeypatch.setenv("COURSE_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(engine_check, "_has_run", False)
+    monkeypatch.setattr(engine_check, "_engine_works", False)
     for name in ABSENT:
         monkeypatch.setitem(sys.modules, name, None)
 

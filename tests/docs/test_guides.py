@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from course_lib.exercises.catalogue import lesson_paths, title_of
+from course_lib.exercises.lessons import lesson_paths, title_of
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call
 

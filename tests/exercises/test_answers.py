@@ -11,7 +11,7 @@ from course_kit.authoring.answers import check_answer
 from course_kit.authoring.sources import read_lesson
 from course_kit.notebooks.cell_code import parse
 from course_lib.exercises.catalogue import catalogue, lesson_of
-from course_lib.exercises.core import find
+from course_lib.exercises.core import find_exercise
 from course_lib.exercises.lessons import lesson_paths
 
 each_exercise = pytest.mark.parametrize(
@@ -75,6 +75,6 @@ def test_wrong_answers_get_their_own_messages(name):
 
 @each_exercise
 def test_there_are_hints_and_praise(name):
-    exercise = find(name)
+    exercise = find_exercise(name)
     assert len(set(exercise.hints)) >= 2 and all(exercise.hints)
     assert exercise.praise

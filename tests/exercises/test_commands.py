@@ -7,7 +7,7 @@ from agents import Runner
 
 from course_lib.exercises import commands, progress_file
 from course_lib.exercises.catalogue import catalogue
-from course_lib.exercises.core import find
+from course_lib.exercises.core import find_exercise
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_checks_move_progress_on(shown):
 
 def test_the_course_is_finished_without_its_challenges_and_they_add_nothing_to_the_count(shown, tmp_path):
     names = [name for lesson in catalogue().values() for name in lesson]
-    ordinary = [name for name in names if not find(name).challenge]
+    ordinary = [name for name in names if not find_exercise(name).challenge]
     progress_file.update(tmp_path, dict.fromkeys(ordinary, "passed") | {"try_again": "tried"})
     commands.progress()
     title = f"{len(ordinary)} of {len(ordinary)} exercises passed"
@@ -74,7 +74,7 @@ def test_under_nbgrader_only_a_pass_raises_nothing(shown, monkeypatch):
 
 
 def test_hints_come_one_at_a_time(shown):
-    hints = find("first_question").hints
+    hints = find_exercise("first_question").hints
     for given in [1, 2, 3, 3]:
         commands.hint("first_question")
         assert [text in shown[-1] for text in hints] == [index < given for index in range(3)]

@@ -11,7 +11,7 @@ from agents.models import _openai_shared as sdk
 from openai import AsyncOpenAI
 
 from course_lib.exercises import core
-from course_lib.exercises.core import attempted, exercise, expect, find
+from course_lib.exercises.core import attempted, exercise, expect, find_exercise
 from course_lib.exercises.runner import PRINT_LIMIT, run_check
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
@@ -158,9 +158,9 @@ def test_a_check_without_a_script_reaches_no_model():
 
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(CourseError, match='Did you mean "first_question"'):
-        find("first_qestion")
+        find_exercise("first_qestion")
     with pytest.raises(CourseError, match="in quotes"):
-        find(print)
+        find_exercise(print)
 
 
 def test_a_broken_file_harms_no_other_lesson(tmp_path, monkeypatch):

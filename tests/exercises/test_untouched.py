@@ -8,7 +8,7 @@ import pytest
 from course_kit.authoring.kernel import kernel, outcome_of, output_text
 from course_lib.exercises.catalogue import lesson_of
 from course_lib.exercises.cells import answer_cell, is_unedited
-from course_lib.exercises.core import find
+from course_lib.exercises.core import find_exercise
 from course_lib.paths import notebooks_dir
 
 each_lesson = pytest.mark.parametrize("path", sorted(notebooks_dir().glob("*.ipynb")), ids=lambda path: path.stem)
@@ -34,9 +34,9 @@ def test_after_run_all_each_starter_is_known_and_an_edit_is_not(path):
     cells = code_cells(path)
     history = [cell.source for cell in cells]
     for name, starter in exercises_in(cells).items():
-        assert is_unedited(answer_cell(find(name).defines, history), lesson_of(name)), name
+        assert is_unedited(answer_cell(find_exercise(name).defines, history), lesson_of(name)), name
         edited = [f"{source}\npass" if source == starter else source for source in history]
-        assert not is_unedited(answer_cell(find(name).defines, edited), lesson_of(name)), name
+        assert not is_unedited(answer_cell(find_exercise(name).defines, edited), lesson_of(name)), name
 
 
 def test_a_bug_to_fix_is_tried_only_once_its_code_is_changed():

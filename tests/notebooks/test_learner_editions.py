@@ -8,13 +8,13 @@ import re
 import nbformat
 import pytest
 
-from course_kit.authoring.editions import paired_cells
 from course_kit.authoring.execution import PLAY_SUGGESTIONS
 from course_kit.authoring.kernel import kernel, outcome_of, output_text
-from course_kit.authoring.mistakes import calls_chat
+from course_kit.authoring.lesson_notebooks import paired_cells
+from course_kit.authoring.lint import calls_chat
 from course_kit.authoring.sources import read_lesson
-from course_lib.exercises.catalogue import lesson_paths
-from course_lib.exercises.core import find
+from course_lib.exercises.core import find_exercise
+from course_lib.exercises.lessons import lesson_paths
 from course_lib.paths import notebooks_dir
 from course_wire.recordings.wire_log import read_log
 
@@ -41,7 +41,7 @@ def run(shared_kernel, log, tmp_path):
 def test_it_survives_with_no_miss_and_no_exercise_passed(path, run, log):
     lesson = read_lesson(path)
     published = {cell.id: cell for cell in nbformat.read(notebooks_dir() / f"{path.stem}.ipynb", as_version=4).cells}
-    learners = {wanted for name in lesson.exercises for wanted in find(name).defines}
+    learners = {wanted for name in lesson.exercises for wanted in find_exercise(name).defines}
     outcomes = {}
 
     def step(source, where, raises=False):

@@ -24,10 +24,9 @@ from agents import (
 from agents.testing import ScriptedModel, assistant_message
 from openai.types.responses import ResponseFunctionShellToolCall
 
-from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, attach
+from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, attach, background
 from course_lib.patterns.approvals import answers
 from course_lib.patterns.runs.card_outcomes import NOT_RUN
-from course_lib.patterns.storage import background
 from course_lib.patterns.turns import ReplyLost
 from course_lib.testing import call, scripted
 from course_wire.scripts import Script

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from course_lib.patterns.routing.follow_ups import PointingRouter
+from course_lib.patterns.routing.follow_ups import FollowUpRouter
 from course_lib.patterns.routing.router import Message, Route
 from course_wire.connection.script_block import scripted
 
 pytestmark = pytest.mark.anyio
-ROUTER = PointingRouter(
+ROUTER = FollowUpRouter(
     {"totals": "asks for a total"},
     [(Message("Total for May"), Route("totals"))],
     [

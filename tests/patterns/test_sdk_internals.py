@@ -58,14 +58,14 @@ async def approved(agent, run):
 
 
 def test_a_handoff_keeps_its_target_in_agent_ref(till):
-    assert sdk.target_of(handoff(till)) is sdk.target_of(till) is till
+    assert sdk.handoff_target(handoff(till)) is sdk.handoff_target(till) is till
     by_hand = Handoff("go", "Go.", {}, on_invoke_handoff=None, agent_name="Unseen")
-    assert sdk.target_of(by_hand) is by_hand
+    assert sdk.handoff_target(by_hand) is by_hand
 
 
 def test_an_agent_used_as_a_tool_is_kept_in_agent_instance(front, till):
-    assert sdk.agent_behind(front.tools[0]) is till
-    assert sdk.agent_behind(till.tools[0]) is None
+    assert sdk.agent_of_tool(front.tools[0]) is till
+    assert sdk.agent_of_tool(till.tools[0]) is None
 
 
 async def test_a_message_with_no_id_of_its_own_gets_the_fake_id():

@@ -13,9 +13,9 @@ import regex
 from course_kit.authoring import pictures
 from course_kit.browser import plain_regex
 from course_kit.browser.recorded_cells import NEEDS
-from course_kit.notebooks.stamp import fingerprint
 from course_kit.site import build
 from course_kit.site.lessons import lesson_pages
+from course_lib.exercises.cells import fingerprint
 from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[2]

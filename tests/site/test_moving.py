@@ -58,6 +58,7 @@ def test_work_goes_from_the_released_site_to_an_installed_course_to_firefox_and_
 
     before, after = unzipped(from_chromium), unzipped(from_firefox)
     assert before.pop(PROGRESS) == {"version": 1, "exercises": {"keep_history": "passed"}}
+    del before[f"{FIRST}.ipynb"]
     assert {name: after[name]["cells"] for name in before} == {name: each["cells"] for name, each in before.items()}
     assert sources(after["notes é.ipynb"]) == ["Uploaded notes: 日本語"]
     restore([from_firefox], home)

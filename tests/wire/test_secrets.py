@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from course_kit.cli import app
 from course_lib import MODEL, CourseError, client, connect, xray
-from course_lib.display.transcript import explain
+from course_lib.display.transcript import error_text
 from course_lib.testing import capture, cassette
 from course_model.api import completions
 from course_wire.recordings import lesson_recordings
@@ -109,7 +109,7 @@ async def test_an_encoded_secret_is_hidden_everywhere_and_replayed_as_it_was(pro
     await project.ask("Weather?", agent=agent_whose_tool_returns(lambda: text))
     assert CliRunner().invoke(app, ["xray", str(project.path)]).exit_code == 0
     files = [path.read_text("utf-8") for path in project.path.parent.iterdir()]
-    for shown in (*files, xray(last=3).text, xray(last=3).rich, explain(ValueError(text))):
+    for shown in (*files, xray(last=3).text, xray(last=3).rich, error_text(ValueError(text))):
         assert HIDDEN in shown and not leaks(shown) and spell(SECRET) not in shown
     project.start("course", key="", mode="replay")
     assert await project.ask("Hi") == [text]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ...handins.assignments import Assignment, recognise
-from ...handins.entries import PROGRESS, Entry, Refused, without_earlier_zips
+from ...handins.entries import PROGRESS, Entry, UnreadableFile, without_earlier_zips
 from ...handins.handins import is_course, read_student
 from .file_names import (
     clone_prefix,
@@ -164,7 +164,7 @@ def are_repositories(entries: Sequence[Entry]) -> bool:
 
 def readable_children(container: Entry) -> list[Entry]:
     """What it holds, or nothing if it is refused. Its owner's row will say why."""
-    with suppress(Refused):
+    with suppress(UnreadableFile):
         return without_earlier_zips(container.children())
     return []
 

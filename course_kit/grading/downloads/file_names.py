@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from course_lib.exercises.catalogue import lesson_paths
+from course_lib.exercises.lessons import lesson_paths
 
 from ...handins.entries import NOTEBOOK, ZIP, Entry
 from .layouts import PATTERNS, Layout

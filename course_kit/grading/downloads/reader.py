@@ -9,7 +9,7 @@ from pathlib import Path
 from course_wire.errors import CourseError
 
 from ...handins.assignments import Assignment
-from ...handins.entries import Entry, Refused, on_disk, without_earlier_zips
+from ...handins.entries import Entry, UnreadableFile, on_disk, without_earlier_zips
 from ...handins.handins import is_course
 from ...handins.name_encodings import UTF8
 from ..rosters.roster import Roster
@@ -110,7 +110,7 @@ def _class_folder(
     while True:
         try:
             everything = folder.children()
-        except Refused as refusal:
+        except UnreadableFile as refusal:
             raise CourseError(f"{folder.name} {refusal}. Download it again, or unzip it yourself.") from None
         entries = [each for each in without_earlier_zips(everything) if _may_be_handin(each, roster)]
         inner = None if layout is Layout.folders else _inner_folder(folder, entries, inspector, top.fallback_encoding)

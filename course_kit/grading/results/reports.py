@@ -17,7 +17,7 @@ from course_lib.display.printable import printable
 from course_lib.display.view import clip, count
 
 from ..downloads.students import Student
-from ..running.marks import NotebookResult, Verdict
+from ..marker.marks import NotebookResult, Verdict
 from .output import Output
 
 CHALLENGES = ("challenges_passed", "challenges_total")  # Last in both tables, so that no other column moves.

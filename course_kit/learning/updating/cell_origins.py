@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from course_lib.exercises.catalogue import exercises_of
+from course_lib.exercises.cells import fingerprint
 
-from ...notebooks.stamp import fingerprint
 from .names import defined_by
 
 Cell = Any  # nbformat's dictionary, whose keys are attributes too.

@@ -9,7 +9,9 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from ...notebooks.stamp import fingerprint, stamp_of
+from course_lib.exercises.cells import fingerprint
+
+from ...notebooks.stamp import stamp_of
 from .cell_origins import Cell, exercise_of, new_places, origins
 from .names import defined_by, lines_defining, read_by
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 
 from course_lib.display.printable import printable
-from course_lib.display.transcript import explain
+from course_lib.display.transcript import error_text
 from course_lib.display.turns import charts_in, confirm_card
+from course_lib.patterns import background
 from course_lib.patterns.runs.mcp_servers import kept_open, servers_of
-from course_lib.patterns.storage import background
 from course_lib.patterns.turns import Conversation, Pending, Turn
 from course_wire.errors import CourseError
 from course_wire.exchanges.messages import call_text
@@ -38,7 +38,7 @@ def run(conversation: Conversation, as_json: bool = False) -> None:
                     loop.run(conversation.reset())
                     _note("New conversation.")
                 except Exception as error:
-                    _note(explain(error))
+                    _note(error_text(error))
             elif text == "/undo":
                 _undo(loop, conversation, as_json)
             elif text:
@@ -78,11 +78,11 @@ def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: 
             _note("That reply is unfinished. Neither it nor your message was kept in the conversation.")
         offer = interactive and isinstance(error, NotRecorded) and error.can_download
         if offer or not as_json:
-            _note(explain(error))
+            _note(error_text(error))
         if offer and _offer_download():
             return False
         if as_json:
-            print(json.dumps({"error": explain(error)}), flush=True)
+            print(json.dumps({"error": error_text(error)}), flush=True)
         return True
     if as_json:
         print(json.dumps(turn.to_json(), default=str), flush=True)
@@ -95,7 +95,7 @@ def _send(loop: asyncio.Runner, conversation: Conversation, text: str, as_json: 
                 if turn.undo_id is not None and hasattr(conversation, "undo"):
                     _note("/undo takes that back.")
         except Exception as error:
-            _note(explain(error))
+            _note(error_text(error))
     if turn.ended:
         _note("This conversation has ended. /new starts another.")
     return True
@@ -109,9 +109,9 @@ def _undo(loop: asyncio.Runner, conversation: Conversation, as_json: bool) -> No
         print(json.dumps(turn.to_json()) if as_json else printable(f"{turn.agent}: {turn.reply}"), flush=True)
     except Exception as error:
         if as_json:
-            print(json.dumps({"error": explain(error)}), flush=True)
+            print(json.dumps({"error": error_text(error)}), flush=True)
         else:
-            _note(explain(error))
+            _note(error_text(error))
 
 
 def _show(turn: Turn, streamed: str) -> None:
@@ -153,7 +153,7 @@ def _offer_download() -> bool:
             bar = progress.add_task("Starting")
             download(lambda stage, done, total: progress.update(bar, description=stage, completed=done, total=total))
     except (CourseError, OSError) as error:
-        _note(explain(error))
+        _note(error_text(error))
         return False
     return True
 

@@ -11,10 +11,10 @@ from fastapi import Depends, FastAPI, Response
 from starlette.routing import Route
 
 from course_lib.apps.service import Refusal
-from course_lib.apps.service.failures import WORDING
-from course_lib.apps.service.guards import signed_in, this_computer, token_holders
+from course_lib.apps.service.auth import require_localhost, require_token, require_user
+from course_lib.apps.service.errors import MESSAGES
 from course_lib.apps.service.page import page_routes
-from course_lib.apps.service.places import Place
+from course_lib.apps.service.refs import ConversationRef
 from course_lib.apps.service.turn_runner import Factory
 from course_lib.display.printable import printable
 from course_lib.display.view import View, clip
@@ -45,13 +45,13 @@ class Panel:
 
     def add_to(self, app: FastAPI, suggestions: tuple[str, ...], token: str | None, user: Any) -> None:
         """Add the X-ray's routes. It shows instructions and tools' results, so only this computer may read it."""
-        guards: list[Callable[..., Any]] = [this_computer, *([token_holders(token)] if token else [])]
+        guards: list[Callable[..., Any]] = [require_localhost, *([require_token(token)] if token else [])]
 
         @app.get("/conversations/{id}/xray", dependencies=[Depends(each) for each in guards], include_in_schema=False)
-        async def read_xray(id: str, caller: Annotated[Any, Depends(signed_in(user))], response: Response) -> Any:
-            row = Place(id, caller).row
+        async def read_xray(id: str, caller: Annotated[Any, Depends(require_user(user))], response: Response) -> Any:
+            row = ConversationRef(id, caller).row
             if not (id.isascii() and id.isalnum()) or await self.store.load(row) is None:
-                raise Refusal(404, WORDING["unknown"])
+                raise Refusal(404, MESSAGES["unknown"])
             response.headers["Cache-Control"] = "no-store"
             return [turn for of, turn in self.turns if of == row]
 

@@ -17,10 +17,11 @@ from course_wire.history import text_of
 
 from ...evals.case_files import load_cases
 from ...evals.cases import MARKS as STANDARD
-from ...evals.cases import Case, Mark
+from ...evals.cases import Case, MarkRule
 from ...evals.names import name_key
 from ...evals.outcomes import Outcome
-from ...patterns.callbacks.chain import Request, attach
+from ...patterns.callbacks.chain import attach
+from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
 from ...patterns.turns import Call, Conversation, Turn
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
@@ -110,7 +111,7 @@ def _right_arguments(wanted: Mapping[str, Any], turn: Turn) -> bool:
     return STANDARD["arguments"](wanted, Turn("", "", tuple(Call("", values) for values in seen)))
 
 
-MARKS: Mapping[str, Mark] = {
+MARKS: Mapping[str, MarkRule] = {
     "tool": lambda name, turn: STANDARD["tool"](name, turn) or not name and STANDARD["tool"](do_nothing.name, turn),
     "arguments": _right_arguments,
 }

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...patterns.routing.follow_ups import PointingRouter
+from ...patterns.routing.follow_ups import FollowUpRouter
 from ...patterns.routing.router import UNCLEAR, Message, Route
 
 # The second tool is insurance: if the router misses narrowly, the worker can still do the right thing.
@@ -40,5 +40,5 @@ def _pairs(form: str) -> list[tuple[Message, Route]]:
     return [(Message(text, earlier), Route(intent, rewritten)) for text, earlier, intent, _, rewritten in _ROWS[form]]
 
 
-ROUTER = PointingRouter(MEANINGS, _pairs("sorting"), _pairs("pointing"))
+ROUTER = FollowUpRouter(MEANINGS, _pairs("sorting"), _pairs("pointing"))
 """The `Router` that sorts the ledger's messages."""

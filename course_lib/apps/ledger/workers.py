@@ -14,9 +14,10 @@ from agents import (
     ToolsToFinalOutputResult,
 )
 
-from ...patterns.callbacks.chain import Request, attach
+from ...patterns.callbacks.chain import attach
+from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.routing.router import Message, Route, RoutedConversation
-from ...patterns.runs.card_outcomes import NOT_RUN
+from ...patterns.runs.card_outcomes import was_not_run
 from ...patterns.storage.state import Store
 from .database import Ledger
 from .intents import ROUTER, WORKERS
@@ -94,6 +95,6 @@ def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
     """An agent's `tool_use_behavior`: end the run with the tools' own words, so that no model can misquote a sum."""
-    outputs = [CANCELLED if result.output == NOT_RUN else result.output for result in results]
+    outputs = [CANCELLED if was_not_run(result.output) else result.output for result in results]
     replies = [output["reply"] if isinstance(output, dict) else str(output) for output in outputs]
     return ToolsToFinalOutputResult(True, "\n\n".join(replies))

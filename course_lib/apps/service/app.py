@@ -15,14 +15,14 @@ from starlette.exceptions import HTTPException
 from ...display.safe_markdown import draft_html, plain_html
 from ...patterns.storage.state import Store
 from . import views
+from .auth import require_localhost, require_token, require_user
+from .errors import MESSAGES, Explain, OutageAwareStore, Refusal
 from .events import start_stream
-from .failures import WORDING, Explain, OutageAwareStore, Refusal
-from .guards import signed_in, this_computer, token_holders
 from .login import login_routes
 from .middleware import RequestMiddleware
 from .page import page_routes
-from .places import Place
 from .quotas import MAX_MESSAGES, RATE, Quotas
+from .refs import ConversationRef
 from .schemas import MAX_ID_LENGTH, Created, Decision, Listing, Message, Reply, Text, Transcript, error_responses
 from .turn_runner import Factory, TurnRunner
 
@@ -70,8 +70,8 @@ def create_app(
     app.add_middleware(RequestMiddleware)
     app.add_exception_handler(RequestValidationError, _invalid_request)
     app.add_exception_handler(400, _invalid_request)  # FastAPI's answer to a body that is not UTF-8.
-    caller = signed_in(user)
-    guards = [token_holders(token)] if token else [] if user else [this_computer]
+    caller = require_user(user)
+    guards = [require_token(token)] if token else [] if user else [require_localhost]
     auth = [Depends(guard) for guard in (*guards, caller)]
     refusals = error_responses(401 if token or user else 403, 503)
     app.include_router(_conversation_routes(runner, guarded_store, caller), dependencies=auth, responses=refusals)
@@ -96,10 +96,10 @@ def _conversation_routes(runner: TurnRunner, store: OutageAwareStore, caller: Ca
     message_errors = error_responses(404, 409, 413, 422, 429, 502)
     User = Annotated[Any, Depends(caller)]
 
-    async def reference(id: str, user: User, request: Request) -> Place:
-        return Place(id, user, _address(request))
+    async def reference(id: str, user: User, request: Request) -> ConversationRef:
+        return ConversationRef(id, user, _address(request))
 
-    Ref = Annotated[Place, Depends(reference)]
+    Ref = Annotated[ConversationRef, Depends(reference)]
 
     @routes.post("", responses=error_responses(429))
     async def start_a_conversation(user: User, request: Request) -> Created:
@@ -113,7 +113,7 @@ def _conversation_routes(runner: TurnRunner, store: OutageAwareStore, caller: Ca
     ) -> Response:
         """The signed-in user's conversations, newest first, in pages. A service with no users has no list."""
         if user is None:
-            raise Refusal(404, WORDING["no_users"])
+            raise Refusal(404, MESSAGES["no_users"])
         with runner.as_refusals():
             return _json(await views.conversation_list(store, user, limit, cursor))
 

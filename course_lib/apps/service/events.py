@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator
 
 from fastapi.sse import ServerSentEvent
 
-from .failures import Refusal
-from .places import Place
+from .errors import Refusal
+from .refs import ConversationRef
 from .schemas import Message
 from .turn_runner import TurnRunner
 
 FIRST_EVENT_SECONDS = 15.0  # Proxies close a connection that says nothing for much longer.
 
 
-async def start_stream(runner: TurnRunner, ref: Place, message: Message) -> AsyncIterator[ServerSentEvent]:
+async def start_stream(runner: TurnRunner, ref: ConversationRef, message: Message) -> AsyncIterator[ServerSentEvent]:
     """Start a turn and return its events. Waits for the first, so that an early failure gets its status, not 200."""
     queue: asyncio.Queue[ServerSentEvent | None] = asyncio.Queue()
 

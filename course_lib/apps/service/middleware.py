@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from course_wire.hooks import set_context_var
 from course_wire.request_log import is_serving
 
-from .failures import Refusal
+from .errors import Refusal
 
 BODY_LIMIT = 32_768
 """The most bytes that a request's body may have."""

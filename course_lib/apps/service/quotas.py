@@ -10,8 +10,8 @@ from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
 from ...patterns.storage.state import State
-from .failures import Refusal
-from .places import Place, owner_name
+from .errors import Refusal
+from .refs import ConversationRef, owner_name
 
 RATE = 120
 MAX_MESSAGES = 500
@@ -32,10 +32,10 @@ class Quotas:
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise ValueError(f"{name} must be a whole number of 1 or more, or None for no limit. It is {limit!r}.")
 
-    async def count_new_conversation(self, ref: Place) -> None:
+    async def count_new_conversation(self, ref: ConversationRef) -> None:
         await self._count_against_caller("new conversations", ref)
 
-    async def count_message(self, ref: Place) -> None:
+    async def count_message(self, ref: ConversationRef) -> None:
         """Count a message. With no users, a conversation stands for one person, so it has a person's rate."""
         if self.rate is not None and ref.user is None:
             await self._count("messages", self.rate, "conversation", ref.id)
@@ -53,7 +53,7 @@ class Quotas:
             return
         raise Refusal(409, f"This conversation has reached its limit of {limit}. Start a new one to say more.")
 
-    async def _count_against_caller(self, what: str, ref: Place) -> None:
+    async def _count_against_caller(self, what: str, ref: ConversationRef) -> None:
         """Count against the user or, with no users, against the address that the request came from."""
         if self.rate is None:
             return

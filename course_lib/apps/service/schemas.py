@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field, StrictBool
 
 from ...patterns.turns import Call
-from .failures import WORDING
+from .errors import MESSAGES
 from .middleware import BODY_LIMIT
 
 MAX_ID_LENGTH = 200
@@ -85,5 +85,5 @@ class Problem(BaseModel):
 
 def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI descriptions of these error statuses, for a route's `responses`."""
-    meanings = {status: WORDING["meanings"][str(status)].format(body_limit=BODY_LIMIT) for status in statuses}
+    meanings = {status: MESSAGES["meanings"][str(status)].format(body_limit=BODY_LIMIT) for status in statuses}
     return {status: {"model": Problem, "description": meaning} for status, meaning in meanings.items()}

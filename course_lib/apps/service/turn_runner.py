@@ -8,15 +8,15 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from ...patterns import background
 from ...patterns.runs.mcp_servers import kept_open, servers_of
 from ...patterns.runs.options import Options
-from ...patterns.storage import background
 from ...patterns.storage.leases import Lease, leased
 from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Conversation, ConversationBusy, OnText
-from .failures import WORDING, Explain, Refusal, refusal_for
-from .places import ISSUED_ID, Place
+from .errors import MESSAGES, Explain, Refusal, refusal_for
 from .quotas import Quotas
+from .refs import ISSUED_ID, ConversationRef
 from .schemas import Decision, Message
 from .turn_store import TurnStore, digest
 from .turn_task import POLL_SECONDS, Json, TurnTask
@@ -42,13 +42,13 @@ class TurnRunner:
     _server_ids: set[int] = field(default_factory=set)  # The id() of each MCP server in `_servers`.
 
     async def create(self, user: object, address: str) -> str:
-        ref = Place(secrets.token_hex(16), user, address)
+        ref = ConversationRef(secrets.token_hex(16), user, address)
         with self.as_refusals():
             await self.quotas.count_new_conversation(ref)
             await self.store.save(ref.row, State())
         return ref.id
 
-    async def read(self, ref: Place) -> State:
+    async def read(self, ref: ConversationRef) -> State:
         """The conversation, with only the variables that a user may see."""
         with self.as_refusals():
             await self._load(ref)
@@ -56,7 +56,7 @@ class TurnRunner:
             state, options = await conversation.state(), getattr(conversation, "options", None)
             return replace(state, variables=options.shown(state.variables)) if isinstance(options, Options) else state
 
-    async def send(self, ref: Place, message: Message, on_text: OnText | None = None) -> Json:
+    async def send(self, ref: ConversationRef, message: Message, on_text: OnText | None = None) -> Json:
         """Answer a message. One whose id is known runs nothing: it gets the turn of that id, waiting if need be."""
         with self.as_refusals():
             state = await self._load(ref)
@@ -71,13 +71,13 @@ class TurnRunner:
                 state = await self._load(ref)
             return _saved_turn(message, state, on_text)
 
-    async def decide(self, ref: Place, decision: Decision) -> Json:
+    async def decide(self, ref: ConversationRef, decision: Decision) -> Json:
         with self.as_refusals():
             while True:
                 with suppress(ConversationBusy):
                     return await self._begin(ref, await self._load(ref), decision)
 
-    async def stop(self, ref: Place) -> None:
+    async def stop(self, ref: ConversationRef) -> None:
         """Take the lease away. The turn that held it, on whichever worker, cannot be saved after that."""
         with self.as_refusals():
             if not (lease := (await self._load(ref)).turn_lease):
@@ -88,7 +88,7 @@ class TurnRunner:
         if turn := self.running.get(lease.token):
             turn.stop()
 
-    async def delete(self, ref: Place) -> None:
+    async def delete(self, ref: ConversationRef) -> None:
         with self.as_refusals():
             await self._load(ref)
             if delete := getattr(self._open(ref, self.store), "delete", None):  # It may keep more than its row.
@@ -116,11 +116,11 @@ class TurnRunner:
             raise refusal_for(error, self.explain) from None
 
     async def _begin(
-        self, ref: Place, state: State, request: Message | Decision, on_text: OnText | None = None
+        self, ref: ConversationRef, state: State, request: Message | Decision, on_text: OnText | None = None
     ) -> Json:
         """Run a turn. If someone has saved since `state` was read, nothing runs, and `ConversationBusy` is raised."""
         if live_lease(state):
-            raise Refusal(409, WORDING["busy"])
+            raise Refusal(409, MESSAGES["busy"])
         turn, is_message = TurnTask(ref.row, request, [on_text] if on_text else []), isinstance(request, Message)
 
         async def run() -> Json:
@@ -138,11 +138,11 @@ class TurnRunner:
         turn.task.add_done_callback(lambda done: done.cancelled() or done.exception())  # Nobody may be left to tell.
         return await asyncio.shield(turn.task)
 
-    async def _join(self, ref: Place, lease: Lease, message: Message, on_text: OnText | None) -> Json:
+    async def _join(self, ref: ConversationRef, lease: Lease, message: Message, on_text: OnText | None) -> Json:
         """Wait for the turn that is answering this message already, here or on another worker."""
         if turn := self.running.get(lease.token):
             if turn.request != message:
-                raise Refusal(409, WORDING["id_in_use"])
+                raise Refusal(409, MESSAGES["id_in_use"])
             if on_text:
                 turn.listen(on_text)
             return await asyncio.shield(turn.task)
@@ -150,7 +150,7 @@ class TurnRunner:
             await asyncio.sleep(POLL_SECONDS)
         return _saved_turn(message, await self._load(ref), on_text)
 
-    async def _open_with_servers(self, ref: Place, store: Store) -> StoredConversation:
+    async def _open_with_servers(self, ref: ConversationRef, store: Store) -> StoredConversation:
         """Open a conversation. MCP servers that all share stay connected; one of its own closes with its turn."""
         conversation = self._open(ref, store)
         servers = servers_of(getattr(conversation, "agent", None))
@@ -161,13 +161,13 @@ class TurnRunner:
                 await self._servers.enter_async_context(kept_open(shared))
         return conversation
 
-    def _open(self, ref: Place, store: Store) -> StoredConversation:
+    def _open(self, ref: ConversationRef, store: Store) -> StoredConversation:
         wants_user = ref.user is not None and "user" in inspect.signature(self.factory).parameters
         return self.factory(store, ref.row, **({"user": ref.user} if wants_user else {}))
 
-    async def _load(self, ref: Place) -> State:
+    async def _load(self, ref: ConversationRef) -> State:
         if not ISSUED_ID.fullmatch(ref.id) or (state := await self.store.load(ref.row)) is None:
-            raise Refusal(404, WORDING["unknown"])
+            raise Refusal(404, MESSAGES["unknown"])
         return state
 
 
@@ -179,9 +179,9 @@ def live_lease(state: State) -> Lease | None:
 def _saved_turn(message: Message, state: State, on_text: OnText | None) -> Json:
     """The turn that has been saved for this message's id."""
     if not (receipt := state.receipts.get(message.message_id or "")):
-        raise Refusal(409, WORDING["not_kept"])
+        raise Refusal(409, MESSAGES["not_kept"])
     if receipt["digest"] not in (None, digest(message.text)):
-        raise Refusal(409, WORDING["id_in_use"])
+        raise Refusal(409, MESSAGES["id_in_use"])
     turn: Json = receipt["turn"]
     if on_text and turn["reply"] and not turn.get("refused"):
         on_text(turn["reply"])

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...patterns.storage import background
+from ...patterns import background
 from ...patterns.storage.leases import Lease
 from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Turn

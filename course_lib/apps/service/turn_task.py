@@ -9,7 +9,7 @@ from typing import Any
 from ...patterns.runs import card_outcomes
 from ...patterns.storage.state import State
 from ...patterns.turns import Conversation, ConversationBusy, OnText, Turn
-from .failures import WORDING, Refusal
+from .errors import MESSAGES, Refusal
 from .schemas import Decision, Message
 from .turn_store import TurnStore, receipts_for
 
@@ -73,9 +73,11 @@ class TurnTask:
 
     def _stopped(self, row: State | None) -> Refusal:
         if row is None:
-            return Refusal(409, WORDING["deleted"])
-        line = card_outcomes.line_of(row, self.request.pending_id) if isinstance(self.request, Decision) else None
-        return Refusal(409, f"{WORDING['reply_stopped']} {line['note']}" if line else WORDING["stopped"])
+            return Refusal(409, MESSAGES["deleted"])
+        line = (
+            card_outcomes.transcript_line(row, self.request.pending_id) if isinstance(self.request, Decision) else None
+        )
+        return Refusal(409, f"{MESSAGES['reply_stopped']} {line['note']}" if line else MESSAGES["stopped"])
 
 
 async def _has_lost_lease(store: TurnStore) -> bool:

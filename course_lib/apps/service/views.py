@@ -8,10 +8,10 @@ from course_wire.history import split_turns
 
 from ...display.safe_markdown import plain_html, to_html
 from ...display.view import clip
-from ...patterns.runs.card_outcomes import NOT_RUN
+from ...patterns.runs.card_outcomes import was_not_run
 from ...patterns.storage.state import State, StoredRow, StoreError
-from .failures import OutageAwareStore
-from .places import ISSUED_ID, Place, owner_name
+from .errors import OutageAwareStore
+from .refs import ISSUED_ID, ConversationRef, owner_name
 from .schemas import Waiting
 from .turn_runner import TurnRunner, live_lease
 from .turn_task import Json
@@ -19,7 +19,7 @@ from .turn_task import Json
 MAX_TITLE_LENGTH = 80
 
 
-async def conversation(runner: TurnRunner, ref: Place, message_id: str | None) -> Json:
+async def conversation(runner: TurnRunner, ref: ConversationRef, message_id: str | None) -> Json:
     state = await runner.read(ref)
     withheld = set(state.withheld)
     return {
@@ -69,7 +69,7 @@ def _running(runner: TurnRunner, state: State) -> Json | None:
 
 def _calls(items: list[Any], withheld: set[str]) -> list[dict[str, str]]:
     """The calls in one turn of a history, but for any that still waits or was cancelled."""
-    not_run = {item["call_id"] for item in items if item.get("output") == NOT_RUN}
+    not_run = {item["call_id"] for item in items if was_not_run(item.get("output"))}
     made = [item for item in items if item.get("type") == "function_call" and item["call_id"] not in not_run]
     return [
         {"name": item["name"], "arguments": "{}" if item["call_id"] in withheld else item["arguments"]} for item in made

@@ -5,7 +5,8 @@ from typing import Any
 
 from agents import Agent, ModelResponse, RunContextWrapper, Tool
 
-from ...patterns.callbacks.chain import Request, attach
+from ...patterns.callbacks.chain import attach
+from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.callbacks.responses import add_text, calls_of, response_text
 from ...patterns.conversation import AgentConversation
 from ...patterns.ending import end_session, stop_when_ended

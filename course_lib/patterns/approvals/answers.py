@@ -14,6 +14,7 @@ from openai import APIError
 from course_wire.exchanges.usage import metered
 from course_wire.text import replace_lone_surrogates
 
+from .. import background
 from ..runs import card_outcomes
 from ..runs.filtered_history import history_for
 from ..runs.guardrails import TRIPWIRE_ERRORS
@@ -23,7 +24,6 @@ from ..runs.results import call_of, finish_turn, unknown_arguments
 from ..runs.runner import config_for, observer_for, run
 from ..runs.turn import STILL_RUNNING, refusal_turn
 from ..sdk_internals import ready_to_resume
-from ..storage import background
 from ..storage.leases import leased
 from ..storage.state import Paused, State, Store
 from ..turns import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
@@ -40,7 +40,7 @@ def waiting_in(state: State, pending_id: str) -> Paused:
     """The paused run of the card with this id. If the card has gone, the error says what became of it."""
     if state.paused and state.paused.pending.id == pending_id:
         return state.paused
-    line = card_outcomes.line_of(state, pending_id)
+    line = card_outcomes.transcript_line(state, pending_id)
     raise ConversationError(f"That request is no longer waiting. {line['note']}" if line else STALE)
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..runs import card_outcomes
-from ..runs.card_outcomes import NOT_RUN, CardOutcome
+from ..runs.card_outcomes import CardOutcome, was_not_run
 from ..sdk_internals import Json, edit_waiting_call, waiting_call, waiting_function_calls, with_arguments
 from ..storage.leases import Lease
 from ..storage.state import BUSY, Paused, State, Store, update_row
@@ -36,7 +36,7 @@ class CardRecord:
         self.outer_call: Json | None = calls[0] if len(calls) > 1 else None
         self._call_id = self.outer_call["call_id"] if self.outer_call else paused.call_id
         results = [item["output"] for item in row.history[paused.start :] if self._is_its_result(item)]
-        self._earlier_results = [text for text in results if text != NOT_RUN]  # Of that agent's earlier cards.
+        self._earlier_results = [text for text in results if not was_not_run(text)]  # Of that agent's earlier cards.
 
     @property
     def sentence(self) -> str:
@@ -71,7 +71,7 @@ class CardRecord:
 
         def change(row: State) -> State | None:
             self._has_conflict = self._has_conflict or row.revision != self.row.revision
-            if not card_outcomes.line_of(row, self.paused.pending.id):  # The conversation has been reset.
+            if not card_outcomes.transcript_line(row, self.paused.pending.id):  # The conversation has been reset.
                 return None
             return replace(self._with_outcome(row, result), variables={**row.variables, **changes}, call_lease=None)
 

@@ -17,7 +17,6 @@ from agents import Agent, FunctionTool, UserError
 
 from .dispatch import Callback, Chains
 from .model_wrapper import CallbackHooks, CallbackModel
-from .model_wrapper import Request as Request
 from .tool_wrapper import CallbackToolUse, with_callbacks
 
 ARGUMENTS = {

@@ -26,7 +26,7 @@ class FollowUp(BaseModel):
 
 
 @dataclass(frozen=True)
-class PointingRouter(Router):
+class FollowUpRouter(Router):
     """A `Router` with a second form, for a fragment that follows another request. It sends one form or the other.
 
     The second asks which words are new and which they replace. `follow_ups` are its examples, written as any router's.

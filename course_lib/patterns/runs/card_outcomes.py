@@ -31,6 +31,11 @@ _SENTENCES: dict[CardOutcome, str] = {
 _LONGEST_VALUE = 80
 
 
+def was_not_run(output: object) -> bool:
+    """Whether a call's result says that it was cancelled. Stored histories hold this wording, so it must stay known."""
+    return output == NOT_RUN
+
+
 def sentence(card: Pending, outcome: CardOutcome) -> str:
     values = ", ".join(f"{name}: {_shown(value)}" for name, value in card.arguments.items())
     text = _SENTENCES[outcome].format(name=card.name, values=f" ({values})" if values else "")
@@ -41,7 +46,7 @@ def with_outcome(state: State, card: Pending, outcome: CardOutcome) -> State:
     """The state with a line for the card: a new one, which takes the card away, or its earlier line rewritten."""
     line = {"role": "assistant", "agent": state.active or "", "text": "", "note": sentence(card, outcome)}
     line |= {"card": card.id, "outcome": outcome}
-    if earlier := line_of(state, card.id):
+    if earlier := transcript_line(state, card.id):
         line["agent"] = earlier["agent"]
         return replace(state, transcript=[line if each is earlier else each for each in state.transcript])
     return replace(state, transcript=[*state.transcript, line], paused=None)
@@ -54,7 +59,7 @@ def lapsed(state: State) -> tuple[State, tuple[str, ...]]:
     return with_outcome(state, state.pending, "lapsed"), (sentence(state.pending, "lapsed"),)
 
 
-def line_of(state: State, card_id: str) -> dict[str, str] | None:
+def transcript_line(state: State, card_id: str) -> dict[str, str] | None:
     return next((line for line in reversed(state.transcript) if line.get("card") == card_id), None)
 
 

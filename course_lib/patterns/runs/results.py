@@ -15,7 +15,7 @@ from ..history import with_results
 from ..sdk_internals import waiting_tool_schema, without_contexts
 from ..storage.state import Paused, State
 from ..turns import Call, Pending, Step, Turn
-from .card_outcomes import NOT_RUN
+from .card_outcomes import NOT_RUN, was_not_run
 from .filtered_history import filter_after
 from .guardrails import OutputCheck, Paragraphs
 from .options import Options
@@ -168,6 +168,6 @@ def _paragraphs(items: Sequence[RunItem], steps: Sequence[Step], result: Result,
     last = [step.result for step in spoken[-1:] if step.kind == "tool"]
     words = [result.get("reply") if isinstance(result, dict) else result for result in last]
     texts = [text for text in words if text and isinstance(text, str)]
-    if isinstance(final, str) and any(text == NOT_RUN or final.endswith(text) for text in texts):
+    if isinstance(final, str) and any(was_not_run(text) or final.endswith(text) for text in texts):
         said.append((result.last_agent, final))
     return said

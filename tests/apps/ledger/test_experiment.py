@@ -2,7 +2,8 @@ import pytest
 
 from course_lib.apps.ledger import ROUTER
 from course_lib.apps.ledger.experiment import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
-from course_lib.evals.evaluation import Case, evaluate
+from course_lib.evals.cases import Case
+from course_lib.evals.evaluation import evaluate
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call

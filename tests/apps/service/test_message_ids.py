@@ -11,8 +11,7 @@ import pytest
 from agents import Agent, GuardrailFunctionOutput, RunContextWrapper, function_tool, input_guardrail, output_guardrail
 
 from course_lib.apps.service import create_app
-from course_lib.patterns import AgentConversation, MemoryStore
-from course_lib.patterns.storage import background
+from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.patterns.storage.leases import LEASE_SECONDS, leased
 from course_lib.testing import call, scripted
 

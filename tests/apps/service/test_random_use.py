@@ -11,8 +11,7 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from course_lib.apps.service import create_app
-from course_lib.patterns import AgentConversation, MemoryStore
-from course_lib.patterns.storage import background
+from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.testing import call, scripted
 
 DOWN = openai.APIConnectionError(request=httpx2.Request("POST", "http://localhost/"))

@@ -11,7 +11,7 @@ import pytest
 from course_kit.authoring import build as building
 from course_kit.authoring import execution, lesson_notes, reference
 from course_kit.authoring.build import build
-from course_kit.authoring.editions import edition
+from course_kit.authoring.lesson_notebooks import edition
 from course_kit.authoring.sources import read_lesson
 from course_lib.exercises import catalogue, core
 from course_wire.errors import CourseError
@@ -63,7 +63,7 @@ def use(root, patch):
         '@exercise("first_question")\ndef first_question(): ...', encoding="utf-8"
     )
     patch.setattr(building, "checkout", lambda: root)
-    core.find("first_question")
+    core.find_exercise("first_question")
     patch.setattr(catalogue, "CHECKS", root / "checks")
     patch.setattr(lesson_recordings, "FOLDER", root / "recordings")
 

@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from course_kit.grading.commands import app
-from course_kit.grading.running import runs
-from course_kit.grading.running.marks import ExerciseResult, NotebookResult
-from course_kit.grading.running.sandbox import Sandbox, find_sandbox
+from course_kit.grading.marker import runs
+from course_kit.grading.marker.marks import ExerciseResult, NotebookResult
+from course_kit.grading.marker.sandbox import Sandbox, find_sandbox
 from course_kit.handins.assignments import assignments
 from course_wire.errors import CourseError
 from tests.kit.grading.samples import table, write

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from course_kit.grading.running.failures import Cause, CellFailure
-from course_kit.grading.running.limited_kernel import Limits, limited_kernel
-from course_kit.grading.running.marking import mark, refine_result
-from course_kit.grading.running.marks import ExerciseResult
-from course_kit.grading.running.sandbox import Sandbox
+from course_kit.grading.marker.failures import Cause, CellFailure
+from course_kit.grading.marker.limited_kernel import Limits, limited_kernel
+from course_kit.grading.marker.marking import mark, refine_result
+from course_kit.grading.marker.marks import ExerciseResult
+from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.handins.assignments import assignments, recognise
 from course_kit.handins.handins import CodeCell, read_notebook
 from tests.kit.grading.samples import RELEASED, ROOT, solved_in_the_first_release

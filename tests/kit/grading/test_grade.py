@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 
 from course_kit.cli import app
 from course_kit.grading.grade import grade
+from course_kit.grading.marker import runs
+from course_kit.grading.marker.limited_kernel import Limits
+from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.grading.plan import plan
 from course_kit.grading.results.reports import page_name
-from course_kit.grading.running import runs
-from course_kit.grading.running.limited_kernel import Limits
-from course_kit.grading.running.sandbox import Sandbox
 from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[3]

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from course_kit.grading.running import runs
-from course_kit.grading.running.marks import ExerciseResult, NotebookResult, Verdict
+from course_kit.grading.marker import runs
+from course_kit.grading.marker.marks import ExerciseResult, NotebookResult, Verdict
 from tests.kit.grading.samples import SOLVED, edited, table
 
 SLOW = edited(SOLVED, "keep_history", "slow = True")

@@ -18,11 +18,11 @@ from typer.testing import CliRunner
 import course_lib
 from course_kit.cli import app
 from course_kit.grading.grade import grade
+from course_kit.grading.marker.failures import Cause
+from course_kit.grading.marker.limited_kernel import Limits, limited_kernel
+from course_kit.grading.marker.marking import mark
+from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.grading.plan import plan
-from course_kit.grading.running.failures import Cause
-from course_kit.grading.running.limited_kernel import Limits, limited_kernel
-from course_kit.grading.running.marking import mark
-from course_kit.grading.running.sandbox import Sandbox
 from course_kit.handins.assignments import assignments
 from course_kit.handins.handins import read_notebook
 from course_wire.errors import CourseError
@@ -162,7 +162,7 @@ def test_a_cell_can_be_interrupted_and_nothing_outlives_the_kernel(require, sand
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_with_no_sandbox_grading_refuses_and_says_how_to_get_one(tmp_path, monkeypatch, platform):
-    monkeypatch.setattr("course_kit.grading.running.sandbox.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr("course_kit.grading.marker.sandbox.sys", SimpleNamespace(platform=platform))
     monkeypatch.setattr(Sandbox, "problem", lambda sandbox: "it is not installed")
     command = ["grade", str(write(tmp_path / "in", {"ada/a.ipynb": SOLVED})), "--out", str(tmp_path / "out")]
     with pytest.raises(CourseError, match="(?s)no sandbox.*bubblewrap.*WSL.*container.*CI.*--no-sandbox"):

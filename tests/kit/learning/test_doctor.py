@@ -14,7 +14,7 @@ from course_kit.cli import app
 from course_kit.learning import jupyter, workspace
 from course_model import engine_check
 from course_model.errors import ModelError
-from course_model.server import discovery
+from course_model.locks import lock
 from course_wire.connection.connect import describe
 from course_wire.env_file import NAMES, nearest
 from course_wire.errors import CourseError
@@ -134,7 +134,7 @@ def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
             with pytest.raises(CourseError, match="name another folder"):
                 workspace.copy_lessons(folder / "mine")
             with pytest.raises(ModelError, match="Set COURSE_HOME"):
-                discovery.lock("start")
+                lock("start")
         finally:
             os.seteuid(me)
 
@@ -142,7 +142,7 @@ def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
 @pytest.mark.misses
 def test_a_missing_engine_is_named_wherever_the_download_would_be_offered(monkeypatch):
     monkeypatch.setattr(engine_check, "ENGINE", "no_such_engine")
-    monkeypatch.setattr(engine_check, "_has_run", False)
+    monkeypatch.setattr(engine_check, "_engine_works", False)
     miss = not_recorded({"messages": []}, replay_only=False)
     assert not miss.can_download and doctor().exit_code == 0
     for said in (str(miss), describe(load_settings()), doctor().stdout):

@@ -12,7 +12,7 @@ from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from typer.testing import CliRunner
 
-from course_kit.authoring.editions import as_text, edition
+from course_kit.authoring.lesson_notebooks import as_text, edition
 from course_kit.authoring.sources import Cell, Lesson
 from course_kit.cli import app
 from course_kit.handins.entries import BACKUPS

@@ -23,7 +23,7 @@ from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationE
 
 log = logging.getLogger(__name__)
 
-WORDING = tomllib.loads(Path(__file__).with_name("refusals.toml").read_text(encoding="utf-8"))
+MESSAGES = tomllib.loads(Path(__file__).with_name("refusals.toml").read_text(encoding="utf-8"))
 
 
 class Refusal(HTTPException):
@@ -35,7 +35,7 @@ Explain = Callable[[Exception], Refusal | None]
 
 def known_refusal(*codes: object) -> Refusal | None:
     """The first refusal in refusals.toml that lists one of these codes."""
-    known = (entry for entry in WORDING["model_errors"] if any(code in entry["codes"] for code in codes))
+    known = (entry for entry in MESSAGES["model_errors"] if any(code in entry["codes"] for code in codes))
     return next((Refusal(entry["status"], entry["reason"]) for entry in known), None)
 
 
@@ -60,7 +60,7 @@ def refusal_for(error: Exception, explain: Explain | None = None) -> Refusal:
             log.warning("The model failed: %s", type(error).__name__)  # A provider's message may quote the key.
         return refusal
     log.error("A request failed.", exc_info=error)
-    return Refusal(500, WORDING["our_fault"])
+    return Refusal(500, MESSAGES["our_fault"])
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class OutageAwareStore:
 
     async def newest(self, owner: str, count: int, before: tuple[int, str] | None) -> list[StoredRow]:
         if not (newest := getattr(self.store, "newest", None)):
-            raise Refusal(501, WORDING["store_has_no_list"])
+            raise Refusal(501, MESSAGES["store_has_no_list"])
         with _outage_as_503():
             return list(await newest(owner, count, before))
 
@@ -96,4 +96,4 @@ def _outage_as_503() -> Iterator[None]:
         raise
     except Exception as error:
         log.error("The database failed: %s: %s", type(error).__name__, error)
-        raise Refusal(503, WORDING["database_away"]) from error
+        raise Refusal(503, MESSAGES["database_away"]) from error

@@ -10,7 +10,7 @@ from typing import Any
 
 from IPython.display import JSON
 
-from course_lib.exercises.core import exercise, find
+from course_lib.exercises.core import exercise, find_exercise
 from course_lib.exercises.runner import run_check
 from course_wire.connection.connect import connect
 from course_wire.installation import PACKAGES
@@ -27,8 +27,8 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
     `check(name)`, it is that check's result. The file `private` holds the instructor's checks, and is deleted.
     """
     _load_private_checks(Path(private))
-    seconds = {name: find(name).seconds * time_scale for name in exercises}
-    for each in map(find, exercises):
+    seconds = {name: find_exercise(name).seconds * time_scale for name in exercises}
+    for each in map(find_exercise, exercises):
         kept = {name: getattr(each, name) for name in ("defines", "hints", "praise", "requests")}
         exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
     shell = namespace["get_ipython"]()

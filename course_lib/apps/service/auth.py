@@ -9,12 +9,12 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from course_wire.settings.urls import is_loopback
 
-from .failures import Refusal
+from .errors import Refusal
 
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def token_holders(token: str) -> Callable[..., Awaitable[None]]:
+def require_token(token: str) -> Callable[..., Awaitable[None]]:
     """A dependency that admits only requests that carry `token`."""
 
     async def admit(given: Credentials) -> None:
@@ -25,7 +25,7 @@ def token_holders(token: str) -> Callable[..., Awaitable[None]]:
     return admit
 
 
-def signed_in(user: Callable[..., Any] | None) -> Callable[..., Any]:
+def require_user(user: Callable[..., Any] | None) -> Callable[..., Any]:
     """A dependency that returns what `user` returns, and refuses a caller whom that does not know."""
 
     async def known_user(found: Annotated[Any, Depends(user)]) -> Any:
@@ -39,7 +39,7 @@ def signed_in(user: Callable[..., Any] | None) -> Callable[..., Any]:
     return known_user if user else no_user
 
 
-async def this_computer(request: Request) -> None:
+async def require_localhost(request: Request) -> None:
     """A dependency that admits only this computer, and not other sites' pages, though they run on it too."""
     host = request.headers.get("host", "")
     caller = request.client.host if request.client else ""

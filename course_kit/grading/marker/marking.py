@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from course_lib.exercises.catalogue import answer_cell
+from course_lib.exercises.cells import answer_cell
 
 from ...handins.assignments import Assignment
 from ...handins.handins import CodeCell

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from course_lib.exercises.catalogue import exercises_of, lesson_of
-from course_lib.exercises.core import find
+from course_lib.exercises.core import find_exercise
 
 from ..browser.recorded_cells import NEEDS
 from ..notebooks.cell_code import compiled, globals_read, globals_written, parse
@@ -58,7 +58,7 @@ def _exercises(lesson: Lesson) -> Iterator[str]:
             yield f'{cell.where}: exercise "{name}" has no check. Add @exercise("{name}", ...) to {checks}.'
         else:
             try:
-                find(name)
+                find_exercise(name)
             except Exception as error:
                 yield f"{cell.where}: {checks} cannot be imported: {type(error).__name__}: {error}"
                 return
@@ -66,7 +66,7 @@ def _exercises(lesson: Lesson) -> Iterator[str]:
 
 def _exercise_name_clashes(lesson: Lesson) -> Iterator[str]:
     """Lesson cells that use an exercise's names. A lesson must run the same whatever the learner has written."""
-    asked_for = {wanted: name for name in lesson.exercises for wanted in find(name).defines}
+    asked_for = {wanted: name for name in lesson.exercises for wanted in find_exercise(name).defines}
     also_defined: dict[str, str] = {}
     for cell in lesson.cells:
         if cell.exercise:

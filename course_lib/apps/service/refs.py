@@ -11,7 +11,7 @@ ISSUED_ID = re.compile(r"[0-9a-f]{32}")  # Rows that were made some other way ma
 
 
 @dataclass(frozen=True)
-class Place:
+class ConversationRef:
     """The `id` of the conversation that a request names, and the `user` who asks, if the service has users."""
 
     id: str
