@@ -3,6 +3,7 @@
 import difflib
 import io
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from .errors import CourseError
 from .text import tidy
 
 NAMES = (
@@ -56,6 +58,20 @@ def nearest(folder: Path) -> EnvFile:
         except OSError as error:
             return EnvFile(problems=(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.",))
     return EnvFile()
+
+
+def in_environment(name: str) -> str:
+    """A variable's value, without the quotes and invisible characters that pasting it into a shell may have added."""
+    return tidy(os.environ.get(name, "")).strip("\"' ")
+
+
+def credential(name: str) -> str | None:
+    """A key or token for a server of ours, from the nearest `.env` or else the environment. Raises CourseError."""
+    file = nearest(Path.cwd().resolve())
+    value = file.values.get(name) or in_environment(name)
+    if file.problems and not value:  # The line that could not be read may have been that one.
+        raise CourseError("\n".join(file.problems))
+    return value.removeprefix("Bearer ") or None
 
 
 def read(path: Path) -> EnvFile:

@@ -1,12 +1,12 @@
 """`course model`: fetch, serve, stop and remove the built-in model."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from course_model import weights
+from course_wire import env_file
 from course_wire.errors import CourseError
 from course_wire.installation import command
 from course_wire.providers.builtin import as_course_errors
@@ -44,7 +44,8 @@ def pull(
         typer.echo(f"The embedding model is ready: {files.fetch()}")
         return
     engine_check.check_engine()
-    if not source and not weights.is_downloaded():
+    older = weights.home() / weights.EIGHT_BITS.name
+    if not (source or weights.is_downloaded() or older.is_file()):
         kept = weights.gigabytes(weights.MODEL.size)
         typer.echo(f"{weights.NAME}: {weights.DOWNLOAD_SIZE} to download, for a model of {kept}.")
     bars: dict[str, TaskID] = {}
@@ -57,7 +58,7 @@ def pull(
 
         installer.pull(report, source, sha256)
     typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {checksum(weights.model_file())}")
-    if (older := weights.home() / weights.EIGHT_BITS.name).is_file():
+    if older.is_file():
         typer.echo(f"Only an older copy of the course needs {older}. If you have none, you can delete it.")
     if warning := resources.memory_warning():
         typer.echo(warning)
@@ -78,7 +79,7 @@ def serve(
     from course_model.server.request_checks import origin_of
     from course_wire.settings import load_settings
 
-    key, origins = _server_key(), [origin_of(url) for url in allow_origin or ()]
+    key, origins = env_file.credential("COURSE_API_KEY"), [origin_of(url) for url in allow_origin or ()]
     if origins and not key:
         raise CourseError(
             "--allow-origin needs a key, or anyone who opens that site could use this computer's model. "
@@ -124,16 +125,3 @@ def remove() -> None:
     typer.echo(
         f"Removed the model, which freed {weights.gigabytes(freed)}." if freed else "There is no model to remove."
     )
-
-
-def _server_key() -> str | None:
-    """COURSE_API_KEY, whichever provider the lessons are set to use. The settings may hold that provider's key."""
-    from course_wire import env_file
-    from course_wire.text import tidy
-
-    file = env_file.nearest(Path.cwd().resolve())
-    in_shell = tidy(os.environ.get("COURSE_API_KEY", "")).strip("\"'")
-    key = file.values.get("COURSE_API_KEY", in_shell).removeprefix("Bearer ")
-    if file.problems and not key:  # The line that could not be read may have been the key.
-        raise CourseError("\n".join(file.problems))
-    return key or None

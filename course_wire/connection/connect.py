@@ -109,7 +109,7 @@ def describe(settings: Settings) -> str:
     if settings.gguf:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
     if is_slim():
-        return f"No model is named in .env, so the built-in one answers: {weights.NAME}."
+        return engine_check.engine_problem() or f".env names no model, so the built-in one answers: {weights.NAME}."
     recordings = f"The lessons' replies come from recordings of {weights.NAME}"
     if settings.mode != "live":
         return f"{recordings}, the built-in model."

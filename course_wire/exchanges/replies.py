@@ -13,7 +13,7 @@ from course_model.api import completions, responses
 from course_model.api.assembly import assemble
 from course_model.api.completions import Json
 
-Tell = Callable[[Json | None, list[Json]], None]
+OnEnd = Callable[[Json | None, list[Json]], None]
 
 _FINISHED = ("response.completed", "response.incomplete")
 
@@ -52,17 +52,17 @@ async def as_http_response(parts: AsyncGenerator[Json, None], request: Json) -> 
     return httpx2.Response(200, text=json.dumps(first), headers={"content-type": "application/json"})
 
 
-async def observed(response: httpx2.Response, request: Json, tell: Tell) -> httpx2.Response:
+async def observed(response: httpx2.Response, request: Json, on_end: OnEnd) -> httpx2.Response:
     """The same response, and a stream is not held up.
 
-    At its end, `tell` is given the reply, if that was whole, and the chunks or events that it came in.
+    At its end, `on_end` is given the reply, if that was whole, and the chunks or events that it came in.
     """
     if request.get("stream") and response.is_success:
         headers = [each for each in response.headers.items() if each[0] not in ("content-encoding", "content-length")]
-        stream = _ObservedStream(response, tell)
+        stream = _ObservedStream(response, on_end)
         return httpx2.Response(response.status_code, headers=headers, stream=stream, request=response.request)
     body = await response.aread()
-    tell(*_whole_reply(body if response.is_success else b"", is_stream=False))
+    on_end(*_whole_reply(body if response.is_success else b"", is_stream=False))
     return response
 
 
@@ -104,16 +104,16 @@ class _Events(httpx2.AsyncByteStream):
 
 
 class _ObservedStream(httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, tell: Tell) -> None:
-        self._response, self._tell, self._heard = response, tell, bytearray()
+    def __init__(self, response: httpx2.Response, on_end: OnEnd) -> None:
+        self._response, self._on_end, self._received = response, on_end, bytearray()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for piece in self._response.aiter_bytes():
-            self._heard += piece
+            self._received += piece
             yield piece
 
     async def aclose(self) -> None:
         try:
-            self._tell(*_whole_reply(bytes(self._heard), is_stream=True))
+            self._on_end(*_whole_reply(bytes(self._received), is_stream=True))
         finally:
             await self._response.aclose()

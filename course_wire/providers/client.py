@@ -7,9 +7,8 @@ import json
 import os
 import random
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import urljoin
 
@@ -21,46 +20,44 @@ from course_model import embeddings
 from course_model.api.completions import Json, is_step
 from course_model.download.proxy import proxy_for
 
+from ..hooks import on_step
 from ..platform import PLATFORM
-from ..settings.urls import url_of
+from ..settings import Settings
+from ..settings.urls import is_on_this_computer, url_of
+from .advice import provider_error
 from .diagnosis import Failure, diagnose
 from .repairs import ENDINGS
 
 RETRIES = 3
 LONGEST_WAIT = 60.0
+HOSTED_SECONDS = 180.0  # How long to wait for the server's next word.
+LOCAL_SECONDS = 3600.0  # A slow laptop, or a classroom's queue, can take many minutes.
 CONNECT_SECONDS = 15.0
 LOOKUP_SECONDS = 10.0
-
 USER_AGENT = "agents-from-the-wire-up"
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """Where requests go, and how. Proxies and the environment's certificates apply only to one that is not local."""
-
-    base_url: str
-    key: str | None = field(repr=False)
-    is_local: bool
-    seconds: float  # How long to wait for the server's next word.
-
-
-class RequestFailed(Exception):
-    """Carries a `failure`, for the caller to put into words."""
+class _Failed(Exception):
+    """A failure inside this module. `_response` turns it into a `ProviderError`, with advice."""
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.kind)
         self.failure = failure
 
 
-async def post(endpoint: Endpoint, body: Json) -> Json:
-    """The whole reply. Raises RequestFailed."""
-    async with _response(endpoint, _url_for(endpoint, body), body) as response:
+async def post(settings: Settings, body: Json) -> Json:
+    """The whole reply. Raises ProviderError."""
+    async with _response(settings, _url_for(settings, body), body) as response:
         await response.aread()
-    return _whole(response.text, body)
+        return _whole(response.text, body)
 
 
-async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None]) -> AsyncGenerator[Json, None]:
-    """The reply's chunks or events as they arrive. `on_step` hears what the model is doing. Raises RequestFailed."""
+async def parts(settings: Settings, body: Json) -> AsyncGenerator[Json, None]:
+    """The reply's chunks or events as they arrive, or the whole if `body` asks for no stream. Raises ProviderError."""
+    on_step.get()("Thinking")
+    if not body.get("stream"):
+        yield await post(settings, body)
+        return
     started = finished = False
     opening = bytearray()  # What came before the first chunk.
 
@@ -69,7 +66,7 @@ async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None])
             opening.extend(b"" if started else piece)
             yield piece
 
-    async with _response(endpoint, _url_for(endpoint, body), body) as response:
+    async with _response(settings, _url_for(settings, body), body) as response:
         async for event in _events(pieces(response), response.request):
             if event.data.startswith("[DONE]"):
                 finished = True
@@ -78,31 +75,31 @@ async def stream(endpoint: Endpoint, body: Json, on_step: Callable[[str], None])
                 continue
             chunk = _parse(event.data, otherwise="broken_stream")
             if is_step(chunk):  # It is no part of the reply.
-                on_step(chunk["step"].rstrip(".…"))
+                on_step.get()(chunk["step"].rstrip(".…"))
                 continue
             started = True
             finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
             yield chunk
             if chunk.get("type") in ENDINGS:
                 return
-    if not started:  # It may be an error, a web page, or the whole reply.
-        yield _whole(opening.decode(errors="replace"), body)
-    elif not finished or "messages" not in body:
-        raise RequestFailed(Failure("broken_stream"))
+        if not started:  # It may be an error, a web page, or the whole reply.
+            yield _whole(opening.decode(errors="replace"), body)
+        elif not finished or "messages" not in body:
+            raise _Failed(Failure("broken_stream"))
 
 
-async def native(endpoint: Endpoint, path: str, body: Json | None = None) -> Json:
-    """The answer of a server's own API, which lies beside its /v1. With no `body` it is a GET. Raises RequestFailed."""
-    async with _response(endpoint, urljoin(endpoint.base_url, path.removeprefix("/")), body) as response:
+async def native(settings: Settings, path: str, body: Json | None = None) -> Json:
+    """The answer of a server's own API, which lies beside its /v1. With no `body` it is a GET. Raises ProviderError."""
+    async with _response(settings, urljoin(settings.base_url or "", path.removeprefix("/")), body) as response:
         await response.aread()
         if not isinstance(answer := response.json(), dict):
-            raise RequestFailed(Failure("bad_reply"))
+            raise _Failed(Failure("bad_reply"))
         return answer
 
 
-def _url_for(endpoint: Endpoint, body: Json) -> str:
+def _url_for(settings: Settings, body: Json) -> str:
     other = embeddings.PATH if embeddings.is_request(body) else "/responses"
-    return url_of(endpoint.base_url, "/chat/completions" if "messages" in body else other)
+    return url_of(settings.base_url or "", "/chat/completions" if "messages" in body else other)
 
 
 def _events(content: AsyncIterator[bytes], request: httpx2.Request) -> httpx2.EventSource:
@@ -112,14 +109,14 @@ def _events(content: AsyncIterator[bytes], request: httpx2.Request) -> httpx2.Ev
 
 
 @asynccontextmanager
-async def _response(endpoint: Endpoint, url: str, body: Json | None) -> AsyncIterator[httpx2.Response]:
-    """A successful response, still unread. Failures, then or inside the block, become RequestFailed.
+async def _response(settings: Settings, url: str, body: Json | None) -> AsyncIterator[httpx2.Response]:
+    """A successful response, still unread. Failures, then or inside the block, become ProviderError.
 
     Only a busy server is asked again. After any other failure the request may have been carried out, and charged for.
     """
-    method, retries, seconds = ("GET", 0, LOOKUP_SECONDS) if body is None else ("POST", RETRIES, endpoint.seconds)
+    method, retries = ("GET", 0) if body is None else ("POST", RETRIES)
     try:
-        async with _client(endpoint, seconds) as client:
+        async with _client(settings, LOOKUP_SECONDS if body is None else None) as client:
             for attempt in range(retries + 1):
                 async with client.stream(method, url, json=body) as response:
                     if response.is_success:
@@ -128,25 +125,30 @@ async def _response(endpoint: Endpoint, url: str, body: Json | None) -> AsyncIte
                     await response.aread()
                 failure = _failure_in(response)
                 if attempt == retries or not _is_busy(failure):
-                    raise RequestFailed(failure)
+                    raise _Failed(failure)
                 await anyio.sleep(failure.retry_after or 2**attempt * random.uniform(0.375, 0.5))
-    except (httpx2.RequestError, httpx2.InvalidURL, SOCKSError, ValueError) as error:
-        raise RequestFailed(Failure(_network_fault(error))) from None
+    except (_Failed, httpx2.RequestError, httpx2.InvalidURL, SOCKSError, ValueError) as error:
+        failure = error.failure if isinstance(error, _Failed) else Failure(_network_fault(error))
+        raise provider_error(failure, settings, body or {}) from None
 
 
-def _client(endpoint: Endpoint, seconds: float) -> httpx2.AsyncClient:
-    headers = {"user-agent": USER_AGENT} | ({"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {})
+def _client(settings: Settings, seconds: float | None) -> httpx2.AsyncClient:
+    """Proxies and the environment's certificates apply only to a server on another computer."""
+    url, key = settings.base_url or "", settings.api_key
+    is_local = is_on_this_computer(url)
+    seconds = seconds or (LOCAL_SECONDS if is_local or settings.provider in ("builtin", "ollama") else HOSTED_SECONDS)
+    headers = {"user-agent": USER_AGENT} | ({"authorization": f"Bearer {key}"} if key else {})
     if PLATFORM.is_browser:  # It sees to certificates, and cannot tell connecting from waiting for a slow model.
         return httpx2.AsyncClient(headers=headers, trust_env=False, timeout=httpx2.Timeout(seconds, connect=None))
     try:
-        verify = _certificates(not endpoint.is_local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        proxy = None if endpoint.is_local else proxy_for(endpoint.base_url)
+        verify = _certificates(not is_local, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        proxy = None if is_local else proxy_for(url)
         timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
         return httpx2.AsyncClient(headers=headers, trust_env=False, proxy=proxy, timeout=timeout, verify=verify)
     except (ValueError, httpx2.InvalidURL):  # The proxy's address makes no sense.
-        raise RequestFailed(Failure("proxy")) from None
+        raise _Failed(Failure("proxy")) from None
     except OSError:
-        raise RequestFailed(Failure("certificate_file")) from None
+        raise _Failed(Failure("certificate_file")) from None
 
 
 @cache
@@ -163,7 +165,7 @@ def _whole(text: str, body: Json) -> Json:
     else:
         is_reply = embeddings.is_reply(reply) if embeddings.is_request(body) else isinstance(reply.get("output"), list)
     if not is_reply:
-        raise RequestFailed(Failure("bad_reply"))
+        raise _Failed(Failure("bad_reply"))
     return reply
 
 
@@ -174,10 +176,10 @@ def _parse(text: str, otherwise: str) -> Json:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise RequestFailed(diagnose(200, text) if text.lstrip().startswith("<") else Failure(otherwise))
+        raise _Failed(diagnose(200, text) if text.lstrip().startswith("<") else Failure(otherwise))
     for place in (value, value.get("response"), *(value.get("choices") or [])):
         if isinstance(place, dict) and (place.get("error") or place.get("type") == "error"):
-            raise RequestFailed(diagnose(200, json.dumps(place.get("error") or place)))
+            raise _Failed(diagnose(200, json.dumps(place.get("error") or place)))
     return value
 
 

@@ -18,7 +18,7 @@ from course_model.api.completions import Json
 from ..hooks import on_step
 from ..settings import Settings
 from ..window import size_of
-from . import sending
+from . import client
 from .advice import ProviderError, provider_error
 from .diagnosis import Failure
 from .memory import ModelMemory
@@ -38,7 +38,7 @@ async def is_at(settings: Settings, memory: ModelMemory) -> bool:
     url = settings.base_url or ""
     if url not in memory.is_ollama:
         with suppress(ProviderError):
-            if isinstance((await sending.native(settings, "/api/ps")).get("models"), list):
+            if isinstance((await client.native(settings, "/api/ps")).get("models"), list):
                 memory.is_ollama[url] = True
     return memory.is_ollama.get(url, False)
 
@@ -67,7 +67,7 @@ class LoadedModel:
         if self.can_refuse:
             options = {"stream": False, "truncate": False, "options": {"num_predict": 1}}
             try:
-                counted = await sending.native(self.settings, "/api/chat", chat | options)
+                counted = await client.native(self.settings, "/api/chat", chat | options)
             except ProviderError as error:
                 if error.code == "context_length_exceeded":
                     return self.window
@@ -98,7 +98,7 @@ async def load(settings: Settings, model: str) -> LoadedModel | None:
 
 async def embed(settings: Settings, request: Json) -> Json:
     """The reply to an Embeddings request. A text that is too long for the model raises ProviderError."""
-    reply = await sending.native(settings, "/api/embed", request | {"truncate": False})
+    reply = await client.native(settings, "/api/embed", request | {"truncate": False})
     vectors, tokens = reply.get("embeddings") or [], reply.get("prompt_eval_count", 0)
     if request["encoding_format"] == "base64":
         vectors = [base64.b64encode(struct.pack(f"<{len(each)}f", *each)).decode() for each in vectors]
@@ -127,7 +127,7 @@ def _weights_in(shown: Json) -> list[str]:
 async def _ask(settings: Settings, path: str, body: Json | None = None) -> Json:
     """Ollama's answer. It is empty where a proxy, or an old version, does not offer this path."""
     try:
-        return await sending.native(settings, path, body)
+        return await client.native(settings, path, body)
     except ProviderError as error:
         if error.code in _NO_REQUEST_CAN_WORK:
             raise

@@ -15,7 +15,6 @@ from course_model import weights
 from .. import env_file
 from ..platform import PLATFORM
 from ..secrets.hiding import hide_secrets
-from ..text import tidy
 from . import urls
 from .mode import ENVIRONMENT, read_mode
 
@@ -65,8 +64,7 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
         alone = Settings(mode=mode.name, problems=(mode.problem,) if mode.problem else (), env_path=path)
         return _with_options(alone, {}, api)
     file = env_file.nearest((folder or Path.cwd()).resolve())
-    shell = {name: tidy(os.environ.get(name, "")).strip("\"'") for name in env_file.NAMES}
-    shell = {name: value for name, value in shell.items() if value}
+    shell = {name: value for name in env_file.NAMES if (value := env_file.in_environment(name))}
     values = shell | file.values
     sources = {name: str(file.path) if name in file.values else ENVIRONMENT for name in values}
 

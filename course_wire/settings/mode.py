@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import env_file
-from ..text import tidy
 
 NAME = "COURSE_MODE"
 ENVIRONMENT = "the environment"
@@ -25,7 +24,7 @@ class Mode:
 
 
 def mode_in_environment() -> Mode:
-    value = tidy(os.environ.get(NAME, "")).strip("\"' ")
+    value = env_file.in_environment(NAME)
     return _mode(value or "live", ENVIRONMENT, FOR_USERS + (FOR_BUILDS if "COURSE_LESSON" in os.environ else ()))
 
 

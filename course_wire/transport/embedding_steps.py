@@ -13,7 +13,7 @@ from ..cassettes import active, playback
 from ..errors import CourseError
 from ..hooks import on_step
 from ..platform import PLATFORM
-from ..providers import builtin, ollama, sending
+from ..providers import builtin, client, ollama
 from ..providers.advice import ProviderError, provider_error
 from ..providers.diagnosis import Failure
 from ..recordings import lesson_recordings, misses, wire_log
@@ -76,7 +76,7 @@ async def _in_batches(context: RequestContext) -> Json:
     """The provider's reply. A batch that it refuses is halved, since some services take fewer inputs than we send."""
     settings, inputs = context.settings, batches.inputs_of(context.body)
     is_ollama = await ollama.is_at(settings, context.memory)
-    send = ollama.embed if is_ollama else sending.post
+    send = ollama.embed if is_ollama else client.post
     answers: list[Json] = []
     done, most = 0, batches.MAX_INPUTS
     while batch := batches.first_batch(inputs[done : done + most]):

@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from course_model.api.completions import Json
 
-from ..providers import ollama, sending
+from ..providers import client, ollama
 from ..providers.advice import ProviderError
 from ..providers.attempts import NOTES, Attempts
 from ..providers.repairs import call_ids
@@ -30,7 +30,7 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
                 context.note(request=limited)
                 context.note_change(ollama.LIMITED)
             repairs.most_tokens = context.exchange.request.get("max_output_tokens")
-            async with aclosing(sending.parts(endpoint, context.exchange.request)) as parts:
+            async with aclosing(client.parts(endpoint, context.exchange.request)) as parts:
                 async for part in parts:
                     for standard in repairs.passing(part):
                         yield standard

@@ -12,7 +12,7 @@ from course_model.api.completions import Json
 from ..cassettes import active, playback
 from ..exchanges.replies import parts_of
 from ..hooks import before_live_request, wants_recordings
-from ..providers import builtin, sending
+from ..providers import builtin, client
 from ..providers.advice import ProviderError
 from ..recordings import lesson_recordings, misses, wire_log
 from ..recordings.files import Recording, key_of, matched_fields
@@ -87,7 +87,7 @@ async def record(context: RequestContext) -> Json | None:
 
     endpoint, started = await _endpoint(context), time.monotonic()
     try:
-        response = await sending.post(endpoint, matched_fields(context.body) | {"model": weights.NAME})
+        response = await client.post(endpoint, matched_fields(context.body) | {"model": weights.NAME})
     except ProviderError as error:
         if error.code != "context_length_exceeded":
             raise

@@ -385,7 +385,7 @@ async def dispatch(intent, request, tools):
 # %% [markdown]
 # ## A fair experiment
 #
-# Routing and dispatching are the whole pattern. `RoutedConversation`, in `course_lib/patterns/routing/router.py`, joins them and
+# Routing and dispatching are the whole pattern. `RoutedConversation`, in `course_lib/patterns/routing`, joins them and
 # knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a

@@ -17,7 +17,7 @@ from course_model.errors import ModelError
 from course_model.prompt_cache import PERSISTENT
 from course_model.server import discovery, launcher, process
 from course_wire.errors import CourseError
-from course_wire.providers import sending
+from course_wire.providers import client
 from course_wire.settings import Settings
 
 STAND_IN = """
@@ -111,9 +111,9 @@ def test_a_server_that_dies_in_a_reply_is_explained_and_replaced(monkeypatch):
     body, keys = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}, set()
 
     async def streamed(settings, body):
-        return [chunk async for chunk in sending.parts(settings, body | {"stream": True})]
+        return [chunk async for chunk in client.parts(settings, body | {"stream": True})]
 
-    for ask in (sending.post, streamed):
+    for ask in (client.post, streamed):
         server = launcher.ensure_server()
         keys.add(server.key)
         with pytest.raises(CourseError, match=r"(?s)built-in model broke off.*Try again"):

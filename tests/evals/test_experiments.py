@@ -38,7 +38,7 @@ def live(monkeypatch, capsys):
             raise ProviderError("No credit.")
         return completions.completion("yes", [])
 
-    monkeypatch.setattr("course_wire.providers.sending.post", post)
+    monkeypatch.setattr("course_wire.providers.client.post", post)
     return printed
 
 

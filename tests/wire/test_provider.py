@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from course_wire.providers import client, sending
+from course_wire.providers import client
 from course_wire.providers.advice import ProviderError
 from course_wire.settings import Settings
 
@@ -68,12 +68,12 @@ def mock(monkeypatch):
 
 def post(mock, *replies, **changes):
     mock.replies = list(replies)
-    return asyncio.run(sending.post(replace(mock.settings, **changes), BODY))
+    return asyncio.run(client.post(replace(mock.settings, **changes), BODY))
 
 
 def stream(mock, *replies):
     async def collect():
-        return [chunk async for chunk in sending.parts(mock.settings, BODY | {"stream": True})]
+        return [chunk async for chunk in client.parts(mock.settings, BODY | {"stream": True})]
 
     mock.replies = list(replies)
     return asyncio.run(collect())
@@ -141,7 +141,7 @@ def test_a_refused_connection_says_to_start_ollama(mock):
 
 
 def test_a_time_out(mock, monkeypatch):
-    monkeypatch.setattr(sending, "LOCAL_SECONDS", 0.05)
+    monkeypatch.setattr(client, "LOCAL_SECONDS", 0.05)
     assert failure(post, mock, "hang").code == "timeout"
     assert mock.waits == []  # It may have been carried out, and charged for.
 
@@ -170,7 +170,7 @@ def test_a_stream_must_reach_its_end(mock, headers):
 
 def test_a_chunk_is_passed_on_before_the_rest_has_come_whatever_its_content_type(mock):
     async def first():
-        async with aclosing(sending.parts(mock.settings, BODY | {"stream": True})) as chunks, asyncio.timeout(30):
+        async with aclosing(client.parts(mock.settings, BODY | {"stream": True})) as chunks, asyncio.timeout(30):
             return await anext(chunks)
 
     mock.replies = ["hang after a chunk"]
@@ -190,20 +190,20 @@ def test_a_proxy_is_used_for_remote_hosts_only(mock, monkeypatch, no_proxy):
 
 def test_a_socks_proxy_is_used_as_desktops_name_it(mock, monkeypatch, socks_proxy):
     monkeypatch.setenv("ALL_PROXY", f"socks://{socks_proxy.address}/")
-    monkeypatch.setattr(sending, "is_on_this_computer", lambda url: False)
+    monkeypatch.setattr(client, "is_on_this_computer", lambda url: False)
     monkeypatch.setattr(Handler, "do_POST", lambda self: self.send_error(404))  # This proxy passes on no body.
     assert failure(post, mock).code != "proxy" and socks_proxy.hosts == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("scheme", ["socks", "socks5", "socks4"])
 def test_a_socks_proxy_is_no_obstacle_to_a_host_that_is_exempt(mock, monkeypatch, no_proxy, scheme):
-    monkeypatch.setattr(sending, "is_on_this_computer", lambda url: False)
+    monkeypatch.setattr(client, "is_on_this_computer", lambda url: False)
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:1/")
     monkeypatch.setenv("NO_PROXY", "example.org, 127.0.0.1")
     assert post(mock, OK) == REPLY
 
 
 def test_a_certificate_file_that_is_not_there_is_named(mock, monkeypatch, tmp_path):
-    monkeypatch.setattr(sending, "is_on_this_computer", lambda url: False)
+    monkeypatch.setattr(client, "is_on_this_computer", lambda url: False)
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
     assert f"SSL_CERT_FILE names {tmp_path / 'gone.pem'}" in str(failure(post, mock, OK))

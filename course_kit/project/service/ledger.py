@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from course_lib.apps import ledger
+from course_lib.apps.ledger.sample import add_sample_data
 from course_lib.patterns import RoutedConversation, Turn
 from course_lib.patterns.storage.state import State, Store, delete_row
 from course_lib.patterns.turns import OnText
@@ -60,16 +60,6 @@ class LedgerConversation:
 
 def _sample_file() -> bytes:
     """The content of a ledger's file that holds the sample data."""
-    sample = ledger.sample_ledger()
     with TemporaryDirectory() as scratch, closing(ledger.Ledger(path := Path(scratch, "sample.db"))) as book:
-        for row in reversed(sample.expenses()):
-            book.add_expense(row["item"], row["amount"], row["category"], date.fromisoformat(row["date"]))
-        for row in reversed(sample.income()):
-            book.add_income(row["source"], row["amount"], date.fromisoformat(row["date"]))
-        for category, amount in sample.budgets().items():
-            book.set_budget(category, amount)
-        for name, category in sample.shops().items():
-            book.add_shop(name, category)
-        for name, amount in sample.subscriptions().items():
-            book.add_subscription(name, amount)
+        add_sample_data(book)
         return path.read_bytes()

@@ -23,10 +23,7 @@ def database_url() -> str:
 
 def service_token() -> str | None:
     """The token, from the nearest `.env`, or else the environment."""
-    file = env_file.nearest(Path.cwd().resolve())
-    token = file.values.get(TOKEN) or os.environ.get(TOKEN, "").strip()
-    if file.problems and not token:  # The line that could not be read may have been the token.
-        raise CourseError("\n".join(file.problems))
+    token = env_file.credential(TOKEN)
     if token and not re.fullmatch(r"[!-~]{16,}", token):
         raise CourseError(f"{TOKEN} must be 16 or more ASCII characters, with no spaces.\n{MAKE_A_TOKEN}")
-    return token or None
+    return token

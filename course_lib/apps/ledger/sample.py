@@ -14,7 +14,10 @@ _EXPENSES = json.loads(Path(__file__).with_name("sample_expenses.json").read_byt
 
 def sample_ledger(today: date | Callable[[], date] = date.today) -> Ledger:
     """A new ledger in memory. The same `today` always gives the same entries, and none is later than it."""
-    ledger = Ledger(today=today)
+    return add_sample_data(Ledger(today=today))
+
+
+def add_sample_data(ledger: Ledger) -> Ledger:
     for back in (3, 2, 1, 0):
         first = month_of(ledger.today, back).start
         ledger.add_income("Salary", 210000, first)
