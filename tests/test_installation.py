@@ -24,7 +24,7 @@ import course_lib
 from course_lib import check, hint, setup, solution, xray
 
 assert course_lib.__file__.startswith(sys.prefix), course_lib.__file__
-for name in ("lib.apps.weather", "lib.apps.ledger", "kit.asgi", "kit.grading.grade", "model.adapter.asking"):
+for name in ("lib.apps.weather", "lib.apps.ledger", "kit.asgi", "kit.grading.grade", "model.adapter.prompts"):
     import_module(f"course_{name}")
 setup()
 assistant = Agent(name="Assistant", instructions="Answer in one short sentence.")

@@ -71,14 +71,15 @@ async def test_an_agents_card_can_still_be_answered(url, approve):
     ]
 
 
-async def test_the_service_carries_on_from_its_recordings(first_release, monkeypatch):
+async def test_the_service_carries_on_a_stored_conversation(first_release, monkeypatch):
     monkeypatch.chdir(first_release)
     web = httpx2.AsyncClient(transport=httpx2.ASGITransport(asgi.weather()), base_url="http://localhost")
     path = f"/conversations/{'0123456789abcdef' * 2}"
     stored = (await web.get(path)).json()
     assert (stored["variables"], len(stored["transcript"])) == ({"username": "Frank"}, 4)
-    turn = (await web.post(f"{path}/messages", json={"text": "What is the weather in London?"})).json()
-    assert turn["agent"] == "Weather" and "15" in turn["reply"]
+    with scripted("You are Frank.") as script:
+        turn = (await web.post(f"{path}/messages", json={"text": "Who am I?"})).json()
+    assert turn["reply"] == "You are Frank." and stored["transcript"][0]["text"] in str(script.requests[0]["messages"])
 
 
 async def test_a_file_of_cases():

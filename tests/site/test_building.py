@@ -109,7 +109,7 @@ def test_the_ledger_reads_dates_alike_on_what_stands_in_for_regex():
         "import sys, pytest; from course_kit.browser import plain_regex; sys.modules['regex'] = plain_regex;"
         "sys.exit(pytest.main(sys.argv[1:]) or sys.modules['dateparser.date'].re is not plain_regex)"
     )
-    tests = [f"tests/apps/ledger/test_{name}.py" for name in ("dates", "checking")]
+    tests = [f"tests/apps/ledger/test_{name}.py" for name in ("dates", "validation")]
     command = [sys.executable, "-c", script, "-q", "-p", "no:cacheprovider", *tests]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", errors="replace")
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr

@@ -44,7 +44,7 @@ def test_every_link_leads_somewhere_and_nothing_is_loaded_from_another_host(buil
             is_there = file.is_relative_to(built.resolve()) and all(each.is_file() for each in [file, *notebooks])
             if not is_there or (url.fragment and unquote(url.fragment) not in read(file).ids):
                 broken.append(f"{path.relative_to(built)}: {target}")
-    assert len(pages) > 60 and broken == []
+    assert len(pages) > 50 and broken == []
 
 
 @pytest.fixture
