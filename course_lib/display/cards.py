@@ -3,9 +3,9 @@
 from .view import View, render
 
 _COLOURS = {
-    "green": ("success", "passed", "good"),
-    "amber": ("warning", "wrong", "hint"),
-    "red": ("error", "crashed", "bad"),
+    "green": ("success", "passed"),
+    "amber": ("warning", "wrong"),
+    "red": ("error", "crashed"),
     "blue": ("info",),
     "grey": ("neutral", "not_attempted"),
 }
@@ -17,8 +17,6 @@ def card(title: str, body: str = "", tone: str = "info", *, code: str = "") -> V
 
     Words of the body between backticks are set as code, and `code` is a block under it.
     """
-    if tone not in TONES:
-        raise ValueError(f"There is no tone {tone!r}. Choose one of: {', '.join(TONES)}.")
     pieces = body.split("`") if body.count("`") % 2 == 0 else [body]
     html = render("card.html", title=title, pieces=pieces if body else [], code=code, colour=TONES[tone])
     return View("\n".join(part for part in (title, body, code) if part), html)

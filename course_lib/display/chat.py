@@ -56,9 +56,4 @@ def _conversation(target: Any, variables: type[Any] | None) -> Conversation:
         raise CourseError(
             f"chat() cannot talk to a {type(target).__name__}. Give it an Agent, or an `async def reply(text)`."
         )
-
-    async def reply(text: str) -> Any:
-        answer = target(text)
-        return await answer if inspect.isawaitable(answer) else answer
-
-    return FunctionConversation(reply)
+    return FunctionConversation(target)

@@ -27,14 +27,14 @@ def mermaid(source: str) -> View:
     return View(source, source, MERMAID)
 
 
-def label(text: str, length: int = 60) -> str:
+def _label(text: str, length: int) -> str:
     """Text made safe for a Mermaid label: one line, with anything that could be syntax as a character code."""
     return re.sub(r"[^\w ,.?!'=…]", lambda found: f"#{ord(found[0])};", printable(clip(text, length))) or "…"
 
 
 def _two_lines(text: str) -> str:
     first, *rest = textwrap.wrap(printable(text), 48, break_on_hyphens=False) or [""]
-    return "<br/>".join(label(line, 48) for line in ([first, " ".join(rest)] if rest else [first]))
+    return "<br/>".join(_label(line, 48) for line in ([first, " ".join(rest)] if rest else [first]))
 
 
 def team(root: Agent[Any], active: Agent[Any] | str | None = None) -> View:

@@ -39,8 +39,8 @@ class Entry:
         return render("entry.html", entry=self)
 
     @property
-    def card(self) -> View:
-        return confirm_card(self.pending, self.text)
+    def card(self) -> View | None:
+        return confirm_card(self.pending, self.text) if self.pending else None
 
     @property
     def charts(self) -> list[View]:

@@ -7,7 +7,6 @@ from course_wire.errors import CourseError
 from course_wire.exchanges.messages import call_text
 
 from ..patterns.turns import Pending, Turn
-from .cards import card
 from .charts import reply_chart
 from .fields import fields_of, humanise, value_text
 from .tables import table
@@ -16,10 +15,8 @@ from .view import View, render
 WAITING = "Waiting for a yes"
 
 
-def confirm_card(pending: Pending | None, status: str = WAITING) -> View:
+def confirm_card(pending: Pending, status: str = WAITING) -> View:
     """A card without its buttons. `chat` has the one that can be answered."""
-    if pending is None:
-        return card("Nothing is waiting for a yes.", tone="neutral")
     title, captions = humanise(pending.name), pending.captions
     rows = [(field.label, field.text or "(none)", value_text(captions.get(field.name))) for field in fields_of(pending)]
     width = max((len(label) for label, _, _ in rows), default=0)

@@ -86,8 +86,7 @@ class _Loader(FileSystemLoader):
 @cache
 def _environment() -> Environment:
     environment = Environment(loader=_Loader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
-    environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count}
-    environment.filters["min_width"] = min_width
+    environment.filters |= {"lines": _lines, "text": _text, "clip": clip, "count": count, "min_width": min_width}
     environment.filters["markdown"] = lambda text, is_draft: Markup((draft_html if is_draft else to_html)(text).strip())
     environment.filters["plain"] = lambda text: Markup(plain_html(text).strip())
     environment.filters["direction"] = lambda text: direction_of(text) if has_right_to_left(text) else "auto"

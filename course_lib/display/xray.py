@@ -152,17 +152,12 @@ def message_groups(messages: list[Message], earlier: list[Message], first: bool)
     for is_old, group in groupby(enumerate(messages), key=lambda pair: pair[0] in old):
         members = [message for _, message in group]
         age = "old" if is_old else "new" if old else ""
-        groups.append(MessageGroup(age, members, folded=len(members) > (12 if not is_old else 8 if first else 4)))
-    # A long group keeps its end in sight, unless it is old.
-    return [
-        part
-        for group in groups
-        for part in (
-            [MessageGroup(group.age, group.messages[:-4], True), MessageGroup(group.age, group.messages[-4:], False)]
-            if group.folded and group.age != "old"
-            else [group]
-        )
-    ]
+        is_long = len(members) > (12 if not is_old else 8 if first else 4)
+        if is_long and not is_old:  # Its last messages stay in sight.
+            groups += [MessageGroup(age, members[:-4], folded=True), MessageGroup(age, members[-4:], folded=False)]
+        else:
+            groups.append(MessageGroup(age, members, folded=is_long))
+    return groups
 
 
 def _text(shown: RequestView) -> str:

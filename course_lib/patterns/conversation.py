@@ -1,7 +1,8 @@
 """Conversations: a team of agents, or a function of your own, behind the protocol that every front end talks to."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from inspect import isawaitable
 from typing import Any
 
 from agents import Agent, RunConfig, RunErrorHandlers
@@ -107,12 +108,13 @@ class AgentConversation:
 
 @dataclass(frozen=True)
 class FunctionConversation:
-    """Wraps `async def reply(text) -> str`. Any memory is the function's own, so `reset` cannot clear it."""
+    """Wraps `reply(text) -> str`, plain or async. Any memory is the function's own, so `reset` cannot clear it."""
 
-    reply: Callable[[str], Awaitable[Any]]
+    reply: Callable[[str], Any]
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
-        reply = await self.reply(text)
+        reply = self.reply(text)
+        reply = await reply if isawaitable(reply) else reply
         if not isinstance(reply, str):
             raise ConversationError(
                 f"The reply function returned {type(reply).__name__}, not text. Return `result.final_output`."

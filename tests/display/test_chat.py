@@ -10,7 +10,6 @@ from IPython.core.events import EventManager, available_events
 
 from course_kit.authoring.suggestions import play_suggestions
 from course_lib import notebook_setup
-from course_lib.display import chat as chat_module
 from course_lib.display import chat_box
 from course_lib.display.chat import ChatBox, chat
 from course_lib.display.download import download_button
@@ -23,19 +22,9 @@ from course_wire import request_log
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
 from course_wire.recordings.misses import NotRecorded
+from tests.display.boxes import log_of, press
 
 AGENT = Agent(name="Tutor")
-
-
-def log_of(box):
-    return "".join(row.value for row in box.log.children)
-
-
-async def press(box, button):
-    button.click()
-    await asyncio.sleep(0)
-    while box.task or box.pause:
-        await asyncio.sleep(0.005)
 
 
 def test_suggestions_come_in_order_until_the_learner_leaves_them():
@@ -86,8 +75,7 @@ def test_a_reply_streams_and_can_end_the_conversation():
     asyncio.run(story())
 
 
-def test_the_build_plays_suggestions_once_and_unseen(monkeypatch):
-    monkeypatch.setattr(chat_module, "unplayed", [])
+def test_the_build_plays_suggestions_once_and_unseen():
     conversation = AgentConversation(AGENT)
     assert repr(chat(conversation, ["one", "two"])) == "Chat (run this cell to open it)\n  1. one\n  2. two"
     with scripted("A", "B") as script:

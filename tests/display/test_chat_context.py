@@ -38,8 +38,7 @@ def team(kind):
 
 
 @pytest.mark.parametrize("kind", [Plain, Checked])
-async def test_the_class_that_a_tool_names_is_used(kind, monkeypatch):
-    monkeypatch.setattr(chatting, "unplayed", [])
+async def test_the_class_that_a_tool_names_is_used(kind):
     chat(team(kind), ["Count"])
     [(conversation, _)] = chatting.unplayed
     with scripted(call("transfer_to_counter"), call("add"), "One.", call("add"), "Two.") as script:

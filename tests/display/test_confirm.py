@@ -1,4 +1,3 @@
-import asyncio
 import io
 import json
 import sys
@@ -11,14 +10,14 @@ from course_kit.authoring.suggestions import play_suggestions
 from course_kit.project.chat import terminal
 from course_lib.display import confirm
 from course_lib.display.chat import chat
-from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
 from course_lib.display.transcript import Entry
-from course_lib.display.turns import charts_in, confirm_card, turn_view
+from course_lib.display.turns import charts_in, turn_view
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.turns import ConversationError, Pending, Step, Turn
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call
+from tests.display.boxes import log_of, opened, press
 
 BOOK = call("book", seats=2, room="small", note=None)
 
@@ -43,26 +42,12 @@ def desk(booked):
     return AgentConversation(Agent(name="Desk", tools=[book]))
 
 
-def log_of(box):
-    return "".join(row.value for row in box.log.children)
-
-
-async def opened(conversation, text=None):
-    box = ChatBox(conversation)
-    await box.loading
-    if text:
-        with scripted(BOOK):
-            await box.send(text)
-        box.draw()
+async def with_a_card(conversation):
+    box = await opened(conversation)
+    with scripted(BOOK):
+        await box.send("Book")
+    box.draw()
     return box
-
-
-async def press(box, *buttons):
-    for button in buttons:
-        button.click()
-    await asyncio.sleep(0)
-    while box.task or box.pause:
-        await asyncio.sleep(0.005)
 
 
 def edited(value, text):
@@ -95,7 +80,7 @@ def test_text_of_another_type_is_refused(value, text):
 
 @pytest.mark.anyio
 async def test_a_refused_edit_leaves_the_card_open_and_a_double_click_books_once(desk, booked):
-    box = await opened(desk, "Book")
+    box = await with_a_card(desk)
     card = box.card
     assert "(no reply)" not in log_of(box) and card.controls["room"].options == (
         ("small", "small"),
@@ -118,7 +103,7 @@ async def test_a_refused_edit_leaves_the_card_open_and_a_double_click_books_once
 
 @pytest.mark.anyio
 async def test_cancel_ignores_a_bad_edit_and_books_nothing(desk, booked):
-    box = await opened(desk, "Book")
+    box = await with_a_card(desk)
     box.card.controls["seats"].value = "lots"
     with scripted("Very well."):
         await press(box, box.card.cancel)
@@ -127,7 +112,7 @@ async def test_cancel_ignores_a_bad_edit_and_books_nothing(desk, booked):
 
 @pytest.mark.anyio
 async def test_a_new_message_replaces_the_card_but_a_failed_one_does_not(desk, booked):
-    box = await opened(desk, "Book")
+    box = await with_a_card(desk)
     old = box.card
     with scripted(KeyError("down")), pytest.raises(KeyError):
         await box.send("Hello?")
@@ -142,7 +127,7 @@ async def test_a_new_message_replaces_the_card_but_a_failed_one_does_not(desk, b
 
 @pytest.mark.anyio
 async def test_a_rerun_cell_shows_the_same_card_and_only_one_of_them_books(desk, booked):
-    first = await opened(desk, "Book")
+    first = await with_a_card(desk)
     second = await opened(desk)
     with scripted("Booked."):
         await press(second, second.card.confirm)
@@ -152,7 +137,7 @@ async def test_a_rerun_cell_shows_the_same_card_and_only_one_of_them_books(desk,
 
 @pytest.mark.anyio
 async def test_a_reply_lost_after_the_call_closes_the_card_and_says_so(desk, booked):
-    box = await opened(desk, "Book")
+    box = await with_a_card(desk)
     with scripted(KeyError("down")):
         await press(box, box.card.confirm)
     assert (len(booked), box.card) == (1, None) and "was carried out" in log_of(box)
@@ -191,7 +176,6 @@ def test_still_forms_hold_the_figures_and_escape_everything():
     log = Entry("reply", turn.reply, turn).html + Entry("answered", "Confirmed", pending=pending).html
     assert "routes to" in log and "asks for" in log
     assert "<img" not in view.rich + log
-    assert "Nothing is waiting" in confirm_card(None).text
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 import pytest
 from agents import Agent, RunContextWrapper, function_tool, handoff
 
-from course_lib.display.chat import ChatBox
 from course_lib.display.diagrams import team
 from course_lib.display.team_layout import describe_team, layout
 from course_lib.display.transcript import Entry
@@ -17,6 +16,7 @@ from course_lib.patterns.turns import Step, Turn
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
 from course_wire.scripts import call
+from tests.display.boxes import log_of, opened
 
 
 @dataclass
@@ -36,16 +36,6 @@ def make_team():
     root = Agent(name="Root", tools=[update_username], handoffs=[weather, handoff(farewell)])
     weather.handoffs = [root, farewell]
     return root
-
-
-def log_of(box):
-    return "".join(row.value for row in box.log.children)
-
-
-async def opened(conversation, suggestions=()):
-    box = ChatBox(conversation, suggestions)
-    await box.loading
-    return box
 
 
 def lit(svg):

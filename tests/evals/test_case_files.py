@@ -71,10 +71,7 @@ def test_a_sheet_that_could_be_misread_is_explained(tmp_path, sheet, message):
         loaded(tmp_path, sheet)
 
 
-async def run(change, cases):
-    async def reply(text):
-        return change(text)
-
+async def run(reply, cases):
     return await evaluate(lambda: FunctionConversation(reply), cases)
 
 

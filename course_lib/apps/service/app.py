@@ -55,8 +55,7 @@ def create_app(
     One person may send `rate` messages a minute, 120 unless you say, and a conversation may hold `max_messages`, 500.
     None lifts a limit.
     """
-    guarded_store = OutageAwareStore(store)
-    runner = TurnRunner(factory, guarded_store, Quotas(rate, max_messages), explain)
+    runner = TurnRunner(factory, OutageAwareStore(store), Quotas(rate, max_messages), explain)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -74,7 +73,7 @@ def create_app(
     guards = [require_token(token)] if token else [] if user else [require_localhost]
     auth = [Depends(guard) for guard in (*guards, caller)]
     refusals = error_responses(401 if token or user else 403, 503)
-    app.include_router(_conversation_routes(runner, guarded_store, caller), dependencies=auth, responses=refusals)
+    app.include_router(_conversation_routes(runner, caller), dependencies=auth, responses=refusals)
     app.include_router(login_routes(auth, has_list=bool(user) and hasattr(store, "newest")))
     app.include_router(page_routes(title, suggestions))
 
@@ -91,7 +90,7 @@ def create_app(
     return app
 
 
-def _conversation_routes(runner: TurnRunner, store: OutageAwareStore, caller: Callable[..., Any]) -> APIRouter:
+def _conversation_routes(runner: TurnRunner, caller: Callable[..., Any]) -> APIRouter:
     routes = APIRouter(prefix="/conversations")
     message_errors = error_responses(404, 409, 413, 422, 429, 502)
     User = Annotated[Any, Depends(caller)]
@@ -115,7 +114,7 @@ def _conversation_routes(runner: TurnRunner, store: OutageAwareStore, caller: Ca
         if user is None:
             raise Refusal(404, MESSAGES["no_users"])
         with runner.as_refusals():
-            return _json(await views.conversation_list(store, user, limit, cursor))
+            return _json(await views.conversation_list(runner.store, user, limit, cursor))
 
     @routes.get("/{id}", response_model=Transcript, responses=error_responses(404, 422))
     async def read_a_conversation(ref: Ref, message_id: str | None = None) -> Response:

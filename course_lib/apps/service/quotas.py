@@ -23,8 +23,8 @@ PEOPLE_AT_ONE_ADDRESS = 30  # Without users, a whole classroom can look like one
 class Quotas:
     """The limits on one person's messages a minute, and on the messages of one conversation. None lifts a limit."""
 
-    rate: int | None = RATE
-    max_messages: int | None = MAX_MESSAGES
+    rate: int | None
+    max_messages: int | None
     _limiter: FixedWindowRateLimiter = field(default_factory=lambda: FixedWindowRateLimiter(MemoryStorage()))
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from ...patterns.runs.options import Options
 from ...patterns.storage.leases import Lease, leased
 from ...patterns.storage.state import State, Store, delete_row, update_row
 from ...patterns.turns import Conversation, ConversationBusy, OnText
-from .errors import MESSAGES, Explain, Refusal, refusal_for
+from .errors import MESSAGES, Explain, OutageAwareStore, Refusal, refusal_for
 from .quotas import Quotas
 from .refs import ISSUED_ID, ConversationRef
 from .schemas import Decision, Message
@@ -34,7 +34,7 @@ class TurnRunner:
     """Runs one turn at a time for each conversation, among all workers. What goes wrong is raised as a `Refusal`."""
 
     factory: Factory
-    store: Store
+    store: OutageAwareStore
     quotas: Quotas
     explain: Explain | None = None
     running: dict[str, TurnTask] = field(default_factory=dict)  # By the token of each turn's lease.

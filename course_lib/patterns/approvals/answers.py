@@ -188,7 +188,7 @@ class _Answer:
             after, turn = await finish_turn(before, starter, result, options, observer, record.paused.reported, earlier)
         except TRIPWIRE_ERRORS:
             await self._save_outcome()
-            turn = refusal_turn(record.row, active, options, observer)
+            turn = refusal_turn(record.row, active, options, observer.started)
             return replace(turn, notes=(f"A guardrail stopped the reply. {record.sentence}",))
         await record.save_reply(after)
         needs_note = record.outcome not in ("done", "paused", "cancelled")

@@ -61,7 +61,8 @@ class ConfirmedCall:
     async def _invoke(self, tool: FunctionTool, context: ToolContext[Any], arguments: str) -> Any:
         async def call_mcp(call_tool: Callable[..., Awaitable[Any]], *args: Any, **options: Any) -> Any:
             answer = await call_tool(*args, **options)
-            errors.extend([None] if answer.is_error else [])  # The SDK passes it on like any other result.
+            if answer.is_error:  # The SDK passes it on like any other result.
+                errors.append(None)
             return answer
 
         self.outcome = "started"  # And so it stays if the call times out.

@@ -50,18 +50,17 @@ class CallbackHooks(AgentHooks[Any]):
     """
 
     def __init__(self, chains: Chains, inner: Any) -> None:
-        self.chains, self.inner = chains, inner
-        self.own = inner or AgentHooks()
+        self.chains, self.inner = chains, inner or AgentHooks()
         self.runs: WeakKeyDictionary[Context, _AgentRun] = WeakKeyDictionary()
         for name in ("on_start", "on_end", "on_tool_start", "on_tool_end"):
-            setattr(self, name, getattr(self.own, name))
+            setattr(self, name, getattr(self.inner, name))
 
     async def on_llm_start(
         self, context: Context, agent: Agent[Any], system_prompt: str | None, input_items: list[TResponseInputItem]
     ) -> None:
         run = self.runs.setdefault(context, _AgentRun(agent.name))
         run.input, run.asked = input_items, False
-        await self.own.on_llm_start(context, agent, system_prompt, input_items)
+        await self.inner.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: Context, agent: Agent[Any], response: ModelResponse) -> None:
         if (run := self.runs.get(context)) and not run.asked:
@@ -69,11 +68,11 @@ class CallbackHooks(AgentHooks[Any]):
                 f"{agent.name}'s callbacks were skipped, because its model was replaced, perhaps by "
                 "RunConfig(model=...). Set the model on the agent, and then call attach."
             )
-        await self.own.on_llm_end(context, agent, response)
+        await self.inner.on_llm_end(context, agent, response)
 
     async def on_handoff(self, context: Context, agent: Agent[Any], source: Agent[Any]) -> None:
         self.runs.pop(context, None)
-        await self.own.on_handoff(context, agent, source)
+        await self.inner.on_handoff(context, agent, source)
 
 
 @dataclass(eq=False)

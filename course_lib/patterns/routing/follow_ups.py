@@ -56,7 +56,7 @@ class _FragmentRouter(Router):
         if not route.standalone:
             return {"intent": route.intent, "follow_up": None}
         both = [re.findall(_PIECES, text) for text in (route.standalone, example.earlier or "")]
-        for _ in ("the same start", "the same end"):
+        for _ in range(2):  # Cut off the start that they share, and reverse them. The second round cuts off the end.
             both = [pieces[len(commonprefix(both)) :][::-1] for pieces in both]
         new, replaces = ("".join(pieces).strip() for pieces in both)
         return {"intent": route.intent, "follow_up": {"new": new, "replaces": replaces}}

@@ -160,11 +160,11 @@ class RoutedConversation:
         requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
         message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
         config = self.options.run_config
-        unguarded = [replace(config, input_guardrails=None, output_guardrails=None)] if config else []
+        unguarded = replace(config, input_guardrails=None, output_guardrails=None) if config else None
         try:
-            route = await self.router.route(message, *unguarded)
+            route = await self.router.route(message, unguarded)
         except TRIPWIRE_ERRORS:  # A guardrail of the router's own agent.
-            return refusal_turn(state, self.router.agent, self.options, Observer())
+            return refusal_turn(state, self.router.agent, self.options)
         if route.intent == UNCLEAR:
             after, turn = self._ask_again(state, text, _FAULTS.get(id(route)))
         else:

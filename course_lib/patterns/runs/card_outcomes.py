@@ -32,7 +32,7 @@ _LONGEST_VALUE = 80
 
 
 def was_not_run(output: object) -> bool:
-    """Whether a call's result says that it was cancelled. Stored histories hold this wording, so it must stay known."""
+    """Whether a call's result says that it was cancelled. Stored histories hold this wording, so it cannot change."""
     return output == NOT_RUN
 
 

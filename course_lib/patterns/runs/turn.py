@@ -1,5 +1,6 @@
 """One turn, as a function from a conversation's state to its next state. Nothing here saves anything."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,6 @@ from .mcp_servers import connected, servers_of
 from .options import Options
 from .results import finish_turn
 from .runner import config_for, observer_for, run
-from .steps import Observer
 
 NOT_KEPT = "A guardrail stopped this turn, so your message was not kept."
 STILL_RUNNING = "The call that you confirmed is still running, and no other can start before it ends. Try again then."
@@ -46,7 +46,7 @@ async def guard_message(state: State, agent: Agent[Any], text: str, options: Opt
         try:
             await check.run(guardrails.on_input(options), RunContextWrapper(options.context(state)), agent)
         except TRIPWIRE_ERRORS:
-            return replace(refusal_turn(state, agent, options, Observer()), usage=meter.total())
+            return replace(refusal_turn(state, agent, options), usage=meter.total())
     return None
 
 
@@ -86,7 +86,7 @@ async def run_turn(
                 result = await run(agent, sent, options.context(state), config, options, observer, listener)
             after, turn = await finish_turn(asked, agent, result, options, observer)
         except TRIPWIRE_ERRORS:
-            return state, replace(refusal_turn(state, agent, options, observer), usage=meter.total())
+            return state, replace(refusal_turn(state, agent, options, observer.started), usage=meter.total())
     if on_text and not listener and turn.reply:
         on_text(turn.reply)
     return after, replace(turn, notes=(*notes, *turn.notes), usage=meter.total())
@@ -97,8 +97,8 @@ def _refuse_tools() -> None:
     raise StillRunning(STILL_RUNNING)
 
 
-def refusal_turn(state: State, agent: Agent[Any], options: Options, observer: Observer) -> Turn:
+def refusal_turn(state: State, agent: Agent[Any], options: Options, tools_run: Sequence[str] = ()) -> Turn:
     """The turn for a tripped guardrail. It names any tools that had run, and holds nothing that the model wrote."""
-    calls = tuple(Call(name, {}) for name in observer.started)
+    calls = tuple(Call(name, {}) for name in tools_run)
     variables = options.shown(options.values(options.context(state)))
     return Turn(agent.name, options.refusal, calls, variables, pending=state.pending, notes=(NOT_KEPT,), refused=True)

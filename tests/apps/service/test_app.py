@@ -10,30 +10,19 @@ import openai
 import pytest
 from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
-from course_lib.apps import weather
-from course_lib.apps.service import BODY_LIMIT, create_app, events, turn_task
+from course_lib.apps.service import BODY_LIMIT, events, turn_task
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.state import State
 from course_lib.patterns.turns import ConversationError, Turn
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call
+from tests.apps.service.clients import REQUEST, both_routes, client_of, start
 
 pytestmark = pytest.mark.anyio
 
 SECRET = "sk-do-not-show-this"
-REQUEST = httpx2.Request("POST", "http://localhost/")
 TOKEN = "a-token-for-these-tests"
-both_routes = pytest.mark.parametrize("route", ["messages", "messages/stream"])
-
-
-def client_of(factory=weather.conversation, store=None, caller="127.0.0.1", **options):
-    transport = httpx2.ASGITransport(create_app(factory, store or MemoryStore(), **options), client=(caller, 1))
-    return httpx2.AsyncClient(transport=transport, base_url="http://localhost")
-
-
-async def start(web):
-    return f"/conversations/{(await web.post('/conversations')).json()['id']}"
 
 
 def events_in(response):

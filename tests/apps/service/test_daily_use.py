@@ -16,6 +16,7 @@ from course_lib.apps.service import BODY_LIMIT, create_app
 from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call
+from tests.apps.service.clients import REQUEST
 from tests.apps.service.pages import Writer, opened
 
 pytestmark = pytest.mark.browser
@@ -32,7 +33,6 @@ print("<b>")
 
 ![map](http://127.0.0.1:9/map.png) <img src=x onerror="alert(1)"> [run](javascript:alert(1))
 """
-REQUEST = httpx2.Request("POST", "http://localhost/")
 
 
 def test_a_reply_is_safe_markdown_and_the_users_words_are_text(chat, visit, writer, page):

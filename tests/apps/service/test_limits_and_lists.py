@@ -1,34 +1,16 @@
 """The limits on rate and length, and a user's list of conversations: in this process, on scripted replies."""
 
-import httpx2
 import pytest
-from agents import Agent
-from fastapi import Cookie, Depends, Header
+from fastapi import Cookie, Depends
 from fastapi.security import APIKeyCookie
 
-from course_lib.apps.service import create_app, quotas
-from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
+from course_lib.apps.service import quotas
+from course_lib.patterns import MemoryStore, SqlStore
 from course_lib.patterns.storage.state import State
 from course_lib.testing import scripted
+from tests.apps.service.clients import ADA, BEN, client_of, from_header, start
 
 pytestmark = pytest.mark.anyio
-ADA, BEN = {"X-User": "ada"}, {"X-User": "ben"}
-
-
-def from_header(x_user: str | None = Header(None)):
-    return x_user
-
-
-def client_of(store=None, **options):
-    def factory(store, id):
-        return AgentConversation(Agent(name="Clerk"), store=store, id=id)
-
-    app = create_app(factory, store or MemoryStore(), **options)
-    return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
-
-
-async def start(web, who=None):
-    return f"/conversations/{(await web.post('/conversations', headers=who)).json()['id']}"
 
 
 async def say(web, chat, who=None, **body):
@@ -60,7 +42,7 @@ async def test_the_default_limits_are_the_stated_ones():
     store = MemoryStore()
     await store.save("a" * 32, State(transcript=[{"role": "user", "text": "Hi"}] * 499))
     await store.save("b" * 32, State(history=[{"role": "user", "content": "x" * 5_000_000}]))
-    web = client_of(store)
+    web = client_of(store=store)
     with scripted("Hello."):
         last, over, large = [await say(web, f"/conversations/{id * 32}") for id in "aab"]
     assert (last.status_code, over.status_code, large.status_code) == (200, 409, 409)
@@ -88,7 +70,7 @@ async def store(request, tmp_path):
 
 
 async def test_a_user_lists_their_own_conversations_newest_first_in_pages(store):
-    web = client_of(store, user=from_header)
+    web = client_of(store=store, user=from_header)
     for other in ("Ada", "ad", "ada/x", "a_a", "%"):
         await start(web, {"X-User": other})
     chats = [await start(web, ADA) for _ in range(5)]
@@ -120,7 +102,7 @@ async def test_there_is_no_list_without_users_or_on_a_store_that_has_none():
     web = client_of()
     await start(web)
     assert (await web.get("/conversations")).status_code == 404
-    plain = client_of(Plain(), user=from_header)
+    plain = client_of(store=Plain(), user=from_header)
     assert (await plain.get("/conversations", headers=ADA)).status_code == 501
     assert (
         (await plain.get("/session", headers=ADA)).json() == (await web.get("/session")).json() == {"has_list": False}

@@ -10,16 +10,13 @@ import openai
 import pytest
 from agents import Agent, GuardrailFunctionOutput, RunContextWrapper, function_tool, input_guardrail, output_guardrail
 
-from course_lib.apps.service import create_app
 from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.patterns.storage.leases import LEASE_SECONDS, leased
 from course_lib.testing import call, scripted
+from tests.apps.service.clients import REQUEST, both_routes, client_of
 
 pytestmark = pytest.mark.anyio
-both_routes = pytest.mark.parametrize("route", ["messages", "messages/stream"])
-DOWN = openai.InternalServerError(
-    "Down", response=httpx2.Response(503, request=httpx2.Request("POST", "http://localhost/")), body=None
-)
+DOWN = openai.InternalServerError("Down", response=httpx2.Response(503, request=REQUEST), body=None)
 
 
 @dataclass
@@ -48,8 +45,7 @@ class Office:
         self.a, self.b = self.worker(), self.worker()
 
     def worker(self):
-        app = create_app(lambda store, id: AgentConversation(self.agent, Account, store, id), self.store)
-        return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
+        return client_of(lambda store, id: AgentConversation(self.agent, Account, store, id), self.store)
 
     async def start(self):
         self.id = (await self.a.post("/conversations")).json()["id"]
@@ -199,10 +195,9 @@ async def test_arguments_that_a_guardrail_refuses_never_reach_the_caller():
 
 async def test_a_factory_may_keep_its_conversations():
     office, kept = Office(), {}
-    app = create_app(
+    office.a = client_of(
         lambda store, id: kept.setdefault(id, AgentConversation(office.agent, Account, store, id)), office.store
     )
-    office.a = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
     await office.start()
     with scripted(DOWN, "One.", "Two."):
         assert [(await office.say(office.a, text, text))[0] for text in "abc"] == [503, 200, 200]

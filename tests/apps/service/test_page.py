@@ -14,17 +14,10 @@ def service(serve):
         yield service
 
 
-def test_a_visit(service, model, chromium, page):
-    def say(text):
-        expect(page.get_by_role("button", name="Send")).to_be_enabled()
-        box.fill(text)
-        box.press("Enter")
-
-    expect.set_options(timeout=30_000)
-    box, words, problem = page.get_by_label("Message"), page.locator(".words"), page.get_by_role("alert")
-    fetched, errors = [], []
+def test_a_visit(chat, service, model, page):
+    box, words, problem, say = chat.box, chat.words, chat.problem, chat.say
+    fetched = []
     page.on("request", lambda request: fetched.append(request.url))
-    page.on("pageerror", errors.append)
     page.goto(service.url)
     expect(problem).to_contain_text("needs its token")
     say(MARKUP)
@@ -64,7 +57,7 @@ def test_a_visit(service, model, chromium, page):
 
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("Stream A Reply")).to_be_visible()
-    assert (service.folder / "conversations.db").exists() and not errors
+    assert (service.folder / "conversations.db").exists()
     assert all(url.startswith((service.url, "data:")) for url in fetched)
 
 

@@ -1,6 +1,5 @@
 """The chat page in Chromium: replies in any language, scrolling, typing and focus."""
 
-import httpx2
 import openai
 import pytest
 from agents import Agent, function_tool
@@ -9,6 +8,7 @@ from playwright.sync_api import expect
 from course_lib.patterns import AgentConversation
 from course_wire.connection.script_block import scripted
 from course_wire.scripts import call
+from tests.apps.service.clients import REQUEST
 from tests.browser.replies import HARD, HEBREW, LONG, expect_the_hard_reply, press_enter_in_an_input_method, settle
 
 pytestmark = pytest.mark.browser
@@ -47,7 +47,7 @@ def test_new_messages_come_into_view_and_a_long_reply_opens_at_its_start(chat, v
 
 
 def test_nothing_typed_is_lost_or_joined(chat, visit, writer, page):
-    writer.failure, readings = openai.APIError("Gone", httpx2.Request("POST", "http://localhost/"), body=None), []
+    writer.failure, readings = openai.APIError("Gone", REQUEST, body=None), []
     with visit(writer):
         expect(chat.send).to_be_enabled()
         chat.box.press_sequentially("one")

@@ -4,17 +4,14 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass
 
-import httpx2
-import openai
 from agents import Agent, RunContextWrapper, function_tool
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from course_lib.apps.service import create_app
 from course_lib.patterns import AgentConversation, MemoryStore, background
 from course_lib.testing import call, scripted
+from tests.apps.service.clients import DOWN, client_of, start
 
-DOWN = openai.APIConnectionError(request=httpx2.Request("POST", "http://localhost/"))
 STEP = st.fixed_dictionaries(
     {
         "act": st.sampled_from(["send", "send", "approve", "approve", "edit", "decline", "resend", "reopen"]),
@@ -56,9 +53,8 @@ class World:
 
         root = Agent(name="Till", instructions=instructions, tools=[pay])
         root = Agent(name="Front", tools=[root.as_tool("till", "Ask the till.")]) if self.nested else root
-        apps = [create_app(lambda store, id: AgentConversation(root, Account, store, id), self.store) for _ in "ab"]
         self.workers = [
-            httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost") for app in apps
+            client_of(lambda store, id: AgentConversation(root, Account, store, id), self.store) for _ in "ab"
         ]
 
     async def pass_by(self, place):
@@ -126,7 +122,7 @@ class World:
 def test_a_call_runs_at_most_once_for_each_yes_and_the_store_agrees_with_what_ran(steps, nested):
     async def main():
         world = World(nested)
-        path = f"/conversations/{(await world.workers[0].post('/conversations')).json()['id']}"
+        path = await start(world.workers[0])
         with scripted(then=world.model):
             for step in steps:
                 await world.play(step, path)

@@ -1,7 +1,5 @@
 """The chat page in Chromium: two tabs on one conversation, cards that go wrong, and signing in and out."""
 
-import httpx2
-import openai
 import pytest
 from agents import Agent, function_tool
 from fastapi import Cookie, Depends, HTTPException
@@ -11,10 +9,10 @@ from playwright.sync_api import expect
 from course_lib.apps import ledger, weather
 from course_lib.patterns import AgentConversation
 from course_lib.testing import call, scripted
+from tests.apps.service.clients import DOWN
 from tests.apps.service.pages import Chat
 
 pytestmark = pytest.mark.browser
-DOWN = openai.APIConnectionError(request=httpx2.Request("POST", "http://localhost/"))
 PAY = call("pay", amount=5)
 
 

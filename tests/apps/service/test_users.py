@@ -4,33 +4,17 @@ import asyncio
 from types import SimpleNamespace
 from uuid import UUID
 
-import httpx2
 import pytest
 from agents import Agent, GuardrailFunctionOutput, RunContextWrapper, function_tool, output_guardrail
 from fastapi import Header, HTTPException
 
-from course_lib.apps import weather
-from course_lib.apps.service import create_app
 from course_lib.patterns import AgentConversation, MemoryStore
 from course_lib.testing import call, scripted
+from tests.apps.service.clients import ADA, BEN, both_routes, client_of, from_header, start
 
 pytestmark = pytest.mark.anyio
 
-ADA, BEN = {"X-User": "ada"}, {"X-User": "ben"}
 BODIES = {"decisions": {"pending_id": "x", "approve": True}}
-
-
-def from_header(x_user: str | None = Header(None)):
-    return x_user
-
-
-def client_of(factory=weather.conversation, store=None, **options):
-    transport = httpx2.ASGITransport(create_app(factory, store or MemoryStore(), **options))
-    return httpx2.AsyncClient(transport=transport, base_url="http://localhost")
-
-
-async def start(web, who=None):
-    return f"/conversations/{(await web.post('/conversations', headers=who)).json()['id']}"
 
 
 async def every_route(web, chat, who):
@@ -123,7 +107,7 @@ async def test_deleting_removes_the_row_and_a_turn_under_way_cannot_bring_it_bac
     assert [(await web.delete(each)).status_code for each in (chat, other)] == [404, 204]
 
 
-@pytest.mark.parametrize("route", ["messages", "messages/stream"])
+@both_routes
 async def test_a_tripped_guardrail_is_a_polite_reply_and_nothing_is_kept(route):
     never = output_guardrail(lambda context, agent, reply: GuardrailFunctionOutput(None, True))
     web = client_of(lambda store, id: AgentConversation(Agent("Clerk", output_guardrails=[never]), None, store, id))
