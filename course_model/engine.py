@@ -6,8 +6,8 @@ import os
 import secrets
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -103,7 +103,7 @@ class Engine:
         if self.cache:
             await self.cache.prepare(prompt, self._slot_action)
             self.cache.in_memory, self.cache.is_one_off = prompt, one_off
-        async with aclosing(self.stream("/completion", {"prompt": prompt, **options})) as events:  # type: ignore[type-var]
+        async with aclosing(self.stream("/completion", {"prompt": prompt, **options})) as events:
             async for last in events:
                 if not probs and (first := last.get("completion_probabilities")):
                     probs = {top["token"]: math.exp(top["logprob"]) for top in first[0]["top_logprobs"]}
@@ -127,16 +127,13 @@ class Engine:
                 del self._memo[next(iter(self._memo))]
         return self._memo[key]
 
-    async def stream(self, path: str, body: Json) -> AsyncIterator[Json]:
-        try:
-            async with self._client() as http, http.stream("POST", path, json=body | {"stream": True}) as response:
-                if response.is_error:
-                    _check(json.loads(await response.aread()))
-                async for event in httpx2.EventSource(response):
-                    if event.data.startswith("{"):
-                        yield _check(json.loads(event.data))
-        except httpx2.HTTPError as error:
-            raise EngineError(f"llama.cpp stopped answering: {error!r}") from error
+    async def stream(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
+        async with self._client() as http, http.stream("POST", path, json=body | {"stream": True}) as response:
+            if response.is_error:
+                _check(json.loads(await response.aread()))
+            async for event in httpx2.EventSource(response):
+                if event.data.startswith("{"):
+                    yield _check(json.loads(event.data))
 
     async def _slot_action(self, action: str, name: str) -> bool:
         try:
@@ -146,15 +143,18 @@ class Engine:
         return True
 
     async def _post(self, path: str, body: Json) -> Json:
+        async with self._client() as http:
+            return _check((await http.post(path, json=body)).json())
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[httpx2.AsyncClient]:
+        headers = {"authorization": f"Bearer {self.key}"}
+        http = httpx2.AsyncClient(base_url=self.url, headers=headers, timeout=None, trust_env=False, verify=_NO_TLS)
         try:
-            async with self._client() as http:
-                return _check((await http.post(path, json=body)).json())
+            async with http:
+                yield http
         except httpx2.HTTPError as error:
             raise EngineError(f"llama.cpp stopped answering: {error!r}") from error
-
-    def _client(self) -> httpx2.AsyncClient:
-        headers = {"authorization": f"Bearer {self.key}"}
-        return httpx2.AsyncClient(base_url=self.url, headers=headers, timeout=None, trust_env=False, verify=_NO_TLS)
 
 
 def _check(body: Json) -> Json:

@@ -45,8 +45,9 @@ class EnvFile:
     problems: tuple[str, ...] = ()
 
 
-def nearest(folder: Path) -> EnvFile:
-    """The `.env` in this folder, or else in the closest one above it."""
+def nearest(folder: Path | None = None) -> EnvFile:
+    """The `.env` in this folder (by default the current one), or else in the closest one above it."""
+    folder = (folder or Path.cwd()).resolve()
     for place in (folder, *folder.parents):
         try:
             if (place / ".env").is_file():
@@ -67,7 +68,7 @@ def in_environment(name: str) -> str:
 
 def credential(name: str) -> str | None:
     """A key or token for a server of ours, from the nearest `.env` or else the environment. Raises CourseError."""
-    file = nearest(Path.cwd().resolve())
+    file = nearest()
     value = file.values.get(name) or in_environment(name)
     if file.problems and not value:  # The line that could not be read may have been that one.
         raise CourseError("\n".join(file.problems))

@@ -84,7 +84,7 @@ def as_completion(response: Json) -> Json:
         finish if response.get("status") == "incomplete" else None,
     )
     message = whole["choices"][0]["message"]
-    if any(part.get("type") == "refusal" for part in parts_of(response)):
+    if any(part.get("type") == "refusal" for part in message_parts(response)):
         message |= {"content": None, "refusal": message["content"]}
     if thoughts := [each["content"] for each in said if each["role"] == "reasoning"]:
         message["reasoning_content"] = "\n\n".join(thoughts)
@@ -93,7 +93,7 @@ def as_completion(response: Json) -> Json:
     return whole | {"items": [each for each in said if each["role"] not in ("assistant", "reasoning")]}
 
 
-def parts_of(response: Json) -> list[Json]:
+def message_parts(response: Json) -> list[Json]:
     """The parts of a response's messages."""
     messages = [item for item in response.get("output") or [] if item.get("type") == "message"]
     return [part for item in messages if isinstance(item.get("content"), list) for part in item["content"]]
@@ -149,7 +149,7 @@ def ending_of(response: Json) -> str:
 def _item_events(item: Json) -> list[Json]:
     """A message or a call begins empty, since a client may add up what follows. Any other item comes whole."""
     begun, inside = item, []
-    if parts := parts_of({"output": [item]}):
+    if parts := message_parts({"output": [item]}):
         begun = item | {"content": [], "status": "in_progress"}
         inside = [event | {"content_index": index} for index, part in enumerate(parts) for event in _part_events(part)]
     elif item.get("type") == "function_call":

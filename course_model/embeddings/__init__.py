@@ -25,9 +25,19 @@ def is_reply(reply: Json) -> bool:
     return isinstance(rows, list) and bool(rows) and all(isinstance(row, dict) and "embedding" in row for row in rows)
 
 
-def texts_of(request: Json) -> list[object]:
+def inputs_of(request: Json) -> list[object]:
+    """What a request wants a vector for. A list of numbers is one input, written as tokens."""
     given = request.get("input")
-    return given if isinstance(given, list) else [given]
+    return given if isinstance(given, list) and given and not isinstance(given[0], int) else [given]
+
+
+def reply_of(request: Json, model: str, vectors: list[list[float]], tokens: int) -> Json:
+    """The reply that carries these vectors, written as the request asks."""
+    written: list[object] = list(vectors)
+    if request.get("encoding_format") == "base64":
+        written = [base64.b64encode(struct.pack(f"<{len(each)}f", *each)).decode() for each in vectors]
+    rows = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(written)]
+    return {"object": "list", "model": model, "data": rows, "usage": {"prompt_tokens": tokens, "total_tokens": tokens}}
 
 
 def vector_of(row: Json) -> list[float]:
@@ -47,7 +57,7 @@ def describe_reply(reply: Json) -> str:
 
 def answer(request: Json) -> Json:
     """The built-in model's reply. The model is fetched if it is not here yet. Raises ModelError."""
-    texts, form = _validated_texts(request), request.get("encoding_format") or "float"
+    texts = _validated_texts(request)
     try:
         from . import minilm
     except ImportError as error:
@@ -56,9 +66,7 @@ def answer(request: Json) -> Json:
             "Add those three to your project, or name a provider with an embedding model in .env."
         ) from error
     vectors, tokens = minilm.load().embed(texts)
-    written = [base64.b64encode(each.tobytes()).decode() if form == "base64" else each.tolist() for each in vectors]
-    rows = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(written)]
-    return {"object": "list", "model": NAME, "data": rows, "usage": {"prompt_tokens": tokens, "total_tokens": tokens}}
+    return reply_of(request, NAME, [each.tolist() for each in vectors], tokens)
 
 
 def _validated_texts(request: Json) -> list[str]:
@@ -71,8 +79,8 @@ def _validated_texts(request: Json) -> list[str]:
         raise InvalidRequest(f"{NAME} makes vectors of {DIMENSIONS} numbers, and no other size. Take dimensions out.")
     if request.get("encoding_format") not in (None, "float", "base64"):
         raise InvalidRequest("`encoding_format` must be float or base64.")
-    texts = texts_of(request)
-    if not texts or not all(isinstance(text, str) for text in texts):
+    texts = inputs_of(request)
+    if not all(isinstance(text, str) for text in texts):
         raise InvalidRequest("`input` must be a text, or a list of one or more texts.")
     if blank := [number for number, text in enumerate(texts, start=1) if not str(text).strip()]:
         raise InvalidRequest(f"Text {blank[0]} of {len(texts)} is empty, so it has no meaning to embed. Leave it out.")

@@ -9,12 +9,6 @@ MAX_INPUTS = 100  # Gemini's limit. OpenAI's is 2,048.
 MAX_TOKENS = 300_000  # OpenAI's limit, for all the inputs of one request.
 
 
-def inputs_of(request: Json) -> list[object]:
-    """What a request wants a vector for. A list of numbers is one input, written as tokens."""
-    given = request.get("input")
-    return given if isinstance(given, list) and given and not isinstance(given[0], int) else [given]
-
-
 def first_batch(inputs: Sequence[object]) -> list[object]:
     """As many of the first inputs as stay within MAX_TOKENS, and at least one. No token is shorter than a byte."""
     totals = accumulate(len(str(each).encode(errors="replace")) for each in inputs)

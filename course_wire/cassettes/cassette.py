@@ -25,8 +25,8 @@ from .placeholders import Placeholders
 
 REMEDY = "If that file is a cassette, restore it or delete that line. If it is something else, name another file."
 _UNMATCHED = ("stream", "stream_options", "prompt_cache_key")  # The SDK makes up the last afresh for each run.
-_FACTS: Json = {"number": int, "model": str, "window": int | None, "left_out": int, "seconds": int | float}
-_FACTS |= {"thinking": str}
+_FIELD_TYPES: Json = {"number": int, "model": str, "window": int | None, "left_out": int, "seconds": int | float}
+_FIELD_TYPES |= {"thinking": str}  # These are the fields of a provenance.
 
 
 def read_cassette(path: Path) -> list[Recording]:
@@ -42,8 +42,8 @@ def iter_cassette(path: Path) -> Iterator[Recording]:
 def _checked(recordings: Iterable[Recording], path: Path) -> Iterator[Recording]:
     for place, each in enumerate(recordings, start=1):
         has_reply = is_whole(each.response) or isinstance(each.response.get("error"), str)
-        facts_are_sound = all(isinstance(value, _FACTS.get(name, object)) for name, value in each.provenance.items())
-        if not (has_reply and facts_are_sound):
+        types_fit = all(isinstance(value, _FIELD_TYPES.get(name, object)) for name, value in each.provenance.items())
+        if not (has_reply and types_fit):
             raise CourseError(f"Recording {place} of {path} is damaged.\n{REMEDY}")
         yield each
 
@@ -54,9 +54,9 @@ def _number(recording: Recording) -> int:
 
 
 def _api_of(request: Json) -> str:
-    return (
-        "Chat Completions" if "messages" in request else "Embeddings" if embeddings.is_request(request) else "Responses"
-    )
+    if "messages" in request:
+        return "Chat Completions"
+    return "Embeddings" if embeddings.is_request(request) else "Responses"
 
 
 class Cassette:
@@ -68,7 +68,7 @@ class Cassette:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.held: list[Recording] = []  # What the file holds from other blocks.
+        self.recordings: list[Recording] = []  # What the file holds from other blocks.
         self.was_used = False  # Whether a reply has been played or kept.
         self.misses: list[Exception] = []  # For its owner, who decides what a miss means.
         self._unplayed: list[Recording] = []
@@ -78,12 +78,12 @@ class Cassette:
         self._sent: list[Secret] = []
         self._request_locks: dict[str, BaseFileLock] = {}
         self._lock = threading.Lock()
-        self._catch_up()
+        self._read_new_recordings()
 
     async def look_up(self, request: Json, keys: Iterable[str | None], may_record: bool) -> "CassetteLookup":
-        """Find a request its reply, or else its place: two that are the same may finish in either order.
+        """Find the request's recording, and number the request: two that are the same may finish in either order.
 
-        A lookup that `may_record` must be ended with `keep`. Raises CourseError.
+        A lookup that `may_record` must be ended with `finish`. Raises CourseError.
         """
         asked = {name: value for name, value in request.items() if name not in _UNMATCHED}
         secrets = Placeholders(known_secrets(keys, self.path.parent), self._sent)
@@ -94,7 +94,7 @@ class Cassette:
             lock = self._request_locks.setdefault(key, locks.lock_for(self.path, key))
             await locks.acquire(lock, self.path)
             lookup.lock = lock
-            self._catch_up()
+            self._read_new_recordings()
             if self._play(lookup):
                 lookup.release()
         with self._lock:
@@ -130,7 +130,7 @@ class Cassette:
                 lookup.found, self.was_used = lookup.secrets.filled(found, lookup.asked), True
         return bool(found)
 
-    def _catch_up(self) -> None:
+    def _read_new_recordings(self) -> None:
         """Take in the recordings that have not been seen."""
         with self._lock, locks.lock_for(self.path):
             size = os.path.getsize(self.path) if os.path.isfile(self.path) else 0
@@ -141,16 +141,16 @@ class Cassette:
                 _check_replayable(each, self.path)
                 lines[line := hash(each.as_line())] += 1
                 if lines[line] > self._lines[line]:
-                    self.held.append(each)
+                    self.recordings.append(each)
                     self._unplayed.append(each)
                 self._last_number = max(self._last_number, _number(each))
             self._lines, self._size = lines, size
 
 
 def _check_replayable(recording: Recording, path: Path) -> None:
-    checks = {"hidden": placeholders.is_sound, "pieces": pieces.is_sound}
-    for name, is_sound in checks.items():
-        if name in recording.provenance and not is_sound(recording.provenance[name]):
+    checks = {"hidden": placeholders.is_valid, "pieces": pieces.is_valid}
+    for name, is_valid in checks.items():
+        if name in recording.provenance and not is_valid(recording.provenance[name]):
             raise CourseError(f"The `{name}` of a recording in {path} is damaged.\n{REMEDY}")
 
 
@@ -164,7 +164,7 @@ class CassetteLookup:
     secrets: Placeholders = field(repr=False)
     number: int = 0
     found: Recording | None = field(default=None, repr=False)
-    facts: Json = field(default_factory=dict)  # Anything more to keep in a new recording's provenance.
+    provenance: Json = field(default_factory=dict)  # Anything more to store with a new recording.
     lock: BaseFileLock | None = None  # Held while the model is asked.
 
     @cached_property
@@ -187,7 +187,7 @@ class CassetteLookup:
         for part in pieces.recut(stream, runs) if runs and len(stream) > 1 else stream:
             yield part
 
-    def keep(self, exchange: Exchange, stream: Iterable[Json] = ()) -> None:
+    def finish(self, exchange: Exchange, stream: Iterable[Json] = ()) -> None:
         """End the lookup: add the exchange's reply, if it has one and the cassette had none. Raises CourseError."""
         try:
             if exchange.response and not self.found:
@@ -203,14 +203,14 @@ class CassetteLookup:
     def _recording(self, exchange: Exchange, stream: Iterable[Json]) -> Recording:
         reply = self.secrets.hide_reply({"response": exchange.response, "thinking": exchange.thinking})
         provenance: Json = {"model": exchange.model, "window": exchange.window, "left_out": exchange.left_out}
-        provenance |= {"seconds": round(exchange.seconds, 2), "number": self.number, **self.facts}
+        provenance |= {"seconds": round(exchange.seconds, 2), "number": self.number, **self.provenance}
         extras = {"thinking": reply["thinking"], "pieces": pieces.measure(stream), "hidden": self.secrets.description()}
         provenance |= {name: value for name, value in extras.items() if value}
         key = files.key_of(self.request)  # With a hash of the secret, a weak password could be found by guessing.
         return Recording(key, self.cassette.path.stem, self.request, reply["response"], provenance)
 
     def why_missed(self) -> str:
-        path, held = self.cassette.path, self.cassette.held
+        path, held = self.cassette.path, self.cassette.recordings
         if not held:
             return f"The cassette {path} {'is empty' if path.exists() else 'does not exist'}."
         if times := sum(map(self.matches, held)):

@@ -33,7 +33,7 @@ def measure(stream: Iterable[Json]) -> list[Json]:
     return [{"text": list(text), "lengths": [len(words) for _, words in run]} for text, run in runs]
 
 
-def is_sound(runs: object) -> bool:
+def is_valid(runs: object) -> bool:
     def is_run(run: object) -> bool:
         match run:
             case {"text": [str(), int(), int()], "lengths": list(lengths)}:

@@ -7,7 +7,7 @@ turn, a place in that list.
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from typing import Any
 
@@ -15,11 +15,12 @@ from course_model.api.completions import Json
 
 from ..recordings.files import Recording
 from ..secrets import HIDDEN, documents, hide_secrets
-from ..secrets.hiding import hidden, occurrences
-from ..secrets.sources import Secret, secrets_by_look
+from ..secrets.hiding import occurrences, with_placeholders
+from ..secrets.sources import Secret, secrets_by_pattern
 from ..secrets.spellings import ENCODERS, spell, spelling_of
 
-_MODELS_OWN = ("message", "function_call", "reasoning")  # Any other item of a response is a hosted tool's work.
+_MODEL_ITEMS = ("message", "function_call", "reasoning")  # Any other item of a response is a hosted tool's work.
+_UNENCODED: Json = {"steps": []}
 
 
 @dataclass
@@ -32,8 +33,7 @@ class Placeholders:
     _places: dict[str, list[int | None]] = field(default_factory=dict)
 
     def hide_request(self, request: Json) -> Json:
-        text = documents.all_text(request)
-        self.sent = list(dict.fromkeys([*documents.present_in(text, self.known), *secrets_by_look(text), *self.sent]))
+        self.sent = list(dict.fromkeys([*documents.secrets_in(request, self.known), *self.sent]))
         return dict(self._hide("request", request, self.sent))
 
     def hide_reply(self, reply: Json) -> Json:
@@ -41,14 +41,15 @@ class Placeholders:
 
         What only looks like a secret, and was never shown to the model, is the model's own invention, and stays.
         """
-        work = [item for item in reply["response"].get("output") or [] if item.get("type") not in _MODELS_OWN]
+        tool_items = [item for item in reply["response"].get("output") or [] if item.get("type") not in _MODEL_ITEMS]
         secrets = [*(each for each in self.known if not each.is_ordinary), *self.sent]
-        secrets = documents.present_in(documents.all_text(reply), secrets) + secrets_by_look(documents.all_text(work))
+        secrets = documents.present_in(documents.all_text(reply), secrets)
+        secrets += secrets_by_pattern(documents.all_text(tool_items))
         return dict(self._hide("response", documents.without_logprobs([reply])[0] if secrets else reply, secrets))
 
     def description(self) -> Json | None:
         """The `hidden` of a new recording, if it needs one."""
-        return {"secrets": [*map(_described, self._texts.items())], **self._places} if self._texts else None
+        return {"secrets": [*map(_label_of, self._texts.items())], **self._places} if self._texts else None
 
     def match(self, recording: Recording, request: Json) -> dict[int, str] | None:
         """What stands in `request` at each of the recording's placeholders, or None if they differ elsewhere.
@@ -58,7 +59,7 @@ class Placeholders:
         described = recording.provenance.get("hidden", {})
         places, names = _places(described, "request"), {each.name for each in self.known}
         theirs, ours, found = list[str](), list[str](), dict[int, str]()
-        if _outline(recording.request, theirs) != _outline(request, ours):
+        if _without_strings(recording.request, theirs) != _without_strings(request, ours):
             return None
         for recorded, text in zip(theirs, ours, strict=True):
             first, *following = recorded.split(HIDDEN)
@@ -68,8 +69,8 @@ class Placeholders:
             for number, after in enumerate(following, start=1):
                 place = next(places)
                 name = None if place is None else described["secrets"][place].get("name")
-                is_open = place is not None and name not in names
-                filling = self._filling(text, after, is_last=number == len(following), is_open=is_open)
+                any_word_fits = place is not None and name not in names
+                filling = self._filling(text, after, is_last=number == len(following), any_word_fits=any_word_fits)
                 if filling is None:
                     return None
                 if place is not None and filling not in ("", HIDDEN):
@@ -85,7 +86,7 @@ class Placeholders:
             return recording
         labels, found = described["secrets"], self.match(recording, request) or {}
         values = {each.name: each.value for each in self.known}
-        values |= {labels[n].get("name"): text for n, text in found.items() if labels[n].get("spelling") == _AS_IT_IS}
+        values |= {labels[n].get("name"): text for n, text in found.items() if labels[n].get("spelling") == _UNENCODED}
         for place, label in enumerate(labels):
             if label.get("spelling") and label["name"] in values:
                 found.setdefault(place, spell(values[label["name"]], label["spelling"]))
@@ -95,10 +96,10 @@ class Placeholders:
             first, *following = text.split(HIDDEN)
             return first + "".join(next(fillings) + after for after in following)
 
-        said = {"response": recording.response, "thinking": recording.provenance.get("thinking", "")}
-        said = documents.map_texts(said, fill)
-        provenance = recording.provenance | {"thinking": said["thinking"]}
-        return Recording(recording.key, recording.stem, recording.request, said["response"], provenance)
+        reply = {"response": recording.response, "thinking": recording.provenance.get("thinking", "")}
+        reply = documents.map_texts(reply, fill)
+        provenance = recording.provenance | {"thinking": reply["thinking"]}
+        return replace(recording, response=reply["response"], provenance=provenance)
 
     def _hide(self, side: str, document: Json, secrets: list[Secret]) -> Any:
         places = self._places[side] = []
@@ -109,23 +110,20 @@ class Placeholders:
                 if each.secret:
                     self._texts.setdefault(text[each.start : each.end], each.secret)
                 places.append(list(self._texts).index(text[each.start : each.end]) if each.secret else None)
-            return hidden(text, found)
+            return with_placeholders(text, found)
 
         return documents.map_texts(json.loads(json.dumps(document)), hide)  # No two parts of this copy are one object.
 
-    def _filling(self, text: str, after: str, is_last: bool, is_open: bool) -> str | None:
+    def _filling(self, text: str, after: str, is_last: bool, any_word_fits: bool) -> str | None:
         """The start of `text` that takes a placeholder's place, if the words `after` the placeholder follow it."""
         for secret in (HIDDEN, *sorted(self._texts, key=len, reverse=True)):
             if text.startswith(secret + after):
                 return secret
         end = text.rfind(after) if is_last else text.find(after)
-        return text[:end] if is_open and end >= 0 and not any(map(str.isspace, text[:end])) else None
+        return text[:end] if any_word_fits and end >= 0 and not any(map(str.isspace, text[:end])) else None
 
 
-_AS_IT_IS: Json = {"steps": []}
-
-
-def is_sound(described: object) -> bool:
+def is_valid(described: object) -> bool:
     """Whether a recording's `hidden` can be used."""
     match described:
         case {"secrets": list(labels), "request": list(request), "response": list(response)}:
@@ -141,7 +139,7 @@ def _is_label(label: object) -> bool:
     return isinstance(label, dict) and "spelling" not in label and isinstance(label.get("name", ""), str)
 
 
-def _described(hidden_text: tuple[str, Secret]) -> Json:
+def _label_of(hidden_text: tuple[str, Secret]) -> Json:
     text, secret = hidden_text
     if not secret.name:
         return {}
@@ -156,7 +154,7 @@ def _places(described: Json, side: str) -> Iterator[int | None]:
     return chain(described.get(side, []), repeat(None))
 
 
-def _outline(document: Json, texts: list[str]) -> Any:
+def _without_strings(document: Json, texts: list[str]) -> Any:
     """The document without its strings, which are added to `texts`."""
 
     def take(text: str) -> str:

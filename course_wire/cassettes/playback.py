@@ -16,7 +16,7 @@ def recorded_with(settings: Settings | None) -> Json:
     """The cassette's `model`, `api` and `window`. They shape a request, so they hold wherever no `.env` was read."""
     if not (cassette := active_cassette()) or (settings and not settings.replay):
         return {}
-    return next((each.provenance for each in reversed(cassette.held) if "api" in each.provenance), {})
+    return next((each.provenance for each in reversed(cassette.recordings) if "api" in each.provenance), {})
 
 
 def replay_source() -> str | None:

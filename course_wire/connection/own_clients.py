@@ -97,7 +97,7 @@ async def _from_cassette(cassette: Cassette, request: httpx2.Request, send: sdk_
         if reply is None:
             exchange = replace(asked, error="No whole reply came, so nothing was recorded.")
         request_log.observe(exchange, keys)
-        lookup.keep(exchange, stream)
+        lookup.finish(exchange, stream)
 
     try:
         return await replies.observed(await send(), body, ended)

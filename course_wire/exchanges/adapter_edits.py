@@ -3,9 +3,10 @@
 It needs only a response's own `prompts`, so it holds for a recording by any version of the adapter.
 """
 
-import json
-
 from course_model.api.completions import Json
+
+from ..text import json_or_none
+from .messages import as_json
 
 
 def adapter_edits(message: Json, prompts: list[Json], functions: list[Json]) -> list[str]:
@@ -29,31 +30,19 @@ def _in_text(text: str, outputs: list[str]) -> list[str]:
     ending = max((output.strip() for output in outputs if text.endswith(output.strip())), key=len, default="")
     if not ending:
         return ["supplied or changed the reply's words"]
-    return [f"began the reply with {_shown(text.removesuffix(ending).strip())}; the model wrote the rest"]
+    return [f"began the reply with {as_json(text.removesuffix(ending).strip())}; the model wrote the rest"]
 
 
 def _in_arguments(written: str, sent: str) -> list[str]:
-    before, after = _object(written), _object(sent)
-    if before is None or after is None:
+    before, after = json_or_none(written), json_or_none(sent)
+    if not (isinstance(before, dict) and isinstance(after, dict)):
         return [] if written == sent else [f"made the arguments from what the model wrote: {written}"]
     edits = []
     for name in before | after:
         if name not in after:
-            edits.append(f"dropped {name}={_shown(before[name])}, which the model wrote")
+            edits.append(f"dropped {name}={as_json(before[name])}, which the model wrote")
         elif name not in before:
-            edits.append(f"added {name}={_shown(after[name])}")
+            edits.append(f"added {name}={as_json(after[name])}")
         elif before[name] != after[name]:
-            edits.append(f"put {name}={_shown(after[name])} where the model wrote {_shown(before[name])}")
+            edits.append(f"put {name}={as_json(after[name])} where the model wrote {as_json(before[name])}")
     return edits
-
-
-def _object(text: str) -> Json | None:
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def _shown(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -47,7 +47,7 @@ class Exchange:
         So are texts to embed, with the role "text".
         """
         if self.is_embedding:
-            return [{"role": "text", "content": text} for text in embeddings.texts_of(self.request)]
+            return [{"role": "text", "content": text} for text in embeddings.inputs_of(self.request)]
         return list(self.request["messages"]) if "messages" in self.request else responses.messages_of(self.request)
 
     @property

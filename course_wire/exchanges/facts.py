@@ -43,7 +43,7 @@ def raw_json(exchange: Exchange) -> str:
         ]
         return "{\n" + ",\n".join(fields) + "\n}"
 
-    def steady(reply: Json) -> Json:
+    def repeatable(reply: Json) -> Json:
         if exchange.is_embedding:
             rows = [row | {"embedding": f"({len(embeddings.vector_of(row)):,} numbers)"} for row in reply["data"]]
             return reply | {"data": rows}
@@ -51,11 +51,11 @@ def raw_json(exchange: Exchange) -> str:
 
     parts = [f"// request\n{lay_out(exchange.request)}"]
     if exchange.repairs:
-        arrived = [steady(part) for part in exchange.arrived]
+        arrived = [repeatable(part) for part in exchange.arrived]
         parts += ["// response, as it arrived", *map(as_json if len(arrived) > 1 else lay_out, arrived)]
         parts += [f"// repaired: {repair}" for repair in exchange.repairs]
     if exchange.response:
         parts.append(
-            f"// response{', as the SDK got it' * bool(exchange.repairs)}\n{lay_out(steady(exchange.response))}"
+            f"// response{', as the SDK got it' * bool(exchange.repairs)}\n{lay_out(repeatable(exchange.response))}"
         )
     return "\n".join(parts)

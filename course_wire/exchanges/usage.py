@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from agents import Usage
 
+from ..hooks import set_context_var
+
 
 @dataclass
 class Meter:
@@ -36,11 +38,8 @@ _meters: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
 def metered() -> Iterator[Meter]:
     """Count the requests that are made inside the block."""
     meter = Meter()
-    token = _meters.set((*_meters.get(), meter))
-    try:
+    with set_context_var(_meters, (*_meters.get(), meter)):
         yield meter
-    finally:
-        _meters.reset(token)
 
 
 def count_run(usage: Usage) -> None:

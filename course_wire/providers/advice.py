@@ -71,10 +71,10 @@ def provider_error(failure: Failure, settings: Settings, request: Json) -> Provi
 
 
 def _key_step(settings: Settings, again: str) -> str:
-    name = "OPENAI_API_KEY" if settings.provider == "openai" else "COURSE_API_KEY"
     if not settings.api_key:
-        return f"None was sent. Put {name}=... in .env, and {again}."
-    return f"Check {name} in {settings.key_source or '.env'}: it may be mistyped or revoked. Then {again}."
+        return f"None was sent. Put {settings.key_name}=... in .env, and {again}."
+    place = settings.key_source or ".env"
+    return f"Check {settings.key_name} in {place}: it may be mistyped or revoked. Then {again}."
 
 
 def _model_step(settings: Settings, model: str, again: str) -> str:

@@ -17,14 +17,14 @@ NOTES = {
 
 @dataclass
 class Attempts:
-    """`known` are the model's quirks, with those guessed so far. One that `is_standard` has none to find."""
+    """`known` are the model's quirks, with those guessed so far. A server that `is_standard` is ours, and has none."""
 
     request: Json
     known: set[str]
     used_ids: set[str]
     is_standard: bool
     sent: Json = field(default_factory=dict)
-    ignored: str | None = None  # The field of the request that the last reply paid no heed to.
+    ignored: str | None = None  # The field of the request that the last reply did not obey.
     discarded: list[Json] = field(default_factory=list)  # The usage of each reply that had to be asked for again.
 
     def __post_init__(self) -> None:
@@ -40,19 +40,20 @@ class Attempts:
         # Words that were passed on cannot be taken back, so a reply that may have to be asked for again is held.
         hold = wants_json or "thinks with no opening tag" in self.known or request.get("tool_choice", "auto") != "auto"
         repairs = Repairs(set(self.used_ids), wants_json, hold or not request.get("stream"), "messages" in request)
-        return list(changes), repairs
+        return changes, repairs
 
     def learns_from_failure(self, failure: Failure) -> bool:
         """Whether the failure shows a new quirk, so that another try is worth making."""
-        if self.is_standard or (quirk := quirks.refused(failure, self.sent)) in (None, *self.known):
+        quirk = None if self.is_standard else quirks.quirk_in_failure(failure, self.sent)
+        if not quirk or quirk in self.known:
             return False
-        self.known.add(str(quirk))
+        self.known.add(quirk)
         return True
 
     def learns_from_reply(self, reply: Json) -> bool:
         """Whether the reply shows a new quirk, so that another try is worth making."""
         completion = reply if "messages" in self.request else responses.as_completion(reply)
-        self.ignored = None if self.is_standard else quirks.ignored(self.request, completion)
+        self.ignored = None if self.is_standard else quirks.ignored_setting(self.request, completion)
         if not self.ignored or self.known & {f"ignores {self.ignored}", f"refuses {self.ignored}"}:
             return False
         self.known.add(f"ignores {self.ignored}")

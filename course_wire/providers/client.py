@@ -7,8 +7,10 @@ import json
 import os
 import random
 import ssl
+import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from urllib.parse import urljoin
 
@@ -24,6 +26,7 @@ from ..hooks import on_step
 from ..platform import PLATFORM
 from ..settings import Settings
 from ..settings.urls import is_on_this_computer, url_of
+from ..text import json_or_none
 from .advice import provider_error
 from .diagnosis import Failure, diagnose
 from .repairs import ENDINGS
@@ -123,7 +126,7 @@ async def _response(settings: Settings, url: str, body: Json | None) -> AsyncIte
                         yield response
                         return
                     await response.aread()
-                failure = _failure_in(response)
+                failure = diagnose(response.status_code, response.text, _retry_after(response.headers))
                 if attempt == retries or not _is_busy(failure):
                     raise _Failed(failure)
                 await anyio.sleep(failure.retry_after or 2**attempt * random.uniform(0.375, 0.5))
@@ -171,11 +174,7 @@ def _whole(text: str, body: Json) -> Json:
 
 def _parse(text: str, otherwise: str) -> Json:
     """A reply or a chunk. Some providers report an error, or send a web page, under status 200."""
-    try:
-        value = json.loads(text)
-    except ValueError:
-        value = None
-    if not isinstance(value, dict):
+    if not isinstance(value := json_or_none(text), dict):
         raise _Failed(diagnose(200, text) if text.lstrip().startswith("<") else Failure(otherwise))
     for place in (value, value.get("response"), *(value.get("choices") or [])):
         if isinstance(place, dict) and (place.get("error") or place.get("type") == "error"):
@@ -183,9 +182,13 @@ def _parse(text: str, otherwise: str) -> Json:
     return value
 
 
-def _failure_in(response: httpx2.Response) -> Failure:
-    wait = response.headers.get("retry-after", "")
-    return diagnose(response.status_code, response.text, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    """The seconds that a server asks us to wait. It may give milliseconds, seconds or a date."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if (wait := headers.get(name, "")).replace(".", "", 1).isdecimal():
+            return float(wait) / per_second
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(mktime_tz(date) - time.time(), 0) if date else None
 
 
 def _is_busy(failure: Failure) -> bool:

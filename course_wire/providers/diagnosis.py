@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-# Providers agree on little but English, so these are looked for in the error's code and message, in order.
-_SIGNS = {
+# Providers share no error codes, so these words are looked for in the error's code and message, in order.
+_PATTERNS = {
     "unauthorised": r"api key not valid|api_key_invalid|invalid_api_key",
     "quota": r"insufficient_quota|billing_hard_limit|credit balance",
     "context_length_exceeded": r"context.(length|size|window)|too many (input )?tokens|(prompt|input) is too long"
@@ -25,7 +25,7 @@ _UNREADABLE = (
 _NO_SUCH_PATH = (
     r"^\W*(404\W*)?((page|file|resource|route.*) )?not found|(invalid|unknown)[\w ]* (url|path)|cannot post|^$"
 )
-_LIMIT = re.compile(r"(?:maximum|limit|available context size)\D{0,45}(\d[\d,]{2,})|(\d{3,}) maximum", re.IGNORECASE)
+_WINDOW = re.compile(r"(?:maximum|limit|available context size)\D{0,45}(\d[\d,]{2,})|(\d{3,}) maximum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Failure:
     @property
     def stated_window(self) -> int | None:
         """The tokens that the model can hold, if the message about an overflow says."""
-        found = _LIMIT.search(self.said)
+        found = _WINDOW.search(self.said)
         return int((found[1] or found[2]).replace(",", "")) if found else self.window
 
 
@@ -54,21 +54,21 @@ def diagnose(status: int, text: str, retry_after: float | None = None) -> Failur
     error = _fields(text)
     said, code, details = str(error["message"]), error.get("code"), json.dumps(error.get("details"))
     status = code if status == 200 and isinstance(code, int) and 400 <= code < 600 else status
-    own_words = f"{code} {error.get('type')} {said} {details}"
-    signs = [kind for kind, sign in _SIGNS.items() if re.search(sign, own_words, re.IGNORECASE)]
-    if "failed_generation" in error or re.search(_UNREADABLE, own_words, re.IGNORECASE):
+    error_text = f"{code} {error.get('type')} {said} {details}"
+    matches = [kind for kind, pattern in _PATTERNS.items() if re.search(pattern, error_text, re.IGNORECASE)]
+    if "failed_generation" in error or re.search(_UNREADABLE, error_text, re.IGNORECASE):
         kind = "unreadable"
     elif status in _STATUSES:
         kind = _STATUSES[status]
     elif status == 429:
-        kind = "quota" if "quota" in signs or re.search(r"per.?day", own_words, re.IGNORECASE) else "rate_limit"
-    elif signs:
-        kind = signs[0]
+        kind = "quota" if "quota" in matches or re.search(r"per.?day", error_text, re.IGNORECASE) else "rate_limit"
+    elif matches:
+        kind = matches[0]
     elif status == 405 or 300 <= status < 400 or (status == 404 and re.search(_NO_SUCH_PATH, said, re.IGNORECASE)):
         kind = "not_found"
     else:
         kind = "bad_request" if 400 <= status < 500 else "server_error"
-    waits = re.findall(r'(?:retryDelay": "|(?:retry|again) (?:in|after) )(\d+\.?\d*) ?s', own_words)
+    waits = re.findall(r'(?:retryDelay": "|(?:retry|again) (?:in|after) )(\d+\.?\d*) ?s', error_text)
     wait = max([retry_after or 0, *map(float, waits)]) or None
     return Failure(kind, said, status, code if isinstance(code, str) else None, wait, str(error.get("param") or ""))
 

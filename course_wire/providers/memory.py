@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from course_model.api.completions import Json
 
-_STANDARD = ("id", "index", "type", "function")
-_THINKING = ("reasoning_content", "reasoning_details")
-_MOST_CALLS = 10_000
+_STANDARD_CALL_FIELDS = ("id", "index", "type", "function")
+_THINKING_FIELDS = ("reasoning_content", "reasoning_details")
+_MAX_CALLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,29 +23,29 @@ class ModelMemory:
     accepted: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     windows: dict[str, int] = field(default_factory=dict)
     is_ollama: dict[str, bool] = field(default_factory=dict)
-    _noted: dict[tuple[str, ...], Json] = field(default_factory=dict)
+    _extras: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def note(self, model: str, message: Json) -> None:
         for call in message.get("tool_calls") or []:
-            extras = {name: call[name] for name in call if name not in _STANDARD}
-            thinking = {name: message[name] for name in _THINKING if message.get(name)}
+            extras = {name: call[name] for name in call if name not in _STANDARD_CALL_FIELDS}
+            thinking = {name: message[name] for name in _THINKING_FIELDS if message.get(name)}
             for key, fields in ((_key(model, call)[:-1], extras), (_key(model, call), thinking)):
-                self._noted.pop(key, None)
+                self._extras.pop(key, None)
                 if fields:
-                    self._noted[key] = fields
-        while len(self._noted) > 2 * _MOST_CALLS:
-            del self._noted[next(iter(self._noted))]
+                    self._extras[key] = fields
+        while len(self._extras) > 2 * _MAX_CALLS:
+            del self._extras[next(iter(self._extras))]
 
     def restore(self, request: Json) -> Json:
         """A copy of the request, in which each call and its message have the fields that they came with."""
 
-        def whole(message: Json) -> Json:
+        def restored(message: Json) -> Json:
             if not isinstance(message, dict) or not message.get("tool_calls"):
                 return message
-            calls = [self._noted.get(_key(request["model"], call)[:-1], {}) | call for call in message["tool_calls"]]
-            return self._noted.get(_key(request["model"], calls[0]), {}) | message | {"tool_calls": calls}
+            calls = [self._extras.get(_key(request["model"], call)[:-1], {}) | call for call in message["tool_calls"]]
+            return self._extras.get(_key(request["model"], calls[0]), {}) | message | {"tool_calls": calls}
 
-        return request | {"messages": list(map(whole, request["messages"]))} if "messages" in request else request
+        return request | {"messages": list(map(restored, request["messages"]))} if "messages" in request else request
 
 
 def _key(model: str, call: Json) -> tuple[str, ...]:

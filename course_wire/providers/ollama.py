@@ -4,14 +4,13 @@ On /v1, Ollama shortens a request that is too long and answers 200. It also drop
 a long reply, and embeds only the start of a long text.
 """
 
-import base64
 import json
 import re
-import struct
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from course_model import embeddings
 from course_model.api import responses
 from course_model.api.completions import Json
 
@@ -31,7 +30,7 @@ _NO_REQUEST_CAN_WORK = ("refused", "timeout", "proxy", "certificate", "unknown_m
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
-async def is_at(settings: Settings, memory: ModelMemory) -> bool:
+async def is_provider(settings: Settings, memory: ModelMemory) -> bool:
     """Whether the provider is Ollama. A custom one is asked, until it has said so or answered a request."""
     if settings.provider != "custom":
         return settings.provider == "ollama"
@@ -52,7 +51,7 @@ class LoadedModel:
     can_refuse: bool
     longest_reply: int | None  # Its Modelfile's num_predict, which a limit in the request overrides.
 
-    async def checked(self, request: Json) -> Json:
+    async def limit_reply(self, request: Json) -> Json:
         """The request, with its reply limited to the room that is left. Raises ProviderError if there is none."""
         room = self.window - await self._tokens_in(request)
         if room <= 0:
@@ -100,11 +99,7 @@ async def embed(settings: Settings, request: Json) -> Json:
     """The reply to an Embeddings request. A text that is too long for the model raises ProviderError."""
     reply = await client.native(settings, "/api/embed", request | {"truncate": False})
     vectors, tokens = reply.get("embeddings") or [], reply.get("prompt_eval_count", 0)
-    if request["encoding_format"] == "base64":
-        vectors = [base64.b64encode(struct.pack(f"<{len(each)}f", *each)).decode() for each in vectors]
-    rows = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(vectors)]
-    usage = {"prompt_tokens": tokens, "total_tokens": tokens}
-    return {"object": "list", "model": request["model"], "data": rows, "usage": usage}
+    return embeddings.reply_of(request, request["model"], vectors, tokens)
 
 
 async def _context_length(settings: Settings, model: str, weights: list[str]) -> int | None:

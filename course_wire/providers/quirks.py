@@ -16,7 +16,7 @@ _REFUSAL = r"(not|n't) (be )?(support|allow|permit|availab|accept)|un(support|re
 _RENAMED = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
-def refused(failure: Failure, sent: Json) -> str | None:
+def quirk_in_failure(failure: Failure, sent: Json) -> str | None:
     """The quirk that a failure shows, if it names a setting that the request can do without."""
     if failure.kind not in ("bad_request", "needs_responses", "no_tools"):
         return None
@@ -33,20 +33,18 @@ def refused(failure: Failure, sent: Json) -> str | None:
     return None
 
 
-def ignored(request: Json, completion: Json) -> str | None:
+def ignored_setting(request: Json, completion: Json) -> str | None:
     """The setting that a finished reply did not keep to, if there is one."""
     choice, wanted = completion["choices"][0], request.get("tool_choice", "auto")
     message = choice["message"]
     names = {call["function"]["name"] for call in message.get("tool_calls") or []}
     if choice["finish_reason"] in ("length", "content_filter") or message.get("refusal"):
         return None
-    if (
-        (must_call(request) and not names)
-        or (wanted == "none" and names)
-        or names - ({_named(request)} - {""} or names)
-    ):
+    called_another = _chosen_tool(request) and names - {_chosen_tool(request)}
+    if (_must_call(request) and not names) or (wanted == "none" and names) or called_another:
         return "tool_choice"
-    return "response_format" if not names and not _fits(message.get("content") or "", schema_of(request)) else None
+    is_right_shape = names or _fits_schema(message.get("content") or "", schema_of(request))
+    return None if is_right_shape else "response_format"
 
 
 def reworded(request: Json, quirks: set[str]) -> tuple[Json, list[str]]:
@@ -67,8 +65,9 @@ def reworded(request: Json, quirks: set[str]) -> tuple[Json, list[str]]:
         sent = one_system_message(sent, f"Reply with only a JSON object that fits this schema: {json.dumps(schema)}")
         changes.append("the schema was put in the instructions, since response_format does not bind this model")
     if quirks & {"refuses tool_choice", "ignores tool_choice"} and request.get("tool_choice", "auto") != "auto":
-        if must_call(request):
-            sent = one_system_message(sent, f"You must answer by calling {_named(request) or 'one of your tools'}.")
+        if _must_call(request):
+            tool = _chosen_tool(request) or "one of your tools"
+            sent = one_system_message(sent, f"You must answer by calling {tool}.")
         else:
             sent = {name: value for name, value in sent.items() if "tool" not in name}
         changes.append("the choice of tool was put another way, since tool_choice does not bind this model")
@@ -99,11 +98,11 @@ def schema_of(request: Json) -> Json | None:
     return dict(wanted.get("json_schema", wanted).get("schema") or {"type": "object"})
 
 
-def must_call(request: Json) -> bool:
-    return request.get("tool_choice") == "required" or bool(_named(request))
+def _must_call(request: Json) -> bool:
+    return request.get("tool_choice") == "required" or bool(_chosen_tool(request))
 
 
-def _named(request: Json) -> str:
+def _chosen_tool(request: Json) -> str:
     choice = request.get("tool_choice")
     return str((choice.get("function") or choice).get("name", "")) if isinstance(choice, dict) else ""
 
@@ -112,7 +111,7 @@ def _lacks_thinking(message: Json) -> bool:
     return bool(message.get("tool_calls")) and not message.get("reasoning_content")
 
 
-def _fits(text: str, schema: Json | None) -> bool:
+def _fits_schema(text: str, schema: Json | None) -> bool:
     if schema is None:
         return True
     from jsonschema import Draft202012Validator  # Where Jupyter is installed, this takes longer to load than the SDK.

@@ -5,7 +5,6 @@ follow could change them. Calls are passed on at the end, whole.
 """
 
 import copy
-import json
 import re
 from dataclasses import dataclass, field
 from itertools import count
@@ -14,7 +13,8 @@ from course_model.api import completions, responses
 from course_model.api.assembly import TEXTS, Assembly
 from course_model.api.completions import Json
 
-from ..text import replace_lone_surrogates
+from ..exchanges.messages import as_json
+from ..text import json_or_none, replace_lone_surrogates
 
 _TAGS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "reasoning")} | {"[THINK]": "[/THINK]"}
 _UNOPENED = re.compile(r"^</think>$", re.MULTILINE)  # Some templates put the opening tag in the prompt.
@@ -31,7 +31,7 @@ class Repairs:
     wants_json: bool = False
     hold: bool = False
     is_chat: bool = True  # Or else it is on the Responses API.
-    most_tokens: int | None = None  # The request's max_output_tokens.
+    max_output_tokens: int | None = None  # The request's.
     arrived: list[Json] = field(default_factory=list)
     made: list[str] = field(default_factory=list)  # Each fault that was repaired, in words.
     thinking: str = ""  # What was taken out of the text.
@@ -39,7 +39,7 @@ class Repairs:
     passed: dict[str, str] = field(default_factory=lambda: dict.fromkeys(TEXTS, ""))
     _assembly: Assembly = field(default_factory=Assembly)
 
-    def passing(self, part: Json) -> list[Json]:
+    def add(self, part: Json) -> list[Json]:
         """Take in a chunk, or an event of the Responses API, and return what can be passed on now."""
         self.arrived.append(part)
         if not self.is_chat:
@@ -48,21 +48,21 @@ class Repairs:
             if part["type"] != "response.output_text.delta":
                 return [part]
             self._assembly.add(completions.text_chunk(part["delta"]))
-            return [part | {"delta": new} for new in self._settled().values()]
+            return [part | {"delta": new} for new in self._new_final_text().values()]
         if part.get("choices") and all(choice.get("index") for choice in part["choices"]):
             return [part]  # Only the first of several choices is repaired.
         self._assembly.add(part)
-        if self.hold or not (new := self._settled()):
+        if self.hold or not (new := self._new_final_text()):
             return []
         choice = part["choices"][0] | {"index": 0, "delta": {"role": "assistant", **new}, "finish_reason": None}
         return [completions.text_chunk("") | part | {"choices": [choice], "usage": None}]
 
-    def standard(self) -> Json:
+    def whole_reply(self) -> Json:
         """The whole reply, repaired: a chat completion, or a response."""
         return self._completion() if self.is_chat else self._response(self.arrived[-1])
 
-    def rest(self, reply: Json) -> list[Json]:
-        """The end of a stream: what the standard `reply` has beyond what was passed on."""
+    def remaining_parts(self, reply: Json) -> list[Json]:
+        """The end of a stream: what the repaired `reply` has beyond what was passed on."""
         if not self.is_chat:
             is_begun = "type" in self.arrived[-1] and not self.hold
             ending = {"type": responses.ending_of(reply), "response": reply}
@@ -72,7 +72,7 @@ class Repairs:
         unsent = [completions.text_chunk(text, name) for name, text in texts.items() if text]
         return [*unsent, *completions.chunks(reply, with_text=False)]
 
-    def _settled(self) -> dict[str, str]:
+    def _new_final_text(self) -> dict[str, str]:
         """The new words in each field, short of an unfinished tag or character."""
         texts = self._assembly.texts | {"content": _after_thinking(self._assembly.texts["content"])[1]}
         if any(tag.startswith(texts["content"].lstrip()) for tag in _TAGS):
@@ -89,11 +89,11 @@ class Repairs:
         self.made += self._assembly.oddities
         choice = reply["choices"][0]
         message = choice["message"]
-        message |= {name: self._characters(message[name]) for name in TEXTS if message.get(name)}
-        message["content"] = self._text(message["content"] or "") or None
+        message |= {name: self._repair_surrogates(message[name]) for name in TEXTS if message.get(name)}
+        message["content"] = self._repair_text(message["content"] or "") or None
         for call in message.get("tool_calls") or []:
-            call |= {"id": self._call_id(call.get("id")), "type": "function"}
-            call["function"]["arguments"] = self._arguments(call["function"]["arguments"])
+            call |= {"id": self._unique_call_id(call.get("id")), "type": "function"}
+            call["function"]["arguments"] = self._repair_arguments(call["function"]["arguments"])
         reason = str(choice["finish_reason"]).lower().partition(":")[0]
         choice["finish_reason"] = _REASONS.get(reason, reason)
         if usage := reply.get("usage"):
@@ -112,25 +112,25 @@ class Repairs:
             )
         for item in reply["output"]:
             if item.get("type") == "function_call":
-                arguments = self._arguments(item.get("arguments"))
-                item |= {"call_id": self._call_id(item.get("call_id")), "arguments": arguments}
-        for part in responses.parts_of(reply):
+                arguments = self._repair_arguments(item.get("arguments"))
+                item |= {"call_id": self._unique_call_id(item.get("call_id")), "arguments": arguments}
+        for part in responses.message_parts(reply):
             if part.get("type") == "output_text":
-                part["text"] = self._text(self._characters(part["text"]))
+                part["text"] = self._repair_text(self._repair_surrogates(part["text"]))
         written = (reply.get("usage") or {}).get("output_tokens") or 0
         if last.get("type") == "response.incomplete":
             reply["status"] = "incomplete"
-        elif self.most_tokens and written >= self.most_tokens and reply.get("status") != "incomplete":
+        elif self.max_output_tokens and written >= self.max_output_tokens and reply.get("status") != "incomplete":
             reply |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
             self.made.append("a response that had reached max_output_tokens was marked as incomplete")
         return reply
 
-    def _characters(self, text: str) -> str:
+    def _repair_surrogates(self, text: str) -> str:
         if (whole := replace_lone_surrogates(text)).count("\ufffd") > text.count("\ufffd"):
             self.made.append("half of a character was replaced")
         return whole
 
-    def _text(self, text: str) -> str:
+    def _repair_text(self, text: str) -> str:
         thought, answer = _after_thinking(text)
         if "<think>" not in text and len(parts := _UNOPENED.split(text, 1)) == 2:
             self.quirks.add("thinks with no opening tag")
@@ -140,7 +140,7 @@ class Repairs:
             self.made.append("thinking was taken out of the text")
         return self._json_in(answer, "the reply") if self.wants_json else answer
 
-    def _call_id(self, given: object) -> str:
+    def _unique_call_id(self, given: object) -> str:
         """The SDK pairs calls with results by id, over the whole conversation. Ours has nine letters and digits."""
         if not given or not isinstance(given, str) or given in self.used_ids:
             fault = f"the call id {given} had been used" if given and isinstance(given, str) else "a call had no id"
@@ -149,16 +149,14 @@ class Repairs:
         self.used_ids.add(given)
         return given
 
-    def _arguments(self, given: object) -> str:
-        text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-        value = _read(text := self._json_in(self._characters(text), "a call"))
-        if isinstance(value, str) and isinstance(_read(value), dict):  # JSON inside a JSON string.
+    def _repair_arguments(self, given: object) -> str:
+        text = given if isinstance(given, str) else as_json(given)
+        value = json_or_none(text := self._json_in(self._repair_surrogates(text), "a call"))
+        if isinstance(value, str) and isinstance(json_or_none(value), dict):  # JSON inside a JSON string.
             text = value
         elif text.strip() in ("", "null"):
             text = "{}"
-        elif isinstance(value, dict) and (plain := json.dumps(value, ensure_ascii=False)) != replace_lone_surrogates(
-            plain
-        ):
+        elif isinstance(value, dict) and replace_lone_surrogates(plain := as_json(value)) != plain:
             text = replace_lone_surrogates(plain)
         if text != given:
             self.made.append("a call's arguments were rewritten as the text of a JSON object")
@@ -167,8 +165,8 @@ class Repairs:
     def _json_in(self, text: str, what: str) -> str:
         """The text, or else the one JSON value that stands in it, in a fence or between other words."""
         candidates = [*_FENCED.findall(text), text[text.find("{") : text.rfind("}") + 1]]
-        found = {each for each in candidates if isinstance(_read(each), dict | list)}
-        if _read(text) is not None or not (widest := [a for a in found if all(b in a for b in found)]):
+        found = {each for each in candidates if isinstance(json_or_none(each), dict | list)}
+        if json_or_none(text) is not None or not (widest := [a for a in found if all(b in a for b in found)]):
             return text
         self.made.append(f"a fence or other words were taken from around the JSON of {what}")
         return str(widest[0])
@@ -187,10 +185,3 @@ def _after_thinking(text: str) -> tuple[str, str]:
             thought, _, answer = text.lstrip().removeprefix(opening).partition(closing)
             return thought, answer.lstrip()
     return "", text
-
-
-def _read(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return None

@@ -1,10 +1,11 @@
 """Say how a request differs from the nearest of some recorded ones."""
 
-import json
 import os
 from collections.abc import Iterable
 
 from course_model.api.completions import Json
+
+from ..exchanges.messages import as_json
 
 
 def difference(request: Json, recorded: Iterable[Json]) -> str:
@@ -22,7 +23,7 @@ def difference(request: Json, recorded: Iterable[Json]) -> str:
         return ""
     yours, theirs = _text(mine.get(name)), _text(nearest.get(name))
     if yours == theirs:  # The difference is not in the message's words.
-        yours, theirs = json.dumps(mine[name], ensure_ascii=False), json.dumps(nearest[name], ensure_ascii=False)
+        yours, theirs = as_json(mine[name]), as_json(nearest[name])
     start = max(len(os.path.commonprefix([yours, theirs])) - 50, 0)
     return (
         f"The nearest one differs in {name}:\n"
@@ -41,7 +42,7 @@ def _parts(request: Json) -> dict[str, object]:
 def _text(value: object) -> str:
     if isinstance(value, dict) and isinstance(value.get("content"), str):
         return f"({value.get('role')}) {value['content']!r}"
-    return "(nothing)" if value is None else json.dumps(value, ensure_ascii=False)
+    return "(nothing)" if value is None else as_json(value)
 
 
 def _excerpt(text: str, start: int) -> str:

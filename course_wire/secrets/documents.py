@@ -9,11 +9,11 @@ from typing import Any
 from course_model.api.completions import Json
 
 from ..exchanges.exchange import Exchange
-from .hiding import HIDDEN, hidden, occurrences
-from .sources import Secret, secrets_by_look
+from .hiding import HIDDEN, occurrences, with_placeholders
+from .sources import Secret, secrets_by_pattern
 
-_PROTOCOL = ("role", "type", "object", "status", "finish_reason")  # A password may be one of their words.
-_SHOWN = ("request", "response", "error", "changes", "repairs", "arrived", "thinking", "warning")
+_PROTOCOL_FIELDS = ("role", "type", "object", "status", "finish_reason")  # Kept, even if a password is such a word.
+_SHOWN_FIELDS = ("request", "response", "error", "changes", "repairs", "arrived", "thinking", "warning")
 
 
 def map_texts(document: Any, change: Callable[[str], str]) -> Any:
@@ -27,8 +27,8 @@ def map_texts(document: Any, change: Callable[[str], str]) -> Any:
             copies[id(part)] = type(part)(map(copy, part))
         elif isinstance(part, dict) and id(part) not in copies:
             plain = part | _without_credentials(part)
-            changed = {n: copy(plain[n]) for n in sorted(plain) if n not in _PROTOCOL or not _is_word(plain[n])}
-            copies[id(part)] = plain | changed
+            names = [name for name in sorted(plain) if name not in _PROTOCOL_FIELDS or not _is_word(plain[name])]
+            copies[id(part)] = plain | {name: copy(plain[name]) for name in names}
             kept.append(plain)
         return copies.get(id(part), part)
 
@@ -44,19 +44,19 @@ def all_text(document: Any) -> str:
 
 
 def present_in(text: str, secrets: Iterable[Secret]) -> list[Secret]:
-    return [each for each in secrets if any(each.as_text(text)) or any(each.as_base64(text))]
+    return [each for each in secrets if any(each.find_in_text(text)) or any(each.find_in_base64(text))]
 
 
 def hide_in(document: Any, secrets: Iterable[Secret]) -> Any:
-    """A copy without these secrets, or any that are known by their look."""
-    return _hide(document, _found_in(document, secrets))
+    """A copy without these secrets, or any that are recognised by their shape."""
+    return _hide(document, secrets_in(document, secrets))
 
 
 def hide_in_exchanges(exchanges: list[Exchange], secrets: Iterable[Secret]) -> list[Exchange]:
     """The exchanges as they may be shown."""
-    shown = [{name: getattr(each, name) for name in _SHOWN} for each in exchanges]
-    if found := _found_in(shown, secrets):
-        shown = [each | {"arrived": _hide_across(each["arrived"], found)} for each in shown]
+    shown = [{name: getattr(each, name) for name in _SHOWN_FIELDS} for each in exchanges]
+    if found := secrets_in(shown, secrets):
+        shown = [each | {"arrived": _hide_across_chunks(each["arrived"], found)} for each in shown]
         shown = without_logprobs(shown)
     return [replace(each, **parts) for each, parts in zip(exchanges, _hide(shown, found), strict=True)]
 
@@ -73,13 +73,14 @@ def without_logprobs(documents: list[Json]) -> list[Json]:
     return [each | {name: copy(each[name]) for name in ("response", "arrived") if name in each} for each in documents]
 
 
-def _found_in(document: Any, secrets: Iterable[Secret]) -> list[Secret]:
+def secrets_in(document: Any, secrets: Iterable[Secret]) -> list[Secret]:
+    """Those of these secrets that the document holds, and any that are recognised by their shape."""
     text = all_text(document)
-    return [*present_in(text, secrets), *secrets_by_look(text)]
+    return [*present_in(text, secrets), *secrets_by_pattern(text)]
 
 
 def _hide(document: Any, secrets: list[Secret]) -> Any:
-    return map_texts(document, lambda text: hidden(text, occurrences(text, secrets)) if secrets else text)
+    return map_texts(document, lambda text: with_placeholders(text, occurrences(text, secrets)) if secrets else text)
 
 
 def _is_word(value: object) -> bool:
@@ -94,7 +95,7 @@ def _without_credentials(part: Json) -> Json:
     return headers | ({"authorization": HIDDEN} if part.get("authorization") else {})
 
 
-def _hide_across(chunks: tuple[Json, ...], secrets: list[Secret]) -> tuple[Json, ...]:
+def _hide_across_chunks(chunks: tuple[Json, ...], secrets: list[Secret]) -> tuple[Json, ...]:
     """A stream may cut a secret anywhere. The piece in which one begins gets the placeholder, and the rest goes."""
     chunks = deepcopy(chunks)
     texts: defaultdict[tuple[object, ...], list[tuple[Json, str]]] = defaultdict(list)

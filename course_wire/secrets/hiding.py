@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .sources import Secret, known_secrets, secrets_by_look
+from .sources import Secret, known_secrets, secrets_by_pattern
 from .spellings import BASE64
 
 HIDDEN = "[key hidden]"
@@ -28,15 +28,15 @@ def hide_secrets(text: str, keys: Iterable[str | None] = (), folder: Path | None
 
     `keys` are any more to hide, and `folder` is one more place to look for a `.env`.
     """
-    return hidden(text, occurrences(text, [*known_secrets(keys, folder), *secrets_by_look(text)]))
+    return with_placeholders(text, occurrences(text, [*known_secrets(keys, folder), *secrets_by_pattern(text)]))
 
 
 def occurrences(text: str, secrets: Iterable[Secret]) -> list[Occurrence]:
     """Where the secrets stand, in order. Those that overlap count as one, which belongs to the first."""
     found = [Occurrence(*each.span(), None) for each in _PLACEHOLDER.finditer(text)]
     for secret in secrets:
-        found += [Occurrence(*each.span(), secret) for each in secret.as_text(text)]
-        for core in secret.as_base64(text):
+        found += [Occurrence(*each.span(), secret) for each in secret.find_in_text(text)]
+        for core in secret.find_in_base64(text):
             rest = _REST_OF_BASE64.match(text, core.end())  # The characters at its edges hold bits of the secret.
             found.append(Occurrence(len(text[: core.start()].rstrip(BASE64)), (rest or core).end(), secret))
     merged: list[Occurrence] = []
@@ -48,7 +48,7 @@ def occurrences(text: str, secrets: Iterable[Secret]) -> list[Occurrence]:
     return merged
 
 
-def hidden(text: str, found: list[Occurrence]) -> str:
+def with_placeholders(text: str, found: list[Occurrence]) -> str:
     """The text with a placeholder for each of these occurrences."""
     starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
     return HIDDEN.join(text[start:end] for start, end in zip(starts, ends, strict=True))

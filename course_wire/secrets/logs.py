@@ -7,8 +7,9 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from .hiding import hidden, occurrences
-from .sources import Secret, known_secrets, secrets_by_look
+from ..hooks import set_context_var
+from .hiding import occurrences, with_placeholders
+from .sources import Secret, known_secrets, secrets_by_pattern
 
 _is_cleaning = ContextVar("is_cleaning", default=False)  # Reading `.env` makes log records of its own.
 
@@ -21,11 +22,8 @@ def hide_secrets_in_logs() -> None:
     def make_clean(*args: Any, **options: Any) -> logging.LogRecord:
         record = make(*args, **options)
         if not _is_cleaning.get():
-            token = _is_cleaning.set(True)
-            try:
+            with set_context_var(_is_cleaning, True):
                 _clean(record, known_secrets())
-            finally:
-                _is_cleaning.reset(token)
         return record
 
     logging.setLogRecordFactory(make_clean)
@@ -35,7 +33,7 @@ def _clean(record: logging.LogRecord, secrets: list[Secret]) -> None:
     """Change only the parts that hold a secret, since a handler may rely on the others' types."""
 
     def hide(text: str) -> str:
-        return hidden(text, occurrences(text, [*secrets, *secrets_by_look(text)]))
+        return with_placeholders(text, occurrences(text, [*secrets, *secrets_by_pattern(text)]))
 
     if isinstance(record.args, tuple):  # Some formatters read these, as uvicorn's does.
         record.args = tuple(hide(each) if isinstance(each, str) else each for each in record.args)

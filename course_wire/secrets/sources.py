@@ -16,17 +16,17 @@ from ..text import tidy
 from .keys import SHAPES, SHORTEST
 from .spellings import base64_pattern, escaped_pattern
 
-CONNECTION = "the connection's key"
+_CLIENT_KEY_NAME = "the connection's key"
 SHORTEST_PASSWORD = 4
 
 _PASSWORD_NAME = re.compile(r"(?:password|passwd|passphrase|(?:^|_)pass|_pwd)(?:_|\d*$)", re.IGNORECASE)
 _KEY_NAME = re.compile(r"(?:token|secret)(?:_?\d+)?$|(?:api_?|access_|private_)keys?(?:_|\d*$)|secret_", re.IGNORECASE)
 _ANY_KEY_NAME = re.compile(r"key(?:_?\d+)?$", re.IGNORECASE)  # It may be no more than a SORT_KEY.
-_ABOUT_A_SECRET = re.compile(r"_(?:file|path|dir|name|id|ur[il]|header|length|required|enabled)$", re.IGNORECASE)
+_METADATA_NAME = re.compile(r"_(?:file|path|dir|name|id|ur[il]|header|length|required|enabled)$", re.IGNORECASE)
 
 _WORD = re.compile(r"[A-Za-z][a-z]{0,11}|[A-Z]{1,12}")
 _PLAIN_WORDS = re.compile(r"[a-z_ -]{1,19}")
-_STAND_IN = re.compile(
+_DUMMY_VALUE = re.compile(
     r"pass(?:word|wd)?|secret|postgres(?:ql)?|mysql|root|admin|user|guest|test|example|anything|unused|none|null|true"
     r"|false|lm-studio|change.?me|[x*.]+|[<{$].*[>}]|\$[a-z_]+"
     r"|[a-z_ -]*(?:dummy|placeholder|your|no.key|not.(?:needed|required|used|set|a.))[a-z_ -]*",
@@ -38,7 +38,7 @@ _SETTING_PASSWORD = re.compile(r"://([^\s:/@]*):(?!\d+/)(?=(.+)@)(.+?)@")  # Up 
 _SETTING_TOKEN = re.compile(r"://((?=[^@]*\d)[\w.-]{20,})@")
 _SETTING_PARAMETER = re.compile(rf"(?:^|[?&; ]){_PARAMETER}=([^&; ]+)")
 
-# In any text, these are secrets by their look or by their place.
+# In any text, these are secrets by their shape, or by where they stand.
 _KEY = re.compile("|".join(SHAPES.values()), re.ASCII)
 _END_OF_WORD = re.compile(r"(?<!%[0-9A-Fa-f])(?<!\\)[\w-]\Z", re.ASCII)  # But not of an escape, such as %3D or \n.
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"]{0,100}:([^\s/"]{1,200})@""")
@@ -51,7 +51,7 @@ _BASIC = re.compile(r"Basic ([A-Za-z0-9+/]{6,}={0,2})")
 class Secret:
     """A value to hide, and the regular expressions that find it as text and inside base64.
 
-    `name` is the variable that holds it, and is empty for one that was known by its look. An `is_ordinary` one is so
+    `name` is the variable that holds it, and is empty for one recognised by its shape. An `is_ordinary` one is so
     short or plain that a model may say it by chance.
     """
 
@@ -62,10 +62,10 @@ class Secret:
     is_ordinary: bool = False
     unescaped: str = field(default="", repr=False)  # A part that no escape changes, and that is quick to look for.
 
-    def as_text(self, text: str) -> Iterator[re.Match[str]]:
+    def find_in_text(self, text: str) -> Iterator[re.Match[str]]:
         return self.pattern.finditer(text) if self.unescaped in text else iter(())
 
-    def as_base64(self, text: str) -> Iterator[re.Match[str]]:
+    def find_in_base64(self, text: str) -> Iterator[re.Match[str]]:
         return self.in_base64.finditer(text) if self.in_base64 else iter(())
 
 
@@ -78,9 +78,9 @@ def known_secrets(keys: Iterable[str | None] = (), folder: Path | None = None) -
     No two have the same name or the same value.
     """
     variables = [*_file_variables(folder), *os.environ.items()]
-    found = [secret for name, value in variables for secret in _in_variable(name, value)]
+    found = [secret for name, value in variables for secret in _secrets_in_variable(name, value)]
     found += _remembered
-    found += [_secret(CONNECTION, key) for key in keys if key and _is_key(key)]
+    found += [_secret(_CLIENT_KEY_NAME, key) for key in keys if key and _is_key(key)]
     by_value: dict[str, Secret] = {}
     for secret in found:
         names = {each.name for each in by_value.values()}
@@ -95,13 +95,13 @@ def remember_secrets() -> None:
     _remembered.extend([replace(each, name=f"{each.name}, on connecting") for each in known_secrets()])
 
 
-def secrets_by_look(text: str) -> list[Secret]:
+def secrets_by_pattern(text: str) -> list[Secret]:
     """What the text itself shows to be secret: a provider's key, a password or key in a URL, or an HTTP credential."""
     values = [key[0] for key in _KEY.finditer(text) if not _follows_a_word(key)]
-    values += [*_QUERY_VALUE.findall(text), *_BEARER.findall(text), *filter(_is_basic, _BASIC.findall(text))]
+    values += [*_QUERY_VALUE.findall(text), *_BEARER.findall(text), *filter(_is_basic_auth, _BASIC.findall(text))]
     patterns = {value: re.escape(value) for value in values}
     for password in _URL_PASSWORD.findall(text):
-        if not _STAND_IN.fullmatch(password):
+        if not _DUMMY_VALUE.fullmatch(password):
             pattern = re.escape(password)
             patterns[password] = f"(?<=:){pattern}(?=@)" if _is_ordinary(password) else pattern
     return [Secret("", value, re.compile(pattern)) for value, pattern in patterns.items()]
@@ -118,10 +118,10 @@ def _file_variables(folder: Path | None) -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=2048)
-def _in_variable(name: str, value: str) -> tuple[Secret, ...]:
+def _secrets_in_variable(name: str, value: str) -> tuple[Secret, ...]:
     value = value.strip()
-    found = list(_in_address(name, value))
-    if not _ABOUT_A_SECRET.search(name):
+    found = list(_secrets_in_address(name, value))
+    if not _METADATA_NAME.search(name):
         for text in dict.fromkeys([tidy(value).strip("\"'").removeprefix("Bearer "), value]):
             is_key = _KEY_NAME.search(name) or (_ANY_KEY_NAME.search(name) and not _PLAIN_WORDS.fullmatch(text))
             if _is_password(text) if _PASSWORD_NAME.search(name) else is_key and _is_key(text):
@@ -129,7 +129,7 @@ def _in_variable(name: str, value: str) -> tuple[Secret, ...]:
     return tuple(found)
 
 
-def _in_address(name: str, address: str) -> Iterator[Secret]:
+def _secrets_in_address(name: str, address: str) -> Iterator[Secret]:
     """The password and the keys in a URL or a connection string. A proxy's address need not have a scheme."""
     url = f"://{address.rpartition('://')[2]}" if "proxy" in name.lower() else address
     for user, *written in _SETTING_PASSWORD.findall(url):
@@ -144,12 +144,12 @@ def _in_address(name: str, address: str) -> Iterator[Secret]:
 
 def _is_key(value: str) -> bool:
     """A server that needs no key is given a word, such as "ollama" or "anything", and that is no secret."""
-    return len(value) >= SHORTEST and not _WORD.fullmatch(value) and not _STAND_IN.fullmatch(value)
+    return len(value) >= SHORTEST and not _WORD.fullmatch(value) and not _DUMMY_VALUE.fullmatch(value)
 
 
 def _is_password(value: str) -> bool:
     """People do choose words as passwords."""
-    return len(value) >= SHORTEST_PASSWORD and not _STAND_IN.fullmatch(value)
+    return len(value) >= SHORTEST_PASSWORD and not _DUMMY_VALUE.fullmatch(value)
 
 
 def _is_ordinary(value: str) -> bool:
@@ -160,7 +160,7 @@ def _follows_a_word(found: re.Match[str]) -> bool:
     return bool(_END_OF_WORD.search(found.string[max(found.start() - 3, 0) : found.start()]))
 
 
-def _is_basic(credential: str) -> bool:
+def _is_basic_auth(credential: str) -> bool:
     try:
         return ":" in base64.b64decode(credential).decode()
     except ValueError:

@@ -35,6 +35,7 @@ class Settings:
     base_url: str | None = None  # None is the built-in model, on this computer.
     api_key: str | None = field(default=None, repr=False)
     key_source: str | None = None
+    key_name: str = "COURSE_API_KEY"  # The variable that holds the key, or should.
     gguf: Path | None = None
     api: str = "chat"  # Or "responses".
     window: int | None = None  # From COURSE_WINDOW.
@@ -63,7 +64,7 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
         path = None if mode.source == ENVIRONMENT else Path(mode.source)
         alone = Settings(mode=mode.name, problems=(mode.problem,) if mode.problem else (), env_path=path)
         return _with_options(alone, {}, api)
-    file = env_file.nearest((folder or Path.cwd()).resolve())
+    file = env_file.nearest(folder)
     shell = {name: value for name in env_file.NAMES if (value := env_file.in_environment(name))}
     values = shell | file.values
     sources = {name: str(file.path) if name in file.values else ENVIRONMENT for name in values}
@@ -71,7 +72,7 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
     configured = _configured_provider(values, file)
     chosen = provider.strip().lower() if provider else configured
     if chosen not in (configured, "custom"):
-        values = _without_another_providers(values, configured)
+        values = _after_provider_switch(values, configured)
     settings = _with_options(_for_provider(chosen, values, sources, file.path), values, api)
 
     notes = [
@@ -121,7 +122,7 @@ def _configured_provider(values: dict[str, str], file: env_file.EnvFile) -> str:
     return "builtin"
 
 
-def _without_another_providers(values: dict[str, str], configured: str) -> dict[str, str]:
+def _after_provider_switch(values: dict[str, str], configured: str) -> dict[str, str]:
     """A model, address and key that were written for one provider must not follow a switch to another."""
     kept = ["OPENAI_API_KEY"]
     if configured == "builtin" and not _is_gguf(values.get("COURSE_MODEL", "")):
@@ -153,7 +154,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     key = values.get(key_name, "").removeprefix("Bearer ") or None
     if key and (fault := _why_no_key(key)):
         problems.append(f"{key_name} in {sources[key_name]} {fault}")
-    settings = Settings(provider, model, base_url, key, sources[key_name] if key else None)
+    settings = Settings(provider, model, base_url, key, sources[key_name] if key else None, key_name)
 
     if provider == "builtin":
         from_file = env_path and sources.get("COURSE_MODEL") != ENVIRONMENT

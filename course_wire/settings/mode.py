@@ -32,7 +32,7 @@ def read_mode(folder: Path | None = None) -> Mode:
     """The mode that holds in `folder`. It is replay if either the environment or the nearest `.env` says so."""
     if (mode := mode_in_environment()) != Mode():
         return mode
-    file = env_file.nearest((folder or Path.cwd()).resolve())
+    file = env_file.nearest(folder)
     if NAME in file.values:
         return _mode(file.values[NAME], str(file.path), FOR_USERS)
     return Mode(problem=next((each for each in file.problems if re.search(rf"\b{NAME}\b", each)), None))

@@ -63,5 +63,5 @@ def _text_only(response: Json) -> Json:
     ]
     while items and items[-1].get("type") == "reasoning":  # OpenAI refuses a history in which nothing follows one.
         items.pop()
-    has_text = any(part.get("text") or part.get("refusal") for part in responses.parts_of(response))
+    has_text = any(part.get("text") or part.get("refusal") for part in responses.message_parts(response))
     return response | {"output": items, "status": "completed" if has_text else "incomplete"}

@@ -20,6 +20,7 @@ from ..recordings import lesson_recordings, misses, wire_log
 from ..recordings.files import Recording, key_of
 from ..scripts import active_script
 from ..settings import Settings
+from ..settings.mode import FOR_BUILDS
 from .context import RequestContext
 from .preparation import PLACEHOLDER
 
@@ -35,7 +36,7 @@ async def replies(context: RequestContext) -> AsyncGenerator[Json, None]:
         context.note(source="live")
         started = time.monotonic()
         context.note(response=await _live(context), seconds=time.monotonic() - started)
-        if context.settings.mode in ("record", "fresh"):
+        if context.settings.mode in FOR_BUILDS:
             provenance = {"model": embeddings.NAME, "revision": files.REVISION}
             lesson_recordings.save(
                 os.environ["COURSE_LESSON"], context.body, context.exchange.response or {}, provenance
@@ -74,8 +75,8 @@ async def _live(context: RequestContext) -> Json:
 
 async def _in_batches(context: RequestContext) -> Json:
     """The provider's reply. A batch that it refuses is halved, since some services take fewer inputs than we send."""
-    settings, inputs = context.settings, batches.inputs_of(context.body)
-    is_ollama = await ollama.is_at(settings, context.memory)
+    settings, inputs = context.settings, embeddings.inputs_of(context.body)
+    is_ollama = await ollama.is_provider(settings, context.memory)
     send = ollama.embed if is_ollama else client.post
     answers: list[Json] = []
     done, most = 0, batches.MAX_INPUTS

@@ -26,13 +26,13 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
         changes, repairs = tries.begin()
         context.note(request=tries.sent, changes=(*earlier_changes, *changes))
         try:
-            if on_ollama and (limited := await on_ollama.checked(tries.sent)) != tries.sent:
+            if on_ollama and (limited := await on_ollama.limit_reply(tries.sent)) != tries.sent:
                 context.note(request=limited)
                 context.note_change(ollama.LIMITED)
-            repairs.most_tokens = context.exchange.request.get("max_output_tokens")
+            repairs.max_output_tokens = context.exchange.request.get("max_output_tokens")
             async with aclosing(client.parts(endpoint, context.exchange.request)) as parts:
                 async for part in parts:
-                    for standard in repairs.passing(part):
+                    for standard in repairs.add(part):
                         yield standard
         except ProviderError as error:
             if any(repairs.passed.values()):
@@ -47,7 +47,7 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
             if not tries.learns_from_failure(error.failure):
                 raise
         else:
-            if not tries.learns_from_reply(reply := repairs.standard()):
+            if not tries.learns_from_reply(reply := repairs.whole_reply()):
                 break
 
     reply, warning = tries.with_all_usage(reply), NOTES.get(tries.ignored or "", "")
@@ -59,7 +59,7 @@ async def ask(context: RequestContext, endpoint: Settings) -> AsyncGenerator[Jso
     context.warn(*cut_off.notes_on(context.exchange.completion), *filter(None, [warning]))
     if repairs.made:
         context.note(repairs=tuple(dict.fromkeys(repairs.made)), arrived=tuple(repairs.arrived))
-    for part in repairs.rest(reply) if tries.request.get("stream") else [reply]:
+    for part in repairs.remaining_parts(reply) if tries.request.get("stream") else [reply]:
         yield part
 
 
@@ -70,7 +70,7 @@ def memory_key(endpoint: Settings, model: str) -> str:
 
 async def _fit_to_ollama(context: RequestContext, endpoint: Settings) -> ollama.LoadedModel | None:
     """If Ollama runs the model, load it, and leave out the turns that do not fit the window that it has there."""
-    if not await ollama.is_at(endpoint, context.memory) or not (
+    if not await ollama.is_provider(endpoint, context.memory) or not (
         loaded := await ollama.load(endpoint, context.exchange.model)
     ):
         return None

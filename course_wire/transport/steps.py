@@ -18,6 +18,7 @@ from ..recordings import lesson_recordings, misses, wire_log
 from ..recordings.files import Recording, key_of, matched_fields
 from ..scripts import active_script
 from ..settings import Settings
+from ..settings.mode import FOR_BUILDS
 from . import cut_off, live
 from .context import RequestContext
 from .preparation import PLACEHOLDER, fit_to_model, word_for_provider
@@ -50,7 +51,7 @@ async def play_cassette(context: RequestContext) -> Json | None:
     context.note(source="recorded", model=cassette.path.name)
     context.lookup = await playback.look_up(cassette, request, [settings.api_key], may_miss=wants_recordings.get())
     if not (found := context.lookup.found):
-        context.lookup.facts["api"] = settings.api
+        context.lookup.provenance["api"] = settings.api
         return None
     model, window = found.provenance.get("model", ""), found.provenance.get("window")
     context.note(
@@ -81,7 +82,7 @@ async def replay(context: RequestContext) -> Json | None:
 
 async def record(context: RequestContext) -> Json | None:
     """While the course is being recorded, ask the built-in model, and keep its reply."""
-    if context.settings.mode not in ("record", "fresh"):
+    if context.settings.mode not in FOR_BUILDS:
         return None
     from course_model.adapter import VERSION
 

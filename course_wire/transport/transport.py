@@ -9,7 +9,6 @@ import httpx2
 from agents import Usage
 
 from course_model import embeddings
-from course_model.api import responses
 from course_model.api.completions import Json
 
 from .. import request_log, window
@@ -77,7 +76,7 @@ async def _logged(context: RequestContext) -> AsyncGenerator[Json, None]:
         keys = [context.configured.api_key] if context.configured else []
         request_log.observe(as_asked(context.exchange, asked), keys)
         if context.lookup:
-            context.lookup.keep(context.exchange, stream)
+            context.lookup.finish(context.exchange, stream)
 
 
 async def _on_the_api_asked(context: RequestContext) -> AsyncGenerator[Json, None]:
@@ -88,8 +87,7 @@ async def _on_the_api_asked(context: RequestContext) -> AsyncGenerator[Json, Non
             if "messages" in asked or "messages" not in context.body:
                 yield part
             else:  # It was asked on the Responses API, and answered on the other.
-                response = responses.as_response(part)
-                for event in responses.events(response) if asked.get("stream") else [response]:
+                async for event in replies.parts_of(part, asked):
                     yield event
 
 

@@ -69,6 +69,16 @@ class Project:
         return [json.loads(line) for line in self.path.read_bytes().splitlines()]
 
 
+async def run(agent, stream):
+    """The result of a finished run on "Hi"."""
+    if not stream:
+        return await Runner.run(agent, "Hi")
+    result = Runner.run_streamed(agent, "Hi")
+    async for _ in result.stream_events():
+        pass
+    return result
+
+
 async def said(agent, text, stream=False):
     if not stream:
         return (await Runner.run(agent, text)).final_output

@@ -1,12 +1,13 @@
 """A reply that stops early keeps its text, gets a note, and runs no call: on both APIs, live and from a cassette."""
 
 import pytest
-from agents import Agent, AgentsException, ModelSettings, Runner, function_tool
+from agents import Agent, AgentsException, ModelSettings, function_tool
 
 from course_lib import MODEL, client, xray
 from course_lib.patterns import AgentConversation, ConversationError
 from course_lib.testing import cassette
 from course_model.api import completions, responses
+from tests.wire.projects import run
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="A")
@@ -25,15 +26,6 @@ def response_of(text, calls=(), finish="length"):
 
 def answering(response):
     return lambda body: responses.events(response) if body.get("stream") else response
-
-
-async def run(agent, pieces):
-    if not pieces.on_text:
-        return await Runner.run(agent, "Hi")
-    result = Runner.run_streamed(agent, "Hi")
-    async for _ in result.stream_events():
-        pass
-    return result
 
 
 @pytest.fixture
@@ -81,7 +73,7 @@ async def test_a_plain_run_keeps_the_text_and_logs_the_note(provider, stops, pie
     stops(finish, "Once upon")
     for _ in ("recorded", "replayed"):
         with cassette(tmp_path / "wire.jsonl"):
-            assert (await run(AGENT, pieces)).final_output == "Once upon"
+            assert (await run(AGENT, pieces.on_text)).final_output == "Once upon"
         assert "Once upon (" in xray(last=1).text
     assert len(provider.seen) == 1 and [note in each for each in caplog.messages] == [True, True]
 
@@ -106,7 +98,7 @@ async def test_a_call_with_no_text_is_an_error(stops, pieces, till, finish, note
     with pytest.raises(ConversationError, match=f"(?s){note}.*were not run"):
         await AgentConversation(agent).send("Hi", pieces.on_text)
     with pytest.raises(AgentsException):
-        await run(agent, pieces)
+        await run(agent, pieces.on_text)
     assert paid == []
 
 
@@ -115,7 +107,7 @@ async def test_thinking_that_led_only_to_such_a_call_is_not_sent_back(provider, 
     response = response_of("One moment.", [paying("")])
     response["output"].insert(1, THOUGHT)
     provider.answer = answering(response)
-    result = await run(till[0], pieces)
+    result = await run(till[0], pieces.on_text)
     assert [item.get("type") for item in result.to_input_list()] == [None, "message"]
 
 

@@ -13,6 +13,7 @@ from course_lib.patterns import AgentConversation, ConversationError
 from course_lib.show import score_table
 from course_wire import request_log
 from course_wire.providers.advice import ProviderError
+from tests.wire.projects import run
 
 pytestmark = pytest.mark.anyio
 
@@ -50,13 +51,8 @@ def results(body):
     return list(given.values())
 
 
-async def output(agent, pieces, text="Hi"):
-    if not pieces.on_text:
-        return (await Runner.run(agent, text)).final_output
-    result = Runner.run_streamed(agent, text)
-    async for _ in result.stream_events():
-        pass
-    return result.final_output
+async def output(agent, pieces):
+    return (await run(agent, pieces.on_text)).final_output
 
 
 @pytest.mark.parametrize("ids", [("a", "b"), ("call_0", "call_0"), ("", ""), (None, None), (1, 2)])

@@ -4,8 +4,10 @@ import asyncio
 import json
 import socket
 import threading
+import time
 from contextlib import aclosing
 from dataclasses import replace
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -125,6 +127,12 @@ def test_a_rate_limit_is_retried_when_the_provider_says_and_only_so_often(mock):
     assert mock.waits == [pytest.approx(7, abs=1)]
     assert failure(post, mock, error(429, "Slow")).code == "rate_limit"
     assert len(mock.seen) == 2 + 1 + client.RETRIES and mock.waits[1:] == sorted(mock.waits[1:])
+
+
+def test_a_wait_may_be_given_in_milliseconds_or_as_a_date(mock):
+    waits = [{"Retry-After-Ms": 2500}, {"Retry-After": formatdate(time.time() + 40, usegmt=True)}, {"Retry-After": "?"}]
+    assert post(mock, *(error(429, "Slow", headers=each) for each in waits), OK) == REPLY
+    assert mock.waits[0] == 2.5 and 10 < mock.waits[1] <= 40 and mock.waits[2] <= 2
 
 
 def test_the_built_in_servers_own_words_are_kept(mock):

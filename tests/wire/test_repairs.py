@@ -69,12 +69,12 @@ def replies(draw):
 def test_a_stream_equals_the_whole_reply(reply, wants_json):
     message, chunks = reply
     whole = Repairs({"call_0"}, wants_json, hold=True)
-    assert whole.passing({"choices": [{"message": message}]}) == []
-    expected = whole.standard()
+    assert whole.add({"choices": [{"message": message}]}) == []
+    expected = whole.whole_reply()
 
     streamed = Repairs({"call_0"}, wants_json, hold=wants_json or bool(whole.quirks))
-    passed = [out for chunk in chunks for out in streamed.passing(chunk)]
-    passed += streamed.rest(streamed.standard())
+    passed = [out for chunk in chunks for out in streamed.add(chunk)]
+    passed += streamed.remaining_parts(streamed.whole_reply())
     assert assemble(passed)["choices"] == expected["choices"]
 
     ChatCompletion.model_validate(expected)
@@ -93,9 +93,9 @@ def test_a_stream_equals_the_whole_reply(reply, wants_json):
 @given(st.text(min_size=1).filter(lambda text: not text.lstrip().startswith(("<", "[")) and "</think>" not in text))
 def test_ordinary_words_are_passed_on_at_once_and_unchanged(text):
     repairs = Repairs(set())
-    passed = [out for letter in f"{text}." for out in repairs.passing({"choices": [{"delta": {"content": letter}}]})]
+    passed = [out for letter in f"{text}." for out in repairs.add({"choices": [{"delta": {"content": letter}}]})]
     assert assemble(passed)["choices"][0]["message"]["content"] == f"{text}."
-    repairs.standard()
+    repairs.whole_reply()
     assert repairs.made == []
 
 

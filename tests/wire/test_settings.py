@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_wire import env_file
+from course_wire.providers.advice import provider_error
+from course_wire.providers.diagnosis import Failure
 from course_wire.settings import load_settings, urls
 
 KEY = "sk-sample-5678"
@@ -116,6 +118,11 @@ def test_keys_and_addresses_stay_with_their_provider(load):
     assert load(f"{LINE}\nCOURSE_BASE_URL=localhost:1\nCOURSE_MODEL=m").api_key is None
     found = load("COURSE_BASE_URL=localhost:1\nCOURSE_MODEL=m\nCOURSE_API_KEY=another-key", provider="ollama")
     assert (found.model, found.base_url, found.api_key) == ("qwen3:4b-instruct", "http://localhost:11434/v1", None)
+
+
+@pytest.mark.parametrize("more", ["", "COURSE_BASE_URL=api.openai.com\nCOURSE_MODEL=m"])
+def test_a_refused_key_is_traced_to_the_variable_that_held_it(load, more):
+    assert "Check OPENAI_API_KEY in" in str(provider_error(Failure("unauthorised"), load(f"{LINE}\n{more}"), {}))
 
 
 def test_openai_defaults_to_the_sdks_model_not_our_placeholder(load, monkeypatch):

@@ -1,9 +1,6 @@
 """Who answers a request, and what X-ray is told."""
 
-import json
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from agents import Agent, ModelSettings, Runner, SQLiteSession, function_tool
@@ -33,30 +30,17 @@ REQUEST = {
 KEY = "secret-key-4321"
 
 
-class Provider(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append(body)
-        calls = self.server.calls if body["messages"][-1]["content"] == "Look it up" else []
-        completion = completions.completion(self.server.text, calls)
-        events = b"".join(map(completions.sse, completions.chunks(completion))) + completions.DONE
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
-        self.end_headers()
-        self.wfile.write(events if body.get("stream") else json.dumps(completion).encode())
-
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as running:
-        running.seen, running.text, running.url = [], "From afar.", f"http://127.0.0.1:{running.server_port}/v1"
-        running.calls = []
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
-        yield running
-        running.shutdown()
+def server(provider):
+    """The stand-in says its `text`, and makes its `calls` when it is told to look something up."""
+
+    def answer(body):
+        calls = provider.calls if body["messages"][-1]["content"] == "Look it up" else []
+        completion = completions.completion(provider.text, calls)
+        return completions.chunks(completion) if body.get("stream") else completion
+
+    provider.answer, provider.text, provider.calls = answer, "From afar.", []
+    return provider
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from course_lib import MODEL, client
 from course_lib.patterns import AgentConversation, RoutedConversation, Router
 from course_lib.testing import cassette
 from course_model.api import completions, responses
+from tests.wire.projects import run
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="A")
@@ -26,10 +27,7 @@ END = {"delta": {}, "finish_reason": "stop"}
 
 
 async def streamed_usage(agent=AGENT):
-    result = Runner.run_streamed(agent, "Hi")
-    async for _ in result.stream_events():
-        pass
-    usage = result.context_wrapper.usage
+    usage = (await run(agent, stream=True)).context_wrapper.usage
     return usage.input_tokens, usage.output_tokens, usage.total_tokens
 
 
