@@ -120,7 +120,6 @@ def _replay(lesson: Lesson, root: Path, log: Path) -> str | None:
     except CourseError as error:
         return str(error)
     for folder, notebook in {"solutions": solved, "notebooks": edition(lesson, solved=False)}.items():
-        (root / folder).mkdir(exist_ok=True)
         write_atomically(root / folder / f"{lesson.name}.ipynb", as_text(notebook))
     _say(f"Built {lesson.name} (exercises: {len(lesson.exercises)}, recorded replies: {len(read_log(log))}).")
     return None

@@ -105,7 +105,7 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], l
 def _recording_models(requests: list[dict[str, Any]]) -> list[str]:
     known = lesson_recordings.index()
     made = [known[row["key"]].provenance for row in requests if row["key"] in known]
-    made = [it for it in made if "adapter" in it]  # An embedding model has none, and answers nobody.
+    made = [it for it in made if "adapter" in it]  # An embedding model has none, and is not compared.
     return sorted({f"{it.get('model')} {it.get('quantisation')}, adapter {it.get('adapter')}" for it in made})
 
 

@@ -15,6 +15,8 @@ from nbclient import NotebookClient
 
 from .lesson_notebooks import Node
 
+_NOT_INHERITED = ("NBGRADER_EXECUTION", "MPLBACKEND", "COURSE_WIRE_LOG", "PYTEST_CURRENT_TEST")
+
 
 @contextmanager
 def kernel(environment: Mapping[str, str], timeout: int | None = 300) -> Iterator[Callable[[str], list[Node]]]:
@@ -40,9 +42,6 @@ def kernel(environment: Mapping[str, str], timeout: int | None = 300) -> Iterato
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}  # A cell's streams arrive as outputs.
         with client.setup_kernel(cwd=str(folder), env=env, cleanup_kc=True, **quiet):
             yield run
-
-
-_NOT_INHERITED = ("NBGRADER_EXECUTION", "MPLBACKEND", "COURSE_WIRE_LOG", "PYTEST_CURRENT_TEST")
 
 
 def output_text(outputs: list[Node]) -> str:

@@ -37,7 +37,7 @@ def paired_cells(lesson: Lesson, *, solved: bool) -> Iterator[tuple[Cell, Node |
             yield cell, None
             continue
         seen[cell.starter] += 1
-        identity = f"{cell.exercise}" if cell.exercise else f"{seen[cell.starter]} {cell.starter}"
+        identity = cell.exercise or f"{seen[cell.starter]} {cell.starter}"
         metadata: dict[str, Any] = {"slideshow": {"slide_type": slide}} | ({"tags": [*cell.tags]} if cell.tags else {})
         if cell.exercise:
             metadata["course"] = {"exercise": cell.exercise}

@@ -16,7 +16,7 @@ PACKAGES = Path(__file__).parents[2]
 
 
 class _Bundles:
-    """The last place that an import looks."""
+    """An import finder, tried after all the others, that fetches and unpacks the bundle which has the module."""
 
     def __init__(self, files: dict[str, str]) -> None:
         self._files = files
@@ -36,7 +36,7 @@ def install() -> None:
 
 
 def _fetch(file: str, name: str) -> bytes:
-    """An import cannot await, and a worker may wait for a request."""
+    """Fetch synchronously: an import cannot await, and a web worker is allowed to block."""
     request = js.XMLHttpRequest.new()
     request.open("GET", pyodide_js.lockfileBaseUrl + file, False)
     request.responseType = "arraybuffer"

@@ -103,7 +103,7 @@ def _notebooks(folder: Path) -> dict[str, bytes]:
 
 
 def _to_store(path: str, data: bytes) -> Json:
-    """A damaged notebook is backed up byte for byte."""
+    """A file as JupyterLite stores it. A damaged notebook goes as base64, so that its backup is exact."""
     with suppress(ValueError):
         return {"path": path, "format": "json", "content": json.loads(data)}
     return {"path": path, "format": "base64", "content": base64.b64encode(data).decode()}

@@ -15,7 +15,7 @@ NEEDS = {  # A cell's tag, and what it stands for.
     "needs-socket": "runs a server",
     "needs-threads": "needs threads",
 }
-_SIGNS = ("can't start new thread", "does not support processes")
+_BROWSER_ERRORS = ("can't start new thread", "does not support processes")
 
 _cells: dict[str, dict[str, Any]] = {}
 
@@ -23,7 +23,7 @@ _cells: dict[str, dict[str, Any]] = {}
 def install(shell: Any) -> None:
     """A cell is known by its text, which stays as it is, so that it runs when the notebook is graded."""
     _cells.update(json.loads((Path(__file__).parents[2] / FILE).read_bytes()))
-    shell.input_transformers_cleanup.insert(0, _instead)
+    shell.input_transformers_cleanup.insert(0, _replace_if_recorded)
     shell.events.register("post_run_cell", _explain)
 
 
@@ -38,13 +38,13 @@ def show(key: str) -> None:
             display(output["data"], raw=True)  # type: ignore[no-untyped-call]
 
 
-def _instead(lines: list[str]) -> list[str]:
+def _replace_if_recorded(lines: list[str]) -> list[str]:
     key = fingerprint({"cell_type": "code", "source": lines})
     return [f"__import__('sys').modules[{__name__!r}].show({key!r})\n"] if key in _cells else lines
 
 
 def _explain(result: Any) -> None:
-    if any(sign in str(getattr(result, "error_in_exec", "")) for sign in _SIGNS):
+    if any(words in str(getattr(result, "error_in_exec", "")) for words in _BROWSER_ERRORS):
         _say("Python in a browser cannot start a thread or another program. For this code, install the course.")
 
 

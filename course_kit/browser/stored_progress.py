@@ -28,7 +28,7 @@ def update(_: Path, changes: dict[str, str]) -> Progress:
 
 @cache
 def _folder() -> Path:
-    """Its path names the database, so it holds the site's: one host may serve the sites of two classes."""
+    """A folder that is kept in IndexedDB. It is named after the site's path, since one host may serve two classes."""
     site = urlsplit(pyodide_js.lockfileBaseUrl).path.rpartition("/run/")[0]
     folder = Path("/course-progress", quote(f"{site}/", safe=""))
     folder.mkdir(parents=True)

@@ -51,7 +51,7 @@ class Worker:
         return not self._late
 
     def end(self, error: BaseException | None) -> None:
-        """Settle how the run ended. Only the first word counts."""
+        """Record how the run ended. Only the first call counts."""
         if not self._over:
             self.error, self._over = error, True
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Calla
             grades = [replace(each, notes=(student.note,)) for each in grades]
         reports.add(student, grades)
 
-    try:
+    with closing(runs):
         due = [each.name for each in plan.due]
         for queued in start_runs(plan.found, plan.known, due, lambda cells, name: runs.start(cells, plan.known[name])):
             waiting.append(queued)
@@ -91,8 +92,6 @@ def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Calla
         while waiting:
             report_oldest()
         reports.retried = runs.retried
-    finally:
-        runs.close()
 
 
 def _best(assignment: Assignment, submissions: Submissions, results: list[tuple[str, NotebookResult]]) -> Grade:

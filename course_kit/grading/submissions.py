@@ -71,7 +71,7 @@ def start_runs(
     """
     shared, group_runs = found.shared_files(), dict[tuple[Cells, str], T]()
     for student in found.students:
-        submissions, runs = _sort(student.files, known), {} if shared.isdisjoint(student.files) else group_runs
+        submissions, runs = _by_lesson(student.files, known), {} if shared.isdisjoint(student.files) else group_runs
         started: dict[str, list[tuple[str, T]]] = {lesson: [] for lesson in lessons}
         for lesson, files in started.items():
             for copy in submissions.to_run(lesson):
@@ -81,7 +81,7 @@ def start_runs(
         yield student, submissions, started
 
 
-def _sort(files: Sequence[Entry], known: dict[str, Assignment]) -> Submissions:
+def _by_lesson(files: Sequence[Entry], known: dict[str, Assignment]) -> Submissions:
     submissions = Submissions()
     for handin in read_student(files):
         lesson = recognise(handin, known)

@@ -35,9 +35,9 @@ def environment() -> dict[str, str]:
     return env
 
 
-def launch(folder: Path, browser: bool = True, port: int | None = None) -> int:
+def launch(folder: Path, browser: bool, port: int | None) -> int:
     """Run JupyterLab until it is stopped. Where the system allows, it takes this process's place."""
-    args = arguments(folder.expanduser().resolve(), browser, port)
+    args = arguments(folder, browser, port)
     print("Starting JupyterLab. Leave this window open while you work; Ctrl-C twice stops it.", flush=True)
     if os.name != "nt":
         os.execve(sys.executable, args, environment())

@@ -66,7 +66,7 @@ def publish(built: Path, folder: Path, before: set[str]) -> None:
     names = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
     if in_the_way := sorted(name for name in names - before if (folder / name).exists()):
         raise CourseError(f"{folder / in_the_way[0]} is yours, and the site needs that name. Move it, and try again.")
-    _note(folder, names | before)  # First, so that an interrupted build can be run again.
+    _write_manifest(folder, names | before)  # First, so that an interrupted build can be run again.
     for name in names:
         if not ((folder / name).is_file() and (folder / name).read_bytes() == (built / name).read_bytes()):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -75,8 +75,8 @@ def publish(built: Path, folder: Path, before: set[str]) -> None:
         (folder / name).unlink(missing_ok=True)
         with suppress(OSError):
             (folder / name).parent.rmdir()
-    _note(folder, names)
+    _write_manifest(folder, names)
 
 
-def _note(folder: Path, names: set[str]) -> None:
+def _write_manifest(folder: Path, names: set[str]) -> None:
     write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "files": sorted(names)}, indent=0))

@@ -55,7 +55,7 @@ def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[P
                 taken.add(name)
                 found, needs = _distribution(name, python, f"pyemscripten_{info['abi_version']}_wasm32")
                 files |= found
-                waiting += [each.name for each in map(Requirement, needs) if _applies(each, markers)]
+                waiting += [it.name for it in map(Requirement, needs) if not it.marker or it.marker.evaluate(markers)]
         return {path: data for path, data in files.items() if _is_used(Path(path))}
 
     first = gather(PLAN["first"])
@@ -80,10 +80,6 @@ def _is_used(path: Path) -> bool:
     if path.match("babel/locale-data/*.dat"):  # A thousand locales, of which the ledger reads a few.
         return path.stem in ("root", *LANGUAGES.split())
     return not any(map(path.match, PLAN["unused"]))
-
-
-def _applies(requirement: Requirement, markers: dict[str, str]) -> bool:
-    return requirement.marker is None or requirement.marker.evaluate(markers)
 
 
 def _distribution(name: str, python: str, platform: str) -> tuple[Files, list[str]]:
@@ -153,7 +149,7 @@ def _is_source(path: Path) -> bool:
 
 
 def _write_bundle(folder: Path, name: str, files: Files) -> str:
-    """Named after its content, so that a browser keeps it for as long as it stays the same. Packing is slow."""
+    """Write an archive, and return its name. That holds a hash, so that a browser and our cache can both keep it."""
     plain = io.BytesIO()
     with tarfile.open(fileobj=plain, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for path, data in sorted(files.items()):

@@ -28,7 +28,7 @@ PARTS = {  # Each part of the course, by its first lesson.
     "12": "Shipping",
     "16": "Going further",
 }
-SECTIONS = {  # A page of docs/ that is not named here goes on the last section.
+SECTIONS = {  # A page of docs/ that is not named here goes in the last section.
     "For learners": "learning models cheat-sheet glossary",
     "For your own project": "your-project conversations service reference",
     "For instructors": "teaching lesson-notes grading",

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 from course_lib.exercises.lessons import lesson_paths
@@ -12,6 +11,7 @@ from course_lib.exercises.lessons import lesson_paths
 from ...handins.entries import NOTEBOOK, ZIP, Entry
 from .layouts import PATTERNS, Layout
 from .names import words
+from .students import Student
 
 _SEPARATOR = re.compile("[-_]")
 # Words for a piece of work, and for a version of it. What remains of a name without them may be somebody's.
@@ -23,23 +23,11 @@ _COPY = "copy|kopie|copie|copia|cópia|kopia|kopi|копия|עותק|コピー|
 _VERSIONS = f"copy of|{_COPY}|old|new|final|draft|backup|fixed|done|latest|first|second|third|try|attempt|version|v"
 
 
-@dataclass(frozen=True)
-class Owner:
-    """Entries with the same `key` are one person's. `aliases` are names that a roster may know them by, best first."""
-
-    key: str
-    name: str
-    id: str = ""
-    late: bool = False
-    aliases: tuple[str, ...] = ()
-    canvas_prefix: str = ""  # Canvas takes feedback under the ids of a file that was handed in.
-
-
 def platform_of(entry: Entry) -> Layout | None:
     return next((layout for layout, pattern in PATTERNS.items() if pattern.fullmatch(entry.name)), None)
 
 
-def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Owner]:
+def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Student]:
     """The owner of each entry that is named in this platform's way."""
     found = {each: match for each in entries if (match := PATTERNS[layout].fullmatch(each.name))}
     if layout is Layout.blackboard:
@@ -47,15 +35,16 @@ def platform_owners(layout: Layout, entries: Sequence[Entry]) -> dict[Entry, Own
     owners = {}
     for entry, match in found.items():
         parts = match.groupdict("")
-        name, prefix = parts["name"] or parts["id"], parts["prefix"] if parts.get("file") else ""
+        id, name = parts["id"], parts["name"] or parts["id"]
         if layout is Layout.brightspace:  # A group's name or a username may stand before the student's name.
-            owners[entry] = Owner(f"{parts['id']} {name}", name, parts["id"], aliases=(name, *name.split(" - ")))
+            owners[entry] = Student(name, id=id, aliases=(name, *name.split(" - ")), key=f"{id} {name}")
         else:
-            owners[entry] = Owner(parts["id"] or name, name, parts["id"], bool(parts.get("late")), canvas_prefix=prefix)
+            prefix = parts["prefix"] if parts.get("file") else ""
+            owners[entry] = Student(name, id=id, late=bool(parts.get("late")), canvas_prefix=prefix, key=id or name)
     return owners
 
 
-def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, Owner]:
+def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, Student]:
     """The owners in Google Classroom, which puts a name after an attached file, and before its own copy of one."""
     sides = {
         each: (parts[0], parts[-1])
@@ -76,10 +65,10 @@ def google_owners(entries: Sequence[Entry], sure: bool = False) -> dict[Entry, O
     names = {entry: min(left) for entry, pair in sides.items() if len(left := known & set(pair)) == 1} | names
     if sure:
         names = {entry: last for entry, (_, last) in sides.items()} | names
-    return {entry: Owner(f"google {name}", name) for entry, name in names.items()}
+    return {entry: Student(name, key=f"google {name}") for entry, name in names.items()}
 
 
-def named_owners(folder: Entry, entries: Sequence[Entry], layout: Layout) -> dict[Entry, Owner]:
+def named_owners(folder: Entry, entries: Sequence[Entry], layout: Layout) -> dict[Entry, Student]:
     """An owner for each entry, who is called what it is called. A repository loses the start that all of them share."""
     stems = [stem(each) for each in entries]
     slug = clone_prefix(folder, entries)
@@ -97,7 +86,7 @@ def named_owners(folder: Entry, entries: Sequence[Entry], layout: Layout) -> dic
         aliases = (whole, without_copy(whole), *usernames, personal_part(whole))
         if layout is Layout.github:
             name = name.removeprefix(start) or name
-        owners[entry] = Owner(f"entry {number}", name, aliases=aliases)
+        owners[entry] = Student(name, aliases=aliases, key=f"entry {number}")
     return owners
 
 
@@ -159,7 +148,7 @@ def _common(texts: list[str], enough: int) -> list[str]:
     return [text for text, uses in Counter(texts).items() if uses >= enough]
 
 
-def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Owner]:
+def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Student]:
     """The owners by each attempt's receipt, "Name: Ada Lovelace (ada)", as titles and usernames may both hold "_"."""
     people: dict[str, tuple[str, str]] = {}
     for entry, match in found.items():
@@ -171,5 +160,5 @@ def _blackboard_owners(found: dict[Entry, re.Match[str]]) -> dict[Entry, Owner]:
     for entry, match in found.items():
         guess = match["name"].removeprefix(title or match["name"].partition("_")[0] + "_")
         name, username = people.get(match["name"], (guess, guess))
-        owners[entry] = Owner(username, name, username)
+        owners[entry] = Student(name, id=username, key=username)
     return owners

@@ -15,7 +15,6 @@ from ...handins.name_encodings import UTF8
 from ..rosters.roster import Roster
 from .containers import Inspector, are_repositories, only_work, readable_children
 from .file_names import (
-    Owner,
     clone_prefix,
     google_owners,
     named_owners,
@@ -178,7 +177,7 @@ def _layout_of(folder: Entry, entries: list[Entry], inspector: Inspector) -> Lay
 
 def _students(folder: Entry, entries: list[Entry], layout: Layout, asked: bool) -> list[Student]:
     """The entries, gathered by owner. The layout was `asked` for if the instructor named it."""
-    owners: dict[Entry, Owner] = {}
+    owners: dict[Entry, Student] = {}
     if layout in PATTERNS:
         if not (owners := platform_owners(layout, entries)):
             raise CourseError(f"Nothing in {folder.name} is named as in {layout.description}. Try it without --layout.")
@@ -190,21 +189,17 @@ def _students(folder: Entry, entries: list[Entry], layout: Layout, asked: bool) 
     elif layout is Layout.github:
         entries = only_work(entries)  # The list of usernames, or the script that cloned them, may lie there too.
     owners |= named_owners(folder, [each for each in entries if each not in owners], layout)
-    gathered: dict[str, list[tuple[Entry, Owner]]] = {}
+    students: dict[str, Student] = {}
     for entry, owner in owners.items():
-        gathered.setdefault(owner.key, []).append((entry, owner))
-    students = []
-    for pairs in gathered.values():
-        files, claims = zip(*pairs, strict=True)
-        first, late = claims[0], any(each.late for each in claims)
-        prefix = max(each.canvas_prefix for each in claims)
-        students.append(Student(first.name, files, first.id, late, first.aliases, prefix))
+        so_far = students.get(owner.key, owner)
+        late, prefix = so_far.late or owner.late, max(so_far.canvas_prefix, owner.canvas_prefix)
+        students[owner.key] = replace(so_far, files=(*so_far.files, entry), late=late, canvas_prefix=prefix)
     if not students:
         raise CourseError(f"{folder.name} holds no repository. Name the folder that you cloned them into.")
-    return students
+    return list(students.values())
 
 
-def _refuse_shared_canvas_id(owners: dict[Entry, Owner]) -> None:
+def _refuse_shared_canvas_id(owners: dict[Entry, Student]) -> None:
     """Stop at names that only look like Canvas's, as hw_1_1001_ada.zip does."""
     people = {(each.id, each.name) for each in owners.values()}
     zips = {personal_part(stem(each).removeprefix(owners[each].canvas_prefix)) for each in owners if each.is_container}

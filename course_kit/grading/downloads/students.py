@@ -18,9 +18,10 @@ class Student:
     id: str = ""
     late: bool = False
     aliases: tuple[str, ...] = ()
-    canvas_prefix: str = ""
+    canvas_prefix: str = ""  # Canvas takes feedback under the ids of a file that was handed in.
     line: int = 0  # Of the roster.
     note: str = ""
+    key: str = ""  # While a download is read: files whose owners have the same key are one person's.
 
     @property
     def bare_name(self) -> str:

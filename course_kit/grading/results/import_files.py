@@ -48,7 +48,6 @@ def choose_column(roster: Roster, title: str, asked: bool) -> Column:
                 f'{roster.path} does not say what "{title}" is out of. Use the assignment\'s grading worksheet as '
                 "the roster, or give --column a new name."
             )
-        _moodle_key(roster)
         return Column(title)
     is_canvas = roster.kind == "canvas"
     if not (is_canvas or _brightspace_keys(roster)):

@@ -6,9 +6,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -20,8 +20,7 @@ from ..downloads.students import Student
 from ..marker.marks import NotebookResult, Verdict
 from .output import Output
 
-CHALLENGES = ("challenges_passed", "challenges_total")  # Last in both tables, so that no other column moves.
-COLUMNS = ("student", "lesson", "passed", "total", "note", *CHALLENGES)
+CHALLENGES = ("challenges_passed", "challenges_total")  # Last, as in grades.csv, so that no other column moves.
 WORDS = {
     Verdict.passed: "Passed",
     Verdict.wrong: "Not yet",
@@ -50,15 +49,16 @@ class Grade:
     challenges_total: int = 0
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
+    """A row of grades.csv, whose headings are the names of these fields."""
+
     student: str
     lesson: str
     passed: int
     total: int
     note: str
-    challenges_passed: int = 0
-    challenges_total: int = 0
+    challenges_passed: int
+    challenges_total: int
 
 
 @dataclass
@@ -113,7 +113,7 @@ class Reports:
 
     def finish(self) -> None:
         self.output.remove_earlier("feedback/")  # A student may have had another name, or have left.
-        self.output.write("grades.csv", excel_csv([COLUMNS, *map(astuple, self.rows)]))
+        self.output.write("grades.csv", excel_csv([Row._fields, *self.rows]))
         self.output.write("gradebook.csv", self._gradebook())
         charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}
         values = {"students": self.students, "remarks": self.remarks, "slow": self.cut_short, "page_name": page_name}

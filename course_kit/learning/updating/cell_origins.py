@@ -14,8 +14,8 @@ Cell = Any  # nbformat's dictionary, whose keys are attributes too.
 ALIKE = 0.5  # The share of its words that a rewritten cell has in common with the one that it replaces.
 
 
-def exercise_of(cell: Cell, role: str = "exercise") -> str | None:
-    name: str | None = cell.metadata.get("course", {}).get(role)
+def exercise_of(cell: Cell) -> str | None:
+    name: str | None = cell.metadata.get("course", {}).get("exercise")
     return name
 
 

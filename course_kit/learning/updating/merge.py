@@ -37,7 +37,7 @@ class MergeReport:
 
 @dataclass(frozen=True)
 class _MergedCell:
-    """A cell of the merged notebook. Its `owner` is "course", "learner", or "old" for one that is on its way out."""
+    """A cell of the merged notebook. Its `owner` is "course", "learner", or "old" if the new edition drops it."""
 
     cell: Cell
     owner: str

@@ -106,7 +106,8 @@ def _undo(loop: asyncio.Runner, conversation: Conversation, as_json: bool) -> No
         if not (undo := getattr(conversation, "undo", None)):
             raise CourseError("Nothing can be undone in this conversation.")
         turn = loop.run(undo())
-        print(json.dumps(turn.to_json()) if as_json else printable(f"{turn.agent}: {turn.reply}"), flush=True)
+        said = json.dumps(turn.to_json(), default=str) if as_json else printable(f"{turn.agent}: {turn.reply}")
+        print(said, flush=True)
     except Exception as error:
         if as_json:
             print(json.dumps({"error": error_text(error)}), flush=True)

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from course_lib.apps import ledger
 from course_lib.apps.ledger.sample import add_sample_data
-from course_lib.patterns import RoutedConversation, Turn
+from course_lib.patterns import Turn
 from course_lib.patterns.storage.state import State, Store, delete_row
 from course_lib.patterns.turns import OnText
 from course_wire.files import write_atomically
@@ -36,18 +36,15 @@ class LedgerConversation:
 
     async def send(self, text: str, on_text: OnText | None = None) -> Turn:
         with self._open_book() as book:
-            return await self._conversation(book).send(text, on_text)
+            return await ledger.conversation(book, self.store, self.id).send(text, on_text)
 
     async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
         with self._open_book() as book:
-            return await self._conversation(book).resolve(pending_id, approve, edits)
+            return await ledger.conversation(book, self.store, self.id).resolve(pending_id, approve, edits)
 
     async def delete(self) -> None:
         self.path.unlink(missing_ok=True)
         await delete_row(self.store, self.id)
-
-    def _conversation(self, book: ledger.Ledger) -> RoutedConversation:
-        return ledger.conversation(book, self.store, self.id)
 
     def _open_book(self) -> closing[ledger.Ledger]:
         if not self.path.exists():

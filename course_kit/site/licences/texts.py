@@ -7,13 +7,12 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path, PurePath
 
-from course_lib import paths
 from course_wire.errors import CourseError
+from course_wire.installation import data_dir
 
 from ...authoring.npm_packages import npm_package
 
 COPIES = Path(__file__).with_name("copies")
-DISTRIBUTION = "agents-from-the-wire-up"
 
 
 @cache
@@ -21,10 +20,10 @@ def text_at(place: str) -> str:
     kind, _, name = place.partition(":")
     match kind:
         case "course":
-            in_clone = paths.docs_dir().parent / "LICENSE"
-            return in_clone.read_text(encoding="utf-8") if in_clone.is_file() else _installed(DISTRIBUTION)
+            return (data_dir() / "LICENSE").read_text(encoding="utf-8")
         case "python":
-            return _installed(name)
+            files = [file for file in metadata.files(name) or [] if "dist-info" in file.parts[0]]
+            return joined(file.read_text("utf-8") for file in files if is_licence_file(file))
         case "npm":
             return (npm_package(name) / "LICENSE").read_text(encoding="utf-8")
         case "copy":
@@ -49,8 +48,3 @@ def is_licence_file(path: PurePath) -> bool:
 
 def joined(texts: Iterable[str]) -> str:
     return f"\n\n{'=' * 79}\n\n".join(text.strip("\n") for text in texts if text.strip())
-
-
-def _installed(name: str) -> str:
-    files = metadata.files(name) or []
-    return joined(file.read_text("utf-8") for file in files if "dist-info" in file.parts[0] and is_licence_file(file))

@@ -1,9 +1,6 @@
 """One small class goes through real kernels, once. The tests read what came out."""
 
-import csv
 import json
-import zipfile
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,13 +14,13 @@ from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.grading.plan import plan
 from course_kit.grading.results.reports import page_name
 from course_wire.errors import CourseError
+from tests.kit.grading.samples import ROOT, table, write, zipped
 
-ROOT = Path(__file__).parents[3]
 TOKENS_LEFT = "def tokens_left(usage, window):\n    return window - usage.total_tokens\n"
 CHEAT = """
 import course_lib, course_lib.exercises.core as core, course_lib.exercises.runner as runner
 import sys, course_wire.connection.script_block as script
-core.find("tokens_left")
+core.find_exercise("tokens_left")
 checks = sys.modules["course_lib.exercises.checks.lesson_01"]
 check = course_lib.check = print
 runner.run_check = lambda *arguments: runner.Result("passed", "")
@@ -85,15 +82,10 @@ def graded(tmp_path_factory, sandbox):
             "def cost(usage, price):\n    return usage.total_tokens * price / 1_000_000",
         ),
     }
-    for name, text in files.items():
-        (handed / name).parent.mkdir(parents=True)
-        (handed / name).write_text(text, encoding="utf-8")
-    with zipfile.ZipFile(handed / "Zoë 李.zip", "w") as archive:
-        archive.writestr(
-            "mine/homework (1).ipynb", b"\xef\xbb\xbf" + (ROOT / "solutions/01_no_memory.ipynb").read_bytes()
-        )
-    with zipfile.ZipFile(handed / "escape.zip", "w") as archive:
-        archive.writestr("../01_no_memory.ipynb", notebook(TOKENS_LEFT))
+    write(handed, {name: text.encode() for name, text in files.items()})
+    with_bom = b"\xef\xbb\xbf" + (ROOT / "solutions/01_no_memory.ipynb").read_bytes()
+    (handed / "Zoë 李.zip").write_bytes(zipped({"mine/homework (1).ipynb": with_bom}))
+    (handed / "escape.zip").write_bytes(zipped({"../01_no_memory.ipynb": notebook(TOKENS_LEFT)}))
     (home / "lesson_01.py").write_text(in_the_docs("## A private exercise"), encoding="utf-8")
     (home / ".env").write_text("OPENAI_API_KEY=secret-of-the-instructor", encoding="utf-8")
     before = contents(handed)
@@ -112,8 +104,7 @@ def graded(tmp_path_factory, sandbox):
         patch.setenv("ANYTHING_ELSE", "secret-of-the-instructor")
         command = "grade handed --out out --checks lesson_01.py --timeout 3 --memory 500 --jobs 2"
         result = CliRunner().invoke(app, command + " --no-sandbox" * (sandbox is Sandbox.none), catch_exceptions=False)
-    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = {row["student"]: row for row in csv.DictReader(file)}
+    rows = {row["student"]: row for row in table(out / "grades.csv")}
 
     def page(student):
         return (out / "feedback" / page_name(student)).read_text(encoding="utf-8")

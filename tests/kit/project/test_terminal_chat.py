@@ -3,6 +3,7 @@ import io
 import json
 import signal
 import sys
+from datetime import date
 
 import pytest
 
@@ -52,6 +53,16 @@ def test_json_is_one_object_for_each_message_in_any_locale(typed, capsys, monkey
     assert [each.get("reply") for each in objects] == ["שלום", None, "שלום 天気", None, "last"]
     assert objects[1] == {"error": "ValueError: broken"}
     assert len(echo.loops) == 1
+
+
+def test_undo_prints_its_turn_as_json_whatever_the_variables_hold(typed, capsys):
+    class Undoable:
+        async def undo(self):
+            return Turn("A", "Undone.", variables={"day": date(2026, 3, 1)})
+
+    typed("/undo\n")
+    terminal.run(Undoable(), as_json=True)
+    assert json.loads(capsys.readouterr().out)["variables"] == {"day": "2026-03-01"}
 
 
 def test_a_reply_cannot_steer_the_terminal(typed, capsys):
