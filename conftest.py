@@ -83,7 +83,7 @@ def pytest_runtest_call(item):
 def _misses(item):
     if log := item.parent.stash.get(_WIRE_LOG, None):
         return log.read_text(encoding="utf-8").count('"outcome": "miss"') if log.exists() else 0
-    return getattr(sys.modules.get("course_wire.recordings.wire_log"), "OUTCOMES", {}).get("miss", 0)
+    return getattr(sys.modules.get("course_wire.recordings.outcome_log"), "OUTCOMES", {}).get("miss", 0)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ from counting_server import totals
 from endpoint import Json, count
 
 from course_lib.apps import ledger, weather
-from course_lib.patterns.turns import ConversationError
+from course_lib.patterns.protocol import ConversationError
 from course_model.errors import ModelError
 from course_model.server import discovery, launcher
 from course_wire import request_log

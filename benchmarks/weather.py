@@ -19,7 +19,7 @@ from agents import AgentsException
 
 from course_lib.apps.weather import SURVEY, conversation
 from course_lib.apps.weather.tools import WEATHER
-from course_lib.patterns.turns import ConversationError, Turn
+from course_lib.patterns.protocol import ConversationError, Turn
 from course_wire.connection.connect import connect, describe
 
 TARGET = 0.9

@@ -4,7 +4,7 @@ from course_wire.connection.cassette_block import cassette
 from course_wire.connection.script_block import scripted
 from course_wire.exchanges.exchange import Exchange
 from course_wire.request_log import capture, exchanges
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 from .apps.night_shift import night_shift
 

@@ -14,7 +14,7 @@ from course_wire.files import write_atomically
 from course_wire.installation import checkout
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import Recording
-from course_wire.recordings.wire_log import read_log
+from course_wire.recordings.outcome_log import read_log
 
 from ..handins.assignments import lesson_named
 from . import lesson_notes, pictures, reference, stale_files

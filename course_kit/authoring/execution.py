@@ -14,7 +14,7 @@ from course_lib.display.panel import WIDGET
 from course_wire.errors import CourseError
 from course_wire.installation import command
 from course_wire.recordings import lesson_recordings
-from course_wire.recordings.wire_log import read_log
+from course_wire.recordings.outcome_log import read_log
 
 from .kernel import kernel, outcome_of, output_text
 from .lesson_notebooks import Node, edition, paired_cells

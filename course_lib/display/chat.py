@@ -9,8 +9,8 @@ from agents import Agent
 from course_wire.errors import CourseError
 
 from ..patterns.conversation import AgentConversation, FunctionConversation
+from ..patterns.protocol import Conversation
 from ..patterns.team import context_class
-from ..patterns.turns import Conversation
 from .cards import card
 from .chat_box import ChatBox
 from .panel import Panel

@@ -14,9 +14,9 @@ from course_wire.hooks import on_step, set_context_var
 from course_wire.recordings.misses import NotRecorded
 
 from ..patterns.conversation import FunctionConversation
+from ..patterns.protocol import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from ..patterns.runs.card_outcomes import transcript_line
 from ..patterns.storage.state import State
-from ..patterns.turns import Conversation, ConversationEnded, ConversationError, Pending, Turn
 from .confirm import ConfirmCard
 from .download import download_panel
 from .message_box import MessageBox

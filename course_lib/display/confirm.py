@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ..patterns.turns import ConversationError, Pending, Turn
+from ..patterns.protocol import ConversationError, Pending, Turn
 from .fields import Field, fields_of, humanise, value_text
 from .view import render
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from course_wire.exchanges.messages import as_json
 
-from ..patterns.turns import ConversationError, Pending
+from ..patterns.protocol import ConversationError, Pending
 from .printable import printable
 from .view import clip
 

@@ -9,7 +9,7 @@ from course_wire.errors import CourseError
 from course_wire.exchanges.messages import as_json, call_text
 from course_wire.secrets import hide_secrets
 
-from ..patterns.turns import ConversationError, Pending, ReplyLost, Step, Turn
+from ..patterns.protocol import ConversationError, Pending, ReplyLost, Step, Turn
 from .turns import charts_in, confirm_card
 from .view import View, render
 

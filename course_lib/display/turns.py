@@ -6,7 +6,7 @@ from typing import Any
 from course_wire.errors import CourseError
 from course_wire.exchanges.messages import call_text
 
-from ..patterns.turns import Pending, Turn
+from ..patterns.protocol import Pending, Turn
 from .charts import reply_chart
 from .fields import fields_of, humanise, value_text
 from .tables import table

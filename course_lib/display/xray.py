@@ -12,7 +12,7 @@ from course_model import embeddings
 from course_model.api import responses
 from course_wire import request_log
 from course_wire.errors import CourseError
-from course_wire.exchanges import facts
+from course_wire.exchanges import summary as facts
 from course_wire.exchanges.adapter_edits import adapter_edits
 from course_wire.exchanges.exchange import Exchange
 from course_wire.exchanges.messages import Message, as_json, format_text, read_messages, signature

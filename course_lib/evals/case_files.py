@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from course_wire.files import write_atomically
 
-from ..patterns.turns import Call, Turn
+from ..patterns.protocol import Call, Turn
 from .cases import Case
 from .names import NO_NAME, name_key, plain
 from .outcomes import Outcome, as_data

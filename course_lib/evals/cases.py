@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, with_config
 
-from ..patterns.turns import Call, Turn
+from ..patterns.protocol import Call, Turn
 from .names import name_key, plain
 
 MarkRule = Callable[[Any, Turn], bool]  # Is given the expected value and the turn.

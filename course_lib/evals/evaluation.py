@@ -9,7 +9,7 @@ import openai
 
 from course_wire.errors import CourseError
 
-from ..patterns.turns import Conversation, ConversationError, Turn
+from ..patterns.protocol import Conversation, ConversationError, Turn
 from .cases import MARKS, Case, MarkRule, check_cases
 from .outcomes import Outcome
 

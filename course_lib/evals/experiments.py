@@ -8,7 +8,7 @@ from course_wire.errors import CourseError
 from course_wire.hooks import before_live_request, set_context_var
 from course_wire.providers.advice import ProviderError
 
-from ..patterns.turns import Conversation
+from ..patterns.protocol import Conversation
 from .cases import MARKS, Case, MarkRule, check_cases
 from .evaluation import Failures, each_outcome
 from .outcomes import Outcome

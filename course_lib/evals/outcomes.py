@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
-from ..patterns.turns import Turn
+from ..patterns.protocol import Turn
 from .cases import Case
 from .names import name_key
 from .scores import Comparison, Score

@@ -18,7 +18,7 @@ from course_wire.connection import script_block
 from course_wire.connection.connect import caller_restores, installed
 from course_wire.hooks import before_request
 from course_wire.platform import PLATFORM
-from course_wire.scripts import OutOfReplies
+from course_wire.scripted_replies import OutOfReplies
 
 from .core import Exercise, NotAttempted, Wrong, find_exercise
 from .worker import Worker

@@ -5,8 +5,8 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from .protocol import ConversationError
 from .storage.leases import LEASE_SECONDS
-from .turns import ConversationError
 
 Result = TypeVar("Result")
 

@@ -10,13 +10,13 @@ from agents import Agent, RunConfig, RunErrorHandlers
 from course_wire.window import RESERVE
 
 from .approvals import answers
+from .protocol import ConversationError, OnText, Turn
 from .runs.model_input import Window
 from .runs.options import REFUSAL, Options
 from .runs.turn import run_turn
 from .storage.memory_store import MemoryStore
 from .storage.state import State, Store, delete_row, empty_row
 from .team import check_team, members
-from .turns import ConversationError, OnText, Turn
 
 
 class AgentConversation:

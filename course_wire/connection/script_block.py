@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..hooks import set_context_var
-from ..scripts import Reply, Script, active_script
+from ..scripted_replies import Reply, Script, active_script
 from .connect import installed
 
 

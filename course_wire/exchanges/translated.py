@@ -6,7 +6,7 @@ from course_model.api import responses
 from course_model.api.completions import Json
 
 from .exchange import Exchange
-from .facts import ending
+from .summary import ending
 
 
 def as_asked(exchange: Exchange, asked: Json) -> Exchange:

@@ -20,7 +20,7 @@ from ..window import size_of
 from . import client
 from .advice import ProviderError, provider_error
 from .diagnosis import Failure
-from .memory import ModelMemory
+from .known_models import ModelMemory
 
 DEFAULT_WINDOW = 4096  # Ollama's, on a computer with under 24 GiB of video memory.
 CAN_REFUSE_FROM = (0, 13)  # An earlier version may ignore `truncate`.

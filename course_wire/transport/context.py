@@ -11,7 +11,7 @@ from ..errors import CourseError
 from ..exchanges.exchange import Exchange
 from ..history import split_turns
 from ..hooks import wants_recordings
-from ..providers.memory import ModelMemory
+from ..providers.known_models import ModelMemory
 from ..settings import Settings
 from ..window import TrimReport, newest_turns, room_in, size_of
 

@@ -16,9 +16,9 @@ from ..platform import PLATFORM
 from ..providers import builtin, client, ollama
 from ..providers.advice import ProviderError, provider_error
 from ..providers.diagnosis import Failure
-from ..recordings import lesson_recordings, misses, wire_log
+from ..recordings import lesson_recordings, misses, outcome_log
 from ..recordings.files import Recording, key_of
-from ..scripts import active_script
+from ..scripted_replies import active_script
 from ..settings import Settings
 from ..settings.mode import FOR_BUILDS
 from .context import RequestContext
@@ -41,7 +41,7 @@ async def replies(context: RequestContext) -> AsyncGenerator[Json, None]:
             lesson_recordings.save(
                 os.environ["COURSE_LESSON"], context.body, context.exchange.response or {}, provenance
             )
-            wire_log.note(context.body, "recorded")
+            outcome_log.note(context.body, "recorded")
     yield context.exchange.response or {}
 
 
@@ -53,7 +53,7 @@ async def _recorded(context: RequestContext) -> Recording | None:
         if context.lookup.found:
             return context.lookup.found
     if ours:
-        wire_log.note(context.body, "hit")
+        outcome_log.note(context.body, "hit")
     return ours
 
 
@@ -62,7 +62,7 @@ async def _live(context: RequestContext) -> Json:
         raise CourseError("A script has no vectors, and nothing inside one reaches a model. Embed before it begins.")
     settings, is_ours = context.settings, context.body["model"] == embeddings.NAME
     if settings.replay:
-        wire_log.note(context.body, "miss")
+        outcome_log.note(context.body, "miss")
         raise misses.not_recorded(context.body, replay_only=True)
     if settings.base_url and (settings.provider == "builtin" or not is_ours):
         return await _in_batches(context)

@@ -8,8 +8,8 @@ from course_model.api import responses
 from ..cassettes import playback
 from ..hooks import wants_recordings
 from ..providers import builtin, quirks
-from ..providers.memory import ModelMemory
-from ..scripts import active_script
+from ..providers.known_models import ModelMemory
+from ..scripted_replies import active_script
 from ..settings import Settings
 from . import live
 from .context import RequestContext

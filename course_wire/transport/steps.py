@@ -14,9 +14,9 @@ from ..exchanges.replies import parts_of
 from ..hooks import before_live_request, wants_recordings
 from ..providers import builtin, client
 from ..providers.advice import ProviderError
-from ..recordings import lesson_recordings, misses, wire_log
+from ..recordings import lesson_recordings, misses, outcome_log
 from ..recordings.files import Recording, key_of, matched_fields
-from ..scripts import active_script
+from ..scripted_replies import active_script
 from ..settings import Settings
 from ..settings.mode import FOR_BUILDS
 from . import cut_off, live
@@ -74,9 +74,9 @@ async def replay(context: RequestContext) -> Json | None:
     key = key_of(context.body)
     if not context.is_for_builtin or (found := lesson_recordings.find(key)) is None:
         return None
-    if context.settings.mode == "fresh" and not wire_log.was_just_recorded(key):
+    if context.settings.mode == "fresh" and not outcome_log.was_just_recorded(key):
         return None
-    wire_log.note(context.body, "hit")
+    outcome_log.note(context.body, "hit")
     return _played(found, context)
 
 
@@ -97,7 +97,7 @@ async def record(context: RequestContext) -> Json | None:
     provenance: Json = {"model": weights.NAME, "revision": weights.REVISION, "quantisation": weights.quantisation()}
     provenance |= {"adapter": VERSION, "seconds": round(seconds, 2)}
     recording = lesson_recordings.save(os.environ["COURSE_LESSON"], context.body, response, provenance)
-    wire_log.note(context.body, "recorded")
+    outcome_log.note(context.body, "recorded")
     return _played(recording, context)
 
 
@@ -121,6 +121,6 @@ async def _endpoint(context: RequestContext) -> Settings:
     if settings.base_url and (not context.is_for_builtin or settings.provider == "builtin"):
         return settings
     if context.is_for_builtin and (settings.replay or not weights.is_downloaded()):
-        wire_log.note(context.body, "miss")
+        outcome_log.note(context.body, "miss")
         raise misses.not_recorded(context.body, settings.replay)
     return await asyncio.to_thread(builtin.at_local_server, settings, None if context.is_for_builtin else settings.gguf)

@@ -18,7 +18,7 @@ from ..exchanges.exchange import API_PATHS, Exchange
 from ..exchanges.translated import as_asked
 from ..exchanges.usage import count_request
 from ..hooks import before_request
-from ..providers.memory import ModelMemory
+from ..providers.known_models import ModelMemory
 from ..settings import Settings
 from ..settings.mode import mode_in_environment
 from . import cut_off, embedding_steps, steps

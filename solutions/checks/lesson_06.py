@@ -12,7 +12,7 @@ from course_lib.patterns import TeamError, check_team, members, text_of
 from course_lib.patterns.team import handoffs_of
 from course_lib.testing import call
 from course_model.api.completions import Json
-from course_wire.scripts import Reply
+from course_wire.scripted_replies import Reply
 
 
 @exercise(

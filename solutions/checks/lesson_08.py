@@ -12,7 +12,7 @@ from course_lib.exercises import Wrong, attempted, exercise, expect
 from course_lib.patterns import AgentConversation, attach, stop_when_ended
 from course_lib.patterns.ending import end_session
 from course_lib.testing import call
-from course_wire.scripts import Reply
+from course_wire.scripted_replies import Reply
 
 
 @dataclass

@@ -13,9 +13,9 @@ from agents import Agent, FunctionTool, RunContextWrapper, Runner, function_tool
 from course_lib import scripted
 from course_lib.exercises import attempted, exercise, expect
 from course_lib.patterns import UNCLEAR, AgentConversation, Message, Router, SqlStore, TeamError, attach, members
-from course_lib.patterns.turns import Call
+from course_lib.patterns.protocol import Call
 from course_lib.testing import call
-from course_wire.scripts import Script
+from course_wire.scripted_replies import Script
 
 Orders = dict[int, dict[str, str]]
 

@@ -24,7 +24,7 @@ from course_lib.apps.open_meteo import (
 )
 from course_lib.apps.weather import Variables, build_team
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 

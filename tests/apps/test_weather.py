@@ -3,11 +3,11 @@ from agents import function_tool
 
 from course_lib.apps.weather import SURVEY, Variables, build_team, conversation
 from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.protocol import ConversationEnded
 from course_lib.patterns.storage.sql_store import SqlStore
 from course_lib.patterns.team import TeamError
-from course_lib.patterns.turns import ConversationEnded
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 

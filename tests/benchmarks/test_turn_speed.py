@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from course_lib.patterns.turns import Call, ConversationError, Pending, Turn
+from course_lib.patterns.protocol import Call, ConversationError, Pending, Turn
 from course_wire import request_log
 from course_wire.exchanges.exchange import Exchange
 from course_wire.recordings import lesson_recordings

@@ -6,7 +6,7 @@ ECHO = f"""
 import asyncio
 from pathlib import Path
 from course_lib import chat
-from course_lib.patterns.turns import Turn
+from course_lib.patterns.protocol import Turn
 
 class Echo:
     '''Writes its reply, and waits before it finishes for as long as there is a file named hold.'''
@@ -103,7 +103,7 @@ card("Prices", "$5 and $6")
 STREAMS = """
 import asyncio
 from course_lib import chat
-from course_lib.patterns.turns import Step, Turn
+from course_lib.patterns.protocol import Step, Turn
 
 MARKDOWN = "**Bold** $5 and $6 [link](http://127.0.0.1:9/) ![x](http://127.0.0.1:9/x.png) <i>raw</i>"
 MARKDOWN += "\\n\\n```\\na\\n  b\\n```\\n\\n| City |\\n|---|\\n| Tokyo |"

@@ -34,7 +34,7 @@ WAITS = """
 import asyncio
 from pathlib import Path
 from course_lib import chat
-from course_lib.patterns.turns import Turn
+from course_lib.patterns.protocol import Turn
 
 class Waits:
     async def send(self, text, on_text=None):

@@ -15,8 +15,8 @@ from course_lib.display.chat import ChatBox, chat
 from course_lib.display.download import download_button
 from course_lib.display.turns import turn_view
 from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.protocol import Pending, Turn
 from course_lib.patterns.storage.state import State
-from course_lib.patterns.turns import Pending, Turn
 from course_model import installer, weights
 from course_wire import request_log
 from course_wire.connection.script_block import scripted

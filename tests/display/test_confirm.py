@@ -14,9 +14,9 @@ from course_lib.display.confirm import ConfirmCard
 from course_lib.display.transcript import Entry
 from course_lib.display.turns import charts_in, turn_view
 from course_lib.patterns.conversation import AgentConversation
-from course_lib.patterns.turns import ConversationError, Pending, Step, Turn
+from course_lib.patterns.protocol import ConversationError, Pending, Step, Turn
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 from tests.display.boxes import log_of, opened, press
 
 BOOK = call("book", seats=2, room="small", note=None)

@@ -21,8 +21,8 @@ from course_lib.display.xray import xray_of
 from course_lib.evals import Case, Outcome, reports
 from course_lib.evals.charts import confusion_table, interval_chart, tradeoff_chart
 from course_lib.evals.scores import Score
+from course_lib.patterns.protocol import Call, Pending, Step, Turn
 from course_lib.patterns.tracing import Span
-from course_lib.patterns.turns import Call, Pending, Step, Turn
 from course_wire.exchanges.exchange import Exchange
 
 PIECES = [

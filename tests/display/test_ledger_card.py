@@ -13,9 +13,9 @@ from course_lib.display import confirm
 from course_lib.display.chat_box import ChatBox
 from course_lib.display.confirm import ConfirmCard
 from course_lib.display.turns import confirm_card
-from course_lib.patterns.turns import Pending
+from course_lib.patterns.protocol import Pending
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 LUNCH = ('{"intent": "add_expense"}', call("add_expense", item="Lunch", amount=1, category="food"))
 

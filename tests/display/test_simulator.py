@@ -10,12 +10,12 @@ from course_lib.display.team_layout import describe_team, layout
 from course_lib.display.transcript import Entry
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.ending import end_session, stop_when_ended
+from course_lib.patterns.protocol import Step, Turn
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.state import StoreError
-from course_lib.patterns.turns import Step, Turn
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 from tests.display.boxes import log_of, opened
 
 

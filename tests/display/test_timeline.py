@@ -7,7 +7,7 @@ from course_lib.display.timeline import FAILED, timeline
 from course_lib.patterns.tracing import Span, traced
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 AGENT = Span("agent", "Desk", 0, 0, 0.0, {}, closed=3, seconds=4.0)
 TOOL = Span("tool", "look", 1, 1, 3.0, {"input": "{}", "output": "seen"}, closed=2, seconds=1.0)

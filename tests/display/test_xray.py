@@ -10,7 +10,7 @@ from course_lib.display.xray import xray, xray_of
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 
 @function_tool

@@ -8,7 +8,7 @@ import pytest
 
 from course_lib.exercises.lessons import lesson_paths, title_of
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 DOCS = Path(__file__).parents[2] / "docs"
 

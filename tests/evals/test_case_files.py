@@ -4,7 +4,7 @@ import pytest
 
 from course_lib.evals import Case, Comparison, compare, evaluate, load_cases, load_results, regressions, save_results
 from course_lib.patterns.conversation import FunctionConversation
-from course_lib.patterns.turns import Call, Pending, Turn
+from course_lib.patterns.protocol import Call, Pending, Turn
 from course_lib.show import miss_table
 
 pytestmark = pytest.mark.anyio

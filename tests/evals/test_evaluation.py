@@ -9,7 +9,7 @@ from course_lib.evals.evaluation import messages_needed
 from course_lib.evals.experiments import even_sample
 from course_lib.evals.scores import Comparison, Score, wilson
 from course_lib.patterns import AgentConversation
-from course_lib.patterns.turns import Call, Turn
+from course_lib.patterns.protocol import Call, Turn
 from course_lib.testing import call, scripted
 
 pytestmark = pytest.mark.anyio

@@ -16,7 +16,7 @@ from course_lib.exercises.runner import PRINT_LIMIT, run_check
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 
 @pytest.fixture(autouse=True)

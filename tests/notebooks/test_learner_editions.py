@@ -16,7 +16,7 @@ from course_kit.authoring.sources import read_lesson
 from course_lib.exercises.core import find_exercise
 from course_lib.exercises.lessons import lesson_paths
 from course_lib.paths import notebooks_dir
-from course_wire.recordings.wire_log import read_log
+from course_wire.recordings.outcome_log import read_log
 
 
 @pytest.fixture(scope="module")

@@ -5,14 +5,14 @@ from agents import Agent, function_tool
 
 from course_lib.patterns.approvals import answers
 from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.protocol import ConversationError
 from course_lib.patterns.runs.card_outcomes import NOT_RUN
 from course_lib.patterns.runs.options import Options
 from course_lib.patterns.runs.turn import run_turn
 from course_lib.patterns.storage.sql_store import SqlStore
 from course_lib.patterns.storage.state import State
-from course_lib.patterns.turns import ConversationError
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 PAY = call("pay", amount=5)

@@ -6,10 +6,10 @@ from agents import Agent, AgentHooks, RunConfig, Runner, StopAtTools, UserError,
 
 from course_lib.patterns import add_text, attach, calls_of, response_text
 from course_lib.patterns.callbacks.dispatch import watch
-from course_lib.patterns.turns import Call, Step
+from course_lib.patterns.protocol import Call, Step
 from course_model.api import completions
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 

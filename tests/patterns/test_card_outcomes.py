@@ -26,10 +26,10 @@ from openai.types.responses import ResponseFunctionShellToolCall
 
 from course_lib.patterns import AgentConversation, ConversationError, RoutedConversation, Router, attach, background
 from course_lib.patterns.approvals import answers
+from course_lib.patterns.protocol import ReplyLost
 from course_lib.patterns.runs.card_outcomes import NOT_RUN
-from course_lib.patterns.turns import ReplyLost
 from course_lib.testing import call, scripted
-from course_wire.scripts import Script
+from course_wire.scripted_replies import Script
 
 pytestmark = pytest.mark.anyio
 PAY, ASK_TILL = call("pay", amount=30), call("till", input="look at order 8")

@@ -7,11 +7,11 @@ from agents import Agent, RunContextWrapper, Runner, function_tool
 from course_lib.patterns.callbacks.chain import attach
 from course_lib.patterns.conversation import AgentConversation
 from course_lib.patterns.ending import end_session, stop_when_ended
+from course_lib.patterns.protocol import ConversationBusy, ConversationEnded, ConversationError
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.state import StoreError
-from course_lib.patterns.turns import ConversationBusy, ConversationEnded, ConversationError
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import Script, call
+from course_wire.scripted_replies import Script, call
 from course_wire.window import RESERVE, WINDOW, estimate_tokens
 
 pytestmark = pytest.mark.anyio

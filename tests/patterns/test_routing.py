@@ -3,8 +3,8 @@ import json
 import pytest
 from agents import Agent
 
+from course_lib.patterns.protocol import ConversationError
 from course_lib.patterns.routing.router import RoutedConversation, Router
-from course_lib.patterns.turns import ConversationError
 from course_wire.connection.script_block import scripted
 from course_wire.history import text_of
 

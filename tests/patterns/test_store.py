@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from course_lib.patterns.protocol import ConversationBusy
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.sql_store import SqlStore
 from course_lib.patterns.storage.state import State, StoreError
-from course_lib.patterns.turns import ConversationBusy
 
 pytestmark = pytest.mark.anyio
 

@@ -8,7 +8,7 @@ from course_lib.apps.night_shift import night_shift
 from course_lib.patterns.tracing import traced
 from course_wire.connection.connect import install
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 

@@ -8,7 +8,7 @@ import pytest
 
 from course_wire.connection import connect as connecting
 from course_wire.env_file import NAMES
-from course_wire.providers.memory import ModelMemory
+from course_wire.providers.known_models import ModelMemory
 from tests.wire.projects import Project
 
 

@@ -16,10 +16,10 @@ from course_wire.connection.connect import client, connect, describe
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
 from course_wire.hooks import recorded
-from course_wire.providers.memory import ModelMemory
-from course_wire.recordings import lesson_recordings, wire_log
+from course_wire.providers.known_models import ModelMemory
+from course_wire.recordings import lesson_recordings, outcome_log
 from course_wire.recordings.misses import NotRecorded
-from course_wire.scripts import OutOfReplies, call
+from course_wire.scripted_replies import OutOfReplies, call
 
 pytestmark = pytest.mark.anyio
 AGENT = Agent(name="Test", instructions="Be brief.")
@@ -88,10 +88,10 @@ async def test_a_miss_says_what_differs_and_how_to_go_on(use):
 @pytest.mark.misses
 async def test_another_temperature_is_another_request_and_its_miss_is_counted(use):
     use()
-    before = wire_log.OUTCOMES["miss"]
+    before = outcome_log.OUTCOMES["miss"]
     with pytest.raises(NotRecorded):
         await Runner.run(AGENT.clone(model_settings=ModelSettings(temperature=1)), "Hi")
-    assert wire_log.OUTCOMES["miss"] == before + 1
+    assert outcome_log.OUTCOMES["miss"] == before + 1
 
 
 async def test_another_provider_gets_its_real_name_and_none_of_our_settings(use, server):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 
 from course_lib.display.printable import printable
-from course_lib.patterns.turns import Turn
+from course_lib.patterns.protocol import Turn
 from course_wire.hooks import on_step, set_context_var
 
 

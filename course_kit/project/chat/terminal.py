@@ -11,8 +11,8 @@ from course_lib.display.printable import printable
 from course_lib.display.transcript import error_text
 from course_lib.display.turns import charts_in, confirm_card
 from course_lib.patterns import background
+from course_lib.patterns.protocol import Conversation, Pending, Turn
 from course_lib.patterns.runs.mcp_servers import kept_open, servers_of
-from course_lib.patterns.turns import Conversation, Pending, Turn
 from course_wire.errors import CourseError
 from course_wire.exchanges.messages import call_text
 from course_wire.providers.builtin import download

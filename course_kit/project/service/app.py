@@ -83,7 +83,7 @@ def _page_and_factory(service: Service) -> tuple[str, tuple[str, ...], Factory]:
             opens = resolve_name("course_lib.apps.weather:conversation")
             return "Weather team", SUGGESTIONS, ConversationFactory("weather", opens)
         case "ledger":
-            from .ledger import LedgerConversation
+            from .served_ledger import LedgerConversation
 
             return "Household ledger", LEDGER_SUGGESTIONS, ConversationFactory("ledger", LedgerConversation)
     factory = ConversationFactory(service.target, load(service.target))

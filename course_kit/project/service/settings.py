@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from course_wire import env_file
 from course_wire.errors import CourseError
@@ -17,7 +16,7 @@ MAKE_A_TOKEN = 'Make one with: python -c "import secrets; print(secrets.token_ur
 
 def database_url() -> str:
     """The database's URL, from `--db`, or else the nearest `.env`, or else the environment."""
-    in_file = env_file.nearest(Path.cwd().resolve()).values.get(DATABASE)
+    in_file = env_file.nearest().values.get(DATABASE)
     return os.environ.get(CHOSEN_DATABASE) or in_file or os.environ.get(DATABASE) or DEFAULT_DATABASE
 
 

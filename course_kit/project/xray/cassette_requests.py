@@ -8,8 +8,8 @@ from course_lib.display.view import count
 from course_lib.display.xray import MessageGroup, Reference, RequestView, message_groups, request_view
 from course_model.api.completions import Json
 from course_wire.exchanges.exchange import Exchange
-from course_wire.exchanges.facts import raw_json
 from course_wire.exchanges.messages import read_messages
+from course_wire.exchanges.summary import raw_json
 
 from .request_diff import EarlierRequests, Overlap, SharedRun
 

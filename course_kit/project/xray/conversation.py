@@ -7,7 +7,7 @@ from typing import Any
 from course_lib.display.cards import card
 from course_lib.display.view import View
 from course_lib.display.xray import xray_of
-from course_lib.patterns.turns import OnText, Turn
+from course_lib.patterns.protocol import OnText, Turn
 from course_wire.request_log import capture
 
 

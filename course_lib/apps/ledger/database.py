@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from ...patterns.turns import ConversationError
+from ...patterns.protocol import ConversationError
 from .dates import Period
 
 Category = Literal["food", "transport", "home", "health", "fun", "clothes", "other"]

@@ -23,7 +23,7 @@ from ...evals.outcomes import Outcome
 from ...patterns.callbacks.chain import attach
 from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
-from ...patterns.turns import Call, Conversation, Turn
+from ...patterns.protocol import Call, Conversation, Turn
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
 from .sample import sample_ledger
 from .tools import build_tools

@@ -14,7 +14,7 @@ from typing import Any
 from agents import FunctionTool, ModelResponse
 
 from ...patterns.callbacks.responses import calls_of, read_arguments, response_text
-from ...patterns.turns import Call, ConversationError
+from ...patterns.protocol import Call, ConversationError
 from .amounts import HOW_MUCH, amounts_in, number_in, read_amount
 from .database import CATEGORIES, Ledger
 from .date_words import dates_in, without_dates

@@ -17,9 +17,9 @@ from openai import APIError
 
 from course_wire.text import replace_lone_surrogates
 
+from ...patterns.protocol import ConversationBusy, ConversationEnded, ConversationError, ReplyLost
 from ...patterns.runs.mcp_servers import McpUnavailable
 from ...patterns.storage.state import State, Store, StoredRow, StoreError, delete_row
-from ...patterns.turns import ConversationBusy, ConversationEnded, ConversationError, ReplyLost
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, StrictBool
 
-from ...patterns.turns import Call
+from ...patterns.protocol import Call
 from .errors import MESSAGES
 from .middleware import BODY_LIMIT
 

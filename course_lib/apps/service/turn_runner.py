@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ...patterns import background
+from ...patterns.protocol import Conversation, ConversationBusy, OnText
 from ...patterns.runs.mcp_servers import kept_open, servers_of
 from ...patterns.runs.options import Options
 from ...patterns.storage.leases import Lease, leased
 from ...patterns.storage.state import State, Store, delete_row, update_row
-from ...patterns.turns import Conversation, ConversationBusy, OnText
 from .errors import MESSAGES, Explain, OutageAwareStore, Refusal, refusal_for
 from .quotas import Quotas
 from .refs import ISSUED_ID, ConversationRef

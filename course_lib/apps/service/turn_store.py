@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...patterns import background
+from ...patterns.protocol import Turn
 from ...patterns.storage.leases import Lease
 from ...patterns.storage.state import State, Store, delete_row, update_row
-from ...patterns.turns import Turn
 from .schemas import Decision, Message
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...patterns.protocol import Conversation, ConversationBusy, OnText, Turn
 from ...patterns.runs import card_outcomes
 from ...patterns.storage.state import State
-from ...patterns.turns import Conversation, ConversationBusy, OnText, Turn
 from .errors import MESSAGES, Refusal
 from .schemas import Decision, Message
 from .turn_store import TurnStore, receipts_for

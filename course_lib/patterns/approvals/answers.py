@@ -15,6 +15,7 @@ from course_wire.exchanges.usage import metered
 from course_wire.text import replace_lone_surrogates
 
 from .. import background
+from ..protocol import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
 from ..runs import card_outcomes
 from ..runs.filtered_history import history_for
 from ..runs.guardrails import TRIPWIRE_ERRORS
@@ -26,7 +27,6 @@ from ..runs.turn import STILL_RUNNING, refusal_turn
 from ..sdk_internals import ready_to_resume
 from ..storage.leases import leased
 from ..storage.state import Paused, State, Store
-from ..turns import Call, ConversationBusy, ConversationError, Pending, ReplyLost, Turn
 from .card_record import STALE, CardRecord
 from .confirmed_call import ConfirmedCall, raising_inner_failures
 

@@ -12,12 +12,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..protocol import ConversationBusy
 from ..runs import card_outcomes
 from ..runs.card_outcomes import CardOutcome, was_not_run
 from ..sdk_internals import Json, edit_waiting_call, waiting_call, waiting_function_calls, with_arguments
 from ..storage.leases import Lease
 from ..storage.state import BUSY, Paused, State, Store, update_row
-from ..turns import ConversationBusy
 
 STALE = "That request is no longer waiting: it was answered already, or a newer message replaced it."
 

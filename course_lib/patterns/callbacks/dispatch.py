@@ -12,7 +12,7 @@ from agents import ModelResponse, RunContextWrapper, UserError
 from course_wire.hooks import set_context_var
 from course_wire.window import trim_report
 
-from ..turns import Step
+from ..protocol import Step
 from .responses import response_text
 
 Callback = Callable[..., Any]

@@ -9,8 +9,8 @@ from agents import ModelResponse, Usage
 from agents.items import TResponseStreamEvent
 from openai.types import responses as api
 
+from ..protocol import Call
 from ..sdk_internals import FAKE_RESPONSES_ID
-from ..turns import Call
 
 
 def response_text(response: ModelResponse) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from agents import Agent, FunctionTool, FunctionToolResult, ToolsToFinalOutputResult
 from agents.tool_context import ToolContext
 
-from ..turns import Call
+from ..protocol import Call
 from .dispatch import Chains, Context, run_chain
 from .responses import read_arguments
 

@@ -19,6 +19,7 @@ from course_wire.text import replace_lone_surrogates
 from course_wire.window import estimate_tokens
 
 from ..approvals import answers
+from ..protocol import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from ..runs import card_outcomes
 from ..runs.guardrails import TRIPWIRE_ERRORS, blocking_input
 from ..runs.options import REFUSAL, Options
@@ -27,7 +28,6 @@ from ..runs.turn import check_message, guard_message, refusal_turn, run_turn
 from ..storage.memory_store import MemoryStore
 from ..storage.state import State, Store, delete_row, empty_row
 from ..team import members
-from ..turns import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 
 UNCLEAR = "unclear"
 """The intent of a message that fits no other."""

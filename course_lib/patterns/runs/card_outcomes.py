@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 from typing import Any, Literal
 
+from ..protocol import Pending
 from ..storage.state import State
-from ..turns import Pending
 
 CardOutcome = Literal["started", "paused", "done", "failed", "blocked", "cancelled", "lapsed"]
 

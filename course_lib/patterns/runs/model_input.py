@@ -12,8 +12,8 @@ from course_wire.history import split_turns
 from course_wire.text import replace_lone_surrogates
 from course_wire.window import TrimReport, newest_turns, notice, room_in, trim_report
 
+from ..protocol import ConversationError
 from ..team import handoffs_of
-from ..turns import ConversationError
 
 Window = int | Literal["model"] | None
 

@@ -12,9 +12,9 @@ from course_wire.history import text_of
 
 from ..ending import is_ending
 from ..history import with_results
+from ..protocol import Call, Pending, Step, Turn
 from ..sdk_internals import waiting_tool_schema, without_contexts
 from ..storage.state import Paused, State
-from ..turns import Call, Pending, Step, Turn
 from .card_outcomes import NOT_RUN, was_not_run
 from .filtered_history import filter_after
 from .guardrails import OutputCheck, Paragraphs

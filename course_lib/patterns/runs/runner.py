@@ -11,8 +11,8 @@ from course_wire.exchanges.usage import count_run
 from course_wire.window import trim_report
 
 from ..callbacks.dispatch import watch
+from ..protocol import OnText
 from ..team import members
-from ..turns import OnText
 from . import guardrails
 from .model_input import InputTrimmer
 from .options import Options

@@ -18,7 +18,7 @@ from course_wire.history import text_of
 from course_wire.window import trim_report
 
 from ..callbacks.responses import read_arguments
-from ..turns import Call, Step
+from ..protocol import Call, Step
 from .model_input import InputTrimmer
 
 Result = RunResult | RunResultStreaming

@@ -8,9 +8,9 @@ from agents import Agent, RunContextWrapper, exceptions
 
 from course_wire.exchanges.usage import metered
 
+from ..protocol import Call, ConversationBusy, ConversationEnded, ConversationError, OnText, Turn
 from ..storage.state import State
 from ..team import check_tools
-from ..turns import Call, ConversationBusy, ConversationEnded, ConversationError, OnText, Turn
 from . import card_outcomes, guardrails
 from .filtered_history import history_for
 from .guardrails import TRIPWIRE_ERRORS, InputCheck

@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import replace
 
-from ..turns import ConversationBusy
+from ..protocol import ConversationBusy
 from .state import BUSY, State, StoredRow, owner_of
 
 

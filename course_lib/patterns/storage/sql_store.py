@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, IntegrityError, InvalidRequestError
 from sqlalchemy.schema import CreateColumn, CreateTable
 
-from ..turns import ConversationBusy
+from ..protocol import ConversationBusy
 from .state import BUSY, State, StoredRow, StoreError, owner_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..turns import ConversationBusy, ConversationError, Pending
+from ..protocol import ConversationBusy, ConversationError, Pending
 from .leases import Lease
 
 FORMAT = 2

@@ -6,7 +6,7 @@ from course_lib.evals.cases import Case
 from course_lib.evals.evaluation import evaluate
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 FEBRUARY = Case(

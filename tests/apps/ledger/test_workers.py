@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 
 from course_lib.apps.ledger import WORKERS, WRITING, Ledger, build_tools, conversation, sample_ledger
-from course_lib.patterns.turns import ConversationError
+from course_lib.patterns.protocol import ConversationError
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 
 pytestmark = pytest.mark.anyio
 TODAY = date(2026, 3, 18)

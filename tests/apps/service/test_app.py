@@ -12,11 +12,11 @@ from agents import Agent, ModelRefusalError, ModelTimeoutError, function_tool
 
 from course_lib.apps.service import BODY_LIMIT, events, turn_task
 from course_lib.patterns.conversation import AgentConversation
+from course_lib.patterns.protocol import ConversationError, Turn
 from course_lib.patterns.storage.memory_store import MemoryStore
 from course_lib.patterns.storage.state import State
-from course_lib.patterns.turns import ConversationError, Turn
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 from tests.apps.service.clients import REQUEST, both_routes, client_of, start
 
 pytestmark = pytest.mark.anyio

@@ -15,7 +15,7 @@ from course_lib.apps import weather
 from course_lib.apps.service import BODY_LIMIT, create_app
 from course_lib.patterns import AgentConversation, MemoryStore, SqlStore
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 from tests.apps.service.clients import REQUEST
 from tests.apps.service.pages import Writer, opened
 

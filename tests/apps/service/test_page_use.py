@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from course_lib.patterns import AgentConversation
 from course_wire.connection.script_block import scripted
-from course_wire.scripts import call
+from course_wire.scripted_replies import call
 from tests.apps.service.clients import REQUEST
 from tests.browser.replies import HARD, HEBREW, LONG, expect_the_hard_reply, press_enter_in_an_input_method, settle
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from course_kit.cli import app
 from course_kit.project.service import app as asgi
 from course_kit.project.service import serve
-from course_kit.project.service.ledger import LedgerConversation
+from course_kit.project.service.served_ledger import LedgerConversation
 from course_lib.apps import ledger
 from course_lib.patterns import MemoryStore
 from course_lib.testing import call, scripted

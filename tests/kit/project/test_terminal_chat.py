@@ -9,7 +9,7 @@ import pytest
 
 from course_kit import cli
 from course_kit.project.chat import terminal
-from course_lib.patterns.turns import Turn
+from course_lib.patterns.protocol import Turn
 from course_model import installer
 from course_wire.recordings.misses import NotRecorded
 

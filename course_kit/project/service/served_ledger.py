@@ -13,8 +13,8 @@ from filelock import FileLock
 from course_lib.apps import ledger
 from course_lib.apps.ledger.sample import add_sample_data
 from course_lib.patterns import Turn
+from course_lib.patterns.protocol import OnText
 from course_lib.patterns.storage.state import State, Store, delete_row
-from course_lib.patterns.turns import OnText
 from course_wire.files import write_atomically
 
 from .settings import LEDGERS
