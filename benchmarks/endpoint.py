@@ -48,7 +48,7 @@ def find_endpoint(url: str | None) -> Endpoint:
     """The one at `url`, with the key in COURSE_API_KEY; or the built-in model's server, started if need be."""
     if url:
         try:
-            return Endpoint(normalise(url, key_place="COURSE_API_KEY"), os.environ.get("COURSE_API_KEY"))
+            return Endpoint(normalise(url), os.environ.get("COURSE_API_KEY"))
         except ValueError as error:
             raise SystemExit(f"That URL cannot be used: {error}. Write it like http://127.0.0.1:8123/v1") from None
     try:

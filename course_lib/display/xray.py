@@ -12,10 +12,10 @@ from course_model import embeddings
 from course_model.api import responses
 from course_wire import request_log
 from course_wire.errors import CourseError
-from course_wire.exchanges import summary as facts
 from course_wire.exchanges.adapter_edits import adapter_edits
 from course_wire.exchanges.exchange import Exchange
 from course_wire.exchanges.messages import Message, as_json, format_text, read_messages, signature
+from course_wire.exchanges.summary import ending, raw_json, tokens_used, usage_text
 from course_wire.window import notice
 
 from .cards import card
@@ -114,7 +114,7 @@ def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap:
     settings = {name: value for name, value in request.items() if name not in _SHOWN_ELSEWHERE + _SHOWN_AS_ITEMS}
     if settings.get("temperature") == 0:  # The course's default.
         del settings["temperature"]
-    used = facts.tokens_used(exchange)
+    used = tokens_used(exchange)
     return RequestView(
         exchange=exchange,
         title=title,
@@ -135,11 +135,11 @@ def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap:
         work=[Message("vectors", embeddings.describe_reply(exchange.response))]
         if exchange.is_embedding and exchange.response
         else read_messages(exchange.completion.get("items", [])),
-        ending=facts.ending(exchange),
+        ending=ending(exchange),
         edits=adapter_edits(message, exchange.prompts, functions),
-        tokens=facts.usage_text(exchange),
+        tokens=usage_text(exchange),
         filled=min(used / exchange.window, 1) if exchange.window and used else None,
-        raw=facts.raw_json(exchange),
+        raw=raw_json(exchange),
         gap=gap,
     )
 

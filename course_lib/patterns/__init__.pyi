@@ -17,6 +17,11 @@ from .instructions.structure import restructure as restructure
 from .instructions.structure import to_xml as to_xml
 from .instructions.template import Template as Template
 from .instructions.template import TemplateError as TemplateError
+from .protocol import Conversation as Conversation
+from .protocol import ConversationEnded as ConversationEnded
+from .protocol import ConversationError as ConversationError
+from .protocol import Step as Step
+from .protocol import Turn as Turn
 from .retrieval.keyword_index import KeywordIndex as KeywordIndex
 from .retrieval.passages import Passage as Passage
 from .retrieval.passages import read_passages as read_passages
@@ -36,8 +41,3 @@ from .team import TeamError as TeamError
 from .team import check_team as check_team
 from .team import members as members
 from .tracing import traced as traced
-from .turns import Conversation as Conversation
-from .turns import ConversationEnded as ConversationEnded
-from .turns import ConversationError as ConversationError
-from .turns import Step as Step
-from .turns import Turn as Turn

@@ -141,7 +141,7 @@ def _for_provider(provider: str, values: dict[str, str], sources: dict[str, str]
     model, base_url = values.get("COURSE_MODEL", ""), None
     if "COURSE_BASE_URL" in values:
         try:
-            base_url = urls.normalise(values["COURSE_BASE_URL"], key_place="COURSE_API_KEY")
+            base_url = urls.normalise(values["COURSE_BASE_URL"])
         except ValueError as error:
             problems.append(
                 f"COURSE_BASE_URL in {sources['COURSE_BASE_URL']} cannot be used: {error}. "

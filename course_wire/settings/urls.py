@@ -11,11 +11,8 @@ _API_PATHS = {
 }
 
 
-def normalise(url: str, key_place: str = "a setting of its own") -> str:
-    """The URL that `/chat/completions` follows. Raises ValueError, saying what is wrong without quoting it.
-
-    `key_place` is where someone who put a key in the URL is told to put it.
-    """
+def normalise(url: str) -> str:
+    """The URL that `/chat/completions` follows. Raises ValueError, saying what is wrong without quoting it."""
     if "://" not in url:
         url = f"https://{url}"
         if is_on_this_computer(url) or _has_port(url):
@@ -28,7 +25,7 @@ def normalise(url: str, key_place: str = "a setting of its own") -> str:
     if parts.scheme not in ("http", "https") or not host or " " in url or not url.isprintable():
         raise ValueError("it is not an http:// or https:// address")
     if parts.username is not None:
-        raise ValueError(f"it holds a user name or password, and a key belongs in {key_place}")
+        raise ValueError("it holds a user name or password, and a key belongs in COURSE_API_KEY")
     path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses").rstrip("/")
     usual = next((api for name, api in _API_PATHS.items() if f".{host}".endswith(f".{name}")), "/v1")
     if f"{usual}/".startswith(f"{path}/") or path in ("/api/chat", "/api/generate"):  # The last two are Ollama's own.

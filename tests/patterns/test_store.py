@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -68,6 +69,12 @@ def test_a_wrong_url_gets_an_example_and_is_not_quoted(url):
     with pytest.raises(StoreError, match="sqlite\\+aiosqlite:///chats.db") as caught:
         SqlStore(url)
     assert "secret" not in str(caught.value)
+
+
+def test_a_missing_driver_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "asyncpg", None)  # As in the slim distribution.
+    with pytest.raises(StoreError, match="pip install asyncpg"):
+        SqlStore("postgresql+asyncpg://me@localhost/x")
 
 
 async def test_a_crowd_waits_its_turn_for_sqlite(tmp_path, monkeypatch):

@@ -156,7 +156,9 @@ def _engine(url: str) -> "sql.Engine | AsyncEngine":
 
             driver = address.drivername if "+" in address.drivername else "postgresql+asyncpg"
             return create_async_engine(address.set(drivername=driver), pool_pre_ping=True, hide_parameters=True)
-    except (ArgumentError, InvalidRequestError, ImportError, ValueError):
+    except ImportError:
+        raise StoreError("PostgreSQL's driver is not installed. For asyncpg: pip install asyncpg greenlet") from None
+    except (ArgumentError, InvalidRequestError, ValueError):
         # Their text can quote the URL, and so a password.
         raise StoreError(f"That is not an async database URL. {advice}") from None
     if address.get_backend_name() != "sqlite":
