@@ -83,7 +83,11 @@ def test_an_installed_course_is_whole(install, route):
     assert files(clone / "solutions") == files(package.with_name("course_data") / "solutions")
     run(programs / "course", "init", "my lessons", cwd=home)
     assert files(clone / "notebooks") < files(home / "my lessons")
-    said = run(programs / "python", "-c", LEARNER, cwd=home / "my lessons")
+
+
+def test_an_installed_course_replays_checks_and_gives_solutions(install):
+    home, _, programs = install("wheel")
+    said = run(programs / "python", "-c", LEARNER, cwd=home)
     assert "Tokyo" in said and "Hint 1" in said and "async def chat_turn" in said
 
 

@@ -656,6 +656,8 @@ def hide_addresses(root, router, orders):
 #
 # ## Taking it with you
 #
+# There are two ways to leave the notebook: with the course's library and its tools, or with nothing but the SDK.
+#
 # ### A project of your own
 #
 # In a terminal, in the folder that holds `start.py`, this writes a small project. (On Windows, write `py` for `python3`.)
@@ -703,7 +705,8 @@ def hide_addresses(root, router, orders):
 # from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, set_tracing_disabled
 # from openai import AsyncOpenAI
 #
-# client = AsyncOpenAI(base_url=os.environ["MODEL_URL"], api_key=os.environ["MODEL_KEY"])  # Who answers.
+# url, key = os.environ["MODEL_URL"], os.environ["MODEL_KEY"]
+# client = AsyncOpenAI(base_url=url, api_key=key)  # Who answers.
 # model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
 # set_tracing_disabled(True)  # No upload.
 #

@@ -1,7 +1,10 @@
 """The handouts and the teaching guide stay true of the course."""
 
 import ast
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +32,17 @@ async def test_the_cheat_sheet_runs(capsys):
     assert names["variables"].city == "Oslo"
     assert (names["result"].final_output, names["result"].last_agent.name) == ("Done. Anything else?", "Clerk")
     assert capsys.readouterr().out == "Once upon a time."
+
+
+def test_the_capstones_program_runs_on_the_sdk_alone_and_remembers(tmp_path, model):
+    (lesson,) = [path for path in lesson_paths() if path.name.startswith("15_")]
+    ending = lesson.read_text(encoding="utf-8").partition("### With the SDK alone")[2]
+    source = re.search(r"(?s)```python\n(.*?)```", re.sub(r"(?m)^# ?", "", ending))[1]
+    assert "course_" not in source
+    env = os.environ | {"MODEL_URL": f"http://127.0.0.1:{model.server_port}/v1", "MODEL_KEY": "a", "MODEL_NAME": "b"}
+    for items in (2, 4):
+        said = subprocess.check_output([sys.executable, "-c", source], cwd=tmp_path, env=env, text=True)
+        assert said.endswith(f"Items in the history: {items}\n")
 
 
 def test_each_glossary_term_is_set_in_bold_by_its_lesson():
