@@ -22,12 +22,12 @@ GUARDED = "import socket; assert socket.socket.connect.__module__ == 'pytest_soc
 
 TESTS = f"""
 import pytest
-from course_wire.recordings import wire_log
+from course_wire.recordings import outcome_log
 
 @pytest.mark.model
 def test_marked(): assert False
 def test_required(require): require(False, "no such part")
-def test_miss(): wire_log.note({{}}, "miss")
+def test_miss(): outcome_log.note({{}}, "miss")
 def test_guarded(): {GUARDED}
 """
 

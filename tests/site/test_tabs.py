@@ -16,12 +16,18 @@ FIRST, SECOND = "00_start_here", "01_no_memory"
 ELSEWHERE = "This is open in another tab or window"
 
 
-@pytest.fixture
-def site(built, visit, tmp_path):
-    """Its files are old, so a browser that is left to itself keeps its copies of them."""
-    folder = shutil.copytree(built, tmp_path / "site", ignore=shutil.ignore_patterns("*.wasm", "*.tar"))
+@pytest.fixture(scope="module")
+def folder(built, tmp_path_factory):
+    """The site without Python. Its files are old, so a browser that is left to itself keeps its copies of them."""
+    folder = tmp_path_factory.mktemp("tabs") / "site"
+    shutil.copytree(built, folder, ignore=shutil.ignore_patterns("*.wasm", "*.tar"))
     for path in folder.rglob("*"):
         os.utime(path, (1e9, 1e9))
+    return folder
+
+
+@pytest.fixture
+def site(folder, visit):
     with visit.Site(folder) as site:
         yield site
 
@@ -203,7 +209,8 @@ def test_the_site_asks_to_keep_its_storage_and_warns_only_while_it_may_not(tab, 
     expect(page.get_by_text("This browser may clear your work")).to_be_visible(visible=not is_granted)
 
 
-def test_a_new_edition_reaches_a_tab_that_stays_open_and_passes_the_browsers_cache(site, tab, visit):
+def test_a_new_edition_reaches_a_tab_that_stays_open_and_passes_the_browsers_cache(site, tab, visit, tmp_path):
+    site.folder = shutil.copytree(site.folder, tmp_path / "site")  # This test changes it.
     page = tab(FIRST)
     page.evaluate(f"async () => {{ await (await fetch('../files/{SECOND}.ipynb')).text() }}")
     write(page, "My answer")
