@@ -281,3 +281,9 @@ def live_model(monkeypatch, tmp_path):
     connect()
     if not was_running:
         launcher.stop()
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_progress(monkeypatch):
+    """Under COURSE_PROGRESS=off, progress is kept in memory, where one test's checks would reach the next test."""
+    monkeypatch.setattr("course_lib.exercises.progress_file._UNSAVED", {})
