@@ -21,6 +21,7 @@ from typing import Any
 import pytest
 
 from course_kit.learning import jupyter
+from course_lib.exercises import progress_file
 from course_model.api import completions
 
 ROOT = Path(__file__).parents[1]
@@ -284,6 +285,6 @@ def live_model(monkeypatch, tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def no_earlier_progress(monkeypatch):
+def no_earlier_progress():
     """Under COURSE_PROGRESS=off, progress is kept in memory, where one test's checks would reach the next test."""
-    monkeypatch.setattr("course_lib.exercises.progress_file._UNSAVED", {})
+    progress_file._UNSAVED.clear()
