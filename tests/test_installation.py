@@ -31,6 +31,18 @@ assistant = Agent(name="Assistant", instructions="Answer in one short sentence."
 print(asyncio.run(Runner.run(assistant, "What is the capital of Japan?")).final_output)
 print(xray().rich, check("keep_history"), hint("keep_history"), solution("keep_history"))
 """
+GRADER = """
+import subprocess, sys
+from course_kit.grading.marker.sandbox import Sandbox
+from course_lib.paths import solutions_dir
+
+sandbox = Sandbox(sys.argv[1])
+with sandbox.scratch() as scratch:
+    for name in sys.argv[2:]:
+        read = [sys.executable, "-c", "import sys; assert open(sys.argv[1], 'rb').read()", str(solutions_dir() / name)]
+        if not subprocess.run(sandbox.wrap(read, scratch), cwd=scratch.work).returncode:
+            print(name)
+"""
 
 
 def outside(cwd):
@@ -89,6 +101,18 @@ def test_an_installed_course_replays_checks_and_gives_solutions(install):
     home, _, programs = install("wheel")
     said = run(programs / "python", "-c", LEARNER, cwd=home)
     assert "Tokyo" in said and "Hint 1" in said and "async def chat_turn" in said
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a sandbox")
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "Landlock", "none"])
+def test_an_installed_courses_sandbox_hides_the_solutions(install, sandbox):
+    home, _, programs = install("wheel")
+    needed, solved = (
+        ["checks/lesson_02.py", "recordings/02_history.jsonl"],
+        ["02_history.ipynb", "source/02_history.py"],
+    )
+    read = run(programs / "python", "-c", GRADER, sandbox, *needed, *solved, cwd=home).split()
+    assert read == (needed + solved if sandbox == "none" else needed)
 
 
 def test_a_project_from_a_git_install_takes_the_slim_distribution_from_that_commit(install):

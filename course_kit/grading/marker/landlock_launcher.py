@@ -1,6 +1,6 @@
 """A program that runs a command under Landlock, through the sandlock library.
 
-python landlock_launcher.py WRITABLE READABLE... -- COMMAND...
+python landlock_launcher.py WRITABLE READABLE... --hide HIDDEN... -- COMMAND...
 
 The command can import from the current folder, where sandbox.py may have put links to the course's packages.
 """
@@ -41,7 +41,8 @@ def unused_ports() -> list[int]:
 
 
 def main(arguments: list[str]) -> int:
-    writable, *readable = arguments[: arguments.index("--")]
+    hide, end = arguments.index("--hide"), arguments.index("--")
+    (writable, *readable), hidden, command = arguments[:hide], arguments[hide + 1 : end], arguments[end + 1 :]
     prctl = ctypes.CDLL(None).prctl
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # End with the grader.
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Adopt orphans, so that the grader can find them to stop them.
@@ -53,10 +54,10 @@ def main(arguments: list[str]) -> int:
     sandbox = Sandbox(
         fs_readable=[*readable, "/proc", "/dev/urandom", "/dev/zero"],
         fs_writable=[writable, os.devnull],
+        fs_denied=hidden,
         net_allow_bind=[0],
         net_allow=[f"tcp://127.0.0.1:{','.join(map(str, unused_ports()))}"],
     )
-    command = arguments[arguments.index("--") + 1 :]
     result = sandbox.run_with_handlers(command, [(call, DoNothing()) for call in METADATA_CALLS])
     sys.stderr.write(result.error or result.stderr.decode(errors="replace"))
     return int(result.exit_code)

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
-from course_lib.paths import solutions_dir
+from course_lib.paths import solutions_dir, sources_dir
 from course_wire.errors import CourseError
 from course_wire.installation import PACKAGES, ROOT, checkout
 
@@ -77,7 +77,8 @@ class Sandbox(StrEnum):
             return ["bwrap", *_bubblewrap_options(paths, scratch), "--", *command]
         if self is Sandbox.landlock:
             launcher = Path(__file__).with_name("landlock_launcher.py")
-            return [sys.executable, "-P", *map(str, [launcher, scratch.writable, *paths]), "--", *command]
+            places = [scratch.writable, *paths, "--hide", *_hidden()]
+            return [sys.executable, "-P", *map(str, [launcher, *places]), "--", *command]
         return command
 
     def problem(self) -> str:
@@ -108,7 +109,7 @@ def find_sandbox() -> Sandbox:
 def refuse_if_readable(private: Iterable[Path]) -> None:
     """Refuse a private file that lies within Python or the course's own code, where a sandbox cannot hide it."""
     for path in private:
-        if folder := next((each for each in readable() if path.resolve().is_relative_to(each.resolve())), None):
+        if folder := _readable_folder_of(path):
             raise CourseError(
                 f"Students' code could read {path}, because it needs what is in {folder}.\n"
                 "Keep that somewhere else, and grade again."
@@ -130,6 +131,17 @@ def readable() -> tuple[Path, ...]:
     return tuple(path for path in dict.fromkeys([*map(Path, _SYSTEM.split()), *python, *course]) if path.exists())
 
 
+def _readable_folder_of(path: Path) -> Path | None:
+    return next((each for each in readable() if path.resolve().is_relative_to(each.resolve())), None)
+
+
+@cache
+def _hidden() -> tuple[Path, ...]:
+    """The solved lessons that lie within what is readable, as they do when the course is installed as a package."""
+    solved = [*solutions_dir().glob("*.ipynb"), sources_dir()]
+    return tuple(path.resolve() for path in solved if _readable_folder_of(path))
+
+
 def _bubblewrap_options(paths: list[Path], scratch: Scratch) -> list[str]:
     """Start from an empty file system, with no network but a loopback of its own, and add what is needed."""
     hosts = scratch.root / "hosts"
@@ -143,6 +155,8 @@ def _bubblewrap_options(paths: list[Path], scratch: Scratch) -> list[str]:
         options += ["--ro-bind", path, path]
     for link in _outermost({*real, *paths}) - real:
         options += ["--symlink", link.resolve(), link]
+    for path in _hidden():
+        options += ["--tmpfs", path, "--remount-ro", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
     options += ["--bind", scratch.writable, scratch.writable, "--chdir", scratch.work]
     options += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return list(map(str, options))
