@@ -5,6 +5,7 @@ from typing import Any
 
 from course_wire import request_log
 from course_wire.connection import connect
+from course_wire.platform import notebook_shell
 from course_wire.recordings.misses import NotRecorded
 
 from .display.download import download_button
@@ -19,15 +20,14 @@ def setup(provider: str | None = None, api: str | None = None) -> None:
     settings = connect.connect(provider, api)
     line = connect.describe(settings)
     view = View("\n".join([line, *settings.notes]), render("setup.html", line=line, notes=settings.notes))
-    ipython = sys.modules.get("IPython")  # A notebook has imported it already, and the slim distribution has none.
-    if not (ipython and (shell := ipython.get_ipython())):
+    if not (shell := notebook_shell()):
         print(view)
         return
     request_log.LOG.is_in_notebook = True
     for event, hook in (("pre_run_cell", _before_cell), ("post_run_cell", _after_cell)):
         if hook not in shell.events.callbacks[event]:
             shell.events.register(event, hook)
-    ipython.display.display(view)
+    sys.modules["IPython"].display.display(view)
 
 
 def _before_cell(info: object) -> None:

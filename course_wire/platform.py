@@ -1,5 +1,6 @@
 """What this Python's platform has. The defaults are a computer's, and a browser's kernel sets its own as it starts."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,3 +24,9 @@ class Platform:
 
 
 PLATFORM = Platform()
+
+
+def notebook_shell() -> Any:
+    """IPython's running shell, or None. This does not import IPython, which the slim distribution lacks."""
+    ipython = sys.modules.get("IPython")
+    return ipython and ipython.get_ipython()

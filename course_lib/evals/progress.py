@@ -1,7 +1,8 @@
 """The notice and progress bar that an experiment shows once it needs a live model."""
 
-import sys
 from collections.abc import Sequence
+
+from course_wire.platform import notebook_shell
 
 from ..display.cards import card
 from ..display.view import count
@@ -22,7 +23,7 @@ class ExperimentProgress:
             body += f" Pass `sample=None` to run all {total} cases."
         self.done, self.total = 0, arms * len(chosen)
         _show(card(f"Running live: {len(chosen)} of {count(total, 'case')}, in {count(arms, 'arm')}.", body, "info"))
-        if _in_notebook():
+        if notebook_shell():
             import ipywidgets as widgets
 
             from ..display.panel import Panel
@@ -33,26 +34,21 @@ class ExperimentProgress:
 
     def advance_to(self, done: int) -> None:
         self.done = done
-        if _in_notebook():
+        if notebook_shell():
             self.bar.value, self.label.value = done, f"{done} of {self.total}"
             self.bar.bar_style = "success" if done == self.total else ""
         else:
             print(f"{done} of {self.total}", flush=True)
 
     def stop(self, error: Exception) -> None:
-        if _in_notebook():
+        if notebook_shell():
             self.bar.bar_style = "danger"
         title = f"Stopped after {self.done} of {self.total} turns. The results hold only those."
         _show(card(title, str(error), "error"))
 
 
-def _in_notebook() -> bool:
-    """Whether IPython is running. The slim distribution has neither it nor ipywidgets, so this imports nothing."""
-    return bool((ipython := sys.modules.get("IPython")) and ipython.get_ipython())
-
-
 def _show(thing: object) -> None:
-    if not _in_notebook():
+    if not notebook_shell():
         return print(thing)
     from IPython.display import display
 

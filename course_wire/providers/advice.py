@@ -1,7 +1,6 @@
 """Turn a provider's failure into a few lines: what happened, why, and the next step."""
 
 import os
-import sys
 import tomllib
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,7 +10,7 @@ from course_model.api.completions import Json
 
 from ..errors import CourseError
 from ..installation import command
-from ..platform import PLATFORM
+from ..platform import PLATFORM, notebook_shell
 from ..settings import Settings
 from ..settings.urls import is_on_this_computer
 from .diagnosis import Failure
@@ -44,8 +43,7 @@ def provider_error(failure: Failure, settings: Settings, request: Json) -> Provi
         return ProviderError(said, failure.code)  # Our own server has already said it well.
     url, is_chat = settings.base_url or "", "messages" in request
     own_server = settings.provider == "builtin" and is_on_this_computer(url)
-    in_notebook = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-    again = "run setup() again" if in_notebook else "start the program again"
+    again = "run setup() again" if notebook_shell() else "start the program again"
     kind = "bad_request" if failure.kind == "needs_responses" and not is_chat else failure.kind
     if embeddings.is_request(request) and f"{kind}_for_embeddings" in ADVICE:
         kind = f"{kind}_for_embeddings"
