@@ -666,7 +666,7 @@ def hide_addresses(root, router, orders):
 # python3 start.py new ../help-desk
 # ```
 #
-# It is a library's help desk, and there is nothing in it that you have not met.
+# It is the help desk of a public library, and there is nothing in it that you have not met.
 #
 # | File | Holds | Lesson |
 # |---|---|---|
@@ -675,9 +675,10 @@ def hide_addresses(root, router, orders):
 # | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with a baseline | [09](09_structured_instructions.ipynb) |
 # | `sign_in.py` | The dependency that says who the user is | [14](14_deploy.ipynb) |
 #
-# The project does not install this course. It depends on a **slim distribution**, a second package of the same code with
-# no Jupyter, no lessons and no model engine. Conversations, X-ray, scripted replies, cassettes and the web service all
-# come with you. The project's README shows how to install it. After that, from its folder:
+# The project does not install the whole course. It depends on the **slim distribution**, a smaller package that has
+# `course_lib` without Jupyter, the lessons or the program that runs the built-in model. Conversations, X-ray, scripted
+# replies, cassettes and the web service all come with you. Install the project as its README says, and then, from its
+# folder:
 #
 # ```sh
 # pytest
@@ -685,13 +686,13 @@ def hide_addresses(root, router, orders):
 # course serve agent:open_conversation --xray
 # ```
 #
-# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they use the built-in
-# one, provided that you have fetched it with this course. Now write your own brief, and replace the help desk one tool at
-# a time, keeping the tests passing as you go.
+# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they borrow the
+# course's built-in one, provided that you have downloaded it. Now write your own brief, and replace the help desk one
+# tool at a time, keeping the tests passing as you go.
 #
 # ### With the SDK alone
 #
-# You can also leave the library behind. Then you take over three choices that `setup()` has been making for you. Left to
+# You can also leave `course_lib` behind. Then you take over three choices that `setup()` has been making for you. Left to
 # itself, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
 # OpenAI. In plain SDK code, each choice is one line.
 #
