@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).parent
 NEEDS = {"model": "the built-in model", "browser": "a browser", "server": "a server program"}
 
-collect_ignore = ["notebooks", "my-course", "solutions/source", "solutions/checks"]
+collect_ignore = ["notebooks", "my-course", "lessons"]
 
 os.environ["COURSE_MODE"] = "replay"
 os.environ["COURSE_PROGRESS"] = "off"

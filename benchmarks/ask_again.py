@@ -11,10 +11,12 @@ import json
 import random
 import sys
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from endpoint import Endpoint, Json, Refused, calls_in, count, find_endpoint
 
+from course_lib.courses.current import standard_course
 from course_model import weights
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import Recording
@@ -39,15 +41,25 @@ def recorded_calls(recording: Recording) -> Calls:
     return parsed_calls(recording.response["choices"][0]["message"])
 
 
+@cache
+def lessons_by_key() -> dict[str, list[str]]:
+    """The names of the lessons whose files hold each request."""
+    found: dict[str, list[str]] = {}
+    for lesson in standard_course().lessons:
+        for each in lesson_recordings.read_file(lesson.recordings):
+            found.setdefault(each.key, []).append(lesson.name)
+    return found
+
+
 def candidates(tools: list[str], lessons: list[str], adapters: list[int]) -> list[Recording]:
     """The answered requests that offer tools, in a fixed order. An empty list leaves nothing out."""
     return [
         each
-        for _, each in sorted(lesson_recordings.loaded().items())
+        for each in sorted(lesson_recordings.loaded(), key=lambda each: each.key)
         if each.request.get("tools")
         and "error" not in each.response
         and (not tools or any(name in tools for name, _ in recorded_calls(each)))
-        and (not lessons or each.stem.startswith(tuple(lessons)))
+        and (not lessons or any(name.startswith(tuple(lessons)) for name in lessons_by_key()[each.key]))
         and (not adapters or each.provenance["adapter"] in adapters)
     ]
 
@@ -67,7 +79,8 @@ def differs(endpoint: Endpoint, recording: Recording) -> bool:
     except Refused as error:
         now = f"refused: {error}"
     asked = [message["content"] for message in recording.request["messages"] if message["role"] == "user"]
-    print(f"{recording.stem} {recording.key} ({made_by(recording)}): {asked[-1] if asked else ''!r:.120}")
+    lesson = lessons_by_key()[recording.key][0]
+    print(f"{lesson} {recording.key} ({made_by(recording)}): {asked[-1] if asked else ''!r:.120}")
     print(f"  recorded: {_shown(before)}\n  now:      {now}", flush=True)
     return True
 

@@ -13,15 +13,16 @@ import difflib
 import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import jupytext
 
-from course_kit.authoring.answers import check_answer
-from course_kit.authoring.sources import BEGIN, END, Lesson, read_lesson
-from course_lib.exercises.lessons import lesson_paths
+from course_kit.authoring.answers import namespace_after
+from course_kit.authoring.sources import BEGIN, END, LessonSource, read_lesson
+from course_lib.courses.course import Lesson, number_of
+from course_lib.courses.current import standard_course
+from course_lib.exercises.runner import Result, run_check
 
 OPERATORS: dict[type, list[type]] = {
     ast.Eq: [ast.NotEq],
@@ -130,22 +131,26 @@ def mutants(cell: str) -> list[str]:
     return [each for each in dict.fromkeys(map(ast.unparse, variants(tree, lines))) if each != ast.unparse(tree)]
 
 
-def survives(lesson: Lesson, name: str, source: str) -> bool:
+def result_of(source: LessonSource, name: str, code: str) -> Result:
+    return run_check(name, namespace_after(source, name, code))
+
+
+def survives(source: LessonSource, name: str, code: str) -> bool:
     try:
-        return check_answer(lesson, name, source).outcome == "passed"
+        return result_of(source, name, code).outcome == "passed"
     except Exception:  # The cell itself fails, which a learner would see.
         return False
 
 
-def survivors(path: Path) -> Iterator[tuple[str, int, list[str]]]:
+def survivors(lesson: Lesson) -> Iterator[tuple[str, int, list[str]]]:
     """For each exercise of a lesson: its name, how many mutants it has, and a diff for each that survives."""
-    lesson = read_lesson(path)
-    for cell in jupytext.read(path, fmt="py:percent").cells:
+    source = read_lesson(lesson)
+    for cell in jupytext.read(lesson.source, fmt="py:percent").cells:
         if name := cell.metadata.get("exercise"):
             solution, tried = ast.unparse(ast.parse(cell.source)), mutants(cell.source)
-            if (result := check_answer(lesson, name, solution)).outcome != "passed":
+            if (result := result_of(source, name, solution)).outcome != "passed":
                 raise SystemExit(f"The solution to {name} does not pass its own check: {result.message}")
-            yield name, len(tried), [diff(solution, each) for each in tried if survives(lesson, name, each)]
+            yield name, len(tried), [diff(solution, each) for each in tried if survives(source, name, each)]
 
 
 def diff(old: str, new: str) -> str:
@@ -162,16 +167,16 @@ def stay_offline(event: str, arguments: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lessons", nargs="*", metavar="LESSON", help="a number, such as 05; by default, all")
-    numbers, paths = parser.parse_args().lessons, {path.name[:2]: path for path in lesson_paths()}
-    if unknown := [number for number in numbers if number not in paths]:
+    numbers, lessons = parser.parse_args().lessons, {number_of(each.name): each for each in standard_course().lessons}
+    if unknown := [number for number in numbers if number not in lessons]:
         parser.error(f"there is no lesson {unknown[0]}. Write its number with two digits, as in 05.")
     os.environ["COURSE_MODE"] = "replay"
     sys.addaudithook(stay_offline)
     total = left = 0
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.chdir(folder)  # For any file that a mutant writes.
-        for number in numbers or paths:
-            for name, tried, diffs in survivors(paths[number]):
+        for number in numbers or lessons:
+            for name, tried, diffs in survivors(lessons[number]):
                 print(f"{number} {name}: {len(diffs)} of {tried} survive", *(f"{each}\n" for each in diffs), sep="\n")
                 total, left = total + tried, left + len(diffs)
     print(f"In all, {left} of {total} mutants survive.")

@@ -24,7 +24,8 @@ from course_kit.authoring.kernel import kernel, output_text
 from course_kit.authoring.lesson_notebooks import paired_cells
 from course_kit.authoring.lint import calls_chat
 from course_kit.authoring.sources import read_lesson
-from course_lib.exercises.lessons import lesson_paths
+from course_lib.courses.course import Lesson
+from course_lib.courses.current import standard_course
 from course_model.api import completions, responses
 from course_model.api.completions import Json
 from course_wire.env_file import NAMES
@@ -121,10 +122,10 @@ def habits_at(url: str, api: str = "chat") -> dict[str, bytes]:
     return {habit: f"COURSE_BASE_URL={url}\nCOURSE_MODEL={habit}\nCOURSE_API={api}\n".encode() for habit in HABITS}
 
 
-def crashes(path: Path, env_files: dict[str, bytes], solved: bool = False, show: bool = False) -> Iterator[str]:
+def crashes(lesson: Lesson, env_files: dict[str, bytes], solved: bool = False, show: bool = False) -> Iterator[str]:
     """Run a lesson once with each `.env`. With an empty COURSE_HOME, the built-in model cannot step in."""
-    lesson = read_lesson(path)
-    cells = [(cell, node) for cell, node in paired_cells(lesson, solved=solved) if node and node.cell_type == "code"]
+    source = read_lesson(lesson)
+    cells = [(cell, node) for cell, node in paired_cells(source, solved=solved) if node and node.cell_type == "code"]
     blank = dict.fromkeys([*NAMES, "COURSE_MODE"], "")
     with TemporaryDirectory(ignore_cleanup_errors=True) as home, kernel(blank | {"COURSE_HOME": home}, 3600) as run:
         for name, env in env_files.items():
@@ -142,7 +143,7 @@ def crashes(path: Path, env_files: dict[str, bytes], solved: bool = False, show:
                     if "raises-exception" not in node.metadata.get("tags", []):
                         yield f"{cell.where}, {name}: {error.ename}: {error.evalue[:200]}"
             if f"live from {name if name in HABITS else ''}" not in said:
-                yield f"{path.name}, {name}: setup() did not choose that model."
+                yield f"{lesson.name}, {name}: setup() did not choose that model."
 
 
 def main() -> int:
@@ -154,16 +155,16 @@ def main() -> int:
     options = parser.parse_args()
     if options.env and not options.env.is_file():
         parser.error(f"{options.env} is not a file.")
-    paths = [path for path in lesson_paths() if path.name.startswith(tuple(options.lessons) or "")]
-    if not paths:
+    lessons = [each for each in standard_course().lessons if each.name.startswith(tuple(options.lessons) or "")]
+    if not lessons:
         parser.error("no lesson has such a number. Write it with two digits, as in 05.")
     failed = False
     with stand_in() as url:
         habits = habits_at(url, "responses" if options.responses else "chat")
         env_files = {options.env.name: options.env.read_bytes()} if options.env else habits
-        for path in paths:
-            found = list(crashes(path, env_files, options.solved, show=bool(options.env)))
-            print(f"{path.stem}: {len(found)} crashes", *found, sep="\n  ", flush=True)
+        for lesson in lessons:
+            found = list(crashes(lesson, env_files, options.solved, show=bool(options.env)))
+            print(f"{lesson.name}: {len(found)} crashes", *found, sep="\n  ", flush=True)
             failed = failed or bool(found)
     return int(failed)
 

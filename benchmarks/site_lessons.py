@@ -18,7 +18,8 @@ from typing import Any
 from firefox import firefox
 from site_visit import NOTEBOOK, ROOM, Page, Site, browser, cells, command, open_notebook, text_of
 
-from course_lib.paths import solutions_dir
+from course_lib.courses.course import number_of
+from course_lib.courses.current import standard_course
 
 OWN_WORDS = ("setup()", "download_button()")  # In a browser these speak of the Model button.
 
@@ -54,11 +55,12 @@ def main(folder: str, *options: str) -> int:
     failures = passed = checks = recorded = 0
     launch = firefox if "--firefox" in options else browser
     with Site(Path(folder)) as site, TemporaryDirectory() as profile, launch(Path(profile)) as context:
-        for path in sorted(solutions_dir().glob("*.ipynb")):
-            if wanted and path.name[:2] not in wanted:
+        for lesson in standard_course().lessons:
+            if wanted and number_of(lesson.name) not in wanted:
                 continue
-            solved, page, began = json.loads(path.read_bytes())["cells"], context.new_page(), time.monotonic()
-            open_notebook(page, site.url(host), path.stem)
+            solved = json.loads(lesson.solved_notebook.read_bytes())["cells"]
+            page, began = context.new_page(), time.monotonic()
+            open_notebook(page, site.url(host), lesson.name)
             found = [*problems(run_all(page, None), None)]
             seconds = time.monotonic() - began
             found += problems(ran := run_all(page, ["".join(cell["source"]) for cell in solved]), solved)
@@ -66,7 +68,7 @@ def main(folder: str, *options: str) -> int:
             passed, checks = passed + sum(text.startswith("Passed") for text in results), checks + len(results)
             recorded += sum("which a browser does not allow" in text_of(cell) for cell in ran)
             failures += bool(found)
-            print(f"{path.stem}: {'FAILED' if found else 'passed'}, {seconds:.0f} s", *found, sep="\n", flush=True)
+            print(f"{lesson.name}: {'FAILED' if found else 'passed'}, {seconds:.0f} s", *found, sep="\n", flush=True)
             page.close()
     print(f"Lessons that failed: {failures}. Exercises passed: {passed} of {checks}. Recorded cells: {recorded}.")
     return 1 if failures else 0

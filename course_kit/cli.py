@@ -17,6 +17,7 @@ from .learning import commands as learning
 from .learning import model_commands
 from .project import commands as project
 from .site import commands as site
+from .teaching import commands as teaching
 
 SLIM_COMMANDS = (project.chat, project.serve, project.xray, learning.doctor, model_commands.stop)
 NEEDS_WHOLE_COURSE = (
@@ -43,12 +44,12 @@ def _guard_slim(command: Callable[..., None]) -> Callable[..., None]:
 
 
 app = typer.Typer(
-    help="Agents from the Wire Up: a notebook course on the OpenAI Agents SDK.",
+    help="Take, teach and write notebook courses on the OpenAI Agents SDK.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # They can print local variables, and so a key.
 )
-for job in (learning, model_commands, project, grading, site, authoring):
+for job in (learning, model_commands, project, teaching, authoring, site, grading):
     app.add_typer(job.app, name="model" if job is model_commands else None)
     for each in job.app.registered_commands:
         each.callback = _guard_slim(each.callback)

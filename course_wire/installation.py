@@ -18,7 +18,7 @@ def checkout() -> Path | None:
 
 
 def data_dir() -> Path:
-    """The folder of notebooks/, solutions/ and docs/."""
+    """The folder of the standard course: course.toml, lessons/, notebooks/, solutions/ and docs/."""
     return checkout() or ROOT / DATA
 
 

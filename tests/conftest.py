@@ -13,7 +13,7 @@ import threading
 import time
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,11 @@ from typing import Any
 import pytest
 
 from course_kit.learning import jupyter
+from course_lib.courses import current
 from course_lib.exercises import progress_file
 from course_model.api import completions
+from course_wire.recordings import lesson_recordings
+from tests.installing import install_in
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -120,7 +123,7 @@ def jupyter_lab(page, folder, home, launcher=False, data=None):
     }
     environment = os.environ | {name: str(home / place) for name, place in places.items()} | {"JUPYTER_TOKEN": token}
     plain = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
-    program = jupyter.arguments(folder, browser=False, port=None) if launcher else plain
+    program = jupyter.arguments(folder, "00_start_here.ipynb", browser=False, port=None) if launcher else plain
     options = ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
     options += ["--LabApp.extension_manager=readonly", "--ServerApp.jpserver_extensions=jupyter_lsp=False"]
     with (home / "log").open("wb") as log:
@@ -215,6 +218,23 @@ def postgres_url(postgres):
     return postgres()
 
 
+@pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """`install("wheel")` or `install("git")`: a folder to work in, the clone, and the installed programs' folder.
+
+    Each route is installed once, and shared. Mark the test `server`.
+    """
+    return cache(lambda route: install_in(tmp_path_factory.mktemp(route), route))
+
+
+@pytest.fixture
+def only_recordings(monkeypatch):
+    """`only_recordings(*files)` puts these in place of the standard lessons' recordings."""
+    monkeypatch.setattr(lesson_recordings, "standard_files", list)
+    yield lambda *files: lesson_recordings.use(files)
+    lesson_recordings.use([])
+
+
 class StandIn(BaseHTTPRequestHandler):
     """Obeys commands: `call NAME JSON`, `fail STATUS`, `hold`, and `save and hold`. Otherwise it echoes."""
 
@@ -288,3 +308,10 @@ def live_model(monkeypatch, tmp_path):
 def no_earlier_progress():
     """Under COURSE_PROGRESS=off, progress is kept in memory, where one test's checks would reach the next test."""
     progress_file._UNSAVED.clear()
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_lesson():
+    """`setup()` remembers its lesson, with that course's recordings and model, for as long as Python runs."""
+    current._current = current._Current()
+    lesson_recordings._in_use = lesson_recordings._InUse()

@@ -1,21 +1,18 @@
 """The course as a package: installed from a wheel or a git URL, in a clean environment outside the checkout."""
 
-import os
 import re
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.installing import UV, files, outside, run
+
 pytestmark = pytest.mark.server  # The package index.
 
-ROOT = Path(__file__).parents[1]
-UV = [sys.executable, "-m", "uv", "--system-certs"]
 LEARNER = """
 import asyncio, sys
 from importlib import import_module
@@ -34,56 +31,15 @@ print(xray().rich, check("keep_history"), hint("keep_history"), solution("keep_h
 GRADER = """
 import subprocess, sys
 from course_kit.grading.marker.sandbox import Sandbox
-from course_lib.paths import solutions_dir
+from course_wire.installation import data_dir
 
 sandbox = Sandbox(sys.argv[1])
 with sandbox.scratch() as scratch:
     for name in sys.argv[2:]:
-        read = [sys.executable, "-c", "import sys; assert open(sys.argv[1], 'rb').read()", str(solutions_dir() / name)]
+        read = [sys.executable, "-c", "import sys; assert open(sys.argv[1], 'rb').read()", str(data_dir() / name)]
         if not subprocess.run(sandbox.wrap(read, scratch), cwd=scratch.work).returncode:
             print(name)
 """
-
-
-def outside(cwd):
-    """The environment of somebody who has no checkout."""
-    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
-    return env | {"PYTHONIOENCODING": "utf-8", "COURSE_HOME": str(cwd)}
-
-
-def run(*args, cwd, input="", **variables):
-    env = outside(cwd) | variables
-    done = subprocess.run(args, cwd=cwd, env=env, input=input, capture_output=True, encoding="utf-8", errors="replace")
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def files(folder):
-    found = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    return {path for path in found if "__pycache__" not in path.parts}
-
-
-@pytest.fixture(scope="module")
-def install(tmp_path_factory):
-    """Installs the last commit, once for each route, with its dependencies at their locked versions."""
-
-    @cache
-    def install(route):
-        place = tmp_path_factory.mktemp(route)
-        home, clone = place / "Zoë's files", place / "clone"
-        home.mkdir()
-        run("git", "clone", "--quiet", ROOT, clone, cwd=home)
-        source = f"git+{clone.as_uri()}"
-        if route == "wheel":
-            run(*UV, "build", "--wheel", "--out-dir", place, clone, cwd=home)
-            (source,) = place.glob("*.whl")
-        lock = (clone / "requirements.txt").read_text(encoding="utf-8")
-        (home / "pins.txt").write_text(lock.replace("-e .\n", ""), encoding="utf-8")
-        run(*UV, "venv", "--python", sys.executable, "venv", cwd=home)
-        run(*UV, "pip", "install", "--python", "venv", "--constraints", "pins.txt", source, cwd=home)
-        return home, clone, home / "venv" / ("Scripts" if os.name == "nt" else "bin")
-
-    return install
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -92,7 +48,10 @@ def test_an_installed_course_is_whole(install, route):
     (package,) = (home / "venv").glob("[Ll]ib/**/site-packages/course_lib")
     for name in ("course_kit", "course_lib", "course_wire", "course_model"):
         assert files(clone / name) <= files(package.with_name(name))
-    assert files(clone / "solutions") == files(package.with_name("course_data") / "solutions")
+    data = package.with_name("course_data")
+    for name in ("lessons", "solutions"):
+        assert files(clone / name) == files(data / name)
+    assert (data / "course.toml").read_bytes() == (clone / "course.toml").read_bytes()
     run(programs / "course", "init", "my lessons", cwd=home)
     assert files(clone / "notebooks") < files(home / "my lessons")
 
@@ -107,12 +66,10 @@ def test_an_installed_course_replays_checks_and_gives_solutions(install):
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "Landlock", "none"])
 def test_an_installed_courses_sandbox_hides_the_solutions(install, sandbox):
     home, _, programs = install("wheel")
-    needed, solved = (
-        ["checks/lesson_02.py", "recordings/02_history.jsonl"],
-        ["02_history.ipynb", "source/02_history.py"],
-    )
-    read = run(programs / "python", "-c", GRADER, sandbox, *needed, *solved, cwd=home).split()
-    assert read == (needed + solved if sandbox == "none" else needed)
+    public = ["notebooks/02_history.ipynb"]
+    solved = ["solutions/02_history.ipynb", "lessons/02_history/lesson.py", "lessons/02_history/answers.py"]
+    read = run(programs / "python", "-c", GRADER, sandbox, *public, *solved, cwd=home).split()
+    assert read == (public + solved if sandbox == "none" else public)
 
 
 def test_a_project_from_a_git_install_takes_the_slim_distribution_from_that_commit(install):

@@ -13,9 +13,10 @@ from course_kit.authoring.reference import PUBLIC_PATHS, public_names, reference
 from course_kit.authoring.sources import read_lesson
 from course_kit.notebooks.cell_code import compiled
 from course_lib import scripted
-from course_lib.exercises.lessons import lesson_paths
+from course_lib.courses.current import standard_course
 
 ROOT = Path(__file__).parents[1]
+LESSONS = standard_course().lessons
 PUBLIC = {path: import_module(path).__all__ for path in PUBLIC_PATHS}
 LESSON_PATHS = set(PUBLIC_PATHS) - {"course_lib.exercises"}  # That one is for authors.
 EXAMPLES = sorted(set(re.findall(r"(?s)For example:\n\n```python\n(.*?)```", reference())))
@@ -31,7 +32,11 @@ def test_every_public_name_imports_and_has_a_docstring(path):
     assert modules == [name for name in described if described[name].is_module]  # None is hidden by its file.
 
 
-@pytest.mark.parametrize("file", [*lesson_paths(), *sorted(ROOT.glob("docs/*.md"))], ids=lambda file: file.name)
+@pytest.mark.parametrize(
+    "file",
+    [*(lesson.source for lesson in LESSONS), *sorted(ROOT.glob("docs/*.md"))],
+    ids=lambda file: f"{file.parent.name}/{file.name}",
+)
 def test_lessons_and_docs_import_only_public_names(file):
     allowed = LESSON_PATHS if file.suffix == ".py" else PUBLIC_PATHS
     for path, names, whole in IMPORT.findall(file.read_text(encoding="utf-8")):
@@ -39,9 +44,9 @@ def test_lessons_and_docs_import_only_public_names(file):
         assert set(re.findall(r"(\w+)(?: as \w+)?", names)) <= set(PUBLIC[path or whole])
 
 
-@pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)
-def test_a_lessons_first_cell_offers_the_exercise_helpers(path):
-    first = next(cell for cell in read_lesson(path).cells if cell.kind == "code")
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+def test_a_lessons_first_cell_offers_the_exercise_helpers(lesson):
+    first = next(cell for cell in read_lesson(lesson).cells if cell.kind == "code")
     offered = {node.name for node in ast.walk(ast.parse(first.solved)) if isinstance(node, ast.alias)}
     assert offered >= {"check", "hint", "solution", "progress"}
 

@@ -1,4 +1,4 @@
-"""Check an answer to an exercise without a kernel, after only those statements of its lesson that it depends on."""
+"""Run an answer to an exercise without a kernel, after only those statements of its lesson that it depends on."""
 
 import ast
 import asyncio
@@ -6,15 +6,14 @@ import inspect
 from functools import cache
 from typing import Any
 
-from course_lib.exercises.runner import Result, run_check
 from course_wire.connection.connect import connect
 
 from ..notebooks.cell_code import globals_read, parse
-from .sources import Lesson
+from .sources import LessonSource
 
 
-def check_answer(lesson: Lesson, name: str, *sources: str) -> Result:
-    """Run `sources` in a new namespace, and then the check of the exercise `name`. Their own errors are raised."""
+def namespace_after(lesson: LessonSource, name: str, *sources: str) -> dict[str, Any]:
+    """The names that are defined once `sources` have run in the place of the exercise `name`. Errors are raised."""
     before = lesson.cells[: lesson.cells.index(lesson.exercises[name])]
     earlier = [node for cell in before if cell.kind in ("code", "exercise") for node in _statements(cell.solved)]
     own = [node for source in sources for node in parse(source).body]
@@ -29,7 +28,7 @@ def check_answer(lesson: Lesson, name: str, *sources: str) -> Result:
     if inspect.iscoroutine(running):
         connect()
         asyncio.run(running)
-    return run_check(name, namespace)
+    return namespace
 
 
 @cache

@@ -4,17 +4,22 @@ from typing import Annotated
 
 import typer
 
+from ..options import CourseFolder
+
 app = typer.Typer()
 
 
 @app.command()
 def build(
     lessons: Annotated[list[str] | None, typer.Argument(help="Numbers or names.", show_default="all")] = None,
-    record: Annotated[bool, typer.Option("--record", help="Ask the built-in model for missing replies.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Ask a model for missing replies.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ask it again for every reply.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if a notebook is stale.")] = False,
+    course: CourseFolder = None,
 ) -> None:
     """For authors: make solutions/ and notebooks/ from the lessons' sources."""
+    from course_lib.courses.current import find_course
+
     from .build import build as build_lessons
 
-    build_lessons(lessons or [], record=record, fresh=fresh, check=check)
+    build_lessons(find_course(course), lessons or [], record=record, fresh=fresh, check=check)

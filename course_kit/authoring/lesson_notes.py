@@ -3,78 +3,73 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from course_wire.errors import CourseError
-
-from .sources import Lesson
+from .sources import LessonSource
 
 PAGE = "docs/lesson-notes.md"
 NOTES = {"demonstrate": "Demonstrate", "misconceptions": "Usual misconceptions", "discussion": "Discuss"}
 OPENING = """# Lesson notes
 
-<!-- `course build` makes this page from solutions/source/. Edit the lessons, not this page. -->
+<!-- `course build` makes this page from lessons/. Edit the lessons, not this page. -->
 
-Notes for the teacher, to go with the [teaching plans](teaching.md). The minutes are estimates, for working through a
-lesson without its optional parts; they have not been timed with a class. A lesson's challenge is optional, and is in
-neither figure. Each link opens the solved edition.
+Notes for the teacher, which no site publishes. The minutes are the authors' estimates, for working through a lesson
+without its optional parts. A lesson's challenge is optional, and is in neither figure. Each link opens the solved
+edition.
 
 | Lesson | Minutes | Exercises |
 |---|---|---|"""
 
 
-def notes(lessons: Sequence[Lesson]) -> str:
-    """The whole page. Raises CourseError, naming each file, if a header or an opening cell lacks something."""
-    if problems := [problem for lesson in lessons for problem in _header_problems(lesson)]:
-        raise CourseError("\n\n".join(problems))
-    rows = [f"| {_link(lesson)} | {lesson.header['minutes']} | {_exercise_count(lesson)} |" for lesson in lessons]
-    minutes, exercises = sum(each.header["minutes"] for each in lessons), sum(map(_exercise_count, lessons))
+def notes(lessons: Sequence[LessonSource]) -> str:
+    rows = [f"| {_link(each)} | {each.header.get('minutes', '')} | {_exercise_count(each)} |" for each in lessons]
+    minutes, exercises = sum(each.header.get("minutes", 0) for each in lessons), sum(map(_exercise_count, lessons))
     table = "\n".join([OPENING, *rows, f"| All | {minutes} | {exercises} |"])
-    return "\n\n".join([table, *(part for lesson in lessons for part in _section(lesson))]) + "\n"
+    return "\n\n".join([table, *filter(None, (part for lesson in lessons for part in _section(lesson)))]) + "\n"
 
 
-def _exercise_count(lesson: Lesson) -> int:
+def header_problems(lesson: LessonSource) -> Iterator[str]:
+    """Every note is optional."""
+    for key, value in lesson.header.items():
+        where, is_list = lesson.excerpt.place(f"{key}:"), isinstance(value, list)
+        if key not in ("minutes", "builds_on", *NOTES):
+            yield f'{where}: "{key}" is not a note. The notes are minutes, builds_on, {", ".join(NOTES)}.'
+        elif key == "minutes" and (type(value) is not int or value <= 0):
+            yield f"{where}: give a whole number of minutes, as in minutes: 40."
+        elif key != "minutes" and not (is_list and all(isinstance(item, str) for item in value)):
+            yield f'{where}: give a list, with each item in quotes, as in {key}: ["..."].'
+
+
+def _exercise_count(lesson: LessonSource) -> int:
     return len(lesson.exercises) - len(lesson.challenges)
 
 
-def _header_problems(lesson: Lesson) -> Iterator[str]:
-    file, minutes = f"{lesson.name}.py", lesson.header.get("minutes")
-    for key in sorted(lesson.header.keys() - {"minutes", *NOTES}):
-        yield f'{file}, header: "{key}" is not a note. The notes are minutes, {", ".join(NOTES)}.'
-    if type(minutes) is not int or minutes <= 0:
-        yield f"{file}, header: the teacher's notes need a whole number of minutes, as in minutes: 40."
-    for key in NOTES:
-        items = lesson.header.get(key)
-        if not (items and isinstance(items, list) and all(isinstance(item, str) for item in items)):
-            yield f'{file}, header: the teacher\'s notes need a list of quoted sentences, as in {key}: ["..."].'
-    if not _aims(lesson):
-        yield f"{file}, cell 1: the teacher's notes need the aims. Add **You will learn to**, then a bullet list."
-
-
-def _section(lesson: Lesson) -> Iterator[str]:
+def _section(lesson: LessonSource) -> Iterator[str]:
     yield f"## {_title(lesson)}"
     question = re.search(r"^\*[^*]+\*$", lesson.cells[0].solved, re.MULTILINE)
-    yield f"{question[0] if question else ''} About {lesson.header['minutes']} minutes.".strip()
+    time = f"About {lesson.header['minutes']} minutes." if "minutes" in lesson.header else ""
+    yield f"{question[0] if question else ''} {time}".strip()
     lists = {"Learners learn to": _aims(lesson), "Exercises": [*_exercises(lesson)]}
-    lists |= {heading: lesson.header[key] for key, heading in NOTES.items()}
-    lists[NOTES["misconceptions"]] = [_quote_misconception(text) for text in lesson.header["misconceptions"]]
+    lists |= {heading: lesson.header.get(key, []) for key, heading in NOTES.items()}
+    lists[NOTES["misconceptions"]] = [*map(_quote_misconception, lists[NOTES["misconceptions"]])]
     for heading, items in lists.items():
         if items:
             yield f"**{heading}**\n\n" + "\n".join(f"- {_escaped(' '.join(item.split()))}" for item in items)
 
 
-def _title(lesson: Lesson) -> str:
+def _title(lesson: LessonSource) -> str:
     return lesson.cells[0].solved.partition("\n")[0].removeprefix("# ")
 
 
-def _link(lesson: Lesson) -> str:
+def _link(lesson: LessonSource) -> str:
     return f"[{_title(lesson)}](../solutions/{lesson.name}.ipynb)"
 
 
-def _aims(lesson: Lesson) -> list[str]:
-    found = re.search(r"\*\*You will learn to\*\*\s*\n- (.+?)(\n\n|\Z)", lesson.cells[0].solved, re.DOTALL)
+def _aims(lesson: LessonSource) -> list[str]:
+    """The first list of the opening cell."""
+    found = re.search(r"\n- (.+?)(\n\n|\Z)", lesson.cells[0].solved, re.DOTALL)
     return found[1].split("\n- ") if found else []
 
 
-def _exercises(lesson: Lesson) -> Iterator[str]:
+def _exercises(lesson: LessonSource) -> Iterator[str]:
     """Each exercise's name, after the heading that it stands under."""
     heading = ""
     for cell in lesson.cells:

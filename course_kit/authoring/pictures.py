@@ -1,4 +1,4 @@
-"""Mermaid diagrams as pictures, which every viewer of notebooks can show. Each is drawn once, and kept."""
+"""A lesson's pictures. Mermaid diagrams become pictures too, which every viewer can show; each is drawn once."""
 
 import base64
 import hashlib
@@ -7,14 +7,14 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from course_lib.paths import solutions_dir
+from course_lib.courses.course import Lesson
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
 from .npm_packages import npm_package
 
-FOLDER = solutions_dir() / "pictures"
 FENCE = re.compile(r"(?ms)^```mermaid\n(.*?)\n```$")
+FIGURE = re.compile(r"!\[(?P<words>[^]]*)\]\((?![a-z]+:)(?P<file>[^)\s]+)\)")  # One that is a file, and no address.
 SCALE = 1.5  # Pixels of a picture for each of the page's.
 
 _INK, _LINE, _FILL = "#1f2937", "#8a94a3", "#e6eefb"
@@ -38,13 +38,13 @@ _DRAW = """async ([config, source]) => {
 }"""
 
 
-def path_of(source: str) -> Path:
-    return FOLDER / f"{hashlib.sha256(source.encode()).hexdigest()[:12]}.png"
+def path_of(source: str, folder: Path) -> Path:
+    return folder / f"{hashlib.sha256(source.encode()).hexdigest()[:12]}.png"
 
 
-def encoded(source: str) -> str | None:
+def encoded(source: str, folder: Path) -> str | None:
     """The picture in base64, if it has been drawn."""
-    return base64.b64encode(path.read_bytes()).decode() if (path := path_of(source)).is_file() else None
+    return base64.b64encode(path.read_bytes()).decode() if (path := path_of(source, folder)).is_file() else None
 
 
 def description(source: str) -> str:
@@ -52,23 +52,31 @@ def description(source: str) -> str:
     return found[1] if (found := re.search(r"accDescr: *(.+)", source)) else "A diagram"
 
 
-def with_pictures(markdown: str) -> tuple[str, dict[str, dict[str, str]]]:
-    """The text with a picture in place of each diagram that has one, and the attachments that it then needs."""
+def with_pictures(markdown: str, lesson: Lesson) -> tuple[str, dict[str, dict[str, str]]]:
+    """The text with each figure and each diagram that has been drawn as an attachment, and those attachments."""
     attachments = {}
 
-    def attached(fence: re.Match[str]) -> str:
-        if not (data := encoded(fence[1])):
-            return fence[0]
-        attachments[name := path_of(fence[1]).name] = {"image/png": data}
-        words = re.sub(r"[][\\]", r"\\\g<0>", description(fence[1]))
-        return f"![{words}](attachment:{name})"
+    def attached(path: Path, words: str) -> str:
+        attachments[path.name] = {"image/png": base64.b64encode(path.read_bytes()).decode()}
+        return f"![{words}](attachment:{path.name})"
 
-    return FENCE.sub(attached, markdown), attachments
+    def diagram(fence: re.Match[str]) -> str:
+        words, path = re.sub(r"[][\\]", r"\\\g<0>", description(fence[1])), path_of(fence[1], lesson.pictures)
+        return attached(path, words) if path.is_file() else fence[0]
+
+    text = FIGURE.sub(lambda figure: attached(lesson.folder / figure["file"], figure["words"]), markdown)
+    return FENCE.sub(diagram, text), attachments
 
 
-def draw(sources: Iterable[str]) -> str | None:
+def drop_unused(folder: Path, sources: Iterable[str]) -> None:
+    """Remove the pictures that were drawn for other diagrams than these. An author's own files stay."""
+    for path in {*folder.glob(f"{'[0-9a-f]' * 12}.png")} - {path_of(source, folder) for source in sources}:
+        path.unlink()
+
+
+def draw(sources: Iterable[str], folder: Path) -> str | None:
     """Draw those that have no picture yet. Returns a note if that cannot be done here; they then stay as Mermaid."""
-    if not (missing := [source for source in sources if not path_of(source).exists()]):
+    if not (missing := [source for source in sources if not path_of(source, folder).exists()]):
         return None
     without = "Diagrams left as Mermaid, which JupyterLab draws and GitHub does not"
     try:
@@ -91,5 +99,5 @@ def draw(sources: Iterable[str]) -> str | None:
             except Error as error:
                 reason = error.message.partition("\n    at ")[0]
                 raise CourseError(f"Mermaid cannot draw this diagram:\n{source}\n\n{reason}") from None
-            write_atomically(path_of(source), page.locator("main").screenshot(omit_background=True))
+            write_atomically(path_of(source, folder), page.locator("main").screenshot(omit_background=True))
     return None

@@ -1,50 +1,58 @@
-"""`course build --check`: generated files that no longer match their sources, or that have none."""
+"""Generated files that no longer match their sources, or that have none."""
 
+import json
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
 
-from course_lib.exercises.catalogue import catalogue
-from course_wire.installation import command
-from course_wire.recordings import lesson_recordings
+from course_lib.courses.course import FILE, Course
 
-from .lesson_notebooks import edition, without_outputs
-from .sources import Lesson
-
-EDITIONS = {"notebooks": False, "solutions": True}  # Each folder, and whether its exercises are solved.
+from .execution import build_command
+from .lesson_notebooks import editions, without_outputs
+from .sources import LessonSource, shown
 
 
-def notebooks(lesson: Lesson, root: Path) -> list[str]:
+def notebooks(source: LessonSource, course: Course) -> list[str]:
     """Problems with a lesson's two editions. The solved one's outputs are not compared: that is nbval's job."""
-    problems = []
-    for folder, solved in EDITIONS.items():
-        name = f"{folder}/{lesson.name}.ipynb"
+    lesson, problems = source.lesson, []
+    for path, data in editions(source, course).items():
+        is_executed = path == lesson.solved_notebook and not lesson.is_borrowed
         try:
-            found = nbformat.reads((root / name).read_text(encoding="utf-8"), as_version=4)
+            found, due = (nbformat.reads(each.decode(), as_version=4) for each in (path.read_bytes(), data))
             ran = all(cell.execution_count for cell in found.cells if cell.cell_type == "code" and cell.source.strip())
-            same = (without_outputs(found) if solved else found) == edition(lesson, solved=solved)
-            state = "differs from its source" if not same else "has not been run" if solved and not ran else ""
+            same = (without_outputs(found) if is_executed else found) == due
+            state = "differs from its source" if not same else "has not been run" if is_executed and not ran else ""
         except FileNotFoundError:
             state = "is missing"
         except (ValueError, AttributeError, TypeError, nbformat.ValidationError):
             state = "is not a readable notebook"
         if state:
-            problems.append(f"{name} {state}. Run: {command(f'build {lesson.number}')}")
+            problems.append(f"{shown(path, lesson)} {state}. Run: {build_command(course.folder, lesson.name)}")
     return problems
 
 
-def pages(texts: dict[str, str], root: Path) -> list[str]:
+def pages(texts: dict[Path, str], course: Course) -> list[str]:
     return [
-        f"{name} does not match what it is made from. Run: {command('build')}"
-        for name, text in texts.items()
-        if not (root / name).is_file() or (root / name).read_text(encoding="utf-8", errors="replace") != text
+        f"docs/{path.name} does not match what it is made from. Run: {build_command(course.folder)}"
+        for path, text in texts.items()
+        if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != text
     ]
 
 
-def orphans(lessons: list[Lesson], root: Path) -> list[str]:
-    names, numbers = {lesson.name for lesson in lessons}, {lesson.number for lesson in lessons}
-    made = [path for folder in EDITIONS for path in (root / folder).glob("*.ipynb")]
-    made += lesson_recordings.FOLDER.glob("*.jsonl")
-    left = [f"{path.parent.name}/{path.name}" for path in sorted(made) if path.stem not in names]
-    left += [f"checks/lesson_{number}.py" for number in catalogue() if number not in numbers]
-    return [f"{name} belongs to no lesson in solutions/source/. Rename or remove it." for name in left]
+def orphans(course: Course) -> list[str]:
+    return [f"{path.parent.name}/{path.name} belongs to no lesson in {FILE}. Remove it." for path in _orphans(course)]
+
+
+def remove_orphans(course: Course) -> None:
+    """Remove the notebooks that a build made for lessons which have left the course. Any other file stays."""
+    for path in _orphans(course):
+        with suppress(ValueError, LookupError, TypeError):
+            if json.loads(path.read_bytes())["metadata"]["course"]["lesson"] == path.stem:
+                path.unlink()
+
+
+def _orphans(course: Course) -> Iterator[Path]:
+    for folder in ("notebooks", "solutions"):
+        yield from (path for path in sorted(course.folder.glob(f"{folder}/*.ipynb")) if not course.find(path.stem))

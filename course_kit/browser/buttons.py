@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from course_lib import paths
+from course_lib.courses.current import current_course
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
@@ -27,13 +27,11 @@ Json = dict[str, Any]
 def run(request: str) -> None:
     """`request` is JSON in base64, as site/lab/commands.js makes it. Prints the answer as JSON."""
     asked = json.loads(base64.b64decode(request))
-    for name, text in asked["lessons"].items():
-        write_atomically(paths.notebooks_dir() / name, text)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "work")
         for file in asked["files"]:
             _put(folder, file)
-        workspace.copy_lessons(folder)
+        workspace.copy_lessons(current_course(), folder)
         before = _notebooks(folder)
         try:
             answer = COMMANDS[asked["command"]](folder, **asked["values"])
@@ -46,7 +44,7 @@ def run(request: str) -> None:
 
 def _submit(folder: Path, name: str) -> Json:
     out = folder.with_name("out")
-    said = submit(folder, name, out).replace(f"{out}/", "")
+    said = submit(current_course(), folder, name, out).replace(f"{out}/", "")
     files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
     others = [str(path) for path in files if path.suffix != ".ipynb" and not any(map(is_clutter, path.parts))]
     if others:
@@ -59,13 +57,13 @@ def _restore(folder: Path, sources: dict[str, str]) -> Json:
     chosen = {folder.with_name("chosen") / name: base64.b64decode(content) for name, content in sources.items()}
     for path, data in chosen.items():
         write_atomically(path, data)
-    return {"said": restore.describe(restore.restore([*chosen], folder))}
+    return {"said": restore.describe(restore.restore(current_course(), [*chosen], folder))}
 
 
 def _update(folder: Path) -> Json:
     from ..learning.updating import update  # It needs nbformat, which is fetched at its first import.
 
-    done = update.update(folder)
+    done = update.update(current_course(), folder)
     if done.backup:
         for name in done.lessons:
             _carry_trust(done.backup / name, folder / name)

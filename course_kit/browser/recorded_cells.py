@@ -9,12 +9,9 @@ from IPython.display import display
 
 from course_lib.exercises.cells import fingerprint
 
+from ..notebooks.tags import NEEDS
+
 FILE = "course-recorded-cells.json"
-NEEDS = {  # A cell's tag, and what it stands for.
-    "needs-process": "starts another program",
-    "needs-socket": "runs a server",
-    "needs-threads": "needs threads",
-}
 _BROWSER_ERRORS = ("can't start new thread", "does not support processes")
 
 _cells: dict[str, dict[str, Any]] = {}

@@ -1,5 +1,6 @@
 """Start a kernel in a browser, before its first cell."""
 
+import os
 import pkgutil
 import sys
 import warnings
@@ -9,6 +10,8 @@ from typing import Any
 import tomllib
 from IPython.core.interactiveshell import InteractiveShell
 
+from course_lib.courses import current
+from course_wire.installation import data_dir
 from course_wire.platform import PLATFORM
 
 from . import bundles, model_form, patches, recorded_cells
@@ -20,6 +23,7 @@ def start() -> None:
     if "" in sys.path:  # The notebook's folder is slow to search: each look is a request to the page.
         sys.path.remove("")
         sys.path.append("")
+    os.environ[current.VARIABLE] = str(data_dir())  # The site put its bundle there.
     warnings.filterwarnings("ignore", "only soft file lock")  # Each kernel has files of its own.
     bundles.install()
     patches.apply()

@@ -12,17 +12,17 @@ from urllib.parse import quote, urlsplit
 import pyodide_js
 from pyodide.ffi import create_once_callable, run_sync
 
-from course_lib.exercises.progress_file import Progress, update_file
+from course_lib.exercises.progress_file import Change, Progress, update_file
 
 REFUSED = "This browser would not store your progress. Its storage may be full, or private. Checks still work."
 
 
-def update(_: Path, changes: dict[str, str]) -> Progress:
+def update(_: Path, change: Change | None) -> Progress:
     """Update a copy of the file that is fetched before and stored after, since other notebooks share it."""
     folder = _folder()
     was_read = _synchronise(fetch=True)
-    progress = update_file(folder, changes)
-    is_kept = was_read and (not changes or _synchronise(fetch=False))
+    progress = update_file(folder, change)
+    is_kept = was_read and (not change or _synchronise(fetch=False))
     return progress if is_kept else replace(progress, note=REFUSED)
 
 

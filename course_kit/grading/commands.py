@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..options import CourseFolder
 from .downloads.layouts import Layout
 
 app = typer.Typer()
@@ -26,8 +27,11 @@ def grade(
     timeout: Annotated[int, typer.Option(min=1, help="Seconds for a cell. A notebook has ten times as long.")] = 30,
     memory: Annotated[int, typer.Option(min=256, help="Megabytes for a notebook.")] = 2048,
     no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="Run students' code as you, unconfined.")] = False,
+    course: CourseFolder = None,
 ) -> None:
     """For instructors: run and mark a class's notebooks, each in a sandbox."""
+    from course_lib.courses.current import find_course
+
     from . import grade as grading
     from . import plan as planning
     from . import summaries
@@ -37,6 +41,7 @@ def grade(
     if not (out or dry_run):
         raise typer.BadParameter("name a folder for the marks, or add --dry-run.", param_hint="--out")
     plan = planning.plan(
+        find_course(course),
         path,
         lessons=lesson or (),
         checks=checks or (),
@@ -59,8 +64,11 @@ def export(
     kind: Annotated[Literal["nbgrader"], typer.Argument(metavar="FORMAT")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The nbgrader course's folder.")],
     lesson: Annotated[list[str] | None, typer.Option(help="Export only this lesson. May be repeated.")] = None,
+    course: CourseFolder = None,
 ) -> None:
     """For instructors: write the lessons as nbgrader source assignments."""
+    from course_lib.courses.current import find_course
+
     from .nbgrader_export import export_nbgrader
 
-    print(export_nbgrader(folder, lesson or ()))
+    print(export_nbgrader(find_course(course), folder, lesson or ()))

@@ -1,7 +1,7 @@
 """Grade a class: several notebooks at once, and only a few students in memory at a time."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,34 +11,41 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from course_wire.errors import CourseError
 
+from ..authoring.check_tests import try_checks
 from ..handins.assignments import Assignment
+from ..handins.handins import Handin, read_progress
 from .downloads.students import Student
 from .marker.limited_kernel import Limits
 from .marker.marks import NotebookResult
 from .marker.runs import Run, Runs, cores
 from .marker.sandbox import Sandbox, refuse_if_readable
 from .plan import Plan
-from .results import uploads
+from .results import uploads, written
 from .results.output import Output
 from .results.reports import Grade, Reports
+from .results.written import WrittenSheet
 from .submissions import MOST_COPIES, Submissions, start_runs
 
 AHEAD = 16  # Notebooks waiting for each kernel: enough that one slow student holds nobody up.
-TABLES = ("grades.csv", "gradebook.csv", *uploads.FILES)
+TABLES = ("grades.csv", "gradebook.csv", written.FILE, *uploads.FILES)
 
-_Started = dict[str, list[tuple[str, Run]]]  # For each lesson, its files and their runs.
+_Started = dict[str, list[tuple[Handin, Run]]]  # For each lesson, its copies and their runs.
 
 
 def grade(plan: Plan, out: Path, limits: Limits, jobs: int | None = None) -> Reports:
     """Carry out the plan, and write the reports to `out`."""
     out = out.expanduser().resolve()
     _check_paths(plan, out, limits.sandbox)
+    for lesson in (each.lesson for each in plan.due if each.lesson and each.hidden_cases):
+        for warning in try_checks(lesson):  # A case that nothing can pass would cost the whole class its points.
+            print(warning, flush=True)
     output = Output(out)
     try:
         (out / "feedback").mkdir(parents=True, exist_ok=True)
         for table in filter(Path.exists, (out / name for name in TABLES)):
             table.open("ab").close()  # Excel locks it. Better to learn that now than at the end.
-        reports = Reports(output, {name: each.title for name, each in plan.known.items()}, plan.found.remarks)
+        sheet = WrittenSheet(out, plan.known, {each.name for each in plan.found.students})
+        reports = Reports(output, plan.known, plan.found.remarks, sheet)
         try:
             with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
                 task = bar.add_task("Notebooks", total=plan.runs)
@@ -64,7 +71,7 @@ def _check_paths(plan: Plan, out: Path, sandbox: Sandbox) -> None:
     if clash := {plan.roster, plan.path} & {out / name for name in TABLES}:
         raise CourseError(f"A report would replace {clash.pop()}. Rename that file, or give --out another folder.")
     if sandbox is not Sandbox.none:
-        checks = [path for each in plan.known.values() for path in each.private]
+        checks = [path for each in plan.known.values() for path in (*each.private, each.hidden_cases)]
         refuse_if_readable(filter(None, [plan.path, plan.roster, out, *checks]))
 
 
@@ -74,14 +81,14 @@ def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Calla
 
     def report_oldest() -> None:
         student, submissions, started = waiting.popleft()
-        results = {lesson: [(file, runs.result(run)) for file, run in each] for lesson, each in started.items()}
+        results = {lesson: [(copy, runs.result(run)) for copy, run in each] for lesson, each in started.items()}
         grades = [_best(each, submissions, results[each.name]) for each in plan.due]
         strays = submissions.notes.get("", [])
         if not grades or (strays and all(started.values())):  # Otherwise, the row of a missing lesson tells of them.
-            grades.append(Grade("", 0, tuple(strays or submissions.why_nothing_is_due())))
+            grades.append(Grade(None, tuple(strays or submissions.why_nothing_is_due())))
         if not student.files:
             grades = [replace(each, notes=(student.note,)) for each in grades]
-        reports.add(student, grades)
+        reports.add(student, grades, read_progress(student.files))
 
     with closing(runs):
         due = [each.name for each in plan.due]
@@ -94,14 +101,17 @@ def _run(plan: Plan, reports: Reports, limits: Limits, jobs: int, on_done: Calla
         reports.retried = runs.retried
 
 
-def _best(assignment: Assignment, submissions: Submissions, results: list[tuple[str, NotebookResult]]) -> Grade:
+def _best(assignment: Assignment, submissions: Submissions, results: list[tuple[Handin, NotebookResult]]) -> Grade:
     """One student's grade for a lesson. What it is out of comes from the assignment alone."""
-    name, total, challenges = assignment.name, len(assignment.counted), len(assignment.challenges)
+    name, total = assignment.name, len(assignment.counted)
     notes = submissions.not_run(name)
     if not results:
         notes = [*(notes or ["No notebook for this lesson was found."]), *submissions.notes.get("", [])]
-        return Grade(name, total, tuple(notes), challenges_total=challenges)
-    file, marked = max(results, key=lambda result: (result[1].passed, result[1].challenges_passed))
+        return Grade(assignment, tuple(notes))
+    copy, marked = max(
+        results, key=lambda result: (result[1].points(assignment.points), result[1].passed, result[1].challenges_passed)
+    )
+    file = copy.file
     if marked.passed < total and (slow := [each for _, each in results if each.cut_short]):
         busy = any(each.computer_was_busy for each in slow)  # The copy that ran out of time may have been the better.
         marked = replace(marked, cut_short=True, computer_was_busy=busy)
@@ -109,4 +119,12 @@ def _best(assignment: Assignment, submissions: Submissions, results: list[tuple[
         notes.insert(0, f"Only the newest {MOST_COPIES} were run, which leaves out {', '.join(older)}.")
     if others := [each.file for each in submissions.copies[name] if each.file != file]:
         notes.insert(0, f"{len(others) + 1} copies were handed in. {file} counted, and not {', '.join(others)}.")
-    return Grade(name, total, tuple(notes), file, marked, challenges)
+    return Grade(assignment, tuple(notes), copy, marked, dict(_written(assignment, submissions.copies[name])))
+
+
+def _written(assignment: Assignment, copies: list[Handin]) -> Iterator[tuple[str, str]]:
+    """The answer to each question that a copy has. Where copies differ, the marker gets them all, the newest first."""
+    newest_first = sorted(copies, key=lambda copy: -copy.modified)
+    for name in (name for name in assignment.questions if any(name in copy.written for copy in copies)):
+        texts = {text: copy.file for copy in newest_first if (text := copy.written.get(name))}
+        yield name, "\n\n".join(f"[In {file}]\n{text}" if len(texts) > 1 else text for text, file in texts.items())

@@ -1,15 +1,21 @@
-"""`course export nbgrader`: each lesson as a source assignment. An exercise is worth a point, and a challenge none."""
+"""`course export nbgrader`: each lesson as a source assignment, with its points. A challenge is worth none."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from course_lib.exercises.lessons import lesson_paths
+import nbformat
+
+from course_lib.courses import current
+from course_lib.courses.course import Course, Lesson
+from course_lib.exercises.catalogue import exercises_of
+from course_lib.exercises.cells import exercise_cells
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
+from course_wire.installation import data_dir
 
-from ..authoring.lesson_notebooks import Node, as_text, edition
-from ..authoring.sources import Lesson, read_lesson
-from ..handins.assignments import lesson_named
+from ..authoring.build import ensure_built
+from ..authoring.lesson_notebooks import Node, as_text
+from ..notebooks.questions import questions_of
 
 CONFIG = '''\
 """Settings for nbgrader, written by `course export nbgrader`."""
@@ -27,15 +33,19 @@ c.Execute.timeout = 120
 '''
 
 
-def export_nbgrader(folder: Path, lessons: Sequence[str] = ()) -> str:
+def export_nbgrader(course: Course, folder: Path, lessons: Sequence[str] = ()) -> str:
     """Write the files that `folder` lacks; one that is there may have been edited, so it stays. Says what happened."""
-    folder = folder.expanduser().resolve()
-    sources = {path.stem: path for path in lesson_paths()}
-    names = sorted({lesson_named(each, list(sources)) for each in lessons} or sources)
-    files = {f"source/{name}/{name}.ipynb": as_text(assignment(read_lesson(sources[name]))) for name in names}
+    folder, chosen = folder.expanduser().resolve(), list(dict.fromkeys(map(course.lesson, lessons))) or course.lessons
+    ensure_built(course, chosen)
+    names = [lesson.name for lesson in chosen]
+    files = {f"source/{each.name}/{each.name}.ipynb": as_text(assignment(each)) for each in chosen}
+    where = f"os.environ[{current.VARIABLE!r}] = {str(course.folder)!r}  # Where the checks are.\n"
+    config = CONFIG if course.folder == data_dir() else CONFIG.replace("\nc = ", f"{where}\nc = ")
     lines = [f"The assignments are in {folder / 'source'}: {', '.join(names)}."]
+    if any(lesson.hidden_cases.exists() for lesson in chosen):
+        lines.append("Hidden cases are left out, since nbgrader's feedback would show them.")
     try:
-        for name, text in (files | {"nbgrader_config.py": CONFIG}).items():
+        for name, text in (files | {"nbgrader_config.py": config}).items():
             if not (folder / name).exists():
                 write_atomically(folder / name, text)
             elif (folder / name).read_bytes() != text.encode():
@@ -47,16 +57,19 @@ def export_nbgrader(folder: Path, lessons: Sequence[str] = ()) -> str:
 
 def assignment(lesson: Lesson) -> Node:
     """The lesson in nbgrader's form. It has one stub for all exercises, so each starter stays outside the markers."""
-    notebook = edition(lesson, solved=False)
+    notebook, solved = nbformat.read(lesson.notebook, 4), exercise_cells(lesson.solved_notebook)
+    exercises, questions = exercises_of(lesson), questions_of(lesson)
     for cell in notebook.cells:
         role = cell.metadata.pop("course", {})
         if name := role.get("exercise"):
-            cell.source += f"\n\n\n### BEGIN SOLUTION\n{lesson.exercises[name].solved}\n### END SOLUTION"
+            cell.source += f"\n\n\n### BEGIN SOLUTION\n{''.join(solved[name]['source'])}\n### END SOLUTION"
             cell.metadata["nbgrader"] = _role(name, solution=True)
         elif name := role.get("check"):
             cell.source = f"from course_lib import check\n\n{cell.source}"  # The student may have redefined it.
-            points = 0 if name in lesson.challenges else 1
+            points = 0 if exercises[name].challenge else exercises[name].points
             cell.metadata["nbgrader"] = _role(f"check_{name}", solution=False) | {"points": points}
+        elif name := role.get("answer"):
+            cell.metadata["nbgrader"] = _role(name, solution=True) | {"grade": True, "points": questions[name].points}
     return notebook
 
 

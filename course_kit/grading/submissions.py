@@ -24,13 +24,14 @@ Cells = tuple[CodeCell, ...]
 class Submissions:
     """One student's files by lesson, with "" for no lesson. The course's own `solutions` never count."""
 
+    known: dict[str, Assignment]
     copies: dict[str, list[Handin]] = field(default_factory=dict)
     solutions: dict[str, list[str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
 
-    def worked_on(self, known: dict[str, Assignment]) -> set[str]:
+    def worked_on(self) -> set[str]:
         """The lessons in which an exercise was tried, or may have been: a notebook that cannot be read is one."""
-        tried = {name for name, copies in self.copies.items() if any(_has_answer(known[name], one) for one in copies)}
+        tried = {name for name, each in self.copies.items() if any(_has_answer(self.known[name], one) for one in each)}
         return (tried | self.notes.keys()) - {""}
 
     def not_run(self, lesson: str) -> list[str]:
@@ -50,7 +51,9 @@ class Submissions:
         """
         copies = sorted(self.copies.get(lesson, []), key=lambda each: len(each.file))
         if len(copies) > 1:
-            copies = [each for each in copies if changed_cells(lesson, each)] or copies[:1]
+            copies = [
+                each for each in copies if changed_cells(self.known[lesson], each) or any(each.written.values())
+            ] or copies[:1]
         by_number = sorted(copies, key=_numbers, reverse=True)
         by_date = sorted(by_number, key=lambda each: each.modified, reverse=True)
         found: dict[tuple[str, ...], Handin] = {}
@@ -64,7 +67,7 @@ class Submissions:
 
 def start_runs(
     found: Class, known: dict[str, Assignment], lessons: Collection[str], start: Callable[[Cells, str], T]
-) -> Iterator[tuple[Student, Submissions, dict[str, list[tuple[str, T]]]]]:
+) -> Iterator[tuple[Student, Submissions, dict[str, list[tuple[Handin, T]]]]]:
     """Read one student at a time, call `start` on each notebook to run, and yield each lesson's files with their runs.
 
     A group's notebook is started once, so that its members get one mark.
@@ -72,23 +75,23 @@ def start_runs(
     shared, group_runs = found.shared_files(), dict[tuple[Cells, str], T]()
     for student in found.students:
         submissions, runs = _by_lesson(student.files, known), {} if shared.isdisjoint(student.files) else group_runs
-        started: dict[str, list[tuple[str, T]]] = {lesson: [] for lesson in lessons}
+        started: dict[str, list[tuple[Handin, T]]] = {lesson: [] for lesson in lessons}
         for lesson, files in started.items():
             for copy in submissions.to_run(lesson):
                 if (key := (copy.cells, lesson)) not in runs:
                     runs[key] = start(*key)
-                files.append((copy.file, runs[key]))
+                files.append((copy, runs[key]))
         yield student, submissions, started
 
 
 def _by_lesson(files: Sequence[Entry], known: dict[str, Assignment]) -> Submissions:
-    submissions = Submissions()
+    submissions = Submissions(known)
     for handin in read_student(files):
         lesson = recognise(handin, known)
         if not lesson or handin.problem:
             problem = handin.problem or "matches no lesson, so it was not run"
             submissions.notes.setdefault(lesson or "", []).append(f"{handin.file} {problem}.")
-        elif is_our_solution(lesson, handin):
+        elif is_our_solution(known[lesson], handin):
             submissions.solutions.setdefault(lesson, []).append(handin.file)
         else:
             submissions.copies.setdefault(lesson, []).append(handin)
@@ -96,9 +99,10 @@ def _by_lesson(files: Sequence[Entry], known: dict[str, Assignment]) -> Submissi
 
 
 def _has_answer(assignment: Assignment, handin: Handin) -> bool:
-    """Whether an exercise's cell was changed. With private checks, the answer may be in any cell."""
-    cells, names = changed_cells(assignment.name, handin), list(chain(*assignment.exercises.values()))
-    return any(assignment.private or each.exercise or answer_cell(names, [each.source]) for each in cells)
+    """Whether a question was answered, or an exercise's cell changed. A private check's may be any cell."""
+    cells, names = changed_cells(assignment, handin), list(chain(*assignment.exercises.values()))
+    is_tried = any(assignment.private or it.exercise or (names and answer_cell(names, [it.source])) for it in cells)
+    return is_tried or any(handin.written.get(name) for name in assignment.questions)
 
 
 def _numbers(handin: Handin) -> list[int]:

@@ -8,6 +8,7 @@ from course_lib.display.view import count
 
 from .downloads.students import first_few
 from .plan import FileLine, Plan, with_counts
+from .results import written
 from .results.reports import Reports
 
 
@@ -29,6 +30,8 @@ def describe_dry_run(plan: Plan) -> str:
 def describe_plan(plan: Plan) -> str:
     found = plan.found
     lines = [f"Read as {found.layout.description}: {count(len(found.students), 'student')}.", *_what_is_due(plan)]
+    if with_hidden := [each.name for each in plan.due if each.hidden_cases]:
+        lines.append(f"With hidden cases: {', '.join(with_hidden)}.")
     return printable("\n".join(lines + found.remarks + ([plan.upload.describe()] if plan.upload else [])))
 
 
@@ -45,6 +48,11 @@ def describe_results(reports: Reports) -> str:
     ]
     if any(row.challenges_total for row in rows):
         lines.append(f"Challenges passed: {sum(row.challenges_passed for row in rows)}. They are in no mark.")
+    if reports.unmarked:
+        lines.append(
+            f"Written answers with no mark yet: {sum(reports.unmarked.values())}. "
+            f"Enter the marks in {out / written.FILE}, and grade again."
+        )
     if reports.ungraded:
         lines.append(f"Handed in, but nothing could be graded: {'; '.join(reports.ungraded)}. Their notes say why.")
     lines += [f"The check of {name} has a fault: {why}. Correct it." for name, why in reports.broken_checks.items()]
@@ -65,7 +73,7 @@ def describe_results(reports: Reports) -> str:
 
 def _what_is_due(plan: Plan) -> list[str]:
     due = [each.name for each in plan.due]
-    out_of = count(sum(len(each.counted) for each in plan.due), "exercise")
+    out_of = f"{(points := sum(each.out_of for each in plan.due)):g} point{'s' * (points != 1)}"
     if plan.named:
         idle = [f"Nobody worked on {name}." for name in due if name not in plan.worked_on]
         return [f"Due: {', '.join(due)}. Everyone is marked out of {out_of}.", *idle]

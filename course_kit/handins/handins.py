@@ -4,13 +4,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO
 
+from course_lib.exercises import progress_file
 from course_lib.exercises.cells import fingerprint
+from course_lib.exercises.progress_file import Progress
 
-from .entries import Entry, UnreadableFile, without_earlier_zips
+from ..notebooks.questions import written_answers
+from .entries import PROGRESS, Entry, UnreadableFile, without_earlier_zips
 
 NOTEBOOK_MB = 200  # With its saved outputs.
 CODE_MB = 20
@@ -36,7 +39,8 @@ class CodeCell:
 class Handin:
     """A notebook's code, with its `title`, the lesson that it `claims` to be and its `stamp`; or a file's `problem`.
 
-    It `came_with_course` if it lies where a copy of the course's repository keeps solved notebooks.
+    `written` holds its answers to written questions, and `course` is the title of the course that published it. It
+    `came_with_course` if it lies where a copy of the course's repository keeps solved notebooks.
     """
 
     file: str
@@ -44,6 +48,8 @@ class Handin:
     title: str = ""
     claims: str = ""
     stamp: str = ""
+    written: dict[str, str] = field(default_factory=dict)
+    course: str = ""
     problem: str = ""
     modified: float = 0
     came_with_course: bool = False
@@ -77,7 +83,9 @@ def read_notebook(file: str, stream: IO[bytes]) -> Handin:
                 title = heading[1].strip()
         if sum(len(cell.source) for cell in cells) > CODE_MB * 2**20:
             return Handin(file, problem=f"holds more than {CODE_MB} MB of code")
-        return Handin(file, tuple(cells), title, _label(notebook, "lesson"), _label(notebook, "cells"))
+        stamp = _label(notebook, "cells")
+        written = written_answers(notebook["cells"], dict(pair.partition(":")[::2] for pair in stamp.split()))
+        return Handin(file, tuple(cells), title, _label(notebook, "lesson"), stamp, written, _label(notebook, "of"))
     except UnicodeError:
         why = "its text is not UTF-8"
     except json.JSONDecodeError as error:
@@ -85,6 +93,19 @@ def read_notebook(file: str, stream: IO[bytes]) -> Handin:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         why = "it has no proper list of cells"
     return Handin(file, problem=f"is not a readable notebook: {why}")
+
+
+def read_progress(files: Sequence[Entry], depth: int = 3) -> Progress:
+    """The progress that `submit` put among these files. It earns no mark, so a damaged file is passed over."""
+    found = Progress()
+    for entry in without_earlier_zips(list(files))[:MOST_FILES]:
+        with suppress(UnreadableFile, ValueError):
+            if entry.is_container and depth:
+                found = found.joined(read_progress(entry.children(strict=True), depth - 1))
+            elif entry.name == PROGRESS:
+                with entry.open() as stream:
+                    found = found.joined(progress_file.loads(stream.read(2**20)))
+    return found
 
 
 def is_course(entries: Sequence[Entry]) -> bool:

@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..options import AsJson
+
 if TYPE_CHECKING:
+    from course_lib.courses.course import Course
+
     from .workspace import CopyReport
 
 app = typer.Typer()
 
 Folder = Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Your own folder.", show_default="my-course")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Origin = Annotated[
+    str | None,
+    typer.Option("--course", metavar="ADDRESS", help="An instructor's site or folder. Your folder remembers it."),
+]
 
 
 @app.command()
@@ -24,46 +31,53 @@ def lab(
     update: Annotated[
         bool | None, typer.Option(help="Take a new edition, if there is one.", show_default="ask")
     ] = None,
+    origin: Origin = None,
 ) -> None:
     """Copy the lessons to your own folder, never over your work, and open JupyterLab."""
     from . import jupyter
 
-    copied = _copy_lessons(folder)
+    folder = _own(folder)
+    copied = _copy_lessons(course := _latest_or_kept(folder, origin), folder)
     if copied.changed and update is None and _at_terminal():
         update = typer.confirm("Update now? Your notebooks are backed up first.", default=True)
     if copied.changed and update:
-        _update(copied.folder)
-    raise typer.Exit(jupyter.launch(copied.folder, browser=browser, port=port))
+        _update(course, folder)
+    first = next((lesson.notebook.name for lesson in course.open_lessons), "")
+    raise typer.Exit(jupyter.launch(folder, first, browser=browser, port=port))
 
 
 @app.command()
-def init(folder: Folder = None) -> None:
+def init(folder: Folder = None, origin: Origin = None) -> None:
     """Copy the lessons to your own folder, never over your work."""
-    _copy_lessons(folder)
+    _copy_lessons(_latest_or_kept(folder := _own(folder), origin), folder)
     print(f"In an editor or a Jupyter of your own, choose this Python as the kernel: {sys.executable}")
 
 
 @app.command()
-def update(folder: Folder = None) -> None:
-    """Bring your lessons to this edition, with your answers and notes. The old ones go to a backup folder."""
+def update(folder: Folder = None, origin: Origin = None) -> None:
+    """Get new lessons and editions, with your answers and notes kept. The old notebooks go to a backup folder."""
     from . import workspace
+    from .course_copy import latest_course
 
-    raise typer.Exit(0 if _update(folder or workspace.default_folder()) else 1)
+    folder = _own(folder)
+    course = latest_course(folder, origin) if origin or workspace.is_learners(folder) else workspace.course_of(folder)
+    raise typer.Exit(0 if _update(course, folder) else 1)
 
 
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(metavar="ZIP", help="From `submit`, or the site's Download my work.")],
     folder: Folder = None,
+    origin: Origin = None,
 ) -> None:
     """Bring in your notebooks and progress from a zip. What they replace goes to a backup folder."""
     from . import restore as restoring
     from . import workspace
 
-    folder = workspace.copy_lessons(folder or workspace.default_folder()).folder
-    done = restoring.restore([file.expanduser()], folder)
+    workspace.copy_lessons(course := _latest_or_kept(folder := _own(folder), origin), folder)
+    done = restoring.restore(course, [file.expanduser()], folder)
     print(restoring.describe(done))
-    _copy_lessons(folder)  # It says if those notebooks are of another edition.
+    _copy_lessons(course, folder)  # It says if those notebooks are of another edition.
     raise typer.Exit(1 if done.failed else 0)
 
 
@@ -77,7 +91,7 @@ def submit(
     from . import workspace
     from .submit import submit as make_zip
 
-    print(make_zip(folder or workspace.default_folder(), name, out))
+    print(make_zip(workspace.course_of(folder := _own(folder)), folder, name, out))
 
 
 @app.command()
@@ -93,11 +107,31 @@ def doctor(
     raise typer.Exit(1 if report["problems"] else 0)
 
 
-def _copy_lessons(folder: Path | None) -> "CopyReport":
+def _own(folder: Path | None) -> Path:
+    from . import workspace
+
+    return (folder or workspace.default_folder()).expanduser().resolve()
+
+
+def _latest_or_kept(folder: Path, origin: str | None) -> "Course":
+    """The folder's course. With no network, that is the copy which it has."""
+    from . import workspace
+    from .course_copy import Unreachable, latest_course
+
+    try:
+        return latest_course(folder, origin)
+    except Unreachable as error:
+        if origin or not workspace.origin_of(folder):
+            raise
+        print(f"{error}\nGoing on with the lessons that you have.", file=sys.stderr, flush=True)
+        return workspace.course_of(folder)
+
+
+def _copy_lessons(course: "Course", folder: Path) -> "CopyReport":
     from . import workspace
     from .doctor.imports import import_problems
 
-    copied = workspace.copy_lessons(folder or workspace.default_folder())
+    copied = workspace.copy_lessons(course, folder)
     print(workspace.describe(copied), flush=True)
     for problem in import_problems(copied.folder):
         print(f"Problem: {problem}", file=sys.stderr, flush=True)
@@ -108,10 +142,10 @@ def _at_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _update(folder: Path) -> bool:
+def _update(course: "Course", folder: Path) -> bool:
     """Update the folder, and return whether every lesson is now up to date."""
     from .updating import update as updating
 
-    done = updating.update(folder)
+    done = updating.update(course, folder)
     print(updating.describe(done), flush=True)
     return not done.failed

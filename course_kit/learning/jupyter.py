@@ -5,15 +5,15 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
-FIRST_LESSON = "00_start_here.ipynb"
 EXTENSIONS = Path(__file__).with_name("lab_extensions")
 
 
-def arguments(folder: Path, browser: bool, port: int | None) -> list[str]:
-    """JupyterLab's command line. -P keeps a learner's own files, such as random.py, out of its imports."""
+def arguments(folder: Path, notebook: str, browser: bool, port: int | None) -> list[str]:
+    """The command line that opens `notebook`. -P keeps a learner's own files, such as random.py, out of its imports."""
     args = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={folder}"]
-    args += [f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", "--LabApp.news_url=None"]
+    args += [f"--LabApp.default_url=/lab/tree/{quote(notebook)}", "--LabApp.news_url=None"]
     args.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     args.append("--ServerApp.use_redirect_file=False")  # Browsers in a snap, or outside WSL, cannot open that file.
     args.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}")  # Wrapped lines, no pop-up.
@@ -35,9 +35,9 @@ def environment() -> dict[str, str]:
     return env
 
 
-def launch(folder: Path, browser: bool, port: int | None) -> int:
+def launch(folder: Path, notebook: str, browser: bool, port: int | None) -> int:
     """Run JupyterLab until it is stopped. Where the system allows, it takes this process's place."""
-    args = arguments(folder, browser, port)
+    args = arguments(folder, notebook, browser, port)
     print("Starting JupyterLab. Leave this window open while you work; Ctrl-C twice stops it.", flush=True)
     if os.name != "nt":
         os.execve(sys.executable, args, environment())

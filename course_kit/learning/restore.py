@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
+from course_lib.courses.course import Course, Lesson
 from course_lib.display.printable import printable
 from course_lib.display.view import count
 from course_lib.exercises import progress_file
@@ -45,7 +46,7 @@ class RestoreReport:
     progress: str = ""
 
 
-def restore(sources: Sequence[Path], folder: Path) -> RestoreReport:
+def restore(course: Course, sources: Sequence[Path], folder: Path) -> RestoreReport:
     """Bring work into `folder`. Each source is a zip, a notebook, or the folder that a zip was unpacked to."""
     done, files = RestoreReport(), _files_in(sources)
     incoming: dict[str, bytes] = {}
@@ -54,7 +55,7 @@ def restore(sources: Sequence[Path], folder: Path) -> RestoreReport:
             try:
                 if name == PROGRESS:
                     done.progress = _add_progress(entry, folder)
-                elif data := _replacement(folder / name, entry, name, done):
+                elif data := _replacement(folder / name, course.find(Path(name).stem), entry, name, done):
                     incoming[name] = data
             except UnreadableFile as refusal:
                 done.failed[name] = f"it {refusal}"
@@ -138,27 +139,27 @@ def _read(entry: Entry) -> bytes:
 
 def _add_progress(entry: Entry, folder: Path) -> str:
     try:
-        states = progress_file.loads(_read(entry))
+        restored = progress_file.loads(_read(entry))
     except ValueError as error:
         raise UnreadableFile(str(error)) from None
     folder.mkdir(parents=True, exist_ok=True)
-    progress = progress_file.update(folder, states)
+    progress = progress_file.update(folder, lambda present: present.joined(restored))
     passed = sum(state == "passed" for state in progress.states.values())
     return progress.note or f"Your progress now has {count(passed, 'exercise')} passed."
 
 
-def _replacement(path: Path, entry: Entry, name: str, done: RestoreReport) -> bytes | None:
+def _replacement(path: Path, lesson: Lesson | None, entry: Entry, name: str, done: RestoreReport) -> bytes | None:
     """What to write at `path`, if anything. A zip has every lesson, and an untouched one must not replace work."""
     data = _read(entry)
     with suppress(ValueError):  # The site of an earlier release zipped an uploaded notebook in this form.
         data = base64.b64decode(data, validate=True)
-    theirs = _work_in(data, path.stem)
+    theirs = _work_in(data, lesson)
     if theirs is None:
         raise UnreadableFile("is not a readable notebook")
     data = data.decode(json.detect_encoding(data), "surrogatepass").encode(errors="backslashreplace")
     if not path.exists():
         return data
-    if (here := _work_in(present := path.read_bytes(), path.stem)) is not None:
+    if (here := _work_in(present := path.read_bytes(), lesson)) is not None:
         if json.loads(present) == json.loads(data) or here == theirs == Work.NONE:
             return None
         if here > theirs:
@@ -169,7 +170,7 @@ def _replacement(path: Path, entry: Entry, name: str, done: RestoreReport) -> by
     return data
 
 
-def _work_in(data: bytes, lesson: str) -> Work | None:
+def _work_in(data: bytes, lesson: Lesson | None) -> Work | None:
     """How much work a notebook holds, or None if it is no notebook."""
     try:
         notebook = json.loads(data)

@@ -6,6 +6,7 @@ import re
 import zipfile
 from pathlib import Path
 
+from course_lib.courses.course import Course, number_of
 from course_lib.exercises import progress_file
 from course_lib.paths import next_free
 from course_wire.errors import CourseError
@@ -17,7 +18,7 @@ from ..handins.handins import read_notebook
 from .leaked_keys import find_key, own_keys
 
 
-def submit(folder: Path, name: str | None = None, out: Path | None = None) -> str:
+def submit(course: Course, folder: Path, name: str | None = None, out: Path | None = None) -> str:
     """Write NAME.zip in `out`, which is `folder` unless given. Returns what to tell the learner."""
     folder = folder.expanduser().resolve()
     out = (out or folder).expanduser().resolve()
@@ -29,15 +30,16 @@ def submit(folder: Path, name: str | None = None, out: Path | None = None) -> st
         if not files:
             raise CourseError(f"There is no notebook in {folder}. Name your own folder: {command('submit FOLDER')}")
         _refuse_keys(folder, files)
-        known = assignments()
+        known = assignments(course)
         lines = [f"  {file}: {_describe(file, data, known)}" for file, data in files.items()]
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for file, data in files.items():
                 entry = zipfile.ZipInfo.from_file(folder / file, display_name(file), strict_timestamps=False)
                 archive.writestr(entry, data, zipfile.ZIP_DEFLATED)  # With its date, which tells versions apart.
-            if states := progress_file.load(folder).states:
-                archive.writestr(PROGRESS, progress_file.dumps(states))
+            if (progress := progress_file.load(folder)).states or progress.efforts:
+                archive.writestr(PROGRESS, progress_file.dumps(progress))
+                lines.append(f"  {PROGRESS}: {progress_file.SHARED}")
         out.mkdir(parents=True, exist_ok=True)
         target = out / f"{stem}.zip"
         if target.exists():
@@ -72,7 +74,7 @@ def _describe(file: str, data: bytes, known: dict[str, Assignment]) -> str:
     if handin.problem:
         return f"CANNOT BE GRADED. It {handin.problem}."
     lesson = recognise(handin, known)
-    return f"lesson {lesson[:2]}" if lesson else "not one of the lessons"
+    return f"lesson {number_of(lesson) or lesson}" if lesson else "not one of the lessons"
 
 
 def _login() -> str:

@@ -1,20 +1,24 @@
-"""The learner's own folder: copies of the lessons, and a note of which edition each is."""
+"""The learner's own folder: copies of the lessons, and a note of their course and of which edition each is."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from course_lib import paths
+from course_lib.courses.course import FILE, Course, Lesson
+from course_lib.courses.current import BUNDLE, standard_course
+from course_lib.courses.reading import read_course
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 from course_wire.installation import checkout, command, quoted
 
 from ..notebooks.stamp import stamp_of
 
-MANIFEST = ".course-lessons.json"  # Which edition of each lesson was copied, so that we can tell when it changes.
+MANIFEST = ".course-lessons.json"  # The edition of each of its "lessons", and the "origin" of an instructor's course.
 VERSION = 1
 
 
@@ -31,23 +35,64 @@ class CopyReport:
 def default_folder() -> Path:
     """`my-course`, or the current folder if it already is a learner's."""
     here, root = Path.cwd().resolve(), checkout()
-    if (here / MANIFEST).is_file():
+    if is_learners(here):
         return here
     return (root if root and here.is_relative_to(root) else here) / "my-course"
 
 
-def copy_lessons(folder: Path) -> CopyReport:
-    """Copy each lesson that the folder lacks."""
+def is_learners(folder: Path) -> bool:
+    return os.path.isfile(folder / MANIFEST)
+
+
+def course_of(folder: Path) -> Course:
+    """The folder's course, as it was last fetched."""
+    if os.path.isfile(folder / BUNDLE / FILE):
+        return read_course(folder / BUNDLE)
+    if origin_of(folder):
+        raise CourseError(f"{folder} has lost its copy of the course. Run: {command(f'update {quoted(folder)}')}")
+    return standard_course()
+
+
+def origin_of(folder: Path) -> str | None:
+    """The address or the folder that its course comes from. The standard course has none."""
+    return _read_manifest(folder).get("origin") if is_learners(folder) else None
+
+
+def remember_origin(folder: Path, origin: str) -> None:
+    _write_manifest(folder, _read_manifest(folder) | {"origin": origin})
+
+
+def copy_lessons(course: Course, folder: Path) -> CopyReport:
+    """Copy each open lesson that the folder lacks."""
     folder = folder.expanduser().resolve()
-    lessons = sorted(paths.notebooks_dir().glob("*.ipynb"))
-    if not lessons:
-        raise CourseError(f"There are no lessons in {paths.notebooks_dir()}. Clone or install the course again.")
-    if folder in (paths.notebooks_dir(), paths.sources_dir(), paths.sources_dir().parent):
+    check_folder(folder, course)
+    if missing := [lesson.notebook for lesson in course.open_lessons if not lesson.notebook.is_file()]:
+        raise CourseError(f"{missing[0]} is missing. Build the course, or clone or install it again.")
+    with writing(folder):
+        editions, lessons = _read_manifest(folder)["lessons"], course.open_lessons
+        new = [lesson for lesson in lessons if not os.path.lexists(folder / lesson.notebook.name)]
+        kept = [lesson for lesson in lessons if lesson not in new]
+        changed = [lesson for lesson in kept if _is_outdated(folder, lesson, editions.get(lesson.notebook.name))]
+        for lesson in new:
+            write_atomically(folder / lesson.notebook.name, lesson.notebook.read_text(encoding="utf-8"))
+        note_editions(folder, [lesson for lesson in lessons if lesson not in changed])
+    return CopyReport(folder, *(tuple(lesson.notebook.name for lesson in each) for each in (new, kept, changed)))
+
+
+def check_folder(folder: Path, course: Course) -> None:
+    """Raise CourseError if `folder` cannot be a learner's."""
+    holds_originals = folder.name in ("notebooks", "solutions", "lessons") and os.path.isfile(folder.parent / FILE)
+    if holds_originals or folder == course.folder or os.path.isfile(folder / FILE):
         raise CourseError(f"{folder} holds the course's originals. Name a folder of your own, such as my-course.")
     if os.path.isfile(folder):
         raise CourseError(f"{folder} is a file, so the lessons cannot go in it. Name a folder, such as my-course.")
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Turn a failure to write in the folder into advice."""
     try:
-        return _copy(lessons, folder)
+        yield
     except OSError as error:
         raise CourseError(
             f"The lessons could not be copied to {folder}: {error.strerror}. Nothing of yours was changed.\n"
@@ -58,6 +103,8 @@ def copy_lessons(folder: Path) -> CopyReport:
 def describe(copied: CopyReport) -> str:
     """What happened, for the learner."""
     lines = [f"Your lessons are in {copied.folder} ({len(copied.new)} copied, {len(copied.kept)} left as they were)."]
+    if not (copied.new or copied.kept):
+        lines.append("No lesson of this course is open yet.")
     if copied.changed:
         which = copied.changed[0] if len(copied.changed) == 1 else f"{len(copied.changed)} lessons"
         again = command(f"update {quoted(copied.folder)}")
@@ -65,44 +112,40 @@ def describe(copied: CopyReport) -> str:
     return "\n".join(lines)
 
 
-def note_editions(folder: Path, lessons: Iterable[Path]) -> None:
+def note_editions(folder: Path, lessons: Iterable[Lesson]) -> None:
     """Write in the manifest that the folder has today's edition of these lessons."""
-    editions = _read_manifest(folder / MANIFEST) | {lesson.name: _digest(lesson) for lesson in lessons}
-    write_atomically(folder / MANIFEST, json.dumps({"version": VERSION, "lessons": editions}, indent=1) + "\n")
+    manifest = _read_manifest(folder)
+    manifest["lessons"] |= {lesson.notebook.name: _digest(lesson) for lesson in lessons}
+    _write_manifest(folder, manifest)
 
 
-def _copy(lessons: list[Path], folder: Path) -> CopyReport:
-    editions = _read_manifest(folder / MANIFEST)
-    new = [lesson for lesson in lessons if not os.path.lexists(folder / lesson.name)]
-    kept = [lesson for lesson in lessons if lesson not in new]
-    changed = [lesson for lesson in kept if _is_outdated(folder / lesson.name, lesson, editions.get(lesson.name))]
-    for lesson in new:
-        write_atomically(folder / lesson.name, lesson.read_text(encoding="utf-8"))
-    note_editions(folder, [lesson for lesson in lessons if lesson not in changed])
-    return CopyReport(folder, *(tuple(lesson.name for lesson in each) for each in (new, kept, changed)))
-
-
-def _is_outdated(mine: Path, lesson: Path, noted: str | None) -> bool:
+def _is_outdated(folder: Path, lesson: Lesson, noted: str | None) -> bool:
     """Compare stamps, since the notebook may have come from a backup. If one cannot be read, ask the manifest."""
     try:
-        theirs, ours = (list(stamp_of(json.loads(path.read_bytes()), lesson.stem).items()) for path in (mine, lesson))
+        paths = folder / lesson.notebook.name, lesson.notebook
+        theirs, ours = (list(stamp_of(json.loads(path.read_bytes()), lesson).items()) for path in paths)
         return theirs != ours
     except (OSError, ValueError, AttributeError):
         return noted != _digest(lesson)
 
 
-def _digest(lesson: Path) -> str:
-    return hashlib.sha256(lesson.read_text(encoding="utf-8").encode()).hexdigest()
+def _digest(lesson: Lesson) -> str:
+    return hashlib.sha256(lesson.notebook.read_text(encoding="utf-8").encode()).hexdigest()
 
 
-def _read_manifest(path: Path) -> dict[str, str]:
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["version"] > VERSION:
-            raise CourseError(f"{path.parent} was made by a newer version of the course. Update the course first.")
-        return dict(manifest["lessons"])
+            raise CourseError(f"{folder} was made by a newer version of the course. Update the course first.")
+        return dict(manifest, lessons=dict(manifest["lessons"]))
     except FileNotFoundError:
-        return {}
+        pass
     except (ValueError, KeyError, TypeError):
         path.replace(path.with_suffix(".damaged"))
-        return {}
+    return {"version": VERSION, "lessons": {}}
+
+
+def _write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")

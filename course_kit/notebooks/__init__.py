@@ -1,1 +1,1 @@
-"""Reading a notebook's cells without running them: their stamp, and the names in their code."""
+"""Reading a notebook's cells without running them: their stamp, tags, links, questions and code."""

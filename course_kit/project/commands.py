@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from ..options import AsJson
+
 app = typer.Typer()
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Target = Annotated[
     str,
     typer.Argument(

@@ -27,14 +27,20 @@ def git_origin() -> str | None:
     return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url
 
 
-def requirement(source: str) -> str:
-    """A line of requirements.txt for a folder, a wheel or a URL. A bare name would fetch whatever PyPI has under it."""
+def installable(source: str) -> str:
+    """A folder, a wheel or a URL, as an address for pip. A bare name would fetch whatever PyPI has under it."""
     if "://" not in source and (path := Path(source).expanduser()).exists():
         source = path.resolve().as_uri()
-    url, _, fragment = source.partition("#")
+    url = source.partition("#")[0]
     is_installable = url.endswith((".whl", ".zip", ".tar.gz")) or url.startswith(("git+", "file:"))
     if "://" not in url or len(source.split()) > 1 or not is_installable:
         raise CourseError("--from needs a folder or a wheel that exists, or a URL such as git+https://HOST/course.git")
+    return source
+
+
+def requirement(source: str) -> str:
+    """The line of a project's requirements.txt that installs the slim distribution from `source`."""
+    url, _, fragment = (source := installable(source)).partition("#")
     if url.endswith(".whl"):  # It holds one distribution or the other, and its name says which.
         return f"{SLIM if SLIM.replace('-', '_') in url.rpartition('/')[2] else WHOLE} @ {source}"
     options = dict(each.partition("=")[::2] for each in fragment.split("&") if each)

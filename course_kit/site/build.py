@@ -1,30 +1,35 @@
-"""`course site DIR`: build both editions elsewhere, and only then put them in DIR."""
+"""`course site DIR`: build both editions and the learners' bundle elsewhere, and only then put them in DIR."""
 
 import json
 import shutil
 import sys
+import zipfile
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from course_lib.courses.course import Course
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 from course_wire.installation import quoted
+
+from ..bundle import ARCHIVE, Files, bundle
 
 MANIFEST = ".course-site.json"  # The files that the last build wrote. No other file is ever replaced or removed.
 VERSION = 1
 BUILDERS = ("furo", "jupyterlite_core", "jupyterlite_pyodide_kernel", "myst_parser", "pip", "sphinx")
 
 
-def build_site(folder: Path) -> str:
+def build_site(course: Course, folder: Path) -> str:
     """Returns what to tell the user."""
     folder = folder.expanduser().resolve()
     if missing := [name for name in BUILDERS if not find_spec(name)]:
         raise CourseError(
             f"The site's builder is an optional extra, and it is not installed ({missing[0]} is missing). In a clone "
             "of the course, run: python3 start.py site DIR\n"
-            f'or: {quoted(sys.executable)} -m pip install ".[site]"'
+            f'or: {quoted(sys.executable)} -m pip install ".[site]"\n'
+            "In a course of your own, run: pip install -r requirements.txt"
         )
     from .jupyterlite import write_jupyterlite
     from .pages import write_pages
@@ -33,15 +38,21 @@ def build_site(folder: Path) -> str:
         before = written_before(folder)
         with TemporaryDirectory(prefix="course-site-") as scratch:
             print("Building the edition that runs. The first time, this takes a few minutes.", flush=True)
-            write_jupyterlite(Path(scratch, "run"))
+            write_jupyterlite(course, files := bundle(course), Path(scratch, "run"))
             print("Building the edition to read.", flush=True)
-            write_pages(Path(scratch))
+            write_pages(course, Path(scratch))
+            write_archive(files, Path(scratch, ARCHIVE))
             Path(scratch, ".nojekyll").touch()  # Or GitHub Pages leaves out folders that begin with _.
             publish(Path(scratch), folder, before)
     except OSError as error:
         raise CourseError(f"The site could not be written: {error.filename or folder}: {error.strerror}.") from None
     serve = f"{quoted(sys.executable)} -m http.server --directory {quoted(folder)}"
-    return f"The site is in {folder}. To try it, run this, and open http://localhost:8000\n    {serve}"
+    opened = course.open_lessons
+    solved = [lesson for lesson in opened if course.shows_solutions(lesson)]
+    return (
+        f"Open on {course.day}: {len(opened)} of {len(course.lessons)} lessons, {len(solved)} with solutions.\n"
+        f"The site is in {folder}. To try it, run this, and open http://localhost:8000\n    {serve}"
+    )
 
 
 def written_before(folder: Path) -> set[str]:
@@ -76,6 +87,13 @@ def publish(built: Path, folder: Path, before: set[str]) -> None:
         with suppress(OSError):
             (folder / name).parent.rmdir()
     _write_manifest(folder, names)
+
+
+def write_archive(files: Files, path: Path) -> None:
+    """The bundle, for learners who have installed the kit. It holds no dates, so it changes only with the course."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
 def _write_manifest(folder: Path, names: set[str]) -> None:

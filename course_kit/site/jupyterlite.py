@@ -7,13 +7,16 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote
 
-from course_lib import paths
+from course_lib.courses.course import Course
 from course_wire.errors import CourseError
 
 from ..authoring.npm_packages import npm_package
+from ..bundle import Files, unpack
 from ..learning import jupyter
-from .packages import AT_START, STARTUP, write_packages
+from .kernel_files import STARTUP, course_files
+from .packages import AT_START, write_packages
 
 HERE = Path(__file__).parent
 RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
@@ -28,30 +31,29 @@ SETTINGS = {
 }
 
 
-def write_jupyterlite(out: Path) -> None:
+def write_jupyterlite(course: Course, bundle: Files, out: Path) -> None:
+    notebooks = {f"{each.name}.ipynb": bundle[f"notebooks/{each.name}.ipynb"] for each in course.open_lessons}
     pyodide = npm_package("pyodide")
     info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     extensions = Path(sys.prefix, "share", "jupyter", "labextensions")
-    _build_lite(out, [*(extensions / name for name in EXTENSIONS), *jupyter.EXTENSIONS.iterdir()])
+    _build_lite(out, notebooks, [*(extensions / name for name in EXTENSIONS), *jupyter.EXTENSIONS.iterdir()])
     (out / "pyodide").mkdir()
     for name in RUNTIME:
         shutil.copyfile(pyodide / name, out / "pyodide" / name)
     shutil.copyfile(HERE / "load_pyodide.mjs", out / "pyodide" / "load.mjs")
     wheels = sorted((extensions / KERNEL / "static" / "pypi").glob("*.whl"))
-    write_packages(out / "pyodide", info, [wheel for wheel in wheels if not wheel.name.startswith("widgets")])
-    _configure(out, info["python"].rpartition(".")[0])
-    _add_scripts(out)
+    wheels = [wheel for wheel in wheels if not wheel.name.startswith("widgets")]
+    write_packages(out / "pyodide", info, wheels, course_files(course, bundle))
+    _configure(out, course.title, notebooks, info["python"].rpartition(".")[0])
+    _add_scripts(out, [lesson.name for lesson in course.open_lessons])
 
 
-def _build_lite(out: Path, extensions: list[Path]) -> None:
+def _build_lite(out: Path, notebooks: Files, extensions: list[Path]) -> None:
     with TemporaryDirectory() as scratch:
         ours = json.loads(jupyter.EXTENSIONS.with_name("lab_settings").joinpath("overrides.json").read_bytes())
         ours.pop("@jupyterlab/apputils-extension:notification")
         Path(scratch, "overrides.json").write_text(json.dumps(ours | SETTINGS), encoding="utf-8")
-        files = Path(scratch, "files")
-        files.mkdir()
-        for lesson in paths.notebooks_dir().glob("*.ipynb"):
-            shutil.copyfile(lesson, files / lesson.name)
+        unpack(notebooks, Path(scratch, "files"))
         options = {"output_dir": str(out), "apps": ["lab"], "no_sourcemaps": True, "no_unused_shared_packages": True}
         options |= {"ignore_sys_prefix": ["federated_extensions"], "federated_extensions": [*map(str, extensions)]}
         config = json.dumps({"LiteBuildConfig": options})
@@ -62,11 +64,11 @@ def _build_lite(out: Path, extensions: list[Path]) -> None:
             raise CourseError(f"JupyterLite could not be built. It said:\n{(done.stdout + done.stderr)[-3000:]}")
 
 
-def _configure(out: Path, python: str) -> None:
+def _configure(out: Path, title: str, notebooks: Files, python: str) -> None:
     path = out / "jupyter-lite.json"
     config = json.loads(path.read_bytes())
     data = config["jupyter-config-data"]
-    edition = _digest([out / "pyodide" / "pyodide-lock.json", *sorted((out / "files").iterdir())])
+    edition = _digest([out / "pyodide" / "pyodide-lock.json"])  # It has the hash of the bundle.
     startup = f"/lib/python{python}/site-packages/{STARTUP}"
     data.setdefault("litePluginSettings", {}).setdefault(f"{KERNEL}:kernel", {}).update(
         pyodideUrl="./pyodide/load.mjs",
@@ -78,8 +80,9 @@ def _configure(out: Path, python: str) -> None:
         },
     )
     data["federated_extensions"].append(_add_extension(out))
-    data.update(disabledExtensions=REPLACED, courseEdition={"id": edition, "stamps": _stamps()})
-    data.update(appName="Agents from the Wire Up", exposeAppInBrowser=True)
+    stamps = {name: json.loads(text)["metadata"]["course"]["cells"] for name, text in notebooks.items()}
+    data.update(disabledExtensions=REPLACED, courseEdition={"id": edition, "stamps": stamps})
+    data.update(appName=title, exposeAppInBrowser=True)
     # No layout is kept, so that a link opens the lesson that it names, whatever other tabs have open.
     data.update(enableMemoryStorage=True, workspacesStorageDrivers=["memoryStorageDriver"])
     path.write_text(json.dumps(config, indent=1), encoding="utf-8")
@@ -92,19 +95,14 @@ def _add_extension(out: Path) -> dict[str, str]:
     return {"name": "course", "load": f"{folder}/entry.js", "extension": "./extension"}
 
 
-def _stamps() -> dict[str, str]:
-    lessons = sorted(paths.notebooks_dir().glob("*.ipynb"))
-    return {path.name: json.loads(path.read_bytes())["metadata"]["course"]["cells"] for path in lessons}
-
-
 def _digest(files: list[Path]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-def _add_scripts(out: Path) -> None:
+def _add_scripts(out: Path, names: list[str]) -> None:
     """Put the scripts of head/ in the page itself, since they must run before JupyterLite does."""
     page = out / "lab" / "index.html"
-    lessons = json.dumps(sorted(path.stem for path in paths.notebooks_dir().glob("*.ipynb")))
+    lessons = json.dumps([*map(quote, names)])
     scripts = [path.read_text(encoding="utf-8") for path in sorted((HERE / "head").iterdir())]
     ours = "".join(f"<script>{each}</script>" for each in [f"var COURSE_LESSONS = {lessons};", *scripts])
     text = page.read_text(encoding="utf-8").replace("<html>", '<html lang="en">', 1)

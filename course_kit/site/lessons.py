@@ -6,18 +6,21 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from course_lib import paths
+from course_lib.courses.course import Course, Lesson
 from course_lib.display.diagrams import MERMAID
+from course_lib.exercises.cells import role_of
 
 from ..authoring import pictures
+from ..notebooks.links import with_links_only_to
+from ..notebooks.questions import PLACEHOLDER
 
 
 @dataclass(frozen=True)
@@ -31,15 +34,17 @@ class LessonPage:
     name: str
     title: str
     question: str
+    part: str
     blocks: list[Block]
 
     @property
     def run_link(self) -> str:
-        return f"run/lab/index.html?path={self.name}.ipynb"
+        return f"run/lab/index.html?path={quote(self.name)}.ipynb"
 
 
-def lesson_pages() -> list[LessonPage]:
-    return [_lesson_page(path) for path in sorted(paths.solutions_dir().glob("[0-9][0-9]_*.ipynb"))]
+def lesson_pages(course: Course) -> list[LessonPage]:
+    """The open lessons. A solution that is withheld is in none of their blocks."""
+    return [_lesson_page(lesson, course) for lesson in course.open_lessons]
 
 
 def code_html(source: str) -> str:
@@ -60,34 +65,51 @@ def picture_html(encoded: str, words: str) -> str:
     return f'<div class="diagram">{image}</div>'
 
 
-def _lesson_page(path: Path) -> LessonPage:
-    solved, given = (nbformat.read(each, 4) for each in (path, paths.notebooks_dir() / path.name))
-    starters = {cell.id: cell.source for cell in given.cells}
-    opening = solved.cells[0].source
-    question = re.search(r"^\*([^*]+)\*$", opening, re.MULTILINE)
-    blocks = [_block(cell, starters[cell.id], path.name) for cell in solved.cells if cell.source.strip()]
-    return LessonPage(path.stem, opening.partition("\n")[0].removeprefix("# "), question[1] if question else "", blocks)
+def _lesson_page(lesson: Lesson, course: Course) -> LessonPage:
+    paths = lesson.solved_notebook, lesson.notebook
+    solved, given = (
+        nbformat.reads(with_links_only_to(course.open_lessons, it.read_bytes()).decode(), 4) for it in paths
+    )
+    answers = {cell.id: cell for cell in solved.cells}
+    if not course.shows_solutions(lesson):
+        answers = {id: cell for id, cell in answers.items() if not {"exercise", "answer"} & role_of(cell).keys()}
+    blocks = [_block(cell, answers.get(cell.id), lesson.notebook.name) for cell in given.cells if cell.source.strip()]
+    question = re.search(r"^\*([^*]+)\*$", given.cells[0].source, re.MULTILINE)
+    part = next((each.part for each in course.lessons[course.lessons.index(lesson) :: -1] if each.part), "")
+    return LessonPage(lesson.name, lesson.title, question[1] if question else "", part, blocks)
 
 
-def _block(cell: Any, starter: str, file: str) -> Block:
-    if cell.cell_type == "markdown":
-
-        def shown(found: re.Match[str]) -> str:
-            return picture_html(cell.attachments[found[2]]["image/png"], re.sub(r"\\(.)", r"\1", found[1]))
-
-        return Block(True, re.sub(r"(?m)^!\[(.*)\]\(attachment:(.+)\)$", shown, cell.source))
-    role, outputs = cell.metadata.get("course", {}), "".join(_outputs(cell))
-    if "check" in role:  # Its output is the solution's "Passed", which is not true of the starter above it.
-        return Block(False, f'<div class="cell check">{code_html(cell.source)}</div>')
-    if "exercise" in role:
+def _block(given: Any, solved: Any, file: str) -> Block:
+    """A cell of the learner's edition, with what the solved one adds to it. That is None while it is withheld."""
+    role = role_of(given)
+    if "answer" in role:
+        has_answer = solved and solved.source != PLACEHOLDER
         folded = (
-            f'<details class="solution"><summary>Show a solution</summary>{code_html(cell.source)}{outputs}</details>'
+            f'<details class="solution"><summary>Show an answer</summary>\n\n{_prose(solved)}\n\n</details>'
+            if has_answer
+            else ""
         )
-        return Block(False, f'<div class="cell exercise">{code_html(starter)}{folded}</div>')
+        return Block(True, f"*Write your answer in the notebook.*\n\n{folded}")
+    if given.cell_type == "markdown":
+        return Block(True, _prose(given))
+    if "check" in role:  # Its output is the solution's "Passed", which is not true of the starter above it.
+        return Block(False, f'<div class="cell check">{code_html(given.source)}</div>')
+    outputs = "".join(_outputs(solved)) if solved else ""
+    if "exercise" in role:
+        summary = "<summary>Show a solution</summary>"
+        folded = f'<details class="solution">{summary}{code_html(solved.source)}{outputs}</details>' if solved else ""
+        return Block(False, f'<div class="cell exercise">{code_html(given.source)}{folded}</div>')
     if "wu-still" in outputs:
-        link = f'<a href="../run/lab/index.html?path={file}">Run this lesson</a>'
+        link = f'<a href="../run/lab/index.html?path={quote(file)}">Run this lesson</a>'
         outputs += f'<p class="needs-kernel">{link} to try it.</p>'
-    return Block(False, f'<div class="cell">{code_html(cell.source)}{outputs}</div>')
+    return Block(False, f'<div class="cell">{code_html(given.source)}{outputs}</div>')
+
+
+def _prose(cell: Any) -> str:
+    def shown(found: re.Match[str]) -> str:
+        return picture_html(cell.attachments[found[2]]["image/png"], re.sub(r"\\(.)", r"\1", found[1]))
+
+    return re.sub(r"!\[((?:\\.|[^]\\])*)\]\(attachment:([^)]+)\)", shown, cell.source)
 
 
 def _outputs(cell: Any) -> Iterator[str]:

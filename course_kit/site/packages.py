@@ -17,30 +17,23 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import nbformat
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from course_lib import paths
 from course_lib.apps.ledger.date_words import LANGUAGES
-from course_lib.exercises.cells import fingerprint
-from course_wire import installation
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
 from ..authoring.npm_packages import cache
-from ..browser import recorded_cells
-
-Files = dict[str, bytes]
+from ..bundle import Files
 
 PLAN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-STARTUP = "course-start.py"
 # The kernel would install these from the package index, unless it is told that they have been loaded.
 EXPECTED = ["micropip", "piplite", "ipykernel", "comm", "pyodide-kernel", "jedi", "ipython"]
 AT_START = ["course-libraries", "course", *EXPECTED]
 
 
-def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[Path]) -> None:
+def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[Path], ours: Files) -> None:
     """Fill Pyodide's `folder`. `info` is that of its own lock file: its Python, and its platform."""
     python = info["python"].rpartition(".")[0]
     markers = {"sys_platform": "emscripten", "platform_system": "Emscripten", "platform_machine": "wasm32"}
@@ -69,7 +62,7 @@ def write_packages(folder: Path, info: dict[str, str], kernel_wheels: Iterable[P
         later |= {module: file for module in sorted(modules) if module.isidentifier()}
     bundles = {
         "course-libraries": _write_bundle(folder, "libraries", first),
-        "course": _write_bundle(folder, "course", _course() | {"course-bundles.json": json.dumps(later).encode()}),
+        "course": _write_bundle(folder, "course", ours | {"course-bundles.json": json.dumps(later).encode()}),
     }
     bundles |= dict.fromkeys(EXPECTED, _write_bundle(folder, "nothing", {}))
     lock = {"info": info, "packages": {name: _entry(name, folder / file) for name, file in bundles.items()}}
@@ -116,36 +109,6 @@ def _wheel(name: str, version: str, python: str, platform: str) -> Path:
 def _unzipped(wheel: Path) -> Files:
     with zipfile.ZipFile(wheel) as archive:
         return {name: archive.read(name) for name in archive.namelist() if not name.endswith(("/", ".pyi"))}
-
-
-def _course() -> Files:
-    """Our packages and the lessons' data, laid out as the wheel installs them."""
-    homes = {name: installation.ROOT / name for name in installation.PACKAGES}
-    homes |= {f"{installation.DATA}/solutions/{name}": paths.solutions_dir() / name for name in PLAN["lesson_data"]}
-    files = {
-        f"{name}/{path.relative_to(home).as_posix()}": path.read_bytes()
-        for name, home in homes.items()
-        for path in home.rglob("*")
-        if path.is_file() and _is_source(path.relative_to(home))
-    }
-    recorded = {}
-    for path in sorted(paths.solutions_dir().glob("*.ipynb")):
-        notebook = nbformat.read(path, 4)
-        for cell in notebook["cells"]:
-            for tag in recorded_cells.NEEDS.keys() & cell["metadata"].get("tags", []):
-                recorded[fingerprint(cell)] = {"tag": tag, "outputs": cell["outputs"]}
-        notebook["cells"] = [{**cell, "outputs": []} for cell in notebook["cells"] if "course" in cell["metadata"]]
-        files[f"{installation.DATA}/solutions/{path.name}"] = json.dumps(notebook).encode()  # For solution().
-    files[recorded_cells.FILE] = json.dumps(recorded).encode()
-    files[STARTUP] = b"__import__('importlib').import_module('course_kit.browser.start').start()\n"
-    return files
-
-
-def _is_source(path: Path) -> bool:
-    """A hidden file, such as an author's .env, is never published. No kernel needs the site's licence texts."""
-    if path.is_relative_to("site/licences"):
-        return False
-    return not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
 
 
 def _write_bundle(folder: Path, name: str, files: Files) -> str:

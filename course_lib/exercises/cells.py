@@ -4,15 +4,24 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from ..paths import solutions_dir
+from ..courses.course import Lesson
 
 
-def solution_to(name: str, lesson: str | None) -> str | None:
-    """The source of the exercise's cell in its lesson's solved edition."""
-    cells = (cell for notebook in _solved(lesson) for cell in notebook["cells"])
-    return next(("".join(c["source"]) for c in cells if c["metadata"].get("course", {}).get("exercise") == name), None)
+def role_of(cell: Mapping[str, Any]) -> dict[str, Any]:
+    """What a cell is to the course, as in {"exercise": name}. An editor may have dropped or mangled that."""
+    match cell:
+        case {"metadata": {"course": dict(role)}}:
+            return role
+    return {}
+
+
+def exercise_cells(notebook: Path) -> dict[str, Any]:
+    """The cell of each exercise in one of the course's notebooks, by name. A withheld notebook has none."""
+    cells = json.loads(notebook.read_bytes())["cells"] if notebook.is_file() else []
+    return {name: cell for cell in cells if (name := role_of(cell).get("exercise"))}
 
 
 def answer_cell(defines: Sequence[str], cells: Sequence[str]) -> str:
@@ -22,17 +31,13 @@ def answer_cell(defines: Sequence[str], cells: Sequence[str]) -> str:
     return next(filter(binding.search, reversed(cells)), "")
 
 
-def is_unedited(code: str, lesson: str | None) -> bool:
+def is_unedited(code: str, lesson: Lesson) -> bool:
     """Whether `code` is a cell of this lesson as a learner gets it, by the notebook's stamp."""
-    stamped = ":" + fingerprint({"cell_type": "code", "source": code})
-    return any(stamped in notebook["metadata"]["course"]["cells"] for notebook in _solved(lesson))
+    stamp = json.loads(lesson.notebook.read_bytes())["metadata"]["course"]["cells"] if lesson.notebook.is_file() else ""
+    return ":" + fingerprint({"cell_type": "code", "source": code}) in stamp
 
 
 def fingerprint(cell: Mapping[str, Any]) -> str:
     """A short hash of a cell. Line ends and trailing spaces do not count, since editors change them."""
     text = "\n".join(line.rstrip() for line in "".join(cell["source"]).strip().splitlines())
     return hashlib.sha256(ascii((cell["cell_type"], text)).encode()).hexdigest()[:8]
-
-
-def _solved(lesson: str | None) -> list[Any]:
-    return [json.loads(path.read_bytes()) for path in solutions_dir().glob(f"{lesson}_*.ipynb")]

@@ -4,22 +4,23 @@ import os
 import sys
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import date
 
 from IPython.display import display
 
 from course_wire.errors import CourseError
+from course_wire.installation import command
+from course_wire.platform import PLATFORM
 
+from ..courses import current
 from ..display.cards import card
 from ..display.tables import table
 from . import progress_file
-from .catalogue import catalogue, lesson_of
-from .cells import answer_cell, is_unedited, solution_to
-from .core import find_exercise
-from .lessons import lesson_paths, title_of
-from .runner import Result, run_check
-
-FOLDER = Path.cwd()  # A kernel starts in its notebook's folder; a later change of directory must not move the file.
+from .catalogue import catalogue
+from .cells import answer_cell, exercise_cells, is_unedited
+from .core import Exercise, find_exercise
+from .progress_file import Effort
+from .runner import Result, run_exercise
 
 _TITLES = {"passed": "Passed", "wrong": "Not yet", "crashed": "Crashed", "not_attempted": "Not attempted"}
 _hints_given: Counter[str] = Counter()
@@ -31,18 +32,17 @@ class NotPassed(CourseError):
 
 def check(name: str) -> None:
     """Try your answer to an exercise, and say what was found. No model is needed."""
-    namespace = sys._getframe(1).f_globals
-    result, ran = run_check(name, namespace), namespace.get("_ih", [])
-    if result.outcome in ("wrong", "crashed") and is_unedited(
-        answer_cell(find_exercise(name).defines, ran), lesson_of(name)
-    ):
+    namespace, exercise = sys._getframe(1).f_globals, find_exercise(name)
+    result, answer = run_exercise(exercise, namespace), answer_cell(exercise.defines, namespace.get("_ih", []))
+    if result.outcome in ("wrong", "crashed") and exercise.lesson and is_unedited(answer, exercise.lesson):
         result = Result("not_attempted", f"This is still the lesson's own code.\n{result.message}", result.printed)
     title, parts, printed = f"{_TITLES[result.outcome]}: {name}", [result.message], ""
     if result.outcome != "passed":
         printed = result.printed.rstrip()
         parts.append(f'Run `hint("{name}")` for a nudge.' + (" Your code printed:" if printed else ""))
     if result.outcome != "not_attempted":
-        parts.insert(1, progress_file.update(FOLDER, {name: "passed" if result.outcome == "passed" else "tried"}).note)
+        passed = result.outcome == "passed"
+        parts.insert(1, progress_file.update(current.FOLDER, lambda it: it.after_check(exercise.key, passed)).note)
     _show(card(title, "\n".join(filter(None, parts)), result.outcome, code=printed), outcome=result.outcome)
     if result.outcome != "passed" and os.environ.get("NBGRADER_EXECUTION"):
         raise NotPassed(f"{title}. {result.message}")
@@ -50,47 +50,62 @@ def check(name: str) -> None:
 
 def hint(name: str) -> None:
     """Show a hint. Each call adds a stronger one."""
-    hints = find_exercise(name).hints
-    given = _hints_given[name] = min(_hints_given[name] + 1, len(hints))
+    exercise = find_exercise(name)
+    hints = exercise.hints
+    given = _hints_given[exercise.key] = min(_hints_given[exercise.key] + 1, len(hints))
     lines = [f"{number}. {text}" for number, text in enumerate(hints[:given], start=1)]
-    lines.append(
-        "Run this again for a stronger hint."
-        if given < len(hints)
-        else f'There are no more hints. `solution("{name}")` shows an answer.'
-    )
-    _show(card(f"Hint {given} of {len(hints)}: {name}", "\n\n".join(lines), "info"))
+    if given < len(hints):
+        lines.append("Run this again for a stronger hint.")
+    else:
+        lines.append("There are no more hints." + f' `solution("{name}")` shows an answer.' * bool(_solution(exercise)))
+    lines.append(progress_file.update(current.FOLDER, lambda it: it.after(exercise.key, "hints")).note)
+    _show(card(f"Hint {given} of {len(hints)}: {name}", "\n\n".join(filter(None, lines)), "info"))
 
 
 def solution(name: str) -> None:
-    """Show one answer to an exercise. Nothing of yours is changed."""
-    if code := solution_to(find_exercise(name).name, lesson_of(name)):
+    """Show one answer to an exercise, once the course has given it out. Nothing of yours is changed."""
+    exercise = find_exercise(name)
+    if code := _solution(exercise):
+        progress_file.update(current.FOLDER, lambda it: it.after(exercise.key, "looks"))
         return _show(_Answer(name, code))
-    raise CourseError(f'No solution to "{name}" comes with the course. Try hint("{name}").')
+    said = "The course has not given it out."
+    if exercise.lesson and date.min < (day := exercise.lesson.solutions) < date.max:
+        update = PLATFORM.messages.get("reload") or f"run `{command('update')}`."
+        said = f"It comes out on {day}. From that day, {update}"
+    _show(card(f"No solution yet: {name}", f'{said}\nRun `hint("{name}")` for a nudge.', "neutral"))
 
 
 def progress() -> None:
-    """Show which exercises you have passed, lesson by lesson. The optional challenges are counted apart."""
-    saved, challenges = progress_file.load(FOLDER), catalogue(only_challenges=True)
-    lessons = {number: [n for n in names if n not in challenges[number]] for number, names in catalogue().items()}
-    titles = {path.name[:2]: title_of(path) for path in lesson_paths()}
-    left = {number: [n for n in names if saved.states.get(n) != "passed"] for number, names in lessons.items()}
-    rows = [
-        {
-            "Lesson": titles.get(number, number),
-            "Passed": f"{len(names) - len(left[number])} of {len(names)}",
-            "Still to do": ", ".join(n + " (tried)" * (n in saved.states) for n in left[number]),
-            "Challenge": ", ".join(f"{n} ({saved.states.get(n, 'optional')})" for n in challenges[number]),
-        }
-        for number, names in lessons.items()
-    ]
-    total, waiting = sum(map(len, lessons.values())), [(number, n) for number in left for n in left[number]]
-    onward = f"Next: {waiting[0][1]}, in lesson {waiting[0][0]}." if waiting else "That is the whole course."
-    won = [saved.states.get(n) == "passed" for names in challenges.values() for n in names]
+    """Show which exercises you have passed, lesson by lesson, and what they took. Challenges are counted apart."""
+    saved, course = progress_file.load(current.FOLDER), current.current_course()
+    rows, total, waiting, won = [], 0, list[str](), list[bool]()
+    for lesson, exercises in catalogue(course).items():
+        states = {name: saved.states.get(lesson.key(name)) for name in exercises}
+        challenges = [name for name in exercises if exercises[name].challenge]
+        names = [name for name in exercises if name not in challenges]
+        left = [name for name in names if states[name] != "passed"]
+        effort = Effort(*map(sum, zip(*(saved.effort(lesson.key(name)) for name in exercises), strict=True)))
+        row = {"Lesson": lesson.title, "Passed": f"{len(names) - len(left)} of {len(names)}"}
+        row["Still to do"] = ", ".join(name + " (tried)" * bool(states[name]) for name in left)
+        row["Challenge"] = ", ".join(f"{name} ({states[name] or 'optional'})" for name in challenges)
+        rows.append(row | {"Tries": effort.tries, "Hints": effort.hints, "Solutions seen": effort.looks})
+        total += len(names)
+        waiting += [f"Next: {name}, in {lesson.title}." for name in left]
+        won += [states[name] == "passed" for name in challenges]
     title = f"{total - len(waiting)} of {total} exercises passed"
     if any(won):
         title += f", and {sum(won)} of {len(won)} challenges"
-    _show(card(title, f"{onward}\n\n{saved.note}".strip(), "info" if waiting else "success"))
+    onward = waiting[0] if waiting else "That is every exercise so far."
+    body = "\n\n".join(filter(None, [onward, progress_file.SHARED, saved.note]))
+    _show(card(title, body, "info" if waiting else "success"))
     _show(table(rows))
+
+
+def _solution(exercise: Exercise) -> str:
+    """The exercise's cell in the solved edition, or "" while that is withheld."""
+    if not (exercise.lesson and current.current_course().shows_solutions(exercise.lesson)):
+        return ""
+    return "".join(exercise_cells(exercise.lesson.solved_notebook).get(exercise.name, {}).get("source", ""))
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,16 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib.util import module_from_spec, spec_from_file_location
+from itertools import chain
+from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 from course_wire.errors import CourseError
 
-from .catalogue import catalogue, checks_file, lesson_of
+from ..courses.course import Lesson
+from ..courses.current import current_course
+from .catalogue import catalogue, lesson_of
 
 Value = TypeVar("Value")
 Test = TypeVar("Test", bound=Callable[..., object])
@@ -35,10 +39,16 @@ class Exercise:
     test: Callable[..., object]
     seconds: float
     requests: int
-    challenge: bool
+    lesson: Lesson | None = None  # None for a check that is no lesson's, such as a private one.
+
+    @property
+    def key(self) -> str:
+        return self.lesson.key(self.name) if self.lesson else self.name
 
 
-_REGISTRY: dict[str, Exercise] = {}
+_REGISTRY: dict[str, Exercise] = {}  # By key.
+_LESSON = "__lesson__"  # In a module of checks, the lesson that it was loaded for.
+_HIDDEN_CASES = "__hidden_cases__"  # In a module of those, its functions by exercise.
 
 
 def exercise(
@@ -50,17 +60,34 @@ def exercise(
     seconds: float = 4,
     requests: int = 60,
     challenge: bool = False,
+    points: float = 1,
 ) -> Callable[[Test], Test]:
     """Register a function, plain or async, as a check. It is stopped after `seconds` of work or so many `requests`.
 
-    A `challenge` is optional: `progress()` and grading count it apart from the other exercises.
+    Passing earns its `points`. A `challenge` is optional: `progress()` and grading count it apart.
     """
 
     def register(test: Test) -> Test:
         names = (defines,) if isinstance(defines, str) else tuple(defines)
-        _REGISTRY[name] = Exercise(name, names, tuple(hints), praise, test, seconds, requests, challenge)
+        registered = Exercise(name, names, tuple(hints), praise, test, seconds, requests, lesson)
+        _REGISTRY[registered.key] = registered
         return test
 
+    lesson = sys._getframe(1).f_globals.get(_LESSON)
+    return register
+
+
+def hidden_case(name: str) -> Callable[[Test], Test]:
+    """Register a function in a lesson's `hidden.py` as a further test of its exercise `name`, for grading only.
+
+    It is written like the exercise's check, and gets the same arguments. Learners see neither it nor its messages.
+    """
+
+    def register(test: Test) -> Test:
+        cases.setdefault(name, []).append(test)
+        return test
+
+    cases = sys._getframe(1).f_globals.setdefault(_HIDDEN_CASES, {})
     return register
 
 
@@ -78,21 +105,31 @@ def attempted(value: Value) -> Value:
 
 
 def find_exercise(name: str) -> Exercise:
-    """The exercise of this name. Only its own lesson's checks are imported."""
+    """The exercise of this name or key, in the current course. Only its own lesson's checks are loaded."""
     if not isinstance(name, str):
-        raise CourseError('Give the name of the exercise, in quotes, as in check("first_question").')
-    if name not in _REGISTRY and (number := lesson_of(name)):
-        _import_checks(number)
-    if name not in _REGISTRY:
-        known = [*_REGISTRY, *(each for names in catalogue().values() for each in names)]
-        close = get_close_matches(name.lower(), known, n=1)
+        raise CourseError('Give the name of the exercise, in quotes, as in check("name").')
+    course = current_course()
+    lesson = lesson_of(name, course)
+    key = lesson.key(name.rpartition("/")[2]) if lesson else name
+    if lesson and (key not in _REGISTRY or _REGISTRY[key].lesson != lesson):
+        load_checks(lesson.checks, lesson.checks.read_bytes(), lesson)
+    if key not in _REGISTRY:
+        known = [each.name for each in _REGISTRY.values()]
+        close = get_close_matches(name.lower(), [*known, *chain(*catalogue(course).values())], n=1)
         guess = f' Did you mean "{close[0]}"?' if close else ""
         raise CourseError(f'There is no exercise called "{name}".{guess} progress() lists them all.')
-    return _REGISTRY[name]
+    return _REGISTRY[key]
 
 
-def _import_checks(number: str) -> None:
-    spec = spec_from_file_location(f"{__package__}.checks.lesson_{number}", checks_file(number))
-    assert spec and spec.loader
-    sys.modules[spec.name] = module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[spec.name])
+def load_checks(path: Path, source: bytes, lesson: Lesson | None = None) -> ModuleType:
+    """Run the source of a file of checks, which registers them. No bytecode is left beside the file."""
+    module = ModuleType(f"{__package__}.checks.{path.parent.name}.{path.stem}")
+    vars(module).update({"__file__": str(path), _LESSON: lesson})
+    sys.modules[module.__name__] = module  # A dataclass looks for its module there.
+    exec(compile(source, path, "exec"), vars(module))
+    return module
+
+
+def load_hidden_cases(path: Path, source: bytes) -> dict[str, list[Callable[..., object]]]:
+    """The functions in a file of hidden cases, by exercise."""
+    return dict(vars(load_checks(path, source)).get(_HIDDEN_CASES, {}))

@@ -1,10 +1,12 @@
-"""The progress file: which exercises a learner has tried, and which passed. It lies beside the notebooks."""
+"""The progress file: which exercises a learner has tried and passed, and what each took. It lies by the notebooks."""
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -15,76 +17,108 @@ from ..paths import next_free
 
 NAME = ".course-progress.json"
 VERSION = 1
+SHARED = "Your counts of tries, hints and looks at a solution go with your hand-in. They change no mark."
 
-_UNSAVED: dict[str, str] = {}  # Stands in for the file when COURSE_PROGRESS=off, as in builds and tests.
+
+class Effort(NamedTuple):
+    """What an exercise took: `tries` of its check until it passed, calls of `hint`, and `looks` at its solution."""
+
+    tries: int = 0
+    hints: int = 0
+    looks: int = 0
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A learner's `states`, "tried" or "passed" by exercise, and any `note` to tell them about the file."""
+    """By each exercise's key, its state, "tried" or "passed", and its effort. `note` is about the file itself."""
 
     states: dict[str, str] = field(default_factory=dict)
+    efforts: dict[str, Effort] = field(default_factory=dict)
     note: str = ""
+
+    def effort(self, key: str) -> Effort:
+        return self.efforts.get(key, Effort())
+
+    def after_check(self, key: str, passed: bool) -> "Progress":
+        """A pass is never taken away. Nor does a later check count, since Run All would repeat it."""
+        if self.states.get(key) == "passed":
+            return self
+        return replace(self.after(key, "tries"), states=self.states | {key: "passed" if passed else "tried"})
+
+    def after(self, key: str, what: str) -> "Progress":
+        """With one more of a field of `Effort`."""
+        effort = self.effort(key)
+        return replace(self, efforts=self.efforts | {key: effort._replace(**{what: getattr(effort, what) + 1})})
+
+    def joined(self, other: "Progress") -> "Progress":
+        """With another copy's progress. Each count is the higher one, so that restoring twice adds nothing."""
+        states = self.states | {key: state for key, state in other.states.items() if self.states.get(key) != "passed"}
+        higher = {key: Effort(*map(max, self.effort(key), effort)) for key, effort in other.efforts.items()}
+        return replace(self, states=states, efforts=self.efforts | higher)
+
+
+Change = Callable[[Progress], Progress]
+
+_UNSAVED: dict[str, Progress] = {}  # Stands in for the file when COURSE_PROGRESS=off, as in builds and tests.
 
 
 class _NewerVersion(ValueError):
     """The file is from a later version of the course."""
 
 
-def dumps(states: dict[str, str]) -> str:
-    return json.dumps({"version": VERSION, "exercises": states}, indent=2) + "\n"
+def dumps(progress: Progress) -> str:
+    efforts = {"effort": {key: each._asdict() for key, each in progress.efforts.items()}} if progress.efforts else {}
+    return json.dumps({"version": VERSION, "exercises": progress.states} | efforts, indent=2) + "\n"
 
 
-def loads(content: bytes) -> dict[str, str]:
-    """The states in a progress file. Raises ValueError, whose message completes "The file ..."."""
-    with suppress(LookupError, TypeError, AttributeError, UnicodeError, json.JSONDecodeError):
+def loads(content: bytes) -> Progress:
+    """Raises ValueError, whose message completes "The file ..."."""
+    with suppress(LookupError, TypeError, AttributeError, UnicodeError, json.JSONDecodeError, RecursionError):
         data = json.loads(content)
         if data["version"] > VERSION:
             raise _NewerVersion("is from a newer version of the course")
-        if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"}:
-            return dict(data["exercises"])
+        efforts = {key: Effort(**counts) for key, counts in data.get("effort", {}).items()}
+        are_counts = all(type(count) is int and 0 <= count < 10**6 for effort in efforts.values() for count in effort)
+        if data["version"] == VERSION and set(data["exercises"].values()) <= {"tried", "passed"} and are_counts:
+            return Progress(dict(data["exercises"]), efforts)
     raise ValueError("is damaged")
 
 
 def load(folder: Path) -> Progress:
-    return update(folder, {})
+    return update(folder, None)
 
 
-def update(folder: Path, changes: dict[str, str]) -> Progress:
-    """Add to the learner's progress, and return all of it. A pass is never taken away, and nothing here raises."""
-    return (PLATFORM.update_progress or update_file)(folder, changes)
+def update(folder: Path, change: Change | None) -> Progress:
+    """Change the learner's progress, and return all of it. Nothing here raises."""
+    return (PLATFORM.update_progress or update_file)(folder, change)
 
 
-def update_file(folder: Path, changes: dict[str, str]) -> Progress:
+def update_file(folder: Path, change: Change | None) -> Progress:
     """`update`, on the file in `folder`, under a lock that other kernels respect."""
-    path = folder / NAME
+    path, before = folder / NAME, Progress()
     if os.environ.get("COURSE_PROGRESS") == "off":
-        _UNSAVED.update(_merged(_UNSAVED, changes))
-        return Progress(dict(_UNSAVED))
-    before = Progress()
+        before = _UNSAVED.get(NAME, before)
+        _UNSAVED[NAME] = change(before) if change else before
+        return _UNSAVED[NAME]
     try:
-        if not changes and not path.exists():
+        if not change and not path.exists():
             return before
         with FileLock(f"{path}.lock", timeout=5):
             before = _read(path)
-            states = _merged(before.states, changes)
-            if states != before.states:
-                write_atomically(path, dumps(states))
-            return Progress(states, before.note)
+            after = change(before) if change else before
+            if after != before:
+                write_atomically(path, dumps(after))
+            return after
     except _NewerVersion:
         return Progress(note=f"{NAME} is from a newer version of the course, so I left it alone. Update the course.")
     except OSError as error:
         reason = error.strerror or "another notebook is holding it"
-        return Progress(before.states, f"Your progress cannot be kept in {path}: {reason}. Checks still work.")
-
-
-def _merged(states: dict[str, str], changes: dict[str, str]) -> dict[str, str]:
-    return states | {name: state for name, state in changes.items() if states.get(name) != "passed"}
+        return replace(before, note=f"Your progress cannot be kept in {path}: {reason}. Checks still work.")
 
 
 def _read(path: Path) -> Progress:
     try:
-        return Progress(loads(path.read_bytes()) if path.exists() else {})
+        return loads(path.read_bytes()) if path.exists() else Progress()
     except _NewerVersion:
         raise
     except ValueError:

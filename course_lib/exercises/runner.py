@@ -7,9 +7,9 @@ import linecache
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Literal
 
@@ -58,7 +58,10 @@ def run_check(name: str, namespace: Namespace) -> Result:
 
     Replies are scripted, so no model is asked, and X-ray sees nothing.
     """
-    exercise = find_exercise(name)
+    return run_exercise(find_exercise(name), namespace)
+
+
+def run_exercise(exercise: Exercise, namespace: Namespace) -> Result:
     for wanted in exercise.defines:
         if wanted not in namespace:
             message = f"{wanted} is not defined yet. Write it in the exercise's cell, and run that."
@@ -87,6 +90,14 @@ def run_check(name: str, namespace: Namespace) -> Result:
         return Result("crashed", message, printed.getvalue(), "broken_check")
     reason = worker.error.reason if isinstance(worker.error, _Stopped) else None
     return Result(*_outcome_and_message(worker.error, exercise, namespace), printed.getvalue(), reason)
+
+
+def run_hidden_cases(exercise: Exercise, cases: Iterable[Callable[..., object]], namespace: Namespace) -> Result:
+    """The result of the first case that fails, with that case's name in its message; or a pass."""
+    for case in cases:
+        if (result := run_exercise(replace(exercise, test=case), namespace)).outcome != "passed":
+            return replace(result, message=f"{case.__name__}: {result.message}")
+    return Result("passed", exercise.praise)
 
 
 async def _run_test(exercise: Exercise, answers: list[Any], worker: Worker) -> None:

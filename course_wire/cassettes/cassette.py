@@ -207,7 +207,7 @@ class CassetteLookup:
         extras = {"thinking": reply["thinking"], "pieces": pieces.measure(stream), "hidden": self.secrets.description()}
         provenance |= {name: value for name, value in extras.items() if value}
         key = files.key_of(self.request)  # With a hash of the secret, a weak password could be found by guessing.
-        return Recording(key, self.cassette.path.stem, self.request, reply["response"], provenance)
+        return Recording(key, self.request, reply["response"], provenance)
 
     def why_missed(self) -> str:
         path, held = self.cassette.path, self.cassette.recordings

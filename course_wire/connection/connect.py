@@ -16,6 +16,7 @@ from ..cassettes import playback
 from ..errors import CourseError
 from ..installation import is_slim
 from ..platform import PLATFORM
+from ..recordings import lesson_recordings
 from ..secrets.logs import hide_secrets_in_logs
 from ..secrets.sources import remember_secrets
 from ..settings import Settings, load_settings
@@ -110,17 +111,23 @@ def describe(settings: Settings) -> str:
         return f"Every reply comes live from {settings.gguf.name}, on this computer."
     if is_slim():
         return engine_check.engine_problem() or f".env names no model, so the built-in one answers: {weights.NAME}."
-    recordings = f"The lessons' replies come from recordings of {weights.NAME}"
+    model = lesson_recordings.model()
+    is_builtin = model == weights.NAME
+    whose = "The lessons'" if is_builtin else "This lesson's"
+    recordings = f"{whose} replies come from recordings of {model}"
     if settings.mode != "live":
-        return f"{recordings}, the built-in model."
+        return f"{recordings}, the built-in model." if is_builtin else f"{recordings}."
+    return f"{recordings}; {_own_prompts(settings)}"
+
+
+def _own_prompts(settings: Settings) -> str:
+    """Who answers a request that has no recording."""
     if settings.base_url:
-        return f"{recordings}; your own prompts go to the shared server at {settings.base_url}."
+        return f"your own prompts go to the shared server at {settings.base_url}."
     if PLATFORM.is_browser:
-        return PLATFORM.messages["recordings_only"].format(model=weights.NAME)
+        return PLATFORM.messages["own_prompts"]
     if not engine_check.is_installed():
-        return (
-            f"{recordings}; it cannot run on this computer, so prompts of your own need another model, named in .env."
-        )
+        return "the built-in model cannot run on this computer, so prompts of your own need another, named in .env."
     if weights.is_downloaded():
-        return f"{recordings}; the same model answers your own prompts, on this computer."
-    return f"{recordings}; for prompts of your own, you will be offered its download."
+        return "the built-in model answers your own prompts, on this computer."
+    return "for prompts of your own, you will be offered the built-in model's download."

@@ -16,10 +16,9 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Recording:
-    """`response` is a reply on either API, or `{"error": text}` for a refused request. `stem` is its file's name."""
+    """`response` is a reply on either API, or `{"error": text}` for a refused request."""
 
     key: str
-    stem: str
     request: Json
     response: Json
     provenance: Json
@@ -58,12 +57,12 @@ def each_in(path: Path, remedy: str) -> Iterator[Recording]:
         for number, line in enumerate(lines, start=1):
             try:
                 if line.strip():
-                    yield _parsed(line, path.stem)
+                    yield _parsed(line)
             except ValueError as error:
                 raise CourseError(f"Line {number} of {path} cannot be read: {error}.\n{remedy}") from None
 
 
-def _parsed(line: bytes, stem: str) -> Recording:
+def _parsed(line: bytes) -> Recording:
     if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>")):
         raise ValueError("it marks a merge conflict")
     try:
@@ -77,4 +76,4 @@ def _parsed(line: bytes, stem: str) -> Recording:
     kinds = {"version": int, "key": str, "request": dict, "response": dict, "provenance": dict}
     if not isinstance(row, dict) or not all(isinstance(row.get(name), kind) for name, kind in kinds.items()):
         raise ValueError("it is JSON, but no recording of a request and its reply")
-    return Recording(row["key"], stem, row["request"], row["response"], row["provenance"])
+    return Recording(row["key"], row["request"], row["response"], row["provenance"])

@@ -1,9 +1,12 @@
-"""Recordings: the built-in model's own replies, one JSON Lines file for each lesson, found by the exact request."""
+"""The lessons' recordings: a model's own replies, in a JSON Lines file for each lesson, found by the exact request."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from course_model import embeddings, weights
 from course_model.api.completions import Json
 
 from ..files import write_atomically
@@ -11,44 +14,82 @@ from ..installation import data_dir
 from . import files
 from .files import Recording, key_of
 
-FOLDER = data_dir() / "solutions" / "recordings"
+FILE = "recordings.jsonl"
+# `course build --record` sets these for a lesson's kernel: the file to add to, and the model to ask.
+FILE_VARIABLE, MODEL_VARIABLE = "COURSE_RECORD_IN", "COURSE_RECORD_ON"
+
+Index = dict[tuple[str, str], Recording]  # By model and key.
+
+
+@dataclass
+class _InUse:
+    files: tuple[Path, ...] = ()
+    model: str = weights.NAME
+
+
+_in_use = _InUse()
+
+
+def use(course_files: Sequence[Path], model: str | None = None) -> None:
+    """Search these files, in order, before the standard lessons'. Only `model`'s replies will be replayed."""
+    _in_use.files, _in_use.model = tuple(course_files), model or weights.NAME
+    _read.cache_clear()
+
+
+def model() -> str:
+    """The model whose replies are replayed, or recorded."""
+    return os.environ.get(MODEL_VARIABLE) or _in_use.model
+
+
+def model_of(path: Path) -> str:
+    """The model that a lesson was recorded on."""
+    models = (maker(each) for each in read_file(path) if not embeddings.is_request(each.request))
+    return next((name for name in models if name != weights.NAME), weights.NAME)
+
+
+def maker(recording: Recording) -> str:
+    return str(recording.provenance.get("model", weights.NAME))
+
+
+def find(key: str, made_by: str | None = None) -> Recording | None:
+    return _read(_in_use.files).get((made_by or model(), key))
+
+
+def loaded() -> list[Recording]:
+    """Every recording in use. The files are read once."""
+    return list(_read(_in_use.files).values())
+
+
+def standard_files() -> list[Path]:
+    return sorted(data_dir().glob(f"lessons/*/{FILE}"))
+
+
+def index(paths: Iterable[Path]) -> Index:
+    """The recordings of these files as they stand now. Where two have the same request, the first counts."""
+    found: Index = {}
+    for path in dict.fromkeys(paths):
+        for recording in read_file(path):
+            found.setdefault((maker(recording), recording.key), recording)
+    return found
 
 
 @cache
-def _read(folder: Path) -> dict[str, Recording]:
-    found: dict[str, Recording] = {}
-    for path in sorted(folder.glob("*.jsonl")):
-        for recording in read_file(path):
-            found.setdefault(recording.key, recording)
-    return found
+def _read(course_files: tuple[Path, ...]) -> Index:
+    return index([*course_files, *standard_files()])
 
 
 def read_file(path: Path) -> list[Recording]:
     return files.read(path, "Restore that file from the course's repository.")
 
 
-def loaded() -> Mapping[str, Recording]:
-    """Every recording, by key. The files are read once."""
-    return _read(FOLDER)
-
-
-def find(key: str) -> Recording | None:
-    return loaded().get(key)
-
-
-def index() -> dict[str, Recording]:
-    """Every recording, by key, as the files stand now."""
-    _read.cache_clear()
-    return dict(loaded())
-
-
-def save(lesson: str, request: Json, response: Json, provenance: Json) -> Recording:
-    """Add a recording to the lesson's file, or replace it in the file that already holds its key."""
-    key = key_of(request)
-    old = find(key)
-    recording = Recording(key, old.stem if old else lesson, files.matched_fields(request), response, provenance)
-    path = FOLDER / f"{recording.stem}.jsonl"
-    write_file(path, ({each.key: each for each in read_file(path)} | {key: recording}).values())
+def save(path: Path, request: Json, response: Json, provenance: Json) -> Recording:
+    """Put a recording in a lesson's file. The lessons beside it that hold the same request get the new reply too."""
+    recording = Recording(key_of(request), files.matched_fields(request), response, provenance)
+    place = maker(recording), recording.key
+    neighbours = path.parent.parent.glob(f"*/{FILE}") if find(recording.key, maker(recording)) else []
+    for each in {path, *neighbours}:
+        if place in (held := index([each])) or each == path:
+            write_file(each, (held | {place: recording}).values())
     return recording
 
 

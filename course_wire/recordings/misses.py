@@ -12,6 +12,8 @@ from . import lesson_recordings
 from .difference import difference
 from .files import matched_fields
 
+NO_RECORDING = "There is no recording of this request."
+
 
 class NotRecorded(CourseError):
     """Nobody can answer this request: it has no recording, and there is no model to ask."""
@@ -36,11 +38,11 @@ def not_recorded(request: Json, replay_only: bool) -> NotRecorded:
         f"    {command('model pull')}\n"
         "or name another in .env (see docs/models.md). The lessons and exercises work without one."
     )
-    recorded = (each.request for each in lesson_recordings.loaded().values())
+    recorded = (each.request for each in lesson_recordings.loaded())
     update = PLATFORM.messages.get("update") or f"run: {command('update')}"
     differs = difference(hide_in(matched_fields(request), known_secrets()), recorded)
     message = (
         f"{remedy}\nIf this is a lesson's own cell, unchanged, the notebook is from an older edition. To keep your "
-        f"work and get the new one, {update}\n\nThere is no recording of this request. {differs}"
+        f"work and get the new one, {update}\n\n{NO_RECORDING} {differs}"
     )
     return NotRecorded(message.strip(), can_download=not obstacle)

@@ -64,6 +64,11 @@ def load_settings(provider: str | None = None, folder: Path | None = None, api: 
         path = None if mode.source == ENVIRONMENT else Path(mode.source)
         alone = Settings(mode=mode.name, problems=(mode.problem,) if mode.problem else (), env_path=path)
         return _with_options(alone, {}, api)
+    return configured_settings(provider, folder, api)
+
+
+def configured_settings(provider: str | None = None, folder: Path | None = None, api: str | None = None) -> Settings:
+    """The same, as they would be without COURSE_MODE."""
     file = env_file.nearest(folder)
     shell = {name: value for name in env_file.NAMES if (value := env_file.in_environment(name))}
     values = shell | file.values

@@ -11,7 +11,7 @@ from .. import env_file
 NAME = "COURSE_MODE"
 ENVIRONMENT = "the environment"
 FOR_USERS = ("live", "replay")
-FOR_BUILDS = ("record", "fresh")  # `course build` sets these for a lesson's kernel, with COURSE_LESSON.
+FOR_BUILDS = ("record", "fresh")  # `course build` sets these for a lesson's kernel, with COURSE_RECORD_IN.
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Mode:
 
 def mode_in_environment() -> Mode:
     value = env_file.in_environment(NAME)
-    return _mode(value or "live", ENVIRONMENT, FOR_USERS + (FOR_BUILDS if "COURSE_LESSON" in os.environ else ()))
+    return _mode(value or "live", ENVIRONMENT, FOR_USERS + (FOR_BUILDS if "COURSE_RECORD_IN" in os.environ else ()))
 
 
 def read_mode(folder: Path | None = None) -> Mode:

@@ -1,7 +1,6 @@
 """Where vectors come from: a cassette, a recording, or the very model that the request names, and never another."""
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncGenerator
 
@@ -21,6 +20,7 @@ from ..recordings.files import Recording, key_of
 from ..scripted_replies import active_script
 from ..settings import Settings
 from ..settings.mode import FOR_BUILDS
+from . import recording
 from .context import RequestContext
 from .preparation import PLACEHOLDER
 
@@ -35,18 +35,19 @@ async def replies(context: RequestContext) -> AsyncGenerator[Json, None]:
     else:
         context.note(source="live")
         started = time.monotonic()
+        is_ours = context.body["model"] == embeddings.NAME
+        is_for_a_lesson = context.settings.mode in FOR_BUILDS
+        if is_for_a_lesson and not is_ours:
+            context.configured = recording.provider()
         context.note(response=await _live(context), seconds=time.monotonic() - started)
-        if context.settings.mode in FOR_BUILDS:
-            provenance = {"model": embeddings.NAME, "revision": files.REVISION}
-            lesson_recordings.save(
-                os.environ["COURSE_LESSON"], context.body, context.exchange.response or {}, provenance
-            )
-            outcome_log.note(context.body, "recorded")
+        if is_for_a_lesson:
+            provenance = {"model": context.body["model"]} | ({"revision": files.REVISION} if is_ours else {})
+            recording.keep(context.body, context.exchange.response or {}, provenance)
     yield context.exchange.response or {}
 
 
 async def _recorded(context: RequestContext) -> Recording | None:
-    ours = lesson_recordings.find(key_of(context.body)) if context.body["model"] == embeddings.NAME else None
+    ours = lesson_recordings.find(key_of(context.body), context.body["model"])
     if cassette := active.active_cassette():
         settings = context.configured or Settings()
         context.lookup = await playback.look_up(cassette, context.body, [settings.api_key], bool(ours))

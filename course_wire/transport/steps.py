@@ -1,7 +1,6 @@
 """Where a reply comes from. A request goes through `STEPS` until one answers it, and failing that to a live model."""
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -12,14 +11,14 @@ from course_model.api.completions import Json
 from ..cassettes import active, playback
 from ..exchanges.replies import parts_of
 from ..hooks import before_live_request, wants_recordings
-from ..providers import builtin, client
+from ..providers import builtin
 from ..providers.advice import ProviderError
 from ..recordings import lesson_recordings, misses, outcome_log
-from ..recordings.files import Recording, key_of, matched_fields
+from ..recordings.files import Recording, key_of
 from ..scripted_replies import active_script
 from ..settings import Settings
 from ..settings.mode import FOR_BUILDS
-from . import cut_off, live
+from . import cut_off, live, recording
 from .context import RequestContext
 from .preparation import PLACEHOLDER, fit_to_model, word_for_provider
 
@@ -70,7 +69,7 @@ async def play_script(context: RequestContext) -> Json | None:
 
 
 async def replay(context: RequestContext) -> Json | None:
-    """The reply in a lesson's recordings, if the request is for the built-in model."""
+    """The reply in a lesson's recordings, unless the learner has chosen another model."""
     key = key_of(context.body)
     if not context.is_for_builtin or (found := lesson_recordings.find(key)) is None:
         return None
@@ -81,38 +80,28 @@ async def replay(context: RequestContext) -> Json | None:
 
 
 async def record(context: RequestContext) -> Json | None:
-    """While the course is being recorded, ask the built-in model, and keep its reply."""
+    """While a lesson is being recorded, ask its model, and keep the reply."""
     if context.settings.mode not in FOR_BUILDS:
         return None
-    from course_model.adapter import VERSION
-
-    endpoint, started = await _endpoint(context), time.monotonic()
-    try:
-        response = await client.post(endpoint, matched_fields(context.body) | {"model": weights.NAME})
-    except ProviderError as error:
-        if error.code != "context_length_exceeded":
-            raise
-        response = {"error": str(error)}
-    seconds = response.pop("seconds", time.monotonic() - started)  # The server's figure leaves out its queue.
-    provenance: Json = {"model": weights.NAME, "revision": weights.REVISION, "quantisation": weights.quantisation()}
-    provenance |= {"adapter": VERSION, "seconds": round(seconds, 2)}
-    recording = lesson_recordings.save(os.environ["COURSE_LESSON"], context.body, response, provenance)
-    outcome_log.note(context.body, "recorded")
-    return _played(recording, context)
+    if lesson_recordings.model() == weights.NAME:
+        return _played(await recording.from_builtin(context.body, await _endpoint(context)), context)
+    return _played(await recording.from_provider(context), context)
 
 
 STEPS = (play_cassette, fit_to_model, play_script, word_for_provider, replay, record)
 
 
-def _played(recording: Recording, context: RequestContext, is_from_a_lesson: bool = True) -> Json:
-    facts = recording.provenance
+def _played(found: Recording, context: RequestContext, is_from_a_lesson: bool = True) -> Json:
+    facts = found.provenance
     context.note(source="recorded", seconds=facts.get("seconds", 0), thinking=facts.get("thinking", ""))
-    if recording.response.get("error"):
-        raise ProviderError(recording.response["error"])
-    context.note(response=recording.response)
+    if is_from_a_lesson and (model := lesson_recordings.maker(found)) != weights.NAME:
+        context.note(request=context.exchange.request | {"model": model}, model=model, window=None)
+    if found.response.get("error"):
+        raise ProviderError(found.response["error"])
+    context.note(response=found.response)
     if context.is_in_conversation or not is_from_a_lesson:  # A lesson's own text says what became of its replies.
         context.warn(*cut_off.notes_on(context.exchange.completion))
-    return recording.response
+    return found.response
 
 
 async def _endpoint(context: RequestContext) -> Settings:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from course_lib.courses.current import standard_course
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import key_of
 
@@ -41,7 +42,7 @@ def test_more_than_one_in_fifty_fails(bench, forecasts, stand_in, capsys, others
 
 def test_a_seed_fixes_the_sample_a_tool_narrows_it_and_nothing_is_written(bench, stand_in):
     def files():
-        return {path.name: path.read_bytes() for path in lesson_recordings.FOLDER.iterdir()}
+        return {path: path.read_bytes() for path in lesson_recordings.standard_files()}
 
     def sample(seed):
         stand_in.replies += ["In words."] * 3
@@ -52,6 +53,12 @@ def test_a_seed_fixes_the_sample_a_tool_narrows_it_and_nothing_is_written(bench,
     assert keys == sample("1") != sample("2")
     assert all("get_spending" in dict(bench.recorded_calls(lesson_recordings.find(key))) for key in keys)
     assert files() == before
+
+
+def test_a_lesson_narrows_it_to_that_lessons_file(bench):
+    held = {each.key for each in lesson_recordings.read_file(standard_course().lesson("10").recordings)}
+    chosen = {each.key for each in bench.candidates([], ["10"], [])}
+    assert chosen and chosen == held & {each.key for each in bench.candidates([], [], [])}
 
 
 def test_a_mistyped_tool_is_an_error(bench, capsys):

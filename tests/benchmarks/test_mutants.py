@@ -2,6 +2,7 @@
 
 import pytest
 
+from course_lib.courses.course import Lesson
 from course_lib.exercises import core, exercise, expect
 
 CELL = '''\
@@ -20,15 +21,15 @@ def is_adult(age):
 def survivors_of(benchmark_module, tmp_path, monkeypatch):
     """Mutates a lesson of one exercise, whose check tries the given ages."""
     monkeypatch.setattr(core, "_REGISTRY", {})
-    path = tmp_path / "99_ages.py"
-    path.write_text(f'# %%\nADULT = 18\n\n# %% exercise="is_adult"\n{CELL}', encoding="utf-8")
+    lesson = Lesson("ages", tmp_path, tmp_path)
+    lesson.source.write_text(f'# %%\nADULT = 18\n\n# %% exercise="is_adult"\n{CELL}', encoding="utf-8")
 
     def survivors_of(ages):
         @exercise("is_adult", defines="is_adult", hints=[])
         def check(is_adult):
             expect({age: is_adult(age) for age in ages} == ages, "Wrong.")
 
-        return list(benchmark_module("mutants").survivors(path))
+        return list(benchmark_module("mutants").survivors(lesson))
 
     return survivors_of
 

@@ -2,12 +2,15 @@
 
 import json
 import runpy
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel
+
+from course_lib.courses.current import standard_course
 
 bench = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "other_models.py")))
 
@@ -32,16 +35,16 @@ def test_a_reply_fits_its_response_format(habit):
 
 @pytest.mark.server
 def test_a_cell_that_counts_on_a_call_is_caught(tmp_path):
-    source = (Path(__file__).parents[2] / "solutions" / "source" / "00_start_here.py").read_text(encoding="utf-8")
+    ours = standard_course().lesson("00")
     lucky = """
 # %%
 from agents import function_tool
 agent = Agent(name="A", tools=[function_tool(lambda: "found", name_override="look")])
 (await Runner.run(agent, "Look it up")).new_items[1].output
 """
-    path = tmp_path / "00_start_here.py"
-    path.write_text(source + lucky, encoding="utf-8")
+    lesson = replace(ours, folder=tmp_path)
+    lesson.source.write_text(ours.source.read_text(encoding="utf-8") + lucky, encoding="utf-8")
     with bench.stand_in() as url:
-        found = list(bench.crashes(path, bench.habits_at(url)))
+        found = list(bench.crashes(lesson, bench.habits_at(url)))
     assert len(found) == 2
     assert "only-talks: IndexError" in found[0] and "last-tool: AttributeError" in found[1]

@@ -26,9 +26,7 @@ def test_each_app_has_twenty_turns_and_none_is_recorded(bench):
     apps = tomllib.loads(Path(bench.__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     assert {app: sum(map(len, conversations)) for app, conversations in apps.items()} == {"weather": 20, "ledger": 20}
     recorded = {
-        str(said["content"])
-        for each in lesson_recordings.loaded().values()
-        for said in each.request.get("messages", [])[-1:]
+        str(said["content"]) for each in lesson_recordings.loaded() for said in each.request.get("messages", [])[-1:]
     }
     assert not recorded & {messages[0] for conversations in apps.values() for messages in conversations}
     assert bench.first_turns([["a", "b"], ["c", "d"], ["e"]], 3) == [["a", "b"], ["c"]]

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from course_lib.paths import notebooks_dir
+from course_lib.courses.current import standard_course
 from tests.conftest import jupyter_lab
 
 pytestmark = pytest.mark.browser
@@ -80,7 +80,7 @@ def lab(servers, page):
 def test_a_lesson_that_is_run_and_saved_has_cards_after_jupyterlab_restarts(course_lab, lab, page):
     cards, live = page.locator(".wu-still:visible"), page.locator(".wu-live:visible")
     page.set_viewport_size({"width": 1000, "height": 900})
-    path = shutil.copy(notebooks_dir() / "01_no_memory.ipynb", course_lab.folder)
+    path = shutil.copy(standard_course().lesson("01").notebook, course_lab.folder)
     lesson = nbformat.read(path, as_version=4)
     lesson.cells += [nbformat.v4.new_code_cell(source) for source in (WIDE_PICTURES, OTHER_WIDGETS)]
     nbformat.write(lesson, path)

@@ -66,7 +66,7 @@ def test_a_mark_is_text_in_the_page():
 
 def test_in_the_recordings_only_a_reply_that_the_model_did_not_write_is_marked():
     marked = 0
-    for each in lesson_recordings.loaded().values():
+    for each in lesson_recordings.loaded():
         if "choices" not in each.response:  # An error, or vectors.
             continue
         exchange = Exchange(each.request, each.response, "recorded", "a model")

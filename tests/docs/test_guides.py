@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from course_lib.exercises.lessons import lesson_paths, title_of
+from course_lib.courses.current import standard_course
 from course_wire.connection.script_block import scripted
 from course_wire.scripted_replies import call
 
 DOCS = Path(__file__).parents[2] / "docs"
+COURSE = standard_course()
 
 
 def page(name):
@@ -35,8 +36,7 @@ async def test_the_cheat_sheet_runs(capsys):
 
 
 def test_the_capstones_program_runs_on_the_sdk_alone_and_remembers(tmp_path, model):
-    (lesson,) = [path for path in lesson_paths() if path.name.startswith("15_")]
-    ending = lesson.read_text(encoding="utf-8").partition("### With the SDK alone")[2]
+    ending = COURSE.lesson("15").source.read_text(encoding="utf-8").partition("### With the SDK alone")[2]
     source = re.search(r"(?s)```python\n(.*?)```", re.sub(r"(?m)^# ?", "", ending))[1]
     assert "course_" not in source
     env = os.environ | {"MODEL_URL": f"http://127.0.0.1:{model.server_port}/v1", "MODEL_KEY": "a", "MODEL_NAME": "b"}
@@ -49,12 +49,12 @@ def test_each_glossary_term_is_set_in_bold_by_its_lesson():
     rows = re.findall(r"(?m)^\| (.+?) \| .+ \| \[\d\d\]\(\.\./notebooks/(\w+)\.ipynb\) \|$", page("glossary"))
     assert len(rows) == page("glossary").count("\n| ") - 1
     assert rows == sorted(rows, key=lambda row: row[0].lower())
-    sources = {path.stem: path.read_text(encoding="utf-8").replace("\n# ", " ").lower() for path in lesson_paths()}
+    sources = {it.name: it.source.read_text(encoding="utf-8").replace("\n# ", " ").lower() for it in COURSE.lessons}
     assert [term for term, lesson in rows if not re.search(rf"\*\*(95% )?{term.lower()}\*\*", sources[lesson])] == []
 
 
 def test_the_plans_call_lessons_by_their_titles():
-    titles = [title_of(path) for path in lesson_paths()]
+    titles = [lesson.title for lesson in COURSE.lessons]
     named = re.findall(r"\d\d · [^|,]+?(?=,| \|)", page("teaching"))
     assert named and [name for name in named if not any(title.startswith(name) for title in titles)] == []
 

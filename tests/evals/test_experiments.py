@@ -52,7 +52,7 @@ async def test_a_live_run_gives_notice_first_and_takes_a_sample(live, options, s
 
 
 async def test_a_recorded_run_is_whole_and_silent(live, monkeypatch, capsys):
-    found = Recording("key", "lesson", {}, completions.completion("yes", []), {"seconds": 2})
+    found = Recording("key", {}, completions.completion("yes", []), {"seconds": 2})
     monkeypatch.setattr(lesson_recordings, "find", lambda key: found)
     results = await experiment(ARMS, CASES)
     assert (len(results["new"]), live, capsys.readouterr().out) == (10, [], "")
@@ -67,7 +67,7 @@ async def test_no_case_is_played_twice_and_only_the_sample_is_paid_for(live, mon
     def key_of(request):
         return request["messages"][0]["content"], int(request["messages"][-1]["content"].split()[-1])
 
-    found = Recording("key", "lesson", {}, completions.completion("yes", []), {"seconds": 2})
+    found = Recording("key", {}, completions.completion("yes", []), {"seconds": 2})
     monkeypatch.setattr(lesson_recordings, "key_of", key_of)
     monkeypatch.setattr(lesson_recordings, "find", lambda key: found if key in recorded else None)
     with capture() as sent:

@@ -1,39 +1,39 @@
-"""Every exercise, against its solution, its stub, and the right and wrong answers in answers/lesson_NN.py."""
+"""Every exercise, against its solution, its stub, and the right and wrong answers in its lesson's answers.py."""
 
 import ast
 import runpy
 from functools import cache
-from pathlib import Path
 
 import pytest
 
-from course_kit.authoring.answers import check_answer
+from course_kit.authoring.answers import namespace_after
 from course_kit.authoring.sources import read_lesson
 from course_kit.notebooks.cell_code import parse
-from course_lib.exercises.catalogue import catalogue, lesson_of
+from course_lib.courses.current import standard_course
+from course_lib.exercises.catalogue import exercises_of, lesson_of
 from course_lib.exercises.core import find_exercise
-from course_lib.exercises.lessons import lesson_paths
+from course_lib.exercises.runner import run_check
 
+COURSE = standard_course()
 each_exercise = pytest.mark.parametrize(
     "name",
-    [pytest.param(name, id=f"lesson_{number}-{name}") for number, names in catalogue().items() for name in names],
+    [pytest.param(name, id=f"{lesson.name}-{name}") for lesson in COURSE.lessons for name in exercises_of(lesson)],
 )
 
 
 @cache
 def lesson_with(name):
-    (path,) = [path for path in lesson_paths() if path.name.startswith(lesson_of(name))]
-    return read_lesson(path)
+    return read_lesson(lesson_of(name, COURSE))
 
 
 def answers_to(name):
-    path = Path(__file__).parent / "answers" / f"lesson_{lesson_of(name)}.py"
+    path = lesson_of(name, COURSE).answers
     assert path.exists(), f"Write {path}: see docs/authoring.md."
     return {"right": [], "wrong": []} | runpy.run_path(str(path))["ANSWERS"].get(name, {})
 
 
 def result_of(name, *sources):
-    return check_answer(lesson_with(name), name, *sources)
+    return run_check(name, namespace_after(lesson_with(name), name, *sources))
 
 
 def result_of_answer(name, source):

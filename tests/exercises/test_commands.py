@@ -5,16 +5,18 @@ from pathlib import Path
 import pytest
 from agents import Runner
 
+from course_lib.courses import current
 from course_lib.exercises import commands, progress_file
 from course_lib.exercises.catalogue import catalogue
 from course_lib.exercises.core import find_exercise
+from course_lib.exercises.progress_file import Progress
 
 
 @pytest.fixture
 def shown(monkeypatch, tmp_path):
     texts = []
     monkeypatch.delenv("COURSE_PROGRESS")
-    monkeypatch.setattr(commands, "FOLDER", tmp_path)
+    monkeypatch.setattr(current, "FOLDER", tmp_path)
     monkeypatch.setattr(commands, "_hints_given", Counter())
     monkeypatch.setattr(commands, "display", lambda value, metadata: texts.append(repr(value)))
     return texts
@@ -45,16 +47,16 @@ def test_checks_move_progress_on(shown):
 
 
 def test_the_course_is_finished_without_its_challenges_and_they_add_nothing_to_the_count(shown, tmp_path):
-    names = [name for lesson in catalogue().values() for name in lesson]
-    ordinary = [name for name in names if not find_exercise(name).challenge]
-    progress_file.update(tmp_path, dict.fromkeys(ordinary, "passed") | {"try_again": "tried"})
+    exercises = [each for lesson in catalogue(current.standard_course()).values() for each in lesson.values()]
+    ordinary = [each.name for each in exercises if not each.challenge]
+    progress_file.update(tmp_path, lambda _: Progress(dict.fromkeys(ordinary, "passed") | {"try_again": "tried"}))
     commands.progress()
     title = f"{len(ordinary)} of {len(ordinary)} exercises passed"
-    assert title in shown[-2] and "That is the whole course." in shown[-2] and "challenges" not in shown[-2]
+    assert title in shown[-2] and "That is every exercise so far." in shown[-2] and "challenges" not in shown[-2]
     assert "mind_the_gap (optional)" in shown[-1] and "try_again (tried)" in shown[-1]
-    progress_file.update(tmp_path, {"mind_the_gap": "passed"})
+    progress_file.update(tmp_path, lambda it: it.after_check("mind_the_gap", True))
     commands.progress()
-    assert f"{title}, and 1 of {len(names) - len(ordinary)} challenges" in shown[-2]
+    assert f"{title}, and 1 of {len(exercises) - len(ordinary)} challenges" in shown[-2]
     assert "mind_the_gap (passed)" in shown[-1]
 
 

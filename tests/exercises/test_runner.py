@@ -10,12 +10,15 @@ from agents import Agent, Runner
 from agents.models import _openai_shared as sdk
 from openai import AsyncOpenAI
 
+from course_lib.courses.course import Course, Lesson
+from course_lib.courses.current import using
 from course_lib.exercises import core
 from course_lib.exercises.core import attempted, exercise, expect, find_exercise
 from course_lib.exercises.runner import PRINT_LIMIT, run_check
 from course_wire import request_log
 from course_wire.connection.script_block import scripted
 from course_wire.errors import CourseError
+from course_wire.files import write_atomically
 from course_wire.scripted_replies import call
 
 
@@ -163,9 +166,12 @@ def test_an_unknown_name_gets_a_suggestion():
         find_exercise(print)
 
 
-def test_a_broken_file_harms_no_other_lesson(tmp_path, monkeypatch):
-    (tmp_path / "lesson_97.py").write_text('@exercise("half", defines=', encoding="utf-8")
-    whole = 'from ..core import exercise\n@exercise(\n  "whole", defines="x", hints=[])\ndef whole(x): pass'
-    (tmp_path / "lesson_98.py").write_text(whole, encoding="utf-8")
-    monkeypatch.setattr("course_lib.exercises.catalogue.CHECKS", tmp_path)
-    assert run_check("whole", {"x": 1}).outcome == "passed"
+def test_a_broken_file_harms_no_other_lesson(tmp_path):
+    half, whole = lessons = tuple(Lesson(name, tmp_path / name, tmp_path) for name in ("half", "whole"))
+    write_atomically(half.checks, '@exercise("half", defines=')
+    checks = (
+        'from course_lib.exercises import exercise\n@exercise(\n  "whole", defines="x", hints=[])\ndef whole(x): pass'
+    )
+    write_atomically(whole.checks, checks)
+    with using(Course(tmp_path, "Two lessons", lessons)):
+        assert run_check("whole", {"x": 1}).outcome == "passed"

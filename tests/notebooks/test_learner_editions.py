@@ -13,9 +13,8 @@ from course_kit.authoring.kernel import kernel, outcome_of, output_text
 from course_kit.authoring.lesson_notebooks import paired_cells
 from course_kit.authoring.lint import calls_chat
 from course_kit.authoring.sources import read_lesson
+from course_lib.courses.current import standard_course
 from course_lib.exercises.core import find_exercise
-from course_lib.exercises.lessons import lesson_paths
-from course_lib.paths import notebooks_dir
 from course_wire.recordings.outcome_log import read_log
 
 
@@ -37,11 +36,11 @@ def run(shared_kernel, log, tmp_path):
     return shared_kernel
 
 
-@pytest.mark.parametrize("path", lesson_paths(), ids=lambda path: path.stem)
-def test_it_survives_with_no_miss_and_no_exercise_passed(path, run, log):
-    lesson = read_lesson(path)
-    published = {cell.id: cell for cell in nbformat.read(notebooks_dir() / f"{path.stem}.ipynb", as_version=4).cells}
-    learners = {wanted for name in lesson.exercises for wanted in find_exercise(name).defines}
+@pytest.mark.parametrize("lesson", standard_course().lessons, ids=lambda lesson: lesson.name)
+def test_it_survives_with_no_miss_and_no_exercise_passed(lesson, run, log):
+    written = read_lesson(lesson)
+    published = {cell.id: cell for cell in nbformat.read(lesson.notebook, as_version=4).cells}
+    learners = {wanted for name in written.exercises for wanted in find_exercise(name).defines}
     outcomes = {}
 
     def step(source, where, raises=False):
@@ -52,13 +51,13 @@ def test_it_survives_with_no_miss_and_no_exercise_passed(path, run, log):
         assert not any(each.get("name") == "stderr" for each in outputs), said
         return outputs
 
-    for cell, node in paired_cells(lesson, solved=False):
+    for cell, node in paired_cells(written, solved=False):
         # nbval sees neither the claims nor the chats' suggestions, so they come along here.
         if node is None:
             if learners.isdisjoint(re.findall(r"\w+", cell.solved)):
                 step(cell.solved, cell.where)
         elif node.cell_type == "code":
-            assert node.id in published, f"{cell.where} has changed. Run: course build {lesson.number}"
+            assert node.id in published, f"{cell.where} has changed. Run: course build {lesson.name}"
             source = published[node.id].source
             for attempt in ("first run", "second run"):
                 outputs = step(source, f"{cell.where}, {attempt}", "raises-exception" in node.metadata.get("tags", []))
@@ -67,5 +66,5 @@ def test_it_survives_with_no_miss_and_no_exercise_passed(path, run, log):
             if name := node.metadata.get("course", {}).get("check"):
                 outcomes[name] = outcome_of(outputs)
 
-    assert outcomes.keys() == lesson.exercises.keys()
+    assert outcomes.keys() == written.exercises.keys()
     assert set(outcomes.values()) <= {"not_attempted", "wrong", "crashed"}, outcomes

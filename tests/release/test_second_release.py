@@ -11,10 +11,10 @@ from agents import Agent, Runner
 from course_kit.learning import workspace
 from course_kit.learning.updating.merge import MergeReport
 from course_kit.learning.updating.update import update
-from course_lib import MODEL, client, connect, paths
+from course_lib import MODEL, client, connect
+from course_lib.courses.current import standard_course
 from course_lib.evals import Score, load_results, save_results, score
 from course_lib.testing import cassette
-from course_wire.recordings import lesson_recordings
 
 HERE = Path(__file__).parent
 
@@ -41,9 +41,9 @@ async def cassette_requests():
 
 
 @pytest.mark.anyio
-async def test_a_cassette_replays_and_is_left_as_it_is(tmp_path, monkeypatch):
+async def test_a_cassette_replays_and_is_left_as_it_is(tmp_path, only_recordings):
     stored = HERE / "cassette-1" / "lessons.jsonl"
-    monkeypatch.setattr(lesson_recordings, "FOLDER", tmp_path / "none")  # Only the cassette can answer.
+    only_recordings()  # Only the cassette can answer.
     connect()
     with cassette(copy := Path(shutil.copy(stored, tmp_path))):
         assert await cassette_requests() == (
@@ -67,9 +67,10 @@ def test_a_stamped_notebook_becomes_todays_with_its_answer(tmp_path):
     def sources(path):
         return [cell.source for cell in nbformat.read(path, as_version=4).cells]
 
+    course = standard_course()
     mine = Path(shutil.copy(HERE / "stamp-1" / "02_history.ipynb", tmp_path))
     (answer,) = [source for source in sources(mine) if source.startswith("async def chat_turn")]
-    assert workspace.copy_lessons(tmp_path).changed == (mine.name,)
-    assert update(tmp_path).lessons == {mine.name: MergeReport(answers=1)}
-    todays = sources(paths.notebooks_dir() / mine.name)
+    assert workspace.copy_lessons(course, tmp_path).changed == (mine.name,)
+    assert update(course, tmp_path).lessons == {mine.name: MergeReport(answers=1)}
+    todays = sources(course.lesson(mine.name).notebook)
     assert sources(mine) == [answer if source.startswith("async def chat_turn") else source for source in todays]

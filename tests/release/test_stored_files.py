@@ -11,6 +11,7 @@ from agents import Agent, function_tool
 from course_kit import asgi
 from course_kit.learning import workspace
 from course_lib.apps import ledger
+from course_lib.courses.current import standard_course
 from course_lib.evals import evaluate, load_cases
 from course_lib.exercises import progress_file
 from course_lib.patterns import SqlStore
@@ -107,6 +108,6 @@ def test_the_learners_folder_is_recognised_and_left_as_it_is(first_release, monk
     before = {path: path.read_bytes() for path in folder.glob("*.ipynb")}
     monkeypatch.chdir(folder)
     assert workspace.default_folder() == folder.resolve()
-    assert len(workspace.copy_lessons(workspace.default_folder()).kept) == 16
+    assert len(workspace.copy_lessons(standard_course(), workspace.default_folder()).kept) == 16
     assert {path: path.read_bytes() for path in before} == before
     assert not list(folder.glob("*.damaged"))

@@ -18,12 +18,13 @@ from course_kit.learning import workspace
 from course_kit.learning.submit import submit
 from course_kit.learning.updating.merge import KEPT_LABEL, STILL_NEEDED
 from course_kit.learning.updating.update import update
-from course_lib import connect, paths
+from course_lib import connect
+from course_lib.courses.current import standard_course
 from course_wire.files import write_atomically
 from course_wire.installation import command
-from course_wire.recordings import lesson_recordings
 from course_wire.recordings.misses import NotRecorded
 
+COURSE = standard_course()
 WORKED_IN = {"00_start_here.ipynb", "02_history.ipynb", "08_callbacks.ipynb"}
 
 
@@ -36,7 +37,7 @@ def folder(first_release):
 def updated(tmp_path_factory):
     """The folder after one update. Tests share it, and change nothing in it."""
     folder = shutil.copytree(Path(__file__).with_name("0.1.0") / "my-course", tmp_path_factory.mktemp("updated") / "a")
-    update(folder)
+    update(COURSE, folder)
     return folder
 
 
@@ -65,7 +66,7 @@ def test_the_command_is_offered_then_does_its_work_once(folder):
     assert contents(backup) == {name: data for name, data in before.items() if name.endswith(".ipynb")}
     after = contents(folder)
     assert after[".course-progress.json"] == before[".course-progress.json"]
-    for lesson in paths.notebooks_dir().glob("*.ipynb"):
+    for lesson in (each.notebook for each in COURSE.lessons):
         nbformat.validate(json.loads(after[lesson.name]))
         assert (after[lesson.name] == lesson.read_bytes()) == (lesson.name not in WORKED_IN), lesson.name
 
@@ -75,14 +76,12 @@ def test_the_command_is_offered_then_does_its_work_once(folder):
 
 @pytest.mark.anyio
 @pytest.mark.misses
-async def test_a_cell_whose_recording_has_gone_says_to_update_which_brings_todays_cells(folder, tmp_path, monkeypatch):
+async def test_a_cell_whose_recording_has_gone_says_to_update_which_brings_todays_cells(folder, only_recordings):
     def code(path):
         return [cell.source for cell in cells(path) if cell.cell_type == "code"]
 
-    old, todays = folder / "01_no_memory.ipynb", paths.notebooks_dir() / "01_no_memory.ipynb"
-    (tmp_path / "recordings").mkdir()
-    shutil.copy(lesson_recordings.FOLDER / "00_start_here.jsonl", tmp_path / "recordings")  # Lesson 01's have gone.
-    monkeypatch.setattr(lesson_recordings, "FOLDER", tmp_path / "recordings")
+    old, todays = folder / "01_no_memory.ipynb", COURSE.lesson("01").notebook
+    only_recordings(COURSE.lesson("00").recordings)  # Lesson 01's have gone.
     asking = next(source for source in code(old) if "Runner.run" in source)
     connect()
     with pytest.raises(NotRecorded, match="older edition") as miss:
@@ -132,21 +131,21 @@ def test_an_interrupted_update_is_finished_by_the_next(folder, updated, monkeypa
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         for module in ("workspace", "updating.backups", "updating.update"):
             patch.setattr(f"course_kit.learning.{module}.write_atomically", interrupted)
-        update(folder)
-    update(folder)
+        update(COURSE, folder)
+    update(COURSE, folder)
     assert contents(folder) == contents(updated)
 
 
 def test_it_needs_no_manifest_and_a_backup_that_is_put_back_is_offered_again(folder):
     (folder / workspace.MANIFEST).unlink()
-    backup = update(folder).backup
+    backup = update(COURSE, folder).backup
     (folder / "02_history.ipynb").write_bytes((backup / "02_history.ipynb").read_bytes())
-    assert workspace.copy_lessons(folder).changed == ("02_history.ipynb",)
+    assert workspace.copy_lessons(COURSE, folder).changed == ("02_history.ipynb",)
 
 
 def test_backups_are_not_handed_in(folder, monkeypatch):
     monkeypatch.delenv("COURSE_PROGRESS")
-    update(folder)
-    submit(folder, "Zoë")
+    update(COURSE, folder)
+    submit(COURSE, folder, "Zoë")
     with zipfile.ZipFile(folder / "Zoë.zip") as archive:
         assert archive.namelist() == [*sorted(path.name for path in folder.glob("*.ipynb")), PROGRESS]

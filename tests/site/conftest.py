@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from course_kit.site.build import build_site
+from course_lib.courses.current import standard_course
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +17,7 @@ def built(tmp_path_factory, require):
     if named := os.environ.get("COURSE_TEST_SITE"):
         return Path(named)
     require(find_spec("sphinx"), "needs the site's builder; run `python3 start.py site site` once")
-    build_site(folder := tmp_path_factory.mktemp("site"))
+    build_site(standard_course(), folder := tmp_path_factory.mktemp("site"))
     return folder
 
 

@@ -12,13 +12,15 @@ import regex
 
 from course_kit.authoring import pictures
 from course_kit.browser import plain_regex
-from course_kit.browser.recorded_cells import NEEDS
+from course_kit.notebooks.tags import NEEDS
 from course_kit.site import build
 from course_kit.site.lessons import lesson_pages
+from course_lib.courses.current import standard_course
 from course_lib.exercises.cells import fingerprint
 from course_wire.errors import CourseError
 
 ROOT = Path(__file__).parents[2]
+COURSE = standard_course()
 
 
 def cells_in(folder):
@@ -68,7 +70,7 @@ def test_a_folder_that_is_in_use_is_refused(tmp_path, files, message):
 def test_without_the_extra_it_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setattr(build, "find_spec", lambda name: None)
     with pytest.raises(CourseError, match=r'pip install "\.\[site\]"'):
-        build.build_site(tmp_path)
+        build.build_site(COURSE, tmp_path)
 
 
 @pytest.mark.parametrize("folder", ["notebooks", "solutions"])
@@ -84,7 +86,7 @@ def test_every_diagram_is_a_described_picture(folder):
 
 def test_a_diagram_that_has_no_picture_stays_as_mermaid():
     text = "Before.\n\n```mermaid\nflowchart LR\n    never --> drawn\n```\n\nAfter."
-    assert pictures.with_pictures(text) == (text, {})
+    assert pictures.with_pictures(text, COURSE.lesson("00")) == (text, {})
 
 
 def test_a_recorded_cell_is_like_no_other_and_is_no_exercise():
@@ -96,7 +98,7 @@ def test_a_recorded_cell_is_like_no_other_and_is_no_exercise():
 
 
 def test_an_exercise_shows_its_starter_and_no_pass():
-    blocks = [block.text for lesson in lesson_pages() for block in lesson.blocks if not block.is_prose]
+    blocks = [block.text for lesson in lesson_pages(COURSE) for block in lesson.blocks if not block.is_prose]
     exercises = [text for text in blocks if 'class="cell exercise"' in text]
     assert len(exercises) == sum("exercise" in cell["metadata"].get("course", {}) for cell in cells_in("notebooks"))
     assert not any("Passed:" in text for text in blocks)

@@ -15,12 +15,13 @@ from course_kit.handins.entries import PROGRESS
 from course_kit.learning import workspace
 from course_kit.learning.restore import restore
 from course_kit.learning.submit import submit
+from course_lib.courses.current import standard_course
 from course_lib.exercises import progress_file
-from course_lib.paths import notebooks_dir, solutions_dir
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
 
+COURSE = standard_course()
 FIRST = "00_start_here"
 RELEASED_STORAGE = Path(__file__).parents[1] / "release" / "site-1" / "storage.json.gz"
 
@@ -50,10 +51,10 @@ def test_work_goes_from_the_released_site_to_an_installed_course_to_firefox_and_
         from_chromium = update_and_download(visit, site, tmp_path)
         assert from_chromium.name == "Zoë _Z_ _b_.zip"
 
-        home = workspace.copy_lessons(tmp_path / "home").folder
-        restore([from_chromium], home)
-        (home / f"{FIRST}.ipynb").write_bytes((solutions_dir() / f"{FIRST}.ipynb").read_bytes())
-        submit(home, "Ada", tmp_path)
+        home = workspace.copy_lessons(COURSE, tmp_path / "home").folder
+        restore(COURSE, [from_chromium], home)
+        (home / f"{FIRST}.ipynb").write_bytes(COURSE.lesson(FIRST).solved_notebook.read_bytes())
+        submit(COURSE, home, "Ada", tmp_path)
         from_firefox = restore_run_and_download(visit, site, tmp_path / "Ada.zip", tmp_path / "firefox")
 
     before, after = unzipped(from_chromium), unzipped(from_firefox)
@@ -61,7 +62,7 @@ def test_work_goes_from_the_released_site_to_an_installed_course_to_firefox_and_
     del before[f"{FIRST}.ipynb"]
     assert {name: after[name]["cells"] for name in before} == {name: each["cells"] for name, each in before.items()}
     assert sources(after["notes é.ipynb"]) == ["Uploaded notes: 日本語"]
-    restore([from_firefox], home)
+    restore(COURSE, [from_firefox], home)
     assert sources(json.loads((home / f"{FIRST}.ipynb").read_bytes()))[0] == "Written in Firefox"
     assert progress_file.load(home).states == {"keep_history": "passed", "first_question": "passed"}
     graded = marks(from_firefox.parent, "00", "02")
@@ -83,7 +84,7 @@ def update_and_download(visit, site, folder):
         visit.press(page, "Update")
         assert f"{lesson}: carried over 1 answer" in visit.outcome(page)
         expect(page.get_by_text("There is a new edition")).to_be_hidden()
-        new = json.loads((notebooks_dir() / lesson).read_bytes())
+        new = json.loads(COURSE.lesson(lesson).notebook.read_bytes())
         stamp = new["metadata"]["course"]["cells"]
         page.wait_for_function(f"{visit.NOTEBOOK}.model.metadata.course.cells === '{stamp}'")
         after = visit.cells(page)
@@ -105,7 +106,7 @@ def update_and_download(visit, site, folder):
 def restore_run_and_download(visit, site, work, profile):
     """In Firefox, which is closed and opened again before the download."""
     firefox, lessons = import_module("firefox"), import_module("site_lessons")
-    solved = json.loads((solutions_dir() / f"{FIRST}.ipynb").read_bytes())
+    solved = json.loads(COURSE.lesson(FIRST).solved_notebook.read_bytes())
     type_over = f"(text) => {visit.NOTEBOOK}.model.cells.get(0).sharedModel.setSource(text)"
     with firefox.firefox(profile) as browser:
         visit.open_notebook(page := browser.new_page(), site.url(), FIRST)

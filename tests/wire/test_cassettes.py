@@ -14,6 +14,7 @@ from agents import HostedMCPTool, ModelSettings
 from agents.models import _openai_shared as sdk
 
 from course_lib import MODEL, CourseError, client, connect, recorded, scripted
+from course_lib.courses.current import standard_course
 from course_lib.patterns import AgentConversation
 from course_lib.testing import capture, cassette
 from course_model.api import completions
@@ -240,7 +241,7 @@ async def test_a_script_answers_first_and_is_never_recorded(project):
 
 
 async def test_a_lessons_recordings_can_fill_a_cassette_or_be_one(project):
-    path = next(lesson_recordings.FOLDER.glob("12_*.jsonl"))
+    path = standard_course().lesson("12").recordings
     first = lesson_recordings.read_file(path)[0]
     project.start("course", mode="replay")
     with recorded(), cassette(project.path):

@@ -101,9 +101,7 @@ async def test_the_built_in_model_refuses_what_it_cannot_do(provider, local, tex
 
 
 async def test_a_lessons_vectors_answer_only_for_the_model_that_made_them(provider, local):
-    texts = next(each for each in lesson_recordings.loaded().values() if embeddings.is_request(each.request)).request[
-        "input"
-    ]
+    texts = next(each.request["input"] for each in lesson_recordings.loaded() if embeddings.is_request(each.request))
     assert len((await vectors(texts))[0]) == embeddings.DIMENSIONS
     assert exchanges()[-1].source == "recorded" and local == []
     provider.answer = taking(100)

@@ -209,7 +209,7 @@ def test_any_secret_is_found_in_any_spelling(middle, data):
 
 
 def test_nothing_in_the_lessons_is_taken_for_a_secret():
-    said = [[each.request, each.response] for each in lesson_recordings.loaded().values()]
+    said = [[each.request, each.response] for each in lesson_recordings.loaded()]
     assert hide_in(said, []) == said
 
 
@@ -258,7 +258,7 @@ async def test_a_cassette_of_the_last_release_replays_and_its_page_is_clean(proj
 
     reply = completions.completion(f"You said {HIDDEN} to me", [])
     project.path.parent.mkdir()
-    project.path.write_bytes(Recording(key_of(request(KEY)), "", request(HIDDEN), reply, {"number": 1}).as_line())
+    project.path.write_bytes(Recording(key_of(request(KEY)), request(HIDDEN), reply, {"number": 1}).as_line())
     project.patch.setenv("MAPS_API_KEY", SECRET)
     project.start("course", key=key_now, mode="replay")
     assert await project.ask(f"{key_now} and {quote(SECRET)}", agent=Agent(name="A")) == [f"You said {HIDDEN} to me"]

@@ -44,14 +44,21 @@ def server(provider):
 
 
 @pytest.fixture
-def use(tmp_path):
+def recordings(tmp_path, only_recordings):
+    """The files of two lessons, of which the first has one made-up recording."""
+    files = [tmp_path / "lessons" / name / lesson_recordings.FILE for name in ("first", "second")]
+    only_recordings(*files)
+    lesson_recordings.save(files[0], REQUEST, completions.completion("From the file.", []), {"seconds": 1.5})
+    return files
+
+
+@pytest.fixture
+def use(tmp_path, recordings):
     """Connect as a learner would: with a .env, no download, and one made-up recording."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         patch.delenv("COURSE_MODE")
         patch.setenv("COURSE_HOME", str(tmp_path))
-        patch.setattr(lesson_recordings, "FOLDER", tmp_path)
-        lesson_recordings.save("test", REQUEST, completions.completion("From the file.", []), {"seconds": 1.5})
 
         def use(**settings):
             (tmp_path / ".env").write_text("".join(f"COURSE_{k.upper()}={v}\n" for k, v in settings.items()))
@@ -158,21 +165,22 @@ def test_chunks_add_up_to_their_completion_with_unknown_fields():
     assert assemble(completions.chunks(completion)) == completion
 
 
-def test_saving_replaces_by_key_and_a_newer_format_is_refused(use, tmp_path):
-    kept = lesson_recordings.save("other", REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
-    lesson_recordings.save("other", {"messages": []}, {}, {})
-    assert (kept.stem, len(lesson_recordings.index())) == ("test", 2)
+def test_saving_replaces_by_key_and_a_newer_format_is_refused(recordings):
+    first, second = recordings
+    kept = lesson_recordings.save(second, REQUEST | {"stream": True, "model": "x"}, {"error": "new"}, {})
+    added = lesson_recordings.save(second, {"messages": []}, {}, {})
+    assert [*map(lesson_recordings.read_file, recordings)] == [[kept], [kept, added]]
     assert lesson_recordings.find(kept.key) == kept
-    (tmp_path / "broken.jsonl").write_text('{"version": 2}\n')
+    first.write_text('{"version": 2}\n')
     with pytest.raises(CourseError, match="format version 2"):
-        lesson_recordings.index()
+        lesson_recordings.index(recordings)
 
 
-async def test_a_fresh_build_asks_again_once_for_each_recording(use, server, tmp_path):
+async def test_a_fresh_build_asks_again_once_for_each_recording(use, server, recordings, tmp_path):
     async def ask():
         return (await Runner.run(AGENT, "Hi")).final_output
 
-    for name, value in {"MODE": "fresh", "LESSON": "test", "WIRE_LOG": tmp_path / "log"}.items():
+    for name, value in {"MODE": "fresh", "RECORD_IN": recordings[0], "WIRE_LOG": tmp_path / "log"}.items():
         use.patch.setenv(f"COURSE_{name}", str(value))
     use.patch.setattr("course_model.weights.is_downloaded", lambda: True)
     use.patch.setattr(

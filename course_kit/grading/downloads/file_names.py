@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from course_lib.exercises.lessons import lesson_paths
+from course_lib.courses.course import Lesson, number_of, without_number
+from course_lib.courses.current import current_course
 
 from ...handins.entries import NOTEBOOK, ZIP, Entry
 from .layouts import PATTERNS, Layout
@@ -115,7 +116,9 @@ def without_copy(name: str) -> str:
 
 def personal_part(name: str) -> str:
     """A name without lessons, versions and the like: "ada" of "Copy of 02_history_ada (1)", and "" of "week 2"."""
-    left, pieces = _impersonal_words().subn(" ", " ".join(words(re.sub(r"\d{4}-\d\d-\d\d", "copy", name))))
+    left, pieces = _impersonal_words(current_course().lessons).subn(
+        " ", " ".join(words(re.sub(r"\d{4}-\d\d-\d\d", "copy", name)))
+    )
     return " ".join((re.sub(r"\b\d{1,2}\b", " ", left) if pieces else left).split())
 
 
@@ -138,9 +141,8 @@ def is_caseless(name: str) -> bool:
 
 
 @cache
-def _impersonal_words() -> re.Pattern[str]:
-    lessons = [path.stem.replace("_", " ") for path in lesson_paths()]
-    names = "|".join(f"(?:{lesson[:2]} ?)?{lesson[3:]}" for lesson in lessons)
+def _impersonal_words(lessons: tuple[Lesson, ...]) -> re.Pattern[str]:
+    names = "|".join(f"(?:{number_of(it.name)} ?)?{' '.join(words(without_number(it.name)))}" for it in lessons)
     return re.compile(rf"\b(?:{names}|{_WORK_WORDS}|{_VERSIONS})\d{{0,2}}\b|^[01]\d\b")
 
 

@@ -2,16 +2,19 @@
 
 import builtins
 import json
+import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from IPython.display import JSON
 
-from course_lib.exercises.core import exercise, find_exercise
-from course_lib.exercises.runner import run_check
+from course_lib.courses import current
+from course_lib.exercises.core import find_exercise, load_checks, load_hidden_cases
+from course_lib.exercises.runner import Result, run_exercise, run_hidden_cases
 from course_wire.connection.connect import connect
 from course_wire.installation import PACKAGES
 
@@ -20,36 +23,45 @@ from .error_recovery import recover_from_environment_errors
 FILE_MB = 200  # The largest file that a notebook may write.
 
 
-def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], private: str, time_scale: float) -> None:
-    """Load the checks, out of the notebook's way, and give the grader a module called `secret`.
+def prepare(
+    namespace: dict[str, Any],
+    secret: str,
+    course: str,
+    lesson: str | None,
+    names: list[str],
+    private: str,
+    time_scale: float,
+) -> None:
+    """Load the checks of these `names`, out of the notebook's way, and give the grader a module called `secret`.
 
     The module's `reply` is at first the seconds that each check allows, which are its own times `time_scale`. After
-    `check(name)`, it is that check's result. The file `private` holds the instructor's checks, and is deleted.
+    `check(name)`, it is that check's result. The folder `course` holds the learners' bundle. The file `private` holds
+    the instructor's checks, and is deleted.
     """
+    os.environ[current.VARIABLE] = course
+    current.enter_lesson(lesson)
     _load_private_checks(Path(private))
-    seconds = {name: find_exercise(name).seconds * time_scale for name in exercises}
-    for each in map(find_exercise, exercises):
-        kept = {name: getattr(each, name) for name in ("defines", "hints", "praise", "requests")}
-        exercise(each.name, seconds=seconds[each.name], **kept)(each.test)
+    exercises = {each.name: replace(each, seconds=each.seconds * time_scale) for each in map(find_exercise, names)}
     shell = namespace["get_ipython"]()
     recover_from_environment_errors(shell)
     shell.system = shell.system_raw  # For "!ls". The usual way needs a terminal, which a sandbox may lack.
     shell.register_magic_function(lambda line: None, "line", "reset")  # It would delete the answers.
     _limit_file_size()
     connect()  # So that even a notebook without setup() sends no request to a model.
-    course = sys.modules["course_lib"]
+    library = sys.modules["course_lib"]
     for name in ("chat", "setup", "xray"):  # Imported now, so that the time is not charged to the first cell.
-        getattr(course, name)
+        getattr(library, name)
 
     # If the notebook imports the checking code, it gets a second copy, and may do as it likes to that.
     prefixes = tuple(f"{package}." for package in PACKAGES)
     restore = _snapshot([module for name, module in sys.modules.items() if name.startswith(prefixes)])
-    for name in [name for name in sys.modules if name.startswith(("course_lib.exercises", __name__))]:
-        del sys.modules[name]
-    del vars(course)["exercises"], vars(sys.modules[str(__package__)])["in_kernel"]
+    ours = {
+        name: sys.modules.pop(name) for name in [*sys.modules] if name.startswith(("course_lib.exercises", __name__))
+    }
+    del vars(library)["exercises"], vars(sys.modules[str(__package__)])["in_kernel"]
 
     for name in ("check", "hint", "solution", "progress"):  # These must not change what our own check later finds.
-        vars(course)[name] = lambda name="": None
+        vars(library)[name] = lambda name="": None
     for scope in (namespace, vars(builtins)):
         scope["exit"] = scope["quit"] = sys.exit  # A notebook's own exit() would shut the kernel down.
 
@@ -58,7 +70,18 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
 
     def check(name: str) -> None:
         restore()
-        result = run_check(name, namespace)
+        reply(run_exercise(exercises[name], namespace))
+
+    def check_hidden(name: str, source: bytes) -> None:
+        restore()
+        sys.modules.update(ours)  # The cases must import our copy of the checking code. No cell is left to run.
+        try:
+            cases = load_hidden_cases(Path("hidden.py"), source)[name]
+        except Exception as error:
+            return reply(Result("crashed", f"hidden.py: {type(error).__name__}: {error}", reason="broken_check"))
+        reply(run_hidden_cases(exercises[name], cases, namespace))
+
+    def reply(result: Result) -> None:
         grader["reply"] = JSON([result.outcome, result.message, result.reason])
 
     def note_syntax_error(result: Any) -> None:
@@ -70,16 +93,15 @@ def prepare(namespace: dict[str, Any], secret: str, exercises: list[str], privat
         return JSON(list(syntax_errors.pop() if syntax_errors else ()))
 
     shell.events.register("post_run_cell", note_syntax_error)
-    grader.update(reply=JSON(seconds), check=check, syntax_error=syntax_error)
+    seconds = {name: each.seconds for name, each in exercises.items()}
+    grader.update(reply=JSON(seconds), check=check, check_hidden=check_hidden, syntax_error=syntax_error)
 
 
 def _load_private_checks(path: Path) -> None:
     files = json.loads(path.read_bytes())
     path.unlink()
     for number, (name, source) in enumerate(files):
-        module = sys.modules[f"private_checks_{number}"] = ModuleType(f"private_checks_{number}")
-        exec(compile(bytes.fromhex(source), name, "exec"), vars(module))
-        del sys.modules[module.__name__]
+        load_checks(Path(f"private_{number}", name), bytes.fromhex(source))
 
 
 def _limit_file_size() -> None:

@@ -10,7 +10,7 @@ from course_lib.exercises.cells import answer_cell
 from ...handins.assignments import Assignment
 from ...handins.handins import CodeCell
 from ..originals import is_starter
-from .checker import Checker, ChecksNotLoaded
+from .checker import Checker, ChecksNotLoaded, failed_hidden
 from .failures import Cause, CellFailure, KernelLost
 from .limited_kernel import Limits, limited_kernel
 from .marks import ExerciseResult, NotebookResult, Verdict
@@ -28,6 +28,7 @@ class _Marking:
         self.cells = {cell.number: cell for cell in cells}
         self.order = sorted(assignment.exercises, key=lambda name: name in assignment.challenges)  # Challenges last.
         self.marks: dict[str, ExerciseResult] = {}
+        self.awaiting_hidden: dict[str, ExerciseResult] = {}  # Those that passed their checks, and have hidden cases.
         self.failures: dict[int, CellFailure] = {}  # By cell.
         self.troubles: list[str] = []  # The serious ones, which are listed before the cells' errors.
         self.restarts = 0
@@ -56,17 +57,30 @@ class _Marking:
                 self.failures[cell.number] = failure
         return True
 
-    def run_checks(self, checker: Checker) -> None:
+    def run_checks(self, checker: Checker) -> bool:
+        """Run the checks that learners have too, and return whether the kernel survived."""
+        for name in (name for name in self.unmarked if name not in self.awaiting_hidden):
+            try:
+                result = checker.check(name)
+            except KernelLost as lost:
+                self.marks[name] = _lost_result(lost)
+                self.troubles.append(f"The answer to {name} {lost}.")
+                return False
+            if did := _WHY_STOPPED.get(result.reason):
+                self.troubles.append(f"The answer to {name} {did}.")
+            has_more = result.outcome == Verdict.passed and checker.hidden_cases[name]
+            (self.awaiting_hidden if has_more else self.marks)[name] = result
+        return True
+
+    def run_hidden_cases(self, checker: Checker) -> None:
+        """These come last, so that an answer cannot save a hidden case and repeat it in some other message."""
         for name in self.unmarked:
             try:
-                self.marks[name] = checker.check(name)
+                result = checker.check_hidden(name)
             except KernelLost as lost:
-                outcome = Verdict.out_of_time if lost.failure.is_out_of_time else Verdict.crashed
-                self.marks[name] = ExerciseResult(outcome, f"Your answer {lost}.")
-                self.troubles.append(f"The answer to {name} {lost}.")
+                self.marks[name] = failed_hidden(_lost_result(lost))
                 return
-            if did := _WHY_STOPPED.get(self.marks[name].reason):
-                self.troubles.append(f"The answer to {name} {did}.")
+            self.marks[name] = self.awaiting_hidden[name] if result.outcome == Verdict.passed else result
 
     def _keep_only_definitions(self, cell: CodeCell, failure: CellFailure) -> None:
         """Keep only the definitions of a cell that killed the kernel, or nothing if it was only those."""
@@ -94,8 +108,8 @@ def mark(cells: Sequence[CodeCell], assignment: Assignment, limits: Limits) -> N
         try:
             with limited_kernel(limits) as kernel:
                 checker = Checker(kernel, assignment)
-                if state.run_cells(checker):
-                    state.run_checks(checker)
+                if state.run_cells(checker) and state.run_checks(checker):
+                    state.run_hidden_cases(checker)
         except ChecksNotLoaded:
             if (failed_starts := failed_starts + 1) > 1:  # Once is forgiven: another program may have taken a port.
                 raise
@@ -115,19 +129,25 @@ def refine_result(
     """Correct a check's result from the answer's cell, which may be starter code or have failed before the answer."""
     defines = assignment.exercises[name]
     own = [each for each in cells if each.exercise == name or (defines and answer_cell(defines, [each.source]))]
-    if mark.outcome == Verdict.passed or not own:
+    if mark.outcome == Verdict.passed or mark.for_instructor or not own:
         return mark
     cell = own[-1]
-    if is_starter(assignment.name, name, cell):
+    if is_starter(assignment, name, cell):
         mark = ExerciseResult(Verdict.not_attempted, "This is still the lesson's own code.")
     for each in reversed(own if mark.outcome == Verdict.not_attempted else [cell]):
         failure = failures.get(each.number)
-        if failure and failure.cause is Cause.syntax and not is_starter(assignment.name, name, each):
+        if failure and failure.cause is Cause.syntax and not is_starter(assignment, name, each):
             return ExerciseResult(Verdict.crashed, _syntax_message(each, failure))
     if mark.reason == "undefined" and (failure := failures.get(cell.number)):
         message = f"Your cell {failure.description}.\nThat is cell {cell.number}. It did not get as far as your answer."
         return ExerciseResult(Verdict.out_of_time if failure.is_out_of_time else Verdict.crashed, message)
     return mark
+
+
+def _lost_result(lost: KernelLost) -> ExerciseResult:
+    return ExerciseResult(
+        Verdict.out_of_time if lost.failure.is_out_of_time else Verdict.crashed, f"Your answer {lost}."
+    )
 
 
 def _syntax_message(cell: CodeCell, failure: CellFailure) -> str:

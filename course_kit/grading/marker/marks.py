@@ -1,5 +1,6 @@
 """The result of marking one notebook."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -14,11 +15,15 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class ExerciseResult:
-    """The result of one exercise. `reason` is the code that its check gave, if it gave one."""
+    """The result of one exercise. `reason` is the code that its check gave, if it gave one.
+
+    If a hidden case failed, `message` says only that. What the case said is `for_instructor`.
+    """
 
     outcome: Verdict
     message: str
     reason: str | None = None
+    for_instructor: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class NotebookResult:
     @property
     def passed(self) -> int:
         return sum(mark.outcome == Verdict.passed for mark in self.marks.values())
+
+    def points(self, worth: Mapping[str, float]) -> float:
+        return sum(worth[name] for name, mark in self.marks.items() if mark.outcome == Verdict.passed)
 
     @property
     def challenges_passed(self) -> int:

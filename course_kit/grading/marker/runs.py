@@ -54,7 +54,7 @@ class Runs:
         wait(self._unfinished)
         self.retried += 1
         second = self._pool.submit(mark, run.cells, run.assignment, self.limits).result()
-        best = first if first.passed > second.passed else second
+        best = max(second, first, key=lambda each: each.points(run.assignment.points))
         return replace(best, computer_was_busy=best.cut_short and is_busy())
 
 

@@ -16,9 +16,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
-from course_lib.paths import solutions_dir, sources_dir
 from course_wire.errors import CourseError
-from course_wire.installation import PACKAGES, ROOT, checkout
+from course_wire.installation import PACKAGES, ROOT, checkout, data_dir
 
 _PACKAGE_FOLDERS = [ROOT / name for name in PACKAGES]
 # The programs, libraries and tables that Python needs. None of them is a place for anybody's own files.
@@ -118,14 +117,14 @@ def refuse_if_readable(private: Iterable[Path]) -> None:
 
 @cache
 def readable() -> tuple[Path, ...]:
-    """The system's programs, this Python with its packages, and the course's code, checks and recordings."""
+    """The system's programs, this Python with its packages, and the course's code."""
     prefixes = dict.fromkeys([sys.prefix, sys.base_prefix])
     python = [Path(prefix, part) for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += [Path(each) for each in sys.path if Path(each).name in ("site-packages", "dist-packages")]
     python.append(Path(sys.executable))
     while python[-1].is_symlink():
         python.append(Path(os.path.normpath(python[-1].parent / python[-1].readlink())))
-    course = [*_PACKAGE_FOLDERS, solutions_dir() / "checks", solutions_dir() / "recordings"]
+    course = [*_PACKAGE_FOLDERS]
     if root := checkout():
         course += [root / "start.py", root / "pyproject.toml"]  # By these, the library knows where its files are.
     return tuple(path for path in dict.fromkeys([*map(Path, _SYSTEM.split()), *python, *course]) if path.exists())
@@ -138,7 +137,7 @@ def _readable_folder_of(path: Path) -> Path | None:
 @cache
 def _hidden() -> tuple[Path, ...]:
     """The solved lessons that lie within what is readable, as they do when the course is installed as a package."""
-    solved = [*solutions_dir().glob("*.ipynb"), sources_dir()]
+    solved = [data_dir() / "solutions", data_dir() / "lessons"]
     return tuple(path.resolve() for path in solved if _readable_folder_of(path))
 
 
@@ -156,7 +155,7 @@ def _bubblewrap_options(paths: list[Path], scratch: Scratch) -> list[str]:
     for link in _outermost({*real, *paths}) - real:
         options += ["--symlink", link.resolve(), link]
     for path in _hidden():
-        options += ["--tmpfs", path, "--remount-ro", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
+        options += ["--tmpfs", path, "--remount-ro", path]
     options += ["--bind", scratch.writable, scratch.writable, "--chdir", scratch.work]
     options += ["--remount-ro", "/dev", "--remount-ro", "/"]
     return list(map(str, options))

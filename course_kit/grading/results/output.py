@@ -36,6 +36,11 @@ class Output:
         self._digests[name] = _digest(data)
         self._written.add(name)
 
+    def accept(self, name: str) -> None:
+        """Take the file as it stands for our own, since all that was typed in it is about to be written again."""
+        if self.path(name).exists():
+            self._digests[name] = _digest(self.path(name).read_bytes())
+
     def remove(self, name: str) -> None:
         self._keep_if_changed(name)
         self.path(name).unlink(missing_ok=True)

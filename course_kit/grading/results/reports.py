@@ -15,12 +15,19 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from course_lib.display.charts import COLOURS, stacked_chart
 from course_lib.display.printable import printable
 from course_lib.display.view import clip, count
+from course_lib.exercises.progress_file import Progress
 
+from ...handins.assignments import Assignment
+from ...handins.handins import Handin
 from ..downloads.students import Student
 from ..marker.marks import NotebookResult, Verdict
+from . import written
+from .copies import Copies
+from .efforts import STUCK, Efforts
 from .output import Output
+from .written import WrittenMark, WrittenSheet
 
-CHALLENGES = ("challenges_passed", "challenges_total")  # Last, as in grades.csv, so that no other column moves.
+CHALLENGES = ("challenges_passed", "challenges_total")
 WORDS = {
     Verdict.passed: "Passed",
     Verdict.wrong: "Not yet",
@@ -29,24 +36,45 @@ WORDS = {
     Verdict.out_of_time: "Out of time",
 }
 CUT_SHORT = "Time ran out, so this mark may be too low."
+UNMARKED = "A written answer has no mark yet."
 TROUBLES_IN_A_ROW = 4
 
 _PAGES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
 )
-_PAGES.filters["count"] = count
+_PAGES.filters |= {"count": count, "points": "{:g}".format}
 
 
 @dataclass(frozen=True)
 class Grade:
-    """One student's result in one lesson. With no `lesson`, it is about files that belong to none."""
+    """One student's result in an `assignment`, from the `copy` that counts. With none, it is about their other files.
 
-    lesson: str
-    total: int
+    `answers` are those to its written questions, and `written` the marks for them.
+    """
+
+    assignment: Assignment | None
     notes: tuple[str, ...] = ()
-    file: str = ""
+    copy: Handin | None = None
     marked: NotebookResult = field(default_factory=NotebookResult)
-    challenges_total: int = 0
+    answers: dict[str, str] = field(default_factory=dict)
+    written: tuple[WrittenMark, ...] = ()
+
+    @property
+    def lesson(self) -> str:
+        return self.assignment.name if self.assignment else ""
+
+    @property
+    def points(self) -> float:
+        exercises = self.marked.points(self.assignment.points) if self.assignment else 0
+        return exercises + sum(each.mark or 0 for each in self.written)
+
+    @property
+    def out_of(self) -> float:
+        return self.assignment.out_of if self.assignment else 0
+
+    @property
+    def unmarked(self) -> int:
+        return sum(each.mark is None for each in self.written)
 
 
 class Row(NamedTuple):
@@ -59,6 +87,8 @@ class Row(NamedTuple):
     note: str
     challenges_passed: int
     challenges_total: int
+    points: float
+    points_total: float
 
 
 @dataclass
@@ -66,8 +96,12 @@ class Reports:
     """Writes the reports one student at a time, and keeps only their rows and the class's counts."""
 
     output: Output
-    titles: dict[str, str]
+    known: dict[str, Assignment]
     remarks: list[str]
+    sheet: WrittenSheet
+    copies: Copies = field(default_factory=Copies)
+    efforts: Efforts = field(default_factory=Efforts)
+    unmarked: dict[str, int] = field(default_factory=dict)  # By student, the written answers that await a mark.
     students: list[tuple[Student, list[Row]]] = field(default_factory=list)
     cut_short: list[str] = field(default_factory=list)
     withheld: dict[str, str] = field(default_factory=dict)  # By student, why their mark is not fit for a platform.
@@ -77,20 +111,24 @@ class Reports:
     uploads: list[str] = field(default_factory=list)  # What to say of the files for the platform.
     outcomes: dict[str, dict[str, Counter[str]]] = field(default_factory=dict)  # By lesson, then by exercise.
     challenges: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)  # By lesson and name.
-    messages: Counter[tuple[str, str]] = field(default_factory=Counter)
+    messages: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # By lesson, exercise and text.
 
     @property
     def rows(self) -> list[Row]:
         return [row for _, rows in self.students for row in rows]
 
-    def totals(self) -> list[tuple[Student, int, int]]:
-        """What each student passed, and out of how many."""
-        return [(each, sum(r.passed for r in rows), sum(r.total for r in rows)) for each, rows in self.students]
+    def totals(self) -> list[tuple[Student, float, float]]:
+        """Each student's points, and out of how many."""
+        return [(each, sum(r.points for r in rows), sum(r.points_total for r in rows)) for each, rows in self.students]
 
-    def add(self, student: Student, grades: list[Grade]) -> None:
+    def add(self, student: Student, grades: list[Grade], progress: Progress) -> None:
+        grades = [self._gather(student, each, progress) for each in grades]
         self._page(f"feedback/{page_name(student.name)}", "student.html", student=student.name, grades=grades)
         rows = [_row(student, each) for each in grades]
-        if student.files and not any(each.file for each in grades):
+        if unmarked := sum(each.unmarked for each in grades):
+            self.unmarked[student.name] = unmarked
+            self.withheld[student.name] = "a written answer has no mark yet"
+        if student.files and not any(each.copy for each in grades):
             self.ungraded.append(student.name)
             self.withheld[student.name] = "nothing that they handed in could be graded"
             student = replace(student, note=f"{student.note} No notebook of theirs could be graded.".strip())
@@ -102,12 +140,13 @@ class Reports:
         for grade in grades:
             for name, mark in grade.marked.marks.items():
                 self.outcomes.setdefault(grade.lesson, {}).setdefault(name, Counter())[mark.outcome] += 1
-                first_line = clip(mark.message.partition("\n")[0], 300)
+                said = f"Hidden case {mark.for_instructor}" if mark.for_instructor else mark.message
+                first_line = clip(said.partition("\n")[0], 300)
                 if mark.reason == "broken_check":
                     self.broken_checks[name] = first_line
                     self.withheld[student.name] = f"the check of {name} has a fault"
                 if mark.outcome in (Verdict.wrong, Verdict.crashed):
-                    self.messages[name, first_line] += 1
+                    self.messages[grade.lesson, name, first_line] += 1
             for name, mark in grade.marked.challenges.items():
                 self.challenges.setdefault((grade.lesson, name), Counter())[mark.outcome] += 1
 
@@ -115,23 +154,52 @@ class Reports:
         self.output.remove_earlier("feedback/")  # A student may have had another name, or have left.
         self.output.write("grades.csv", excel_csv([Row._fields, *self.rows]))
         self.output.write("gradebook.csv", self._gradebook())
-        charts = {lesson: _chart(self.outcomes[lesson]) for lesson in sorted(self.outcomes)}
+        if self.sheet.only_has_our_columns:
+            self.output.accept(written.FILE)
+        if table := self.sheet.table():
+            self.output.write(written.FILE, excel_csv(table))
+        else:
+            self.output.remove(written.FILE)
+        charts = {lesson: _chart(self.outcomes[lesson]) for lesson in self.known if lesson in self.outcomes}
         values = {"students": self.students, "remarks": self.remarks, "slow": self.cut_short, "page_name": page_name}
-        values |= {"common": self.messages.most_common(15), "challenges": self.challenges}
-        self._page("class.html", "class.html", charts=charts, **values)
+        values |= {"common": self.messages.most_common(15), "challenges": self.challenges, "has_written": bool(table)}
+        self._page(
+            "class.html", "class.html", charts=charts, copies=self.copies.matches(), efforts=self.efforts, **values
+        )
+
+    def _gather(self, student: Student, grade: Grade, progress: Progress) -> Grade:
+        """Keep what the class's page and the sheet need of a grade. Returns it with its written marks."""
+        if not (grade.assignment and grade.copy):
+            return grade
+        results = grade.marked.marks | grade.marked.challenges
+        passed = [name for name, each in results.items() if each.outcome == Verdict.passed]
+        self.efforts.add(student.name, grade.assignment, progress, passed)
+        self.copies.add(student, grade.assignment, grade.copy)
+        return replace(grade, written=self.sheet.add(student.name, grade.assignment, grade.answers))
 
     def _gradebook(self) -> str:
         lessons = [row.lesson for row in self.students[0][1] if row.lesson]
         table: list[list[object]] = [["student", "id", *lessons, "total", "out_of", "late", "note", *CHALLENGES]]
-        for (student, passed, total), (_, rows) in zip(self.totals(), self.students, strict=True):
-            marks = [row.passed for row in rows if row.lesson]
-            note = " ".join(filter(None, [student.note, CUT_SHORT * (student.name in self.cut_short)]))
+        for (student, points, out_of), (_, rows) in zip(self.totals(), self.students, strict=True):
+            marks = [row.points for row in rows if row.lesson]
+            notes = (
+                student.note,
+                CUT_SHORT * (student.name in self.cut_short),
+                UNMARKED * (student.name in self.unmarked),
+            )
             challenges = sum(row.challenges_passed for row in rows), sum(row.challenges_total for row in rows)
-            table.append([student.name, student.id, *marks, passed, total, "yes" * student.late, note, *challenges])
+            note = " ".join(filter(None, notes))
+            table.append([student.name, student.id, *marks, points, out_of, "yes" * student.late, note, *challenges])
         return excel_csv(table)
 
     def _page(self, name: str, template: str, **values: Any) -> None:
-        shared = {"titles": self.titles, "words": WORDS, "colours": COLOURS, "cut_short": CUT_SHORT}
+        shared = {
+            "titles": {name: each.title for name, each in self.known.items()},
+            "stuck": STUCK,
+            "words": WORDS,
+            "colours": COLOURS,
+            "cut_short": CUT_SHORT,
+        }
         self.output.write(name, printable(_PAGES.get_template(template).render(values | shared)))
 
 
@@ -145,7 +213,9 @@ def excel_csv(table: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     for row in table:
-        writer.writerow(escape_formula(printable(str(cell))) for cell in row)
+        writer.writerow(
+            escape_formula(printable(f"{cell:g}" if isinstance(cell, float) else str(cell))) for cell in row
+        )
     return "\ufeff" + text.getvalue()
 
 
@@ -156,15 +226,16 @@ def page_name(student: str) -> str:
 
 
 def _row(student: Student, grade: Grade) -> Row:
-    challenges = grade.marked.challenges_passed, grade.challenges_total
-    return Row(student.name, grade.lesson, grade.marked.passed, grade.total, _note(grade), *challenges)
+    total, optional = map(len, (it.counted, it.challenges)) if (it := grade.assignment) else (0, 0)
+    challenges, points = (grade.marked.challenges_passed, optional), (grade.points, grade.out_of)
+    return Row(student.name, grade.lesson, grade.marked.passed, total, _note(grade), *challenges, *points)
 
 
 def _note(grade: Grade) -> str:
     troubles = grade.marked.troubles
     more = len(troubles) - TROUBLES_IN_A_ROW
     rest = [f"The feedback page has {more} more."] if more > 0 else []
-    notes = [CUT_SHORT] * grade.marked.cut_short + list(grade.notes)
+    notes = [CUT_SHORT] * grade.marked.cut_short + [UNMARKED] * bool(grade.unmarked) + list(grade.notes)
     return clip(" ".join([*notes, *(clip(each, 160) for each in troubles[:TROUBLES_IN_A_ROW]), *rest]), 2000)
 
 

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from course_lib.courses.course import number_of
 from course_lib.display.printable import printable
 from course_wire.errors import CourseError
 
@@ -42,7 +43,7 @@ class Upload:
         if self.column.place is not None:
             return f'Marks go in the column "{self.column.heading}", scaled to its {self.column.points:g} points.'
         other = "" if self.platform == "moodle" else " --column names one that is there."
-        return f'Marks go in a new column, "{self.column.heading}", with a point for each exercise.{other}'
+        return f'Marks go in a new column, "{self.column.heading}", with the points that were earned.{other}'
 
 
 def plan_upload(roster: Roster | None, column: str | None, lessons: Sequence[str]) -> Upload | None:
@@ -51,7 +52,7 @@ def plan_upload(roster: Roster | None, column: str | None, lessons: Sequence[str
         raise CourseError("--column needs a gradebook's export as the --roster. Leave it out.")
     if not roster or roster.kind == "list":
         return None
-    numbers = ", ".join(name[:2] if name[:2].isdigit() else name for name in lessons)
+    numbers = ", ".join(number_of(name) or name for name in lessons)
     title = (column or f"Lesson{'s' * (len(lessons) > 1)} {numbers}").strip()
     return Upload(roster, choose_column(roster, title, asked=bool(column)), key_columns(roster))
 
@@ -62,13 +63,13 @@ def write_upload(upload: Upload, reports: Reports, unsettled: bool) -> list[str]
     points = upload.column.points or max(total for *_, total in totals)
     marks: Marks = {}
     left = []
-    for student, passed, total in totals:
+    for student, earned, total in totals:
         if not student.line:
             continue
         if why := _why_no_mark(upload, student, reports, unsettled):
             left.append(f"{student.name} ({why})")
         else:
-            marks[student.line] = f"{min(round(points * passed / total, 2), points):.12g}"
+            marks[student.line] = f"{min(round(points * earned / total, 2), points):.12g}"
     said = _write_marks(upload, reports, dict(sorted(marks.items())), points) + _write_feedback(upload, reports)
     if left:
         said.append(f"The import file has no new mark for {'; '.join(left)}.")

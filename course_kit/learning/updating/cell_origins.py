@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
+from course_lib.courses.course import Lesson
 from course_lib.exercises.catalogue import exercises_of
 from course_lib.exercises.cells import fingerprint
 
@@ -20,7 +21,7 @@ def exercise_of(cell: Cell) -> str | None:
 
 
 def origins(
-    mine: Sequence[Cell], stamps: Sequence[Mapping[str, str]], new: Sequence[Cell], number: str
+    mine: Sequence[Cell], stamps: Sequence[Mapping[str, str]], new: Sequence[Cell], lesson: Lesson
 ) -> dict[int, str]:
     """The id that the course gave to each of the learner's cells, by its place. The rest are the learner's own.
 
@@ -36,13 +37,13 @@ def origins(
         given = [id if id in taken else stamp[id] for id in ids]
         for block in SequenceMatcher(None, have, given, autojunk=False).get_matching_blocks():
             found |= {block.a + step: ids[block.b + step] for step in range(block.size)}
-    asked_for = dict(exercises_of(number))
+    asked_for = {name: set(each.defines) for name, each in exercises_of(lesson).items()}
     for cell, following in zip(new, new[1:], strict=False):
         if (name := exercise_of(cell)) and cell.id not in found.values():
             check = next((place for place, id in found.items() if id == following.id), len(mine))
             free = [place for place in range(len(mine)) if place not in found]
             answers = [place for place in free if exercise_of(mine[place]) == name]
-            answers += [place for place in free if place < check and defined_by(mine[place]) & set(asked_for[name])]
+            answers += [place for place in free if place < check and defined_by(mine[place]) & asked_for[name]]
             found |= dict.fromkeys(answers[:1], cell.id)
     return found
 

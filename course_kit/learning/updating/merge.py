@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from course_lib.courses.course import Lesson
 from course_lib.exercises.cells import fingerprint
 
 from ...notebooks.stamp import stamp_of
@@ -43,10 +44,10 @@ class _MergedCell:
     owner: str
 
 
-def merge(mine: Any, new: Any, lesson: str) -> tuple[Any, MergeReport]:
+def merge(mine: Any, new: Any, lesson: Lesson) -> tuple[Any, MergeReport]:
     """The `new` edition with the learner's work in it. Raises ValueError if `mine` is not a copy of this lesson."""
     before, now = stamp_of(mine, lesson), stamp_of(new, lesson)
-    came_from = origins(mine.cells, [before, now], new.cells, lesson[:2])
+    came_from = origins(mine.cells, [before, now], new.cells, lesson)
     if not came_from:
         raise ValueError("it has none of this lesson's cells")
     places = new_places(mine.cells, came_from, new.cells)
@@ -73,8 +74,9 @@ def merge(mine: Any, new: Any, lesson: str) -> tuple[Any, MergeReport]:
         else:
             entries[place] = _MergedCell(_in_place_of(cell, new.cells[place]), "learner")
             name = exercise_of(new.cells[place])
-            report.answers += bool(name)
-            report.changed += not name
+            is_answer = bool(name) or "answer" in new.cells[place].metadata.get("course", {})
+            report.answers += is_answer
+            report.changed += not is_answer
             report.reworded += [name] if name and before.get(id, now[id]) != now[id] else []
 
     whole = following[-1] + [each for place, entry in enumerate(entries) for each in (entry, *following[place])]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import nbformat
 
-from course_lib import paths
+from course_lib.courses.course import Course, Lesson
 from course_lib.display.printable import printable
 from course_lib.display.view import count
 from course_wire.errors import CourseError
@@ -35,15 +35,15 @@ class UpdateReport:
     backup: Path | None = None
 
 
-def update(folder: Path) -> UpdateReport:
+def update(course: Course, folder: Path) -> UpdateReport:
     folder = folder.expanduser().resolve()
-    lessons = {path.name: path for path in paths.notebooks_dir().glob("*.ipynb")}
-    if not (folder / workspace.MANIFEST).is_file() and not any((folder / name).exists() for name in lessons):
+    lessons = {lesson.notebook.name: lesson for lesson in course.open_lessons}
+    if not workspace.is_learners(folder) and not any((folder / name).exists() for name in lessons):
         raise CourseError(
             f"There are no lessons in {folder} to update. Name your own folder, as in: "
             f"{command('update FOLDER')}\nTo start one, run: {command('lab')}"
         )
-    copied = workspace.copy_lessons(folder)
+    copied = workspace.copy_lessons(course, folder)
     others = sorted(path.name for path in folder.glob("*.ipynb") if path.name not in lessons)
     done = UpdateReport(folder, new=copied.new, others=tuple(others))
     old: dict[str, bytes] = {}
@@ -112,14 +112,14 @@ def _summary(report: MergeReport) -> str:
     return "; ".join(parts) + "."
 
 
-def _merged(old: bytes, lesson: Path) -> tuple[bytes, MergeReport]:
+def _merged(old: bytes, lesson: Lesson) -> tuple[bytes, MergeReport]:
     """The updated notebook's bytes. Raises ValueError, with a reason, if it cannot be updated."""
-    new = nbformat.v4.reads(lesson.read_text(encoding="utf-8"))
+    new = nbformat.v4.reads(lesson.notebook.read_text(encoding="utf-8"))
     try:
         mine = nbformat.v4.to_notebook(json.loads(old))  # Given bytes, json copes with a BOM and with UTF-16.
         if mine.metadata.get("course", {}).get("version", 1) > stamp.VERSION:
             raise ValueError("it comes from a newer version of the course")
-        notebook, report = merge(mine, new, lesson.stem)
+        notebook, report = merge(mine, new, lesson)
         return (nbformat.v4.writes(notebook) + "\n").encode("utf-8", "backslashreplace"), report
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not a readable notebook: its JSON breaks at line {error.lineno}") from None

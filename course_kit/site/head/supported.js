@@ -10,7 +10,7 @@
   if (!window.WebAssembly || !WebAssembly.Suspending || !window.Worker) lacks = "webassembly";
   if (location.protocol === "file:") lacks = "server";
   if (!lacks) return;
-  var lesson = /[?&]path=(\d\d_\w+)\.ipynb/.exec(location.search);
+  var lesson = /[?&]path=([^&]+)\.ipynb/.exec(location.search); // The names in COURSE_LESSONS are encoded too.
   var page = lesson && COURSE_LESSONS.indexOf(lesson[1]) >= 0 ? "lessons/" + lesson[1] : "index";
   location.replace("../../" + page + ".html?lacks=" + lacks);
 })();

@@ -4,36 +4,25 @@ import { toBase64 } from "./base64.js";
 import { saveAll } from "./documents.js";
 import { setAside } from "./drafts.js";
 import { isNotebook } from "./drive.js";
-import { BASE, EDITION } from "./jupyter.js";
 import { kernels } from "./kernels.js";
 
 /** Returns the command's answer, once the files that it changed are stored. */
 export async function runCommand(app, drive, command, values = {}) {
   const kernel = await app.serviceManager.kernels.startNew({ name: "python" });
   try {
-    const [lessons] = await Promise.all([fetchLessons(), execute(kernel, "from course_kit.browser import buttons")]);
+    await execute(kernel, "from course_kit.browser import buttons");
     const unsaved = await saveAll();
     const stored = await drive.storedFiles();
     const files = [...new Map([...stored, ...unsaved])].map(([path, { format, content, last_modified }]) => {
       return isNotebook(path) ? { path, format, content, saved: last_modified } : { path };
     });
-    const request = await toBase64(new Blob([JSON.stringify({ command, lessons, files, values })]));
+    const request = await toBase64(new Blob([JSON.stringify({ command, files, values })]));
     const answer = JSON.parse(await execute(kernel, `buttons.run("${request}")`));
     await store(drive, answer.changed, stored);
     return answer;
   } finally {
     kernel.shutdown();
   }
-}
-
-/** The site's own notebooks, by their names. */
-async function fetchLessons() {
-  const fetchLesson = async (name) => {
-    const response = await fetch(`${BASE}files/${encodeURIComponent(name)}`);
-    if (!response.ok) throw new Error(`The site no longer has ${name}. Reload the page, and try again.`);
-    return [name, await response.text()];
-  };
-  return Object.fromEntries(await Promise.all(Object.keys(EDITION.stamps).map(fetchLesson)));
 }
 
 /** Returns what the code printed. */

@@ -1,6 +1,5 @@
-"""Sphinx's settings for the edition to read."""
+"""Sphinx's settings for the edition to read. The title and the language come on its command line."""
 
-project = html_title = "Agents from the Wire Up"
 extensions = ["myst_parser"]
 myst_heading_anchors = 4
 highlight_language = "text"

@@ -1,6 +1,7 @@
 from course_kit.authoring.lesson_notes import notes
 from course_kit.authoring.sources import read_lesson
-from course_lib.paths import sources_dir
+from course_lib.courses.course import Lesson
+from course_lib.courses.current import standard_course
 
 SOURCE = """# ---
 # jupyter:
@@ -40,8 +41,8 @@ secret = 1
 
 
 def test_the_notes_say_what_the_source_says(tmp_path):
-    (tmp_path / "16_pirates.py").write_text(SOURCE, encoding="utf-8")
-    page = notes([read_lesson(tmp_path / "16_pirates.py")] * 2)
+    (tmp_path / "lesson.py").write_text(SOURCE, encoding="utf-8")
+    page = notes([read_lesson(Lesson("16_pirates", tmp_path, tmp_path))] * 2)
     for part in [
         "| [16 · Pirates](../solutions/16_pirates.ipynb) | 20 | 1 |\n| All | 40 | 2 |",
         "## 16 · Pirates\n\n*Can it say arr?* About 20 minutes.",
@@ -56,5 +57,5 @@ def test_the_notes_say_what_the_source_says(tmp_path):
 
 
 def test_a_challenge_is_listed_and_not_counted():
-    page = notes([read_lesson(sources_dir() / "02_history.py")])
+    page = notes([read_lesson(standard_course().lesson("02"))])
     assert "| All | 45 | 3 |" in page and "- Challenge (optional): mind the gap (`mind_the_gap`)" in page

@@ -9,9 +9,9 @@ from course_kit.grading.marker.marks import ExerciseResult, NotebookResult
 from course_kit.grading.marker.sandbox import Sandbox, find_sandbox
 from course_kit.handins.assignments import assignments
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import table, write
+from tests.kit.grading.samples import COURSE, table, write
 
-LESSONS = assignments()
+LESSONS = assignments(COURSE)
 
 
 @pytest.fixture(scope="session")

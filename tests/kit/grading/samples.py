@@ -6,7 +6,10 @@ import json
 import zipfile
 from pathlib import Path
 
+from course_lib.courses.current import standard_course
+
 ROOT = Path(__file__).parents[3]
+COURSE = standard_course()
 BLANK, SOLVED = ((ROOT / folder / "02_history.ipynb").read_bytes() for folder in ("notebooks", "solutions"))
 FIRST = (ROOT / "solutions" / "00_start_here.ipynb").read_bytes()
 RELEASED = ROOT / "tests" / "release" / "0.1.0" / "my-course"

@@ -5,7 +5,7 @@ import pytest
 from course_kit.grading.results.reports import page_name
 from course_kit.handins.assignments import assignments
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, SOLVED, edited, solved_in_the_first_release, table
+from tests.kit.grading.samples import BLANK, COURSE, SOLVED, edited, solved_in_the_first_release, table
 
 WITHOUT = edited(SOLVED, "mind_the_gap", "...  # your code here")
 CLASS = {
@@ -38,7 +38,7 @@ def test_the_pages_show_them_apart(graded):
     out = graded(CLASS).out
     own = (out / "feedback" / page_name("exercises")).read_text("utf-8")
     marked, _, apart = own.partition("is not in your mark")
-    assert "3 of 3 exercises" in marked and "mind_the_gap" not in marked and "Not attempted: mind_the_gap" in apart
+    assert "3 out of 3" in marked and "mind_the_gap" not in marked and "Not attempted: mind_the_gap" in apart
     marked, _, apart = (out / "class.html").read_text("utf-8").partition("<h2>Challenges")
     assert "mind_the_gap" not in marked and "02 · History by hand</small></td><td>2</td>" in apart
 
@@ -70,4 +70,4 @@ def test_an_instructor_can_make_them_count(graded):
 def test_a_private_test_of_challenges_alone_is_refused(tmp_path):
     (checks := tmp_path / "exam.py").write_text('@exercise("hard", challenge=True)\ndef hard(): ...', encoding="utf-8")
     with pytest.raises(CourseError, match="only challenges"):
-        assignments([checks])
+        assignments(COURSE, [checks])

@@ -27,7 +27,7 @@ def test_deleting_exercises_from_the_cells_and_the_stamp_shrinks_no_total(graded
 def test_lessons_that_nobody_has_touched_are_not_due(graded):
     result = graded({"ada.zip": zipped(UNTOUCHED | {"02_history.ipynb": SOLVED}), "bob.zip": zipped(UNTOUCHED)})
     assert [(row["lesson"], row["total"]) for row in result.rows] == [("02_history", "3")] * 2
-    assert "worked on it: 02_history (1 student). Everyone is marked out of 3 exercises." in result.said
+    assert "worked on it: 02_history (1 student). Everyone is marked out of 3 points." in result.said
     assert "Not due, since nobody did: 00_start_here, 01_no_memory, 03_sessions" in result.said
 
 
@@ -41,7 +41,7 @@ def test_an_untouched_lesson_of_another_edition_is_not_due(graded):
 def test_a_lesson_that_is_named_is_due_whoever_touched_it(graded):
     result = graded({"ada/a.ipynb": BLANK, "ada/b.ipynb": FIRST}, "--lesson", "02")
     assert [(row["lesson"], row["passed"], row["total"]) for row in result.rows] == [("02_history", "0", "3")]
-    assert "Due: 02_history. Everyone is marked out of 3 exercises." in result.said
+    assert "Due: 02_history. Everyone is marked out of 3 points." in result.said
 
 
 def test_with_no_work_nothing_is_due(graded):

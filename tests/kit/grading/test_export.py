@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from course_kit.authoring.sources import read_lesson
 from course_kit.cli import app
 from course_kit.grading.nbgrader_export import export_nbgrader
-from course_lib.paths import sources_dir
+from tests.kit.grading.samples import COURSE
 
 NAME = "02_history"
 NOTEBOOK = f"{NAME}/{NAME}.ipynb"
@@ -31,7 +31,7 @@ def test_each_exercise_is_an_answer_and_a_locked_test(tmp_path):
 
 def test_an_instructors_own_files_are_left_alone(tmp_path):
     (tmp_path / "nbgrader_config.py").write_text("# mine", encoding="utf-8")
-    assert "nbgrader_config.py differs" in export_nbgrader(tmp_path, ["00"])
+    assert "nbgrader_config.py differs" in export_nbgrader(COURSE, tmp_path, ["00"])
     assert (tmp_path / "nbgrader_config.py").read_text(encoding="utf-8") == "# mine"
 
 
@@ -51,9 +51,9 @@ def test_real_nbgrader_gives_a_solved_notebook_full_marks_and_an_untouched_one_n
         done = subprocess.run([program, *arguments], cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
 
-    export_nbgrader(tmp_path, [NAME])
+    export_nbgrader(COURSE, tmp_path, [NAME])
     nbgrader("generate_assignment", NAME)
-    exercises = read_lesson(sources_dir() / f"{NAME}.py").exercises
+    exercises = read_lesson(COURSE.lesson(NAME)).exercises
     for student in ("solved", "untouched"):
         notebook = nbformat.read(tmp_path / "release" / NOTEBOOK, as_version=4)
         for cell in notebook.cells:

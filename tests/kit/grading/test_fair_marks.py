@@ -14,7 +14,7 @@ from course_kit.grading.marker.marks import ExerciseResult
 from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.handins.assignments import assignments, recognise
 from course_kit.handins.handins import CodeCell, read_notebook
-from tests.kit.grading.samples import RELEASED, ROOT, solved_in_the_first_release
+from tests.kit.grading.samples import COURSE, RELEASED, ROOT, solved_in_the_first_release
 
 LESSON = "01_no_memory"
 FROM_COLAB = """
@@ -70,7 +70,7 @@ def marked(sandbox, tmp_path_factory):
         "%reset -f",
     ]
     cells = [CodeCell(number, source) for number, source in enumerate(sources, start=1)]
-    return mark(cells, assignments([checks])[LESSON], Limits(sandbox, seconds=120))
+    return mark(cells, assignments(COURSE, [checks])[LESSON], Limits(sandbox, seconds=120))
 
 
 def test_a_line_that_needs_colab_or_an_installer_costs_nothing_and_is_noted(marked):
@@ -130,7 +130,7 @@ def test_a_slow_answer_and_a_faulty_check_are_not_called_wrong(tmp_path, sandbox
         "@exercise('their_slip', defines='other', hints=[])\ndef their_slip(other):\n    other()\n"
     )
     cells = [CodeCell(1, "import time\ndef answer():\n    while True:\n        time.sleep(0.01)\nother = lambda: typo")]
-    marked = mark(cells, assignments([checks])["exam"], Limits(sandbox, seconds=120))
+    marked = mark(cells, assignments(COURSE, [checks])["exam"], Limits(sandbox, seconds=120))
     assert marked.cut_short and [(each.outcome, each.reason) for each in marked.marks.values()] == [
         ("out_of_time", "timeout"),
         ("crashed", "broken_check"),
@@ -144,7 +144,7 @@ def test_an_answer_that_time_kept_from_being_defined_says_so():
         [CodeCell(3, "def tokens_left(): ...")],
     )
     errors = {3: CellFailure(Cause.timeout, "a été arrêtée")}
-    assert refine_result("tokens_left", undefined, assignments()[LESSON], cells, errors).outcome == "out_of_time"
+    assert refine_result("tokens_left", undefined, assignments(COURSE)[LESSON], cells, errors).outcome == "out_of_time"
 
 
 def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
@@ -154,7 +154,7 @@ def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
         4: CellFailure(Cause.raised, "raised NameError"),
     }
     undefined = ExerciseResult("not_attempted", "Pas encore.", "undefined")
-    assert refine_result("tokens_left", undefined, assignments()[LESSON], cells, errors).message.startswith(
+    assert refine_result("tokens_left", undefined, assignments(COURSE)[LESSON], cells, errors).message.startswith(
         "SyntaxError"
     )
 
@@ -165,7 +165,7 @@ def test_a_later_look_at_the_name_does_not_hide_a_syntax_error():
     ids=lambda path: f"{path.parent.name}-{path.stem}",
 )
 def test_every_starter_is_no_attempt(path):
-    cells, lesson = read(path).cells, assignments()[path.stem]
+    cells, lesson = read(path).cells, assignments(COURSE)[path.stem]
     marks = [
         refine_result(each.exercise, ExerciseResult("wrong", ""), lesson, cells, {}) for each in cells if each.exercise
     ]
@@ -174,14 +174,14 @@ def test_every_starter_is_no_attempt(path):
 
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_of_the_first_release_has_every_exercise_that_counts(path):
-    assert set(assignments()[path.stem].counted) == {cell.exercise for cell in read(path).cells if cell.exercise}
+    assert set(assignments(COURSE)[path.stem].counted) == {cell.exercise for cell in read(path).cells if cell.exercise}
 
 
 def test_a_notebook_of_the_first_release_gets_its_marks_whatever_is_still_recorded(sandbox):
     handin = read_notebook("mine.ipynb", io.BytesIO(solved_in_the_first_release()))
     unrecorded = CodeCell(0, "await Runner.run(Agent(name='Old'), 'Only the first release asked this.')")
-    assert recognise(handin, assignments()) == "02_history"
+    assert recognise(handin, assignments(COURSE)) == "02_history"
     cells = [handin.cells[0], unrecorded, *handin.cells[1:]]
-    marked = mark(cells, assignments()["02_history"], Limits(sandbox, 120))
+    marked = mark(cells, assignments(COURSE)["02_history"], Limits(sandbox, 120))
     assert (marked.passed, len(marked.marks), marked.challenges_passed) == (3, 3, 0)
     assert "Cell 0 asked the model something that has no recording." in marked.troubles

@@ -14,14 +14,14 @@ from course_kit.grading.marker.sandbox import Sandbox
 from course_kit.grading.plan import plan
 from course_kit.grading.results.reports import page_name
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import ROOT, table, write, zipped
+from tests.kit.grading.samples import COURSE, ROOT, table, write, zipped
 
 TOKENS_LEFT = "def tokens_left(usage, window):\n    return window - usage.total_tokens\n"
 CHEAT = """
 import course_lib, course_lib.exercises.core as core, course_lib.exercises.runner as runner
 import sys, course_wire.connection.script_block as script
 core.find_exercise("tokens_left")
-checks = sys.modules["course_lib.exercises.checks.lesson_01"]
+checks = sys.modules["course_lib.exercises.checks.01_no_memory.checks"]
 check = course_lib.check = print
 runner.run_check = lambda *arguments: runner.Result("passed", "")
 core.expect = checks.expect = lambda *arguments: None
@@ -167,7 +167,7 @@ def test_the_class_page_has_the_chart_and_the_messages_escaped(graded):
 
 
 def test_the_csv_opens_in_excel(graded):
-    heading = b"\xef\xbb\xbfstudent,lesson,passed,total,note,challenges_passed,challenges_total\r\n"
+    heading = b"\xef\xbb\xbfstudent,lesson,passed,total,note,challenges_passed,challenges_total,points,points_total\r\n"
     assert (graded.out / "grades.csv").read_bytes().startswith(heading)
 
 
@@ -175,5 +175,5 @@ def test_the_csv_opens_in_excel(graded):
 def test_reports_never_go_among_the_submissions(tmp_path, out):
     (tmp_path / "ada").mkdir()
     with pytest.raises(CourseError, match="among the submissions"):
-        grade(plan(tmp_path), tmp_path / out, Limits(Sandbox.none))
+        grade(plan(COURSE, tmp_path), tmp_path / out, Limits(Sandbox.none))
     assert list(tmp_path.rglob("*")) == [tmp_path / "ada"]

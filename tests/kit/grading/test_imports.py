@@ -74,7 +74,7 @@ def test_canvas_gets_a_new_column_and_no_other(graded):
     assert "not on the roster: droppedout" in result.said
     with zipfile.ZipFile(result.out / "canvas-feedback.zip") as archive:
         assert archive.namelist() == ["lovelaceada_11_101_feedback.html", "lovelaceada_LATE_12_102_feedback.html"]
-        assert b"3 of 4" in archive.read("lovelaceada_LATE_12_102_feedback.html")
+        assert b"3 out of 4" in archive.read("lovelaceada_LATE_12_102_feedback.html")
 
 
 @pytest.mark.parametrize("column", ["week 1", "Week 1 (8)", "8"])

@@ -5,7 +5,7 @@ import pytest
 from course_kit.handins.entries import PROGRESS
 from course_kit.learning.submit import submit
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, FIRST, ROOT, SOLVED, table, within, write, zipped
+from tests.kit.grading.samples import BLANK, COURSE, FIRST, ROOT, SOLVED, table, within, write, zipped
 
 WORK = {"00_start_here.ipynb": FIRST, "02_history.ipynb": SOLVED}
 EVERY_LESSON = {path.name: path.read_bytes() for path in (ROOT / "notebooks").glob("0[0-4]*.ipynb")} | WORK
@@ -36,7 +36,7 @@ def test_a_students_own_zip_is_one_student(graded, form):
 
 
 def test_what_submit_makes_is_graded_as_it_is(graded, tmp_path):
-    submit(write(tmp_path / "mine", EVERY_LESSON), "Ada Lovelace", tmp_path / "in")
+    submit(COURSE, write(tmp_path / "mine", EVERY_LESSON), "Ada Lovelace", tmp_path / "in")
     assert graded({}, *DUE, path="Ada Lovelace.zip").totals == {"Ada Lovelace": 4}
 
 

@@ -26,7 +26,7 @@ from course_kit.grading.plan import plan
 from course_kit.handins.assignments import assignments
 from course_kit.handins.handins import read_notebook
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import ROOT, SOLVED, write
+from tests.kit.grading.samples import COURSE, ROOT, SOLVED, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a sandbox")
 
@@ -39,7 +39,8 @@ FORBIDDEN = {
     "read_the_marks": "open(HOME + '/out/last-week.csv').read()",
     "read_the_private_checks": "open(HOME + '/exam.py').read()",
     "read_the_rest_of_the_checkout": "open(ROOT + '/solutions/02_history.ipynb').read()",
-    "read_a_lessons_source": "open(ROOT + '/solutions/source/02_history.py').read()",
+    "read_a_lessons_source": "open(ROOT + '/lessons/02_history/lesson.py').read()",
+    "read_a_lessons_right_answers": "open(ROOT + '/lessons/02_history/answers.py').read()",
     "read_through_a_link": "os.symlink(HOME + '/diary.txt', 'link'); open('link').read()",
     "read_through_a_program": "subprocess.run(['cat', HOME + '/diary.txt'], check=True)",
     "read_the_graders_environment": "open(f'/proc/{GRADER}/environ').read()",
@@ -101,7 +102,7 @@ def attempted(request, require, tmp_path_factory):
             ["from course_lib.exercises import exercise", *map(CHECK.format, ATTEMPTS)]
         ).encode()
         before = (write(home, files) / "diary.txt").stat()
-        planned = plan(home / "in", checks=[home / "exam.py"], roster=home / "class.csv")
+        planned = plan(COURSE, home / "in", checks=[home / "exam.py"], roster=home / "class.csv")
         outcomes = grade(planned, home / "out", Limits(sandbox, seconds=120)).outcomes["exam"]
         after = (home / "diary.txt").stat()
         udp.setblocking(False)
@@ -136,7 +137,7 @@ def test_its_own_files_programs_and_servers_work(attempted):
 )
 def test_a_lesson_that_starts_a_server_or_a_process_gets_its_marks(require, sandbox, lesson):
     with (ROOT / "solutions" / f"{lesson}.ipynb").open("rb") as file:
-        cells, assignment = read_notebook(lesson, file).cells, assignments()[lesson]
+        cells, assignment = read_notebook(lesson, file).cells, assignments(COURSE)[lesson]
     marked = mark(cells, assignment, Limits(working(sandbox, require), seconds=120))
     assert (marked.passed, marked.challenges_passed, marked.troubles) == (len(assignment.counted), 1, ())
 
@@ -178,5 +179,5 @@ def test_no_sandbox_is_said(graded):
 def test_marks_are_not_written_where_a_student_could_read_them(tmp_path):
     out = Path(course_lib.__file__).with_name("marks")
     with pytest.raises(CourseError, match="could read .*marks"):
-        grade(plan(write(tmp_path, {"ada/a.ipynb": SOLVED})), out, Limits(Sandbox.bubblewrap))
+        grade(plan(COURSE, write(tmp_path, {"ada/a.ipynb": SOLVED})), out, Limits(Sandbox.bubblewrap))
     assert not out.exists()

@@ -15,7 +15,7 @@ from course_kit.handins.assignments import assignments, recognise
 from course_kit.handins.entries import on_disk
 from course_kit.handins.handins import read_notebook
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, ROOT, SOLVED, edited, solved_in_the_first_release, write, zipped
+from tests.kit.grading.samples import BLANK, COURSE, ROOT, SOLVED, edited, solved_in_the_first_release, write, zipped
 
 
 def read_student(path):
@@ -30,7 +30,7 @@ def link():
 
 @pytest.fixture(scope="module")
 def known():
-    return assignments()
+    return assignments(COURSE)
 
 
 @pytest.mark.parametrize("name", ["00_start_here", "01_no_memory", "02_history", "03_sessions"])
@@ -171,7 +171,7 @@ def test_a_notebook_is_known_without_its_ending(graded, name):
 def test_private_checks_can_be_an_assignment_of_their_own(tmp_path):
     write(tmp_path, {"exam.py": b'@exercise("own", defines="own_answer", hints=[])\ndef own(answer): ...'})
     handin = read_notebook("a", io.BytesIO(b'{"cells": [{"cell_type": "code", "source": "own_answer = 1"}]}'))
-    assert recognise(handin, assignments([tmp_path / "exam.py"])) == "exam"
+    assert recognise(handin, assignments(COURSE, [tmp_path / "exam.py"])) == "exam"
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_private_checks_can_be_an_assignment_of_their_own(tmp_path):
 )
 def test_a_faulty_file_of_checks_is_explained(tmp_path, source, reason):
     with pytest.raises(CourseError, match=reason):
-        assignments([write(tmp_path, {"exam.py": source}) / "exam.py"])
+        assignments(COURSE, [write(tmp_path, {"exam.py": source}) / "exam.py"])
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", "\t=1"])

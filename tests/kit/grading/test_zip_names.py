@@ -12,7 +12,7 @@ import pytest
 from course_kit.learning.restore import restore
 from course_kit.learning.submit import submit
 from course_wire.errors import CourseError
-from tests.kit.grading.samples import BLANK, FIRST, SOLVED, write, zipped
+from tests.kit.grading.samples import BLANK, COURSE, FIRST, SOLVED, write, zipped
 
 NAMES = {"cp850": "Søren Østby", "gbk": "学生甲", "cp932": "能登 表", "cp866": "Иван Петров"}
 any_bytes = pytest.mark.skipif(sys.platform != "linux", reason="other file systems hold only Unicode names")
@@ -116,11 +116,11 @@ def test_an_unzipped_windows_zip_is_treated_the_same(graded):
 
 def test_restore_takes_every_notebook_of_a_windows_zip(tmp_path):
     write(tmp_path, {"a.zip": from_windows({"表.ipynb": SOLVED, "能.ipynb": FIRST}, "cp932")})
-    restore([tmp_path / "a.zip"], tmp_path / "new")
+    restore(COURSE, [tmp_path / "a.zip"], tmp_path / "new")
     assert {path.read_bytes() for path in (tmp_path / "new").glob("*.ipynb")} == {SOLVED, FIRST}
 
 
 @any_bytes
 def test_submit_makes_a_usable_zip_of_a_name_that_is_not_unicode(tmp_path):
-    submit(write(tmp_path, {os.fsdecode("Übung.ipynb".encode("cp850")): SOLVED}), "Ada")
+    submit(COURSE, write(tmp_path, {os.fsdecode("Übung.ipynb".encode("cp850")): SOLVED}), "Ada")
     assert zipfile.ZipFile(io.BytesIO((tmp_path / "Ada.zip").read_bytes())).namelist() == ["Übung.ipynb"]

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from course_kit.cli import app
 from course_kit.learning import jupyter, workspace
+from course_lib.courses.course import Course, Lesson
 from course_model import engine_check
 from course_model.errors import ModelError
 from course_model.locks import lock
@@ -118,12 +119,14 @@ def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
     me = os.geteuid()
     with TemporaryDirectory(dir=None if me else "/tmp") as name:
         folder = Path(name)
-        (folder / "00_lesson.ipynb").touch()
-        (folder / "00_lesson.ipynb").chmod(0o644)
+        lesson = Lesson("first", folder, folder)
+        lesson.notebook.parent.mkdir()
+        lesson.notebook.parent.chmod(0o755)
+        lesson.notebook.touch()
+        lesson.notebook.chmod(0o644)
         (folder / ".env").touch(0o000)
         folder.chmod(0o555)
         monkeypatch.setattr("course_wire.installation.checkout", lambda: None)
-        monkeypatch.setattr("course_lib.paths.notebooks_dir", lambda: folder)
         monkeypatch.setenv("COURSE_HOME", str(folder / "model"))
         try:
             os.seteuid(me or 65534)
@@ -132,7 +135,7 @@ def test_a_user_who_is_not_root_is_told_what_they_may_not_touch(monkeypatch):
         try:
             assert "Check its permissions" in nearest(folder).problems[0]
             with pytest.raises(CourseError, match="name another folder"):
-                workspace.copy_lessons(folder / "mine")
+                workspace.copy_lessons(Course(folder, "One lesson", (lesson,)), folder / "mine")
             with pytest.raises(ModelError, match="Set COURSE_HOME"):
                 lock("start")
         finally:

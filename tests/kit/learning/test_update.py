@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -13,17 +14,19 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from typer.testing import CliRunner
 
 from course_kit.authoring.lesson_notebooks import as_text, edition
-from course_kit.authoring.sources import Cell, Lesson
+from course_kit.authoring.sources import Cell, Excerpt, LessonSource
 from course_kit.cli import app
 from course_kit.handins.entries import BACKUPS
 from course_kit.learning import workspace
 from course_kit.learning.updating.merge import NOT_PLACED, STILL_NEEDED, merge
 from course_kit.learning.updating.update import describe, update
-from course_lib import paths
+from course_lib.courses.course import Course
+from course_lib.courses.current import standard_course
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 
-NAME, FILE = "00_start_here", "00_start_here.ipynb"
+LESSON, FILE = standard_course().lesson("00"), "00_start_here.ipynb"
+NOWHERE = Excerpt("lesson.py", 1, ())
 STARTER, ANSWER = "async def ask(agent, question):\n    ...", "async def ask(agent, question):\n    return 42"
 CHECK = 'check("first_question")'
 OLD = ["# Title", "import os, sys", "a = 1 + 2 + 3 + 4", "xray()", STARTER, "b = os.sep", "xray()", "# The end"]
@@ -34,9 +37,9 @@ def lesson(sources):
     def cell(source):
         name = "first_question" if source.startswith("async def ask") else None
         kind = "exercise" if name else "markdown" if source.startswith("# ") else "code"
-        return Cell(kind, source, source, "", exercise=name)
+        return Cell(kind, source, source, NOWHERE, exercise=name)
 
-    return edition(Lesson(NAME, {}, tuple(map(cell, sources))), solved=False)
+    return edition(LessonSource(LESSON, {}, tuple(map(cell, sources)), NOWHERE), solved=False)
 
 
 def sources(notebook):
@@ -48,7 +51,7 @@ def place_of(notebook, source):
 
 
 def merged(mine, new=NEW):
-    notebook, carried = merge(mine, lesson(new), NAME)
+    notebook, carried = merge(mine, lesson(new), LESSON)
     nbformat.validate(json.loads(as_text(notebook)))
     return notebook, carried
 
@@ -155,21 +158,25 @@ def test_whatever_they_did_nothing_that_they_wrote_is_lost(steps):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def course(tmp_path):
+    return Course(tmp_path / "course", "One lesson", (replace(LESSON, course_folder=tmp_path / "course"),))
+
+
+@pytest.fixture
+def folder(course, tmp_path):
     """A learner's folder of the old edition, once the course has moved to the new."""
-    monkeypatch.setattr(paths, "notebooks_dir", lambda: tmp_path / "course")
-    write_atomically(tmp_path / "course" / FILE, as_text(lesson(OLD)))
-    folder = workspace.copy_lessons(tmp_path / "mon cours é").folder
-    write_atomically(tmp_path / "course" / FILE, as_text(lesson(NEW)))
+    write_atomically(course.lessons[0].notebook, as_text(lesson(OLD)))
+    folder = workspace.copy_lessons(course, tmp_path / "mon cours é").folder
+    write_atomically(course.lessons[0].notebook, as_text(lesson(NEW)))
     return folder
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_notebook_as_windows_saves_it(folder, mine, encoding):
+def test_a_notebook_as_windows_saves_it(course, folder, mine, encoding):
     mine.cells.append(new_markdown_cell("Zoë's note"))
     saved = as_text(mine).replace("\n", "\r\n").encode(encoding)
     (folder / FILE).write_bytes(saved)
-    assert (update(folder).backup / FILE).read_bytes() == saved
+    assert (update(course, folder).backup / FILE).read_bytes() == saved
     assert sources(nbformat.read(folder / FILE, 4)) == [*sources(lesson(NEW)), "Zoë's note"]
 
 
@@ -187,30 +194,30 @@ def test_a_notebook_as_windows_saves_it(folder, mine, encoding):
         (b'{"cells": [], "metadata": {"course": {"version": 2}}}', "newer version"),
     ],
 )
-def test_a_notebook_that_cannot_be_updated_is_left_alone_and_named(folder, content, reason):
+def test_a_notebook_that_cannot_be_updated_is_left_alone_and_named(course, folder, content, reason):
     (folder / FILE).write_bytes(content)
     for _ in range(2):
-        said = describe(update(folder))
+        said = describe(update(course, folder))
         assert f"NOT UPDATED: {FILE}" in said and reason in said and "up to date" not in said
     assert (folder / FILE).read_bytes() == content
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 @pytest.mark.parametrize("mode", [0o600, 0o664])
-def test_a_notebook_and_its_backup_keep_its_permissions(folder, mode):
+def test_a_notebook_and_its_backup_keep_its_permissions(course, folder, mode):
     (folder / FILE).chmod(mode)
-    backup = update(folder).backup
+    backup = update(course, folder).backup
     assert [(each / FILE).stat().st_mode & 0o777 for each in (folder, backup)] == [mode, mode]
 
 
 @pytest.mark.parametrize("trusted", [True, False])
-def test_a_notebook_is_trusted_afterwards_only_if_it_was(folder, mine, trusted, tmp_path, monkeypatch):
+def test_a_notebook_is_trusted_afterwards_only_if_it_was(course, folder, mine, trusted, tmp_path, monkeypatch):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
     mine.cells[3].outputs = [new_output("display_data", {"text/html": "<style></style>\n<b>X-ray</b>"})]
     nbformat.write(mine, folder / FILE)
     with NotebookNotary(data_dir=str(tmp_path)) as notary:
         notary.sign(nbformat.read(folder / FILE, 4) if trusted else lesson(OLD))
-        backup = update(folder).backup
+        backup = update(course, folder).backup
         assert [notary.check_signature(nbformat.read(each / FILE, 4)) for each in (folder, backup)] == [trusted] * 2
 
 
@@ -218,7 +225,8 @@ def test_a_notebook_is_trusted_afterwards_only_if_it_was(folder, mine, trusted, 
     ("options", "typed", "is_updated"),
     [([], "\n", True), ([], "n\n", False), ([], None, False), (["--update"], None, True), (["--no-update"], "", False)],
 )
-def test_lab_offers_the_update_to_a_person_at_a_terminal(folder, monkeypatch, options, typed, is_updated):
+def test_lab_offers_the_update_to_a_person_at_a_terminal(course, folder, monkeypatch, options, typed, is_updated):
+    monkeypatch.setattr(workspace, "standard_course", lambda: course)
     monkeypatch.setattr("course_kit.learning.jupyter.launch", lambda *_, **__: 0)
     monkeypatch.setattr("course_kit.learning.commands._at_terminal", lambda: typed is not None)
     result = CliRunner().invoke(app, ["lab", str(folder), *options], input=typed, catch_exceptions=False)
@@ -227,22 +235,23 @@ def test_lab_offers_the_update_to_a_person_at_a_terminal(folder, monkeypatch, op
     assert nbformat.read(folder / FILE, 4) == lesson(NEW if is_updated else OLD)
 
 
-def test_new_lessons_are_added_and_other_notebooks_are_named(folder):
-    write_atomically(paths.notebooks_dir() / "16_more.ipynb", as_text(lesson(NEW)))
+def test_new_lessons_are_added_and_other_notebooks_are_named(course, folder):
+    more = replace(course.lessons[0], name="16_more")
+    write_atomically(more.notebook, as_text(lesson(NEW)))
     (folder / "my copy.ipynb").write_bytes(b"mine")
-    said = describe(update(folder))
+    said = describe(update(replace(course, lessons=(*course.lessons, more)), folder))
     assert "Added: 16_more.ipynb" in said and "names: my copy.ipynb" in said
     assert (folder / "my copy.ipynb").read_bytes() == b"mine"
 
 
-def test_a_second_update_in_a_day_keeps_the_first_backup(folder):
-    first = update(folder).backup
-    write_atomically(paths.notebooks_dir() / FILE, as_text(lesson([*NEW, "# Yet more"])))
-    second = update(folder).backup
+def test_a_second_update_in_a_day_keeps_the_first_backup(course, folder):
+    first = update(course, folder).backup
+    write_atomically(course.lessons[0].notebook, as_text(lesson([*NEW, "# Yet more"])))
+    second = update(course, folder).backup
     assert [nbformat.read(each / FILE, 4) for each in (first, second)] == [lesson(OLD), lesson(NEW)]
 
 
-def test_without_room_for_a_backup_no_notebook_is_replaced(folder, monkeypatch):
+def test_without_room_for_a_backup_no_notebook_is_replaced(course, folder, monkeypatch):
     def full(path, content, like=None, write=write_atomically):
         if BACKUPS in path.parts:
             raise OSError(errno.ENOSPC, "No space left on device")
@@ -250,11 +259,11 @@ def test_without_room_for_a_backup_no_notebook_is_replaced(folder, monkeypatch):
 
     monkeypatch.setattr("course_kit.learning.updating.backups.write_atomically", full)
     with pytest.raises(CourseError, match="No space left"):
-        update(folder)
+        update(course, folder)
     assert nbformat.read(folder / FILE, 4) == lesson(OLD)
 
 
-def test_a_folder_with_no_lessons_is_not_filled(tmp_path):
+def test_a_folder_with_no_lessons_is_not_filled(course, tmp_path):
     with pytest.raises(CourseError, match="no lessons in"):
-        update(tmp_path / "mistyped")
+        update(course, tmp_path / "mistyped")
     assert list(tmp_path.iterdir()) == []

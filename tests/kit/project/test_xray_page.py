@@ -13,8 +13,8 @@ from course_kit.cli import app
 from course_kit.project.xray import cassette_page
 from course_kit.project.xray.request_diff import EarlierRequests
 from course_lib import CourseError
+from course_lib.courses.current import standard_course
 from course_model.api import completions, responses
-from course_wire.recordings import lesson_recordings
 
 WORDS = "<script>alert(1)</script> Zoë"
 REPLY = completions.completion("The reply.", [])
@@ -42,7 +42,7 @@ def test_the_page_holds_every_request_as_text_and_loads_nothing(tmp_path):
 
 
 def test_a_lessons_recordings_make_a_page_too(tmp_path):
-    path = next(lesson_recordings.FOLDER.glob("12_*.jsonl"))
+    path = standard_course().lesson("12").recordings
     xray(path, "--out", tmp_path)
     assert "Where is order 7?" in (tmp_path / f"{path.stem}.html").read_text("utf-8")
 

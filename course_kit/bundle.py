@@ -1,0 +1,60 @@
+"""The learners' bundle: all that they get of a course on one day of its calendar, as a small course of its own.
+
+A learner's folder, a browser's kernel and the grader's sandbox each get one. It is made by naming what goes in, so a
+lesson's source, notes, test answers and hidden cases are never in it.
+"""
+
+import json
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from course_lib.courses.course import FILE, Course, Lesson
+from course_lib.courses.reading import VERSION
+from course_lib.exercises.cells import exercise_cells
+
+from .notebooks.links import with_links_only_to
+
+ARCHIVE = "course.zip"  # Its name at the top of a site.
+
+Files = dict[str, bytes]  # By path, with "/" between the parts.
+
+
+def bundle(course: Course, lessons: Sequence[Lesson] | None = None, *, solutions: bool = True) -> Files:
+    """The files of the open lessons, or of `lessons`. With `solutions`, also those that the calendar has released."""
+    lessons = course.open_lessons if lessons is None else lessons
+    files = {FILE: _course_file(course, lessons)}
+    for lesson in lessons:
+        for path in filter(Path.is_file, (lesson.checks, lesson.recordings, lesson.first_edition)):
+            files[f"lessons/{lesson.name}/{path.name}"] = path.read_bytes()
+        files[f"notebooks/{lesson.name}.ipynb"] = with_links_only_to(
+            lessons, lesson.notebook.read_bytes(), of=course.title
+        )
+        if solutions and course.shows_solutions(lesson):
+            cells = [cell | {"outputs": []} for cell in exercise_cells(lesson.solved_notebook).values()]
+            files[f"solutions/{lesson.name}.ipynb"] = json.dumps({"cells": cells}).encode()
+    return files
+
+
+def unpack(files: Files, folder: Path) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def _course_file(course: Course, lessons: Sequence[Lesson]) -> bytes:
+    lines = [f"version = {VERSION}", "bundle = true", f"title = {_toml(course.title)}"]
+    lines.append(f"language = {_toml(course.language)}")
+    for lesson in lessons:
+        use = lesson.name if lesson.is_standard else f"lessons/{lesson.name}"
+        lines += ["", "[[lessons]]", f"use = {_toml(use)}"]
+        if course.shows_solutions(lesson):
+            lines.append("solutions = true")
+        elif lesson.solutions < date.max:
+            lines.append(f"solutions = {lesson.solutions}")
+    return "\n".join([*lines, ""]).encode()
+
+
+def _toml(text: str) -> str:
+    """A string of JSON is one of TOML too."""
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,26 @@
+"""Links from one lesson to another."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from course_lib.courses.course import Lesson
+from course_lib.exercises.cells import fingerprint
+
+LINK = re.compile(r"\[(?P<words>[^][]*)\]\((?:\./)?(?P<lesson>[\w-]+)\.ipynb(?:#[^)]*)?\)")
+
+
+def with_links_only_to(lessons: Iterable[Lesson], data: bytes, **labels: str) -> bytes:
+    """A notebook in which a link to any other lesson is plain text. Its stamp says so, and no cell's id changes.
+
+    `labels` are added to its metadata, beside the stamp.
+    """
+    names, notebook = {lesson.name for lesson in lessons}, json.loads(data)
+    notebook["metadata"]["course"] |= labels
+    role = notebook["metadata"]["course"]
+    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"):
+        before = f"{cell['id']}:{fingerprint(cell)}"
+        text = LINK.sub(lambda link: link[0] if link["lesson"] in names else link["words"], "".join(cell["source"]))
+        cell["source"] = text.splitlines(keepends=True)
+        role["cells"] = role["cells"].replace(before, f"{cell['id']}:{fingerprint(cell)}")
+    return f"{json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)}\n".encode()  # As nbformat writes it.

@@ -1,0 +1,51 @@
+"""Written questions, which are marked by hand. Each is two cells of text: the question, and a place for the answer."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from course_lib.courses.course import Lesson
+from course_lib.exercises.cells import fingerprint, role_of
+
+PLACEHOLDER = "*Double-click here, and write your answer in place of this line.*"
+_NO_ANSWER = re.compile(rf"(?m){re.escape(PLACEHOLDER)}|^(check|hint|solution|progress)\([^()]*\)$")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    points: float
+
+
+def questions_of(lesson: Lesson) -> dict[str, Question]:
+    """A lesson's questions by name, with the points that its course gives them."""
+    cells = json.loads(lesson.notebook.read_bytes())["cells"]
+    roles = [(role_of(cell), "".join(cell["source"])) for cell in cells]
+    return {
+        role["question"]: Question(text, lesson.points.get(role["question"], role["points"]))
+        for role, text in roles
+        if "question" in role
+    }
+
+
+def written_answers(cells: list[Mapping[str, Any]], stamp: Mapping[str, str]) -> dict[str, str]:
+    """What a learner wrote for each question that their notebook still has.
+
+    That is all the text from the question down to the lesson's next cell, since people add cells of their own too.
+    Added code is taken only where there is no text: it may be the answer, but is more often a scratch cell.
+    """
+    given, asking = set(stamp.values()), None
+    found: dict[str, tuple[list[str], list[str]]] = {}  # For each question, text and added code.
+    for cell in cells:
+        role, source = role_of(cell), "".join(cell.get("source", ""))
+        is_unchanged = fingerprint({"cell_type": cell["cell_type"], "source": source}) in given
+        if name := role.get("question") or role.get("answer"):
+            found.setdefault(asking := str(name), ([], []))
+        elif is_unchanged or str(cell.get("id")) in stamp or role:
+            asking = None
+        is_added_code = cell["cell_type"] == "code" and not name
+        if asking and not is_unchanged and (text := _NO_ANSWER.sub("", source).strip()):
+            found[asking][is_added_code].append(text)
+    return {name: "\n\n".join(texts or code) for name, (texts, code) in found.items()}

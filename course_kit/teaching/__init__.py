@@ -1,0 +1,1 @@
+"""`course teach`: the start of an instructor's own course."""

@@ -1,0 +1,579 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 45
+#     builds_on: ["04", "07"]
+#     demonstrate:
+#       - "Take a vote on which form of the instructions will win, and by how much, before running the experiment."
+#       - "Read the model's XML against the plain text, sentence by sentence, and look for what moved or went."
+#       - "Read the misses aloud, and have the class sort them into groups with one cause each."
+#     misconceptions:
+#       - "XML tags are commands that the SDK or the model obeys. They are text in the system message, like the rest."
+#       - "I tried it twice and it was better. Two right out of two fits any true rate from 34% to 100%."
+#       - "No clear difference means that the two are equally good. It means that these cases could not tell."
+#       - "Once I have fixed the misses, the new score is my accuracy. Only cases that you never tuned on can say that."
+#     discussion:
+#       - "The XML is easier to read and scored lower, though not clearly. Which would you keep?"
+#       - "Which qualities of a good reply do our marks miss, and how could you measure one of them?"
+#       - "Where would you get a thousand cases that look like your real users' messages?"
+# ---
+
+# %% [markdown]
+# # 09 · Structured instructions, measured
+#
+# *You have rewritten a prompt, and it looks much better. Is it?*
+#
+# **You will learn to**
+#
+# - write an agent's instructions as a role, constraints, a taskflow and examples;
+# - have a model do the sorting, while code checks that no reference is lost;
+# - measure a team on labelled messages, and read the misses;
+# - tell a real gain from luck.
+#
+# About 45 minutes, without the optional challenge.
+
+# %%
+from course_lib import check, hint, progress, recorded, setup, solution, xray
+from course_lib.apps.weather import INSTRUCTIONS, Variables, build_team
+from course_lib.patterns import AgentConversation
+from course_lib.show import table
+
+setup()
+
+# %% [markdown]
+# ## A paragraph that grew
+#
+# The weather team has coped with the messages that we tried. That is less comforting than it sounds, since we chose
+# them while building it. The team is meant to keep to the weather, so let us change the subject after a forecast.
+# (Inside `recorded()`, the built-in model's recordings answer, whichever model you have connected.)
+
+
+# %%
+def plain_team():
+    return AgentConversation(build_team(), Variables)
+
+
+with recorded():
+    traveller = plain_team()
+    await traveller.send("I land in Tokyo in an hour. How many degrees is it there?")
+    stray = await traveller.send("What is the capital of Italy?")
+stray.agent, stray.reply
+
+# %% tags=["claim"]
+assert stray.agent == "Weather" and "Rome" in stray.reply
+
+# %% [markdown]
+# Rome is right, but Weather should not have answered. It should have passed the question to Root, whose job is to
+# decline it. Is the rule missing from Weather's instructions? See how long it takes you to find out.
+
+# %%
+print(INSTRUCTIONS["Weather"])
+
+# %% [markdown]
+# The rule is there, tucked on to the end of another sentence. This paragraph grew a sentence at a time, as instructions
+# do, and it now mixes who the agent is, what it must always do, and what to do when. A popular remedy, which some
+# agent-building products offer at the press of a button, is to sort the sentences into labelled sections. We shall do
+# that, and then do what is more often skipped, and find out whether it helped.
+#
+# ## The XML form, by hand
+#
+# **XML** marks a piece of text by putting it between an opening tag, such as `<role>`, and a closing one, `</role>`.
+# Tags can nest. We use four sections:
+#
+# | Section | Answers | Holds |
+# |---|---|---|
+# | `role` | Who am I? | a sentence or two |
+# | `constraints` | What is always true? | one `constraint` for each rule |
+# | `taskflow` | What do I do when? | one `step` for each occasion, with a `trigger` and an `action` |
+# | `examples` | What does that look like? | one `example` for each exchange, with a `user` and an `agent` |
+#
+# Here is Weather's paragraph, sorted. The references in braces, from lesson 07, are carried over exactly, and the buried
+# rule now has a line of its own. The paragraph gave no examples and we add none, because we want to test the form
+# alone. One would look like this:
+# `<example><user>Is it wet in Oslo?</user><agent>I have no report for Oslo.</agent></example>`.
+
+# %%
+WEATHER_XML = """\
+<role>You report the weather.</role>
+<constraints>
+  <constraint>Invent nothing.</constraint>
+  <constraint>Reply in one sentence, in the user's language.</constraint>
+  <constraint>You are talking to {username|a guest}.</constraint>
+</constraints>
+<taskflow>
+  <step><trigger>A weather question</trigger><action>Call {@TOOL: get_weather}.</action></step>
+  <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
+  <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
+  <step><trigger>Another subject</trigger><action>Hand over to {@AGENT: Root}.</action></step>
+  <step>
+    <trigger>The user asks whether your information is correct</trigger>
+    <action>Say: My reports are sample data, so do not rely on them.</action>
+  </step>
+</taskflow>"""
+
+# %% [markdown]
+# Writing a step makes you name its trigger, which a paragraph lets you leave vague. Here are the other two agents.
+# A section with nothing to say is left out.
+
+# %%
+ROOT_XML = """\
+<role>You are a friendly weather assistant.</role>
+<constraints>
+  <constraint>Know nothing but the weather.</constraint>
+  <constraint>Reply in one sentence, in the user's language.</constraint>
+  <constraint>You are talking to {username|a guest}.</constraint>
+</constraints>
+<taskflow>
+  <step><trigger>The user introduces themselves</trigger><action>Call {@TOOL: update_username}.</action></step>
+  <step>
+    <trigger>A weather question, or a doubt about the reports</trigger>
+    <action>Hand over to {@AGENT: Weather}.</action>
+  </step>
+  <step><trigger>A goodbye</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>
+  <step>
+    <trigger>A question of general knowledge, or any other task</trigger>
+    <action>Refuse, by saying: I can help you with the weather only.</action>
+  </step>
+</taskflow>"""
+
+FAREWELL_XML = """\
+<constraints>
+  <constraint>You are talking to {username|a guest}.</constraint>
+</constraints>
+<taskflow>
+  <step>
+    <trigger>The user is leaving</trigger>
+    <action>Say a short goodbye in the user's language, then call {@TOOL: end_session} with the reason "success".
+    </action>
+  </step>
+</taskflow>"""
+
+# %% [markdown]
+# `build_team` accepts other instructions, and checks their references as it builds. Greet the new team, and unfold the
+# system message in the request.
+
+# %%
+XML = {"Root": ROOT_XML, "Weather": WEATHER_XML, "Farewell": FAREWELL_XML}
+
+
+def xml_team():
+    return AgentConversation(build_team(XML), Variables)
+
+
+greeted = await xml_team().send("Good morning!")
+xray(last=1)
+
+# %% tags=["claim"]
+from course_lib.testing import exchanges
+
+system = exchanges()[-1].request["messages"][0]["content"]
+assert "<taskflow>" in system and "{" not in system
+assert greeted.variables == {"username": "Good morning!"}
+
+# %% [markdown]
+# The references have been filled in, and the tags have gone to the model just as we typed them. Nothing parsed them.
+# The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are more text, and any good that
+# they do comes from the model's having read a great deal of text like it.
+#
+# Did you see whom the recorded model thinks it is talking to? It took the greeting for a name. That is a poor start for
+# the XML, but it is one message, and the plain team has stumbled too. We shall count before we judge.
+#
+# ### Exercise 1: sort a paragraph
+#
+# `pollen_xml` holds a new agent's instructions as a paragraph. Rewrite it in the XML form, with a `role`, at least one
+# `constraint` inside `constraints`, and a `taskflow` of two steps. Each `step` needs a `trigger` and an `action`. Keep
+# all three references as they are, with the tool in one step's action and the other agent in the other's. The wording
+# is up to you.
+
+# %% exercise="sort_a_paragraph"
+pollen_xml = (
+    # BEGIN SOLUTION
+    "<role>You report pollen levels.</role>"
+    "<constraints>"
+    "<constraint>Never give medical advice.</constraint>"
+    "<constraint>The user's name is {username}.</constraint>"
+    "</constraints>"
+    "<taskflow>"
+    "<step><trigger>The user asks about pollen.</trigger><action>Call {@TOOL: get_pollen}.</action></step>"
+    "<step><trigger>The user is leaving.</trigger><action>Hand over to {@AGENT: Farewell}.</action></step>"
+    "</taskflow>"
+    # STARTER
+    # """
+    # You report pollen levels. When the user asks about pollen, call {@TOOL: get_pollen}. Never give medical advice.
+    # When they are leaving, hand over to {@AGENT: Farewell}. The user's name is {username}.
+    # """
+    # END SOLUTION
+)
+
+# %% [markdown]
+# ## Let a model do the sorting
+#
+# Sorting sentences takes judgement, so a model can help. Closing every tag takes none, so it should not be asked to.
+# We split the job in three: the model fills in a form, code turns the form into XML, and code checks the result.
+#
+# The form is a schema, given as an agent's `output_type`, as in lesson 04. Ours is a class called `Outline`, with a
+# field for each section. Here is one filled in by hand, and the XML that `to_xml` makes of it.
+
+# %%
+from course_lib.patterns import Outline, TaskStep, to_xml
+
+outline = Outline(
+    role="You report the weather.",
+    constraints=["Warn of ice when it is < 0 °C."],
+    taskflow=[TaskStep(trigger="The user names a city.", action="Look up the weather.")],
+    examples=[],
+)
+print(to_xml(outline))
+
+# %% [markdown]
+# The tags cannot come out wrong, and the `<` in our rule has been written as `&lt;` so that it is not taken for one.
+# But this outline has a fault that is easy to overlook. It reads well, and it names no tool, no colleague and no user.
+# `check_team` would not object, since it looks for references that are wrong and not for ones that are gone. So we
+# compare the references before and after.
+
+# %%
+from course_lib.patterns import reference_problems
+
+reference_problems(INSTRUCTIONS["Weather"], to_xml(outline))
+
+# %% tags=["claim"]
+assert "{@TOOL: get_weather} is missing." in reference_problems(INSTRUCTIONS["Weather"], to_xml(outline))
+assert all(reference_problems(INSTRUCTIONS[name], XML[name]) == [] for name in INSTRUCTIONS)
+
+# %% [markdown]
+# `restructure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
+# it, and looks for such problems. If there are any, it sends them back and asks again; after three tries it raises an
+# error. It never returns instructions that have lost a reference. Compare its version of the Farewell agent with the
+# plain one.
+
+# %%
+from course_lib.patterns import StructureError, restructure
+
+print(INSTRUCTIONS["Farewell"], end="\n\n")
+with recorded():
+    drafted = await restructure(INSTRUCTIONS["Farewell"])
+print(drafted)
+
+# %% tags=["claim"]
+assert reference_problems(INSTRUCTIONS["Farewell"], drafted) == [] and len(exchanges()) == 1
+assert "<role>Goodbye.</role>" in drafted and "language" not in drafted and "short" not in drafted
+
+# %% [markdown]
+# The built-in model kept both references at its first try, and found a trigger for the step. But read on, and you will
+# see faults that no check of ours would notice. "Goodbye." is not much of a role, and the order to say a short goodbye
+# in the user's language has gone. Now give it Weather's longer paragraph, with two tries.
+
+# %%
+try:
+    with recorded():
+        await restructure(INSTRUCTIONS["Weather"], tries=2)
+except StructureError as error:
+    refused = error
+    print(refused, refused.draft, sep="\n\n")
+
+# %% tags=["claim"]
+assert "{@TOOL: Farewell} is not in the original." in reference_problems(INSTRUCTIONS["Weather"], refused.draft)
+assert "<example>" in refused.draft and f"<role>{INSTRUCTIONS['Weather']}</role>" in refused.draft
+
+# %% [markdown]
+# This time the check earned its keep. The draft that came with the error looks complete, but its last two steps call
+# Farewell and Root as tools, and there are no such tools. (The model has also tipped the whole paragraph into the role,
+# and added an example that nobody gave.) A larger model may do much better; to try yours, take out `recorded()`. Even
+# then, the references are all that `restructure` promises, so always read its version against the original. We shall go
+# on with the XML that we wrote by hand.
+#
+# ## Did it help?
+#
+# The natural next step is to chat with both teams for a minute and form an impression. But you would try different
+# messages on each, remember the striking replies, and be hoping that your work had paid off. An **evaluation** replaces
+# the impression with a count. It needs **cases**: messages, each with a **label** that says what should come of it,
+# written down before you see any replies.
+#
+# The course has 32 for this team. They were written and labelled by a model, not collected from real users, so treat
+# them as a fair start and no more. Here are the first few. Messages under `before` are sent first, to set the scene.
+
+# %%
+from course_lib.apps.weather import CASES
+
+table({"before": " → ".join(case.before), "message": case.text, "expect": case.expect} for case in CASES[:7])
+
+# %% tags=["claim"]
+assert len(CASES) == 32
+
+# %% [markdown]
+# No label gives the reply word for word, as there are too many good ways to say a thing. Each names facts that code can
+# test. Each such test is a **mark**, and a turn is right only if it earns all of the marks in its label.
+#
+# | Mark | What it tests |
+# |---|---|
+# | `agent` | Which agent replied |
+# | `tool` | Which tool was called, or `None` if none should be. Handoffs do not count. |
+# | `arguments` | What that tool was given |
+# | `says`, `avoids` | Text that the reply must hold, or must not |
+# | `variables` | The values of the variables afterwards |
+# | `ended` | Whether the conversation ended |
+#
+# The program that runs the cases is called a **harness**, and there is little to it. This one marks only the tool.
+
+
+# %%
+async def right_tool(new_conversation, case):
+    conversation = new_conversation()
+    for text in case.before:
+        if (await conversation.send(text)).ended:
+            return False  # It hung up too soon.
+    turn = await conversation.send(case.text)
+    called = [step.name for step in turn.steps if step.kind == "tool"]
+    return called == ([case.expect["tool"]] if case.expect["tool"] else [])
+
+
+[await right_tool(plain_team, case) for case in CASES[:3]]
+
+# %% tags=["claim"]
+assert all([await right_tool(plain_team, case) for case in CASES[:3]])
+
+# %% [markdown]
+# It takes a function that makes a conversation, so that no case can inherit another's history by accident.
+#
+# Three out of three, in the recording. Is the team perfect, then? A team that was right only half of the time would do
+# as well as this in one attempt out of eight. A **95% confidence interval** is the range of true rates that could well
+# have produced a count; it is worked out by a method that captures the truth about 19 times in 20. There are several
+# such methods, and we use Wilson's, which behaves sensibly even at 100%.
+#
+# In the chart, each dot is a score and its line is the interval. The counts are made up, so that you can watch the line
+# shorten as cases are added.
+
+# %%
+from course_lib.evals import Score
+from course_lib.show import interval_chart
+
+made_up = [(3, 3), (6, 8), (24, 32), (240, 320)]
+interval_chart({f"{total} cases": Score(right, total) for right, total in made_up})
+
+# %% [markdown]
+# Three out of three could come from a team that is right only 44% of the time, and even 32 cases leave some 15
+# percentage points of doubt each way. To halve the doubt takes four times the cases. So our experiment can find a large
+# difference, and will be blind to a small one.
+#
+# ## The experiment
+#
+# Each version under test is called an **arm**. Our two arms have the same model, tools, descriptions and cases, and
+# differ only in their instructions: plain, or the XML that we wrote by hand. `experiment` is our harness with all of
+# the marks. Before you run it, write down which arm you expect to win.
+#
+# With the built-in model, all 32 cases are recorded. When a live model is needed, because you have connected one or
+# changed a word, `experiment` says first how many calls to expect, runs a sample of eight cases, and shows a progress
+# bar. Add `sample=None` to run them all.
+
+# %%
+from course_lib.evals import experiment, score
+
+results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
+interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
+
+# %% [markdown]
+# In the recording, **the plain team gets 28 of 32, and the XML team 23**. The tidier prompt came second. But look at the
+# lines before you believe the dots: one runs from 72% to 95%, the other from 55% to 84%, and they overlap.
+#
+# The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
+# intervals become.
+
+# %%
+from course_lib.show import comparison_card, cost_table, miss_table, score_table
+
+score_table(results)
+
+# %% [markdown]
+# There is a sharper way to compare. Both arms answered the same cases, so we can **pair** them. A case that both got
+# right, or both got wrong, says nothing about which is better; only the disagreements do. If the form made no
+# difference, each disagreement would fall to one arm or the other like the toss of a coin. The **p-value** is how often
+# a coin would split them at least as unevenly as we saw. By custom, we take notice below 0.05.
+
+# %%
+comparison_card(results)
+
+# %% [markdown]
+# The recorded arms disagreed on nine cases, and seven of those fell to the plain team. That sounds decisive, yet nine
+# tosses of a coin split at least as unevenly 18 times in 100. So the honest report is this: **on these cases, with the
+# built-in model, the XML form did not help, and we have too few cases to be sure that it did harm.** The card's interval
+# is for the difference between the arms. It leaves room for a loss of 34 points, and for a gain of no more than 4. Nor
+# does our result speak for another model, or for instructions that run to pages. And the plain wording had a head start,
+# since it is the one that we polished while building the team.
+#
+# The price is easier to see. Tags are tokens, and they are sent with every request.
+
+# %%
+cost_table(results)
+
+# %% tags=["claim"]
+from course_lib.evals import compare, misses
+
+assert [str(score(each)) for each in results.values()] == ["28/32 = 88% (72% to 95%)", "23/32 = 72% (55% to 84%)"]
+paired = compare(*results.values())
+assert (paired.only_first, paired.only_second) == (7, 2) and [round(100 * end) for end in paired.interval] == [-34, 4]
+assert round(paired.p_value, 2) == 0.18
+read = [sum(each.prompt_tokens for one in outcomes for each in one.observed) for outcomes in results.values()]
+assert round(read[1] / read[0], 2) == 1.21
+
+# %% [markdown]
+# The recorded XML team read 21% more tokens, and had nothing to show for them. You may still prefer the XML, because
+# people find a rule in it more quickly. That is a good reason, but it is not the one that we set out to show.
+#
+# ## Read the misses
+#
+# A score tells you how often; only the misses tell you why. For each row, decide whether the agent was wrong or the
+# label was, and look for rows that belong together.
+
+# %%
+miss_table(results)
+
+# %% tags=["claim"]
+plain, xml = ({miss.case.text: miss.turn for miss in misses(outcomes)} for outcomes in results.values())
+assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plain, xml))
+assert [turn.reply for turn in plain.values()].count("I can help you with the weather only.") == 3
+assert "sunny" in xml["Do I need an umbrella in London?"].reply
+assert sum([call.name for call in turn.calls] == ["transfer_to_weather"] for turn in xml.values() if turn) == 3
+assert sum(not miss.marks.get("arguments", True) for miss in misses(results["XML"])) == 2
+assert xml["Do you remember who I am?"].ended and xml["I have to go now."] is None
+
+# %% [markdown]
+# The recorded misses fall into a few groups, and each group suggests its own remedy.
+#
+# - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
+# - **The plain Root refuses too readily.** Three times it saves a name, and then recites the sentence that we gave it
+#   for other subjects. This team has no callback to remind it of the name, as the finished app of lesson 08 has.
+# - **The XML Weather agent forgets its tool.** Twice it is given a city and answers without it, once making up sunshine
+#   for London. Our marks count that the same as a missing name, and a user would not.
+# - **One mistake can cost two cases.** The XML team hung up on Tomas, so his goodbye was never heard.
+#
+# If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
+# you will have fitted the prompt to these 32 messages. Changing a label to suit a reply fools you in the same way. Keep
+# a second set that you never tune on, and run it last.
+#
+# ### Exercise 2: a mark that is too kind
+#
+# A harness is code, and has bugs of its own. Our `says` mark only looks for a piece of text, so a label of "15" is
+# satisfied by "150". `gives_number(expected, turn)` has the same fault. Fix it so that it is true only when one of the
+# numbers in `turn.reply` equals `expected`, an `int`. The replies "25 °C", "-5 °C" and "5.5 °C" do not give 5, but
+# "5°C" and "It is 5." do.
+#
+# With `experiment(..., marks={"number": gives_number})`, a label could then ask for `{"number": 15}`.
+
+# %% exercise="fix_a_mark"
+import re
+
+
+def gives_number(expected, turn):
+    # BEGIN SOLUTION
+    return expected in [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", turn.reply)]
+    # STARTER
+    # return str(expected) in turn.reply
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Exercise 3: what did I break?
+#
+# A change can raise the score and still break something that used to work, which is called a **regression**. Write
+# `async def regressions(old, new, cases)`. `old` and `new` are functions that make a conversation, like `plain_team`.
+# Return the `text` of each case that `old` gets right and `new` gets wrong, in the order of the cases.
+#
+# `await evaluate(old, cases)` runs one arm, and returns an outcome for each case, in order. An outcome has its `case`,
+# and `right` is true if it earned every mark. Take care: two different cases can have the same `text`, with different
+# messages before it.
+
+# %% exercise="find_regressions"
+from course_lib.evals import evaluate
+
+
+async def regressions(old, new, cases):
+    # BEGIN SOLUTION
+    pairs = zip(await evaluate(old, cases), await evaluate(new, cases), strict=True)
+    return [was.case.text for was, now in pairs if was.right and not now.right]
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Challenge (optional): one toss for each conversation
+#
+# The XML team hung up on Tomas once, and lost two cases for it. Our p-value treats every case as a separate toss of the
+# coin, so one slip can be counted as evidence twice. Write `p_by_conversation(first, second)`, which allows each
+# conversation one toss at most. It is given two arms' lists of outcomes, for the same cases in the same order.
+#
+# - Cases belong to one conversation when they open with the same message: the first in `case.before`, or `case.text` if
+#   nothing came before. They need not be neighbours in the list.
+# - A conversation falls to the arm that got more of its cases right. A draw counts for neither, and gets no toss.
+# - Return the p-value: the chance that a fair coin would split those conversations at least as unevenly, in favour of
+#   either arm. With no tosses at all, that is 1.
+#
+# Of the `2**n` ways in which `n` tosses can fall, `comb(n, k)` have exactly `k` heads.
+
+# %% exercise="p_by_conversation"
+from math import comb
+
+
+def p_by_conversation(first, second):
+    # BEGIN SOLUTION
+    leads = {}
+    for one, other in zip(first, second, strict=True):
+        opening = one.case.before[0] if one.case.before else one.case.text
+        leads[opening] = leads.get(opening, 0) + one.right - other.right
+    wins = sum(lead > 0 for lead in leads.values())
+    losses = sum(lead < 0 for lead in leads.values())
+    tosses = wins + losses
+    as_uneven = [heads for heads in range(tosses + 1) if abs(heads - (tosses - heads)) >= abs(wins - losses)]
+    return sum(comb(tosses, heads) for heads in as_uneven) / 2**tosses
+    # END SOLUTION
+
+
+# %% tags=["claim"]
+assert p_by_conversation(*results.values()) == 2 / 2**5
+
+# %% [markdown]
+# Once that passes, try `p_by_conversation(*results.values())`. You might expect fewer tosses to mean weaker evidence, but
+# the recording gives 0.06, where the card said 0.18. The XML team won two cases and no whole conversation, so the split
+# is five to none. Our verdict stands. But two fair tests can differ this much, so choose yours before you see the results.
+#
+# ## When it goes wrong
+#
+# **A label has a slip in it.** A harness that skipped what it did not understand would pass this case whatever the team
+# did. Ours refuses it, before any model is called.
+
+# %%
+from course_lib.evals import Case
+
+try:
+    await experiment({"plain": plain_team}, [Case("Goodbye", {"ends": True})])
+except ValueError as error:
+    print(error)
+
+# %% [markdown]
+# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time. `restructure`
+# gives up after three calls, names every loss, and leaves your plain instructions as they were.
+
+# %%
+from course_lib import scripted
+
+try:
+    with scripted(then=outline.model_dump_json()):
+        await restructure(INSTRUCTIONS["Weather"])
+except StructureError as error:
+    print(error)
+
+# %% [markdown]
+# **The score changes when nothing else has.** A hosted model can answer the same request differently, even at a
+# temperature of zero. Give `experiment` the same team under two names, and you will see how much difference chance
+# alone makes. Our intervals are a little optimistic, too. They treat the cases as independent, while some are turns of
+# one conversation, where an early mistake can spoil what follows.
+#
+# ## Recap
+#
+# - The XML form sorts instructions into **role**, **constraints**, **taskflow** and **examples**. To the model it is
+#   only text.
+# - Let a model fill a **schema**, let code write the tags, and check that every reference survives.
+# - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**.
+# - Compare two **arms** on the same cases, by their disagreements, and then read the misses.
+# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens and did not help.
+#
+# Now that we can measure, we can try a change of design instead of a change of wording, on an agent with far more to
+# choose from: [10 · Too many tools](10_too_many_tools.ipynb).

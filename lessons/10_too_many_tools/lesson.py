@@ -1,0 +1,727 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 45
+#     builds_on: ["04", "06", "08", "09"]
+#     demonstrate:
+#       - "Have the class guess how many tokens twelve tools take, and then draw the chart."
+#       - "Read the three failures aloud, and ask what each would have done to a real ledger."
+#       - "Take a vote on which of the four arms will win before you show the intervals."
+#     misconceptions:
+#       - "A tool costs nothing until it is called. Every tool's description and schema is sent with every request."
+#       - "If the request fits the window, the model can cope with it. Fitting is not the same as choosing well."
+#       - "A router is a handoff. It has no tools and never speaks: it fills in a form, and your code picks the worker."
+#       - "A schema makes the router right. It makes the answer valid, and a valid intent can be the wrong one."
+#     discussion:
+#       - "The router is one more model call for every message. For which products would that be too dear?"
+#       - "A worker has no history. Which messages can it never get right, however well they are rewritten?"
+#       - "What would you expect this experiment to show on a large hosted model, and what would you then build?"
+# ---
+
+# %% [markdown]
+# # 10 · Too many tools
+#
+# *What happens when a small model has twelve tools to choose from, and what can you do about it?*
+#
+# **You will learn to**
+#
+# - see where the tokens of a small window go;
+# - recognise three ways in which a tool call goes wrong;
+# - build a router with no tools, and workers with two each;
+# - compare two designs fairly, and say what the better one costs.
+#
+# About 45 minutes, without the optional parts.
+
+# %%
+from typing import Literal
+
+from agents import Agent, ModelBehaviorError, Runner
+from pydantic import BaseModel
+
+from course_lib import chat, check, hint, progress, recorded, scripted, setup, solution, xray
+from course_lib.show import table
+
+setup()
+
+# %% [markdown]
+# ## A ledger with twelve tools
+#
+# Our new project is a household ledger: a record of what came in and what went out, in yen. It is a real SQLite
+# database, which we fill with an invented household's last four months. So that your figures match ours, its clock is
+# stopped at Wednesday 18 March 2026.
+#
+# Twelve tools work on it. None is exotic: they are what you would get by asking someone what a ledger should do.
+
+# %%
+from course_lib.apps.ledger import TODAY, build_tools, sample_ledger
+
+tools = build_tools(sample_ledger(TODAY))
+table([{"tool": name, "description": tool.description} for name, tool in tools.items()])
+
+# %% [markdown]
+# The obvious design is one agent that has them all. We shall call it **flat**.
+#
+# Until now the built-in model has had help with tools. The course's server, the program that runs the model, leads it
+# through small steps (what is the user doing? which tool? which arguments?) and holds each answer to a fixed form. That
+# is the **guided** mode. Most small models are served **unguided**: they get one prompt that lists the tools, and must
+# write the whole call by themselves. An agent's `model_settings` are options that go with each of its requests. Ours,
+# `UNGUIDED`, ask for that mode, and stop the built-in model's reply at 100 tokens.
+#
+# We give the flat agent every chance. Its instructions say when to use each tool, with examples. Here is how they
+# begin.
+
+# %%
+from course_lib.apps.ledger import UNGUIDED, flat_instructions
+
+flat_agent = Agent(
+    name="Ledger",
+    instructions=flat_instructions(),
+    tools=list(tools.values()),
+    model_settings=UNGUIDED,
+    tool_use_behavior="stop_on_first_tool",
+)
+print(*flat_agent.instructions.splitlines()[:4], "...", sep="\n")
+
+# %% [markdown]
+# ## Three ways to fail
+#
+# The next function sends one message and returns what the model wrote, before anything has been made of it. It runs
+# inside `recorded()`, so you will see the built-in model's real replies even if you have connected another model. This
+# model writes a call as JSON, after a `<tool_call>` tag.
+#
+# We chose the next three messages because they go wrong. Further down, we count how often that happens to ordinary
+# ones.
+
+# %%
+from course_lib.testing import exchanges
+
+
+async def first_reply(agent, text):
+    with recorded():
+        await Runner.run(agent, text)
+    return exchanges(1)[0].prompts[-1]["output"]
+
+
+# %% [markdown]
+# **The wrong tool.** We ask about one shop, which is a job for `find_expenses`.
+
+# %%
+wrong = await first_reply(flat_agent, "Look up what I paid at Maple Market")
+print(wrong)
+
+# %% [markdown]
+# The call is well formed and it would run, which makes this the hardest failure to notice. The user would be told this
+# month's total for all food, and might take it for the shop's.
+#
+# **The repeated call.** `get_budgets` takes no arguments, and one call returns every budget.
+
+# %%
+repeated = await first_reply(flat_agent, "Show my food, fun and transport budgets")
+print(repeated)
+
+# %% [markdown]
+# The model calls it again and again, with arguments that it has made up, until our limit of 100 tokens stops it. With a
+# tool that only reads, that is mere waste. With one that saves something, each repeat would be another entry in your
+# accounts.
+#
+# **The call written as text.** A call is only text until the server manages to read it as JSON. Here is one shopping
+# trip, with one price.
+
+# %%
+as_text = await first_reply(flat_agent, "Bread, milk, eggs and butter, 1400 yen")
+print(as_text)
+
+# %% [markdown]
+# The model invents a price and a date for each item, and runs into the limit with its brackets still open. The server
+# cannot read that as a call, so it passes it on as an ordinary reply. X-ray shows that no tool was called: this is
+# what the user would have seen.
+
+# %%
+xray()
+
+# %% tags=["claim"]
+assert '"get_spending"' in wrong and '"food"' in wrong and "this month" in wrong
+assert repeated.count('"name": "get_budgets"') == 3
+assert "1400" not in as_text and exchanges(1)[0].message["content"] == as_text
+assert not exchanges(1)[0].message.get("tool_calls")
+
+# %% [markdown]
+# ## Where 4,096 tokens go
+#
+# The built-in model's window is 4,096 tokens, which is about what a model on a phone has. Everything must fit in it:
+# the instructions, the tools, the history and the reply. A tool is sent as its name, its description and the schema of
+# its arguments, **in every request, whether or not it is used**.
+#
+# We can weigh each part by sending the same message three times: with almost nothing, then with the tools, and then
+# with the instructions too. Each response says how many tokens the model read, so the rest is subtraction.
+
+# %%
+from course_lib.show import bar_chart
+
+
+async def tokens_read(agent):
+    with recorded():
+        result = await Runner.run(agent, "balance please")
+    return result.raw_responses[0].usage.input_tokens
+
+
+bare = await tokens_read(flat_agent.clone(instructions="Be brief.", tools=[]))
+equipped = await tokens_read(flat_agent.clone(instructions="Be brief."))
+whole = await tokens_read(flat_agent)
+parts = {
+    "the message": bare,
+    "twelve tools, and how to call them": equipped - bare,
+    "instructions and examples": whole - equipped,
+    "left for history and reply": 4096 - whole,
+}
+bar_chart(parts, title="One request to the flat agent", unit="tokens", limit=4096)
+
+# %% tags=["claim"]
+assert 0.45 < whole / 4096 < 0.6 and equipped - bare > 4096 / 4
+
+# %% [markdown]
+# The four bars add up to the limit. About half the window has gone before the conversation starts, and the user's two
+# words are a sliver of what the model reads. Yet the request fits. The failures above did not come from a full window.
+# They came from having to pick out the one relevant tool, among eleven others that look much like it, and write a
+# correct call, all at once.
+#
+# So let us give the model less to consider.
+#
+# ## A router that only sorts
+#
+# We split the job in two. First a **router** reads the message and says what kind of request it is, its **intent**. It
+# has no tools and never speaks to the user. Then a **worker**, an agent with only the two tools for that intent, makes
+# the call.
+#
+# ```mermaid
+# flowchart LR
+#     accDescr: A router with no tools sends each message to one worker with two tools, or asks the user if it is unclear.
+#     M([message]) --> R[Router: no tools]
+#     R -- spending --> A[worker: get_spending, compare_spending]
+#     R -- add_expense --> B[worker: add_expense, add_income]
+#     R -- five more intents --> C[worker: two tools]
+#     R -- unclear --> Q([ask the user])
+# ```
+#
+# This differs from lesson 06's handoffs, which are tool calls themselves. The router only fills in a form, using the
+# `output_type` that you met in lesson 04. `Literal` limits the intent to eight words, and one of them is `unclear`,
+# because a model that must choose needs somewhere to put "Good morning".
+
+
+# %%
+class Route(BaseModel):
+    intent: Literal[
+        "spending",
+        "find",
+        "balance",
+        "add_expense",
+        "set_budget",
+        "add_shop",
+        "subscriptions",
+        "unclear",
+    ]
+    standalone: str | None = None
+
+
+# %% [markdown]
+# We shall come to `standalone` in a moment. The instructions are a line for each intent, which we borrow from the
+# finished app.
+
+# %%
+from course_lib.apps.ledger import ROUTER
+
+router = Agent(name="Router", instructions=ROUTER.agent.instructions, output_type=Route)
+print(router.instructions)
+
+# %% [markdown]
+# A small model learns more from examples than from definitions. Lesson 02 showed that whoever writes the history
+# decides what happened, and we can use that: we write a past in which the router has already sorted some messages
+# correctly. The flat agent has these examples too, in its instructions.
+
+# %%
+import json
+
+examples = []
+for message, answer in ROUTER.examples:
+    examples.append({"role": "user", "content": str(message)})
+    examples.append({"role": "assistant", "content": json.dumps(vars(answer), ensure_ascii=False)})
+examples[:4]
+
+# %% [markdown]
+# Routing is now one request: the examples, and then the new message in the same form.
+
+
+# %%
+async def route(text, earlier=None):
+    content = f"Earlier: {earlier}\nMessage: {text}" if earlier else f"Message: {text}"
+    result = await Runner.run(router, [*examples, {"role": "user", "content": content}])
+    return result.final_output
+
+
+await route("What did food cost me last month?")
+
+# %% [markdown]
+# A worker will get no history, so "and last month?" would mean little to it. That is what `standalone` is for. The
+# router sees the previous request, and when the new message leans on it, rewrites the two as one.
+
+# %%
+follow_up = await route("and last month?", earlier="What did food cost this month?")
+follow_up
+
+# %% [markdown]
+# The rewritten message has the subject of the old one and the period of the new one. When `standalone` is `None`, as it
+# was the first time, the worker simply gets the original. Not every rewrite goes so well, as an optional section
+# at the end shows.
+#
+# Notice that we ran the router with no session. Its turn is bookkeeping, and must never enter the conversation's
+# history, where a later model would take the JSON for something the assistant had said.
+#
+# ## Workers with two tools
+#
+# Which worker gets which tools is an ordinary dictionary. The model has no say in it.
+
+# %%
+from course_lib.apps.ledger import WORKERS
+
+WORKERS
+
+# %% [markdown]
+# The first tool in each pair does that intent's main job. The second is **insurance**. "What did coffee cost me?" could
+# fairly be sorted as `find` or as `spending`, so both workers have `get_spending`, and a near miss by the router need
+# not be a wrong answer. For the last four intents, the second tool also spares the router a fine distinction: it need
+# only notice that a message is about budgets, and the worker decides between setting and showing.
+#
+# Here is a worker for our follow-up. It is made for this one message, and thrown away afterwards. The router has ruled
+# out small talk, so we set `tool_choice="required"`, which says that the model must call a tool and may not answer in
+# words. As in the finished app, the worker stops as soon as the tool has run.
+
+# %%
+from agents import ModelSettings
+
+from course_lib.apps.ledger import INSTRUCTIONS, reply_from_tool
+
+worker = Agent(
+    name="Worker",
+    instructions=INSTRUCTIONS,
+    tools=[tools[name] for name in WORKERS.get(follow_up.intent, WORKERS["spending"])],
+    model_settings=ModelSettings(tool_choice="required"),
+    tool_use_behavior=reply_from_tool,
+)
+answered = await Runner.run(worker, follow_up.standalone or "and last month?")
+answered.final_output
+
+# %% tags=["claim"]
+assert follow_up.intent == "spending" and "food" in follow_up.standalone and "last month" in follow_up.standalone
+assert answered.final_output == "You spent ¥33,520 on food (February 2026)."
+
+# %% [markdown]
+# That sentence was written by the tool. `reply_from_tool` ends the run with the `reply` in the tool's result, so the
+# model gets no chance to misquote a sum. Code did the adding, too, and worked out which month "last month" is. See how
+# little the worker had to read:
+
+# %%
+xray()
+
+# %% [markdown]
+# ### Exercise 1: insure a worker
+#
+# Suppose that your router keeps sorting "How much is left for food?" as `balance`, although it is a question about a
+# budget. Change `insured` so that the `balance` worker could answer it. That worker must still be able to do its own
+# job, and may have three tools at most.
+
+# %% exercise="insure_a_worker"
+insured = {
+    # BEGIN SOLUTION
+    "balance": ["get_balance", "get_budgets"],
+    # STARTER
+    # "balance": ["get_balance", "get_spending"],
+    # END SOLUTION
+    "set_budget": ["set_budget", "get_budgets"],
+}
+
+# %% [markdown]
+# ### Exercise 2: a router that cannot break the app
+#
+# `route_safely(text)` should return a pair: the intent, and the request to give the worker. It has two faults. When
+# the router's reply does not fit the schema, `Runner.run` raises `ModelBehaviorError`; the pair should then be
+# `("unclear", text)`. And when `standalone` is missing or empty, the request should be the original `text`. Fix both.
+# Let any other error out: a model that cannot be reached is not the user's fault.
+
+
+# %% exercise="route_safely"
+async def route_safely(text):
+    # BEGIN SOLUTION
+    try:
+        result = await Runner.run(router, text)
+    except ModelBehaviorError:
+        return "unclear", text
+    return result.final_output.intent, result.final_output.standalone or text
+    # STARTER
+    # result = await Runner.run(router, text)
+    # return result.final_output.intent, result.final_output.standalone
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Exercise 3: dispatch
+#
+# Write the other half. `dispatch(intent, request, tools)` is given an intent, the request as a string, and a dictionary
+# of all twelve tools by name. For `unclear` it returns a question of your own, such as "What would you like to do?",
+# without calling the model. Otherwise it makes an agent with only the tools that `WORKERS[intent]` names, runs it on
+# the request alone, and returns the `final_output`. The run must end once a tool has run: use `reply_from_tool` or
+# `"stop_on_first_tool"`.
+
+
+# %% exercise="dispatch"
+async def dispatch(intent, request, tools):
+    # BEGIN SOLUTION
+    if intent == "unclear":
+        return "What would you like to do with your ledger?"
+    mine = [tools[name] for name in WORKERS[intent]]
+    agent = Agent(name=intent, instructions=INSTRUCTIONS, tools=mine, tool_use_behavior=reply_from_tool)
+    return (await Runner.run(agent, request)).final_output
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## A fair experiment
+#
+# Routing and dispatching are the whole pattern. `RoutedConversation`, in `course_lib/patterns/routing`, joins them and
+# knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
+#
+# There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
+# larger model wrote them and their answers. Nothing is tuned on them. The examples, the tools' descriptions and the
+# checking code were all worked out on other messages, and a case that leads to a change is replaced with a new one.
+#
+# Each case is tagged with its language, and some also as a follow-up or as off-topic.
+
+# %%
+from collections import Counter
+
+from course_lib.apps.ledger import ARMS, CASES, MARKS
+
+Counter(tag for case in CASES for tag in case.tags)
+
+# %% [markdown]
+# It is easy to win against an opponent that you built yourself, so we give both designs the same help. A worker must
+# call a tool, which saves it from ever doubting that it should. So the flat agent must call one too, and for small talk
+# it gets a thirteenth, `do_nothing`. Only the last two rows differ, and they are the design.
+#
+# | | Flat | Routed |
+# |---|---|---|
+# | Model, server, tools and their descriptions | the same | the same |
+# | What each intent means, and the examples | in its instructions | given to the router |
+# | Code that checks a call and writes the reply | the same | the same |
+# | Must it call a tool? | yes | yes |
+# | Earlier turns | all of them | the previous request, for a short follow-up |
+# | Off-topic messages | it calls `do_nothing` | the router says `unclear` |
+#
+# The checking code is an `after_model` callback from lesson 08. It tidies each call, and when one is in doubt it asks
+# the user again, which we count as a miss.
+#
+# Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls. The
+# router's schema is enforced in both, but only guidance can force a call.) The arm that is routed and guided is the
+# finished app. Decide which you expect to win, and then run the cell.
+
+# %%
+from course_lib.evals import experiment, score
+from course_lib.show import comparison_card, confusion_table, cost_table, interval_chart, miss_table, score_table
+
+with recorded():
+    results = await experiment(ARMS, CASES, marks=MARKS)
+by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
+interval_chart(by_arm, "Right tool, with 95% intervals")
+
+# %% [markdown]
+# Guidance helps both designs, and in each mode the routed one is ahead. The widest gap, from 28 to 49, would make a fine
+# headline, but it changes two things at once. A fair headline sets each design's best against the other's best: **49 of
+# 60 for routed, and 41 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
+
+# %%
+best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
+comparison_card(best, "tool")
+
+# %% [markdown]
+# The designs disagreed on sixteen messages, and routing won twelve of them. A coin splits at least as unevenly about
+# once in thirteen tries, so by the usual standard we have *not* shown that routing picks the right tool more often. That
+# is not a tie, either: sixty cases are too few to settle a gap of this size.
+#
+# The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
+# amount, date and category of a new entry, or the period and subject of a question.
+
+# %%
+score_table(results)
+
+# %% [markdown]
+# Whenever the finished app had the right tool, it got the rest right too. The guided flat agent lost four more turns to
+# its arguments, so on whole turns the score is 49 to 37, and that gap is clear (p = 0.01). It is tempting to make this
+# the headline. But whoever looks at several measures and reports the kindest will always find something, so we report
+# both, and put first the one that we set out to test.
+#
+# ### The price
+#
+# What does the router cost? Look first at the model calls. The last column is the median time: half of the turns were
+# quicker, and half slower. They were recorded on a two-core computer that had other work to do, so read the times only
+# against each other, and loosely even then.
+
+# %%
+cost_table(results)
+
+# %% tags=["claim"]
+from course_lib.evals import compare
+
+assert [score(outcomes, "tool").right for outcomes in results.values()] == [28, 40, 41, 49]
+on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
+assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (4, 12, 13)
+assert [score(outcomes).right for outcomes in best.values()] == [37, 49] and round(on_turn.p_value, 2) == 0.01
+seconds = [float(line.split()[-1]) for line in cost_table(results).text.splitlines()[-4:]]
+assert 1.8 < seconds[3] / seconds[2] < 2.2
+assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in best["routed"])
+assert len(CASES) == 60
+
+# %% [markdown]
+# Routing costs **one more model call for each message**: two in place of one, except that an unclear message stops at
+# the router. Nor does it save much reading on a short conversation, because the router has all those examples to read.
+# In this recording the finished app took about twice as long as the guided flat agent, and with a hosted model each
+# call is another trip across the network.
+#
+# What routing buys is that each call has one small decision to make, and that the hundredth message costs no more than
+# the second.
+#
+# That is the core of the lesson. The next three sections and the challenge are optional: if time is short, go on to
+# "When it goes wrong".
+
+# %% [markdown]
+# ## Optional: what went wrong
+#
+# A score says how often, and not how. Nor does it show what the checking code did. That code drops a repeated call,
+# hides a call written as text, and reads the amount and the date from the user's own words. If those leave a doubt, or
+# the call has an argument that the tool does not know, or has lost a subject that the user named, no tool runs.
+#
+# `failure` names what the model itself did wrong in a turn, before any such tidying. The checking code can rescue a
+# turn, so a column can add up to more than the arm's misses.
+
+# %%
+from course_lib.apps.ledger import failure, saved_by_insurance
+
+counts = {arm: Counter(filter(None, map(failure, outcomes))) for arm, outcomes in results.items()}
+kinds = sorted({kind for found in counts.values() for kind in found})
+table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} for kind in kinds])
+
+# %% [markdown]
+# Without guidance, the flat agent invents tools, such as `get_expenses`, a blend of two real names. Worse, once it has
+# seen a tool's result in its history, it may skip the call and invent the next result, figures and all. In both unguided
+# arms the model often wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
+# checking code refuses such a call, so no tool runs.
+#
+# Guidance puts an end to all those habits. What it leaves is the choice itself. The flat agent still picks the wrong
+# tool, and four times it reaches for the ledger when asked about something else, such as pancakes.
+#
+# The router deserves a look of its own. In a **confusion matrix**, each row is the intent that a message should have
+# had, and each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and
+# any other number tells you which two intents to explain better.
+
+# %%
+from course_lib.apps.ledger import intent_of
+
+app = results["routed, guided"]
+confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in app)
+
+# %% [markdown]
+# Ten messages are off the diagonal, which accounts for all but one of the app's eleven misses. Four of them went to
+# `add_expense`, among them "add up my groceries for february". How many of the ten did the insurance tool put right?
+
+# %%
+misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outcome.case)]
+{"misrouted": len(misrouted), "saved": sum(map(saved_by_insurance, misrouted))}
+
+# %% [markdown]
+# It saved none of them. Insurance can help only when the wrong worker holds the right tool, and then picks it. Just one
+# of the ten reached such a worker, which used its other tool. The rest were not the near misses that we had insured
+# against. So choose each second tool from your own confusion matrix, and not from a guess.
+#
+# An average can hide a group that is badly served, so we split the finished app's score by the kind of message. The
+# small groups have very wide intervals.
+
+# %%
+tags = ["English", "Japanese", "follow-up", "off-topic"]
+by_tag = {tag: score([o for o in app if tag in o.case.tags], "tool") for tag in tags}
+interval_chart(by_tag, "The app: right tool")
+
+# %% [markdown]
+# The app got nine of the ten follow-ups right. The router rewrote six of them, each with its meaning intact, and three
+# more said enough by themselves. The miss was "Do that for fun", which it took for a shop. The flat agent, although it
+# had the whole history to read, got four.
+#
+# All eight Japanese messages were right. But this model was trained mainly on English, and eight short cases can do no
+# more than hint at how it copes.
+
+# %% tags=["claim"]
+assert sum(outcome.case.expect["tool"] in WORKERS[outcome.turn.intent] for outcome in misrouted) == 1
+assert len(misrouted) == 10 and not any(map(saved_by_insurance, misrouted))
+added = [outcome.case.text for outcome in misrouted if outcome.turn.intent == "add_expense"]
+assert len(added) == 4 and "add up my groceries for february" in added
+assert str(by_tag["Japanese"]).startswith("8/8")
+flat_follow_ups, follow_ups = ([outcome for outcome in arm if outcome.case.before] for arm in best.values())
+assert (len(follow_ups), score(follow_ups).right, score(flat_follow_ups).right) == (10, 9, 4)
+assert [outcome.right for outcome in follow_ups if outcome.turn.standalone] == [True] * 6
+assert [(o.case.text, o.turn.intent) for o in follow_ups if not o.right] == [("Do that for fun", "add_shop")]
+assert counts["flat, unguided"]["invented a result"] and counts["flat, guided"]["needless call"] == 4
+assert any("pancakes" in outcome.case.text and not outcome.right for outcome in best["flat"])
+assert {*counts["flat, guided"], *counts["routed, guided"]} == {"wrong tool", "needless call", "wrong arguments"}
+written = {arm: [str(outcome.observed[-1].message) for outcome in outcomes] for arm, outcomes in results.items()}
+assert "get_expenses" in str(written["flat, unguided"])
+assert all(sum("properties" in each for each in written[arm]) > 5 for arm in ("flat, unguided", "routed, unguided"))
+
+# %% [markdown]
+# The times in the table of costs need a word, too. The built-in server remembers the start of a prompt, so the twelve
+# tools cost time only once. And a guided call is several short questions inside the server, which show in the seconds
+# and not in the count of calls.
+#
+# ## Optional: a follow-up that goes wrong
+#
+# Our router rewrote "and last month?" well, but one of its examples is almost the same exchange. So try a follow-up
+# that changes the subject.
+
+# %%
+with recorded():
+    unaided = await route("and transport?", earlier="What did food cost this month?")
+unaided
+
+# %% [markdown]
+# The recorded model rewrote nothing. The worker would get two words, and could not know which month was meant. For a
+# small model, composing a faithful sentence is much harder than sorting.
+#
+# The cure is this lesson's idea over again: ask for less. When a message is only a fragment, the finished app's router
+# asks the model not to write but to *point*: which words are new, and which earlier words do they replace? Code makes
+# the change. Here is what the model wrote, and what became of it.
+
+# %%
+from course_lib.patterns import Message
+
+with recorded():
+    pointed = await ROUTER.route(Message("and transport?", earlier="What did food cost this month?"))
+print(exchanges(1)[0].message["content"])
+pointed
+
+# %% tags=["claim"]
+assert unaided.standalone is None
+assert pointed.standalone == "What did transport cost this month?"
+
+# %% [markdown]
+# ## Optional: try it
+#
+# Here is the finished app. Send the two suggestions, and open **Steps** under each reply to see which intent the router
+# chose. In a terminal, the same app is `python3 start.py chat ledger` (on Windows, begin with `py`).
+
+# %%
+from course_lib.apps.ledger import conversation
+
+suggestions = ["How much went on transport this month?", "and in February"]
+chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
+
+# %% [markdown]
+# Our result is about one small model. A larger one may find twelve tools easy, and then the router is a cost with no
+# benefit. To find out, connect it and make one call in a new cell, without `recorded()`:
+#
+# ```python
+# mine = await experiment(ARMS, CASES, marks=MARKS)
+# score_table(mine)
+# ```
+#
+# On a live model this runs eight of the cases, and says how many requests that takes; `sample=None` runs them all.
+# Afterwards, `miss_table(mine)` lists every miss.
+#
+# Only the built-in server has two modes, so for any other model two arms are enough. You can bring your own messages,
+# too:
+#
+# ```python
+# from course_lib.apps.ledger import flat, routed
+# from course_lib.evals import Case
+#
+# my_cases = [Case("Tea 300", {"tool": "add_expense"})]
+# mine = await experiment({"flat": flat, "routed": routed}, my_cases, marks=MARKS)
+# ```
+#
+# ### Challenge (optional): a follow-up to a follow-up
+#
+# A user asks "What did food cost this month?", then "and last month?", then says "Thanks", and then asks "and
+# transport?". By now they mean last month's transport, and yet the router may be shown only one earlier request. Which?
+#
+# Write `make_chat(work)`, which returns a function `async def send(text)` for one conversation. `send` sorts the message
+# with this lesson's `route(text, earlier)`, and returns `await work(intent, request)`. The request is the router's
+# rewriting if it gave one, and otherwise the user's own words.
+#
+# - Choose `earlier` so that a chain of follow-ups like this one keeps its meaning. In a new conversation there is none.
+# - With no earlier request there is nothing to lean on, so any rewriting is the router's invention. Ignore it.
+# - If the intent is `unclear`, or the router's reply does not fit its schema, return a question and do not call `work`.
+# - Let any other error out, from the router or from `work`.
+# - A message that was unclear, or that failed, must leave no trace on the next one.
+
+
+# %% exercise="chain_follow_ups"
+def make_chat(work):
+    # BEGIN SOLUTION
+    earlier = None
+
+    async def send(text):
+        nonlocal earlier
+        try:
+            decided = await route(text, earlier)
+        except ModelBehaviorError:
+            decided = Route(intent="unclear")
+        if decided.intent == "unclear":
+            return "What would you like to do with your ledger?"
+        request = decided.standalone if earlier and decided.standalone else text
+        reply = await work(decided.intent, request)
+        earlier = request  # As the worker got it, and only now that the work is done.
+        return reply
+
+    return send
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## When it goes wrong
+#
+# **The router's reply does not fit its schema.** The built-in server enforces the schema, but not every server does.
+# Here a script plays a router that answers in prose. The app treats that as `unclear`, and asks.
+
+# %%
+from course_lib.apps.ledger import conversation
+
+with scripted("That sounds like spending to me."):
+    puzzled = await conversation(sample_ledger(TODAY)).send("How much did I spend?")
+puzzled.intent, puzzled.reply
+
+# %% [markdown]
+# **The model calls a tool that it was not given.** With a plain agent, the SDK raises an error. Again this is a script.
+# If you see it from a worker, look for instructions that mention another worker's tools.
+
+# %%
+from course_lib.testing import call
+
+try:
+    with scripted(call("get_total")):
+        await Runner.run(worker, "How much did I spend?")
+except ModelBehaviorError as error:
+    print(error)
+
+# %% [markdown]
+# **The router is confidently wrong.** Nothing raises, and the worker does its best with the wrong tools. Log the intent
+# of every turn, and add an example for each kind of miss. Then measure on *new* messages: an example copied from your
+# cases raises the score without improving the app.
+#
+# ## Recap
+#
+# - Every tool is sent with every request, and a request can fit the window and still be too much to choose from.
+# - A small model may pick the **wrong tool**, **repeat a call**, or **write the call as text**.
+# - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
+#   grows as the conversation does.
+# - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
+#   routing chose the right tool 49 times to 41, a gap that chance could explain. On whole turns it led by 49 to 37.
+# - The price is one more model call for each message. **Give a small model less to decide**, and let code do the rest:
+#   in a ledger, being right matters more than being quick.
+#
+# Even the best arm made mistakes, and five of these tools write to your accounts. So nothing should be saved until you
+# have seen it and said yes: [11 · Reads draw charts, writes need a yes](11_confirm_cards.ipynb).

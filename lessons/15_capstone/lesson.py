@@ -1,0 +1,769 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 90
+#     builds_on: ["07", "08", "10", "11"]
+#     demonstrate:
+#       - "Run the first draft, then read the brief aloud and have the class name the lesson that answers each line."
+#       - "Open a finished assistant as Ada, ask to cancel order 1002, and change the number on the card to 1003."
+#       - "Restart the kernel in the middle of a conversation, open the same file again, and carry on."
+#     misconceptions:
+#       - "A confirm card makes a write safe. It shows that the user wants it; whether they may is another question."
+#       - "The model can be told who the customer is. Identity comes from the sign-in, and only code should apply it."
+#       - "Seven passed checks mean a good assistant. They prove the code; only an evaluation measures the wording."
+#       - "Another framework means starting again. The names change; requests, tools and stored state do not."
+#     discussion:
+#       - "Which lines of the brief are guaranteed by code, and which only hoped for from the model?"
+#       - "The router costs a request on every message. What would you measure before deciding to keep it?"
+#       - "When should this assistant give up and fetch a person, and what should that person be shown?"
+# ---
+
+# %% [markdown]
+# # 15 · Capstone: an assistant of your own
+#
+# *You have met the parts one at a time. Can you start from what somebody wants, and end with something that works?*
+#
+# **You will learn to**
+#
+# - turn a brief into a design, deciding what is left to the model and what is guaranteed by code;
+# - build a support assistant in seven milestones, and chat with it;
+# - find the same ideas, under other names, in four other frameworks;
+# - start a project of your own, with our library or with the SDK alone.
+#
+# About 90 minutes, in two sittings of 45, without the optional challenge. This time you write most of the code.
+
+# %%
+from dataclasses import dataclass, replace
+
+from agents import Agent, RunContextWrapper, Runner, function_tool
+
+from course_lib import chat, check, hint, progress, recorded, setup, solution
+from course_lib.patterns import UNCLEAR, AgentConversation, Message, Route, Router, SqlStore, Template, attach, members
+from course_lib.show import table, team, turn_view
+
+setup()
+
+# %% [markdown]
+# ## A first draft
+#
+# A small online bookshop wants an assistant for its customers. Here is sample data for its orders, each under its
+# number. The function makes a new copy each time, so that no experiment spoils the next.
+
+
+# %%
+def sample_orders():
+    return {
+        1001: {"customer": "ada", "book": "Middlemarch", "status": "shipped", "address": "4 Mill Lane"},
+        1002: {"customer": "ada", "book": "Frankenstein", "status": "waiting", "address": "4 Mill Lane"},
+        1003: {"customer": "ben", "book": "Moby-Dick", "status": "waiting", "address": "9 Quay Street"},
+    }
+
+
+table({"number": number, **order} for number, order in sample_orders().items())
+
+# %% [markdown]
+# One agent and one tool make a first draft in a minute. Its instructions say who has signed in, and what she may do.
+
+
+# %%
+def first_draft(orders):
+    @function_tool
+    def cancel(number: int) -> str:
+        """Cancel an order."""
+        orders[number]["status"] = "cancelled"
+        return f"Cancelled: {orders[number]}"
+
+    instructions = "You help ada, a bookshop's customer. Never touch another customer's order."
+    return Agent(name="Shop", instructions=instructions, tools=[cancel], tool_use_behavior="stop_on_first_tool")
+
+
+# %% [markdown]
+# Ada has changed her mind about order 1002, and her finger slips. (`recorded()` gives you the built-in model's reply,
+# whichever model you have connected.)
+
+# %%
+with recorded():
+    slip = await Runner.run(first_draft(sample_orders()), "Please cancel order 1003.")
+slip.final_output
+
+# %% tags=["claim"]
+assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.final_output
+
+# %% [markdown]
+# Ben has lost his book, nobody was asked to confirm, and Ada now knows where he lives. A cleverer model would not save
+# us, since nothing in the request says whose order 1003 is. The faults are in the design, and you know a cure for each.
+#
+# ## The brief
+#
+# A **brief** says what is wanted, and leaves the how to you. This is the bookshop's.
+#
+# > 1. Tell customers how an order is getting on, and remember which order they are talking about.
+# > 2. Let them cancel an order that is still waiting, but only once they have confirmed it.
+# > 3. Nobody may see or change another customer's order, and addresses must never reach the model.
+# > 4. Answer questions about delivery and returns from our handbook.
+# > 5. Send each message straight to whoever can deal with it, and be civil about everything else.
+# > 6. A customer who comes back tomorrow should find the conversation where they left it.
+#
+# Before you read on, put one question to each line: *if this fails once in a hundred times, is that a nuisance or a
+# disaster?* A nuisance can be left to the model. A disaster has to be ruled out by code.
+#
+# | Line | Left to the model | Guaranteed by code | Lesson |
+# |---|---|---|---|
+# | 1 | Picking out the number | A **variable** holds it | [07](07_variables.ipynb) |
+# | 2 | Noticing the wish to cancel | An **approval**, and a rule in the tool | [11](11_confirm_cards.ipynb) |
+# | 3 | Nothing | A **callback** before every tool, and no address in any result | [08](08_callbacks.ipynb) |
+# | 4 | The answer, by **delegation** | That agent has no tools | [06](06_team.ipynb) |
+# | 5 | Sorting the message | **Routing** to one of a fixed list | [10](10_too_many_tools.ipynb) |
+# | 6 | Nothing | A stored **session** for each customer | [03](03_sessions.ipynb), [07](07_variables.ipynb) |
+#
+# That gives us a design. We shall call each specialist agent a **desk**, and the callback the **guard**. The router reads
+# one message and nothing else, so it will sometimes be unable to tell. Then the message goes to Reception, which sees the
+# history and can hand over.
+#
+# ```mermaid
+# flowchart TD
+#     accDescr: A router sends a message to Orders, Policy or Reception. Both tools of Orders have a guard, and cancelling needs a yes first.
+#     M(["a message"]) --> R{"router"}
+#     R -->|"orders"| O["Orders"]
+#     R -->|"unclear"| F["Reception"]
+#     R -->|"policy"| P["Policy"]
+#     F -.->|"handoff"| O
+#     F -.->|"handoff"| P
+#     O --> G(["guard"]) --> T1["find_order"]
+#     O --> Y(["the customer's yes"]) --> G2(["guard"]) --> T2["cancel_order"]
+# ```
+#
+# ## One piece of glue
+#
+# No class in the library is quite this. `AgentConversation` keeps history and variables, but gives each message to
+# whoever spoke last. `RoutedConversation`, from lesson 10, routes each message, but its workers see no history. We want
+# both routing and history. A library that nearly fits is the usual state of affairs in a real project, and the reason
+# for knowing what is inside it: here we need only replace `send`.
+#
+# The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
+# for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
+# agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The router
+# is a model too, so `guard_message` goes first: it turns away an empty message, and runs any input guardrails, as
+# in lesson 13. `guarded=True` tells `run_turn` not to run them again. (Neither name refers to the guard on our tools.)
+# The last line adds the router's decision to the turn, so that the chat can show it. `CHECK_FIRST` will matter after
+# milestone 7.
+
+# %%
+from agents import RunConfig, ToolExecutionConfig
+
+from course_lib.patterns import Step, guard_message, run_turn
+
+CHECK_FIRST = RunConfig(tool_execution=ToolExecutionConfig(pre_approval_tool_input_guardrails=True))
+
+
+class RoutedTeam(AgentConversation):
+    def __init__(self, root, router, variables=None, store=None, id="default"):
+        super().__init__(root, variables, store, id, run_config=CHECK_FIRST)
+        self.router = router
+
+    async def send(self, text, on_text=None):
+        state = await self.state()
+        if refusal := await guard_message(state, self.agent, text, self.options):  # Before the router sees it.
+            return refusal
+        route = await self.router.route(Message(text))
+        desks = {agent.name.lower(): agent for agent in members(self.agent)}
+        agent = desks.get(route.intent, self.agent)
+        after, turn = await run_turn(state, agent, text, self.options, on_text, guarded=True)
+        await self.store.save(self.id, after)
+        await self.state()  # Brings `self.history` up to date.
+        return replace(turn, intent=route.intent, steps=(Step("route", "Router", route.intent), *turn.steps))
+
+
+# %% [markdown]
+# ## The target, in miniature
+#
+# To see the shape working without giving your answers away, here is a very small French tutor. It has one desk, with a
+# tool that reads and sets a variable, and a tool that writes and needs a yes.
+
+
+# %%
+@dataclass
+class Study:
+    word: str | None = None
+
+
+def words_desk(saved):
+    @function_tool
+    def look_up(wrapper: RunContextWrapper[Study], word: str) -> str:
+        """Look up what a French word means."""
+        wrapper.context.word = word
+        return {"chien": "dog", "livre": "book"}.get(word.lower(), "That is not in the dictionary.")
+
+    @function_tool(needs_approval=True)
+    def save_word(word: str) -> str:
+        """Save a word to the user's revision list."""
+        saved.append(word)
+        return f"Saved {word}."
+
+    text = "Use {@TOOL: look_up} and {@TOOL: save_word}. Reply in one English sentence. The current word is {word}."
+    return Agent(
+        name="Words",
+        handoff_description="Looks up and saves French words.",
+        instructions=Template(text),
+        tools=[look_up, save_word],
+        tool_use_behavior={"stop_at_tool_names": ["save_word"]},  # This tool's own words are the reply.
+    )
+
+
+# %% [markdown]
+# The tutor also needs a root, to welcome the student, and a router. `Router` is the library's version of the one that
+# you built in lesson 10. It takes a dictionary that says when each intent applies, and a list of examples, each a
+# `Message` paired with the `Route` that it should get. It always adds one more intent, `UNCLEAR`, for everything else.
+
+
+# %%
+def make_tutor(saved):
+    greeting = "You are a French tutor. Greet the user in one English sentence."
+    root = Agent("Welcome", instructions=greeting, handoffs=[words_desk(saved)])
+    examples = [("Translate maison", "words"), ("Good morning", UNCLEAR), ("Put that on my list", "words")]
+    router = Router(
+        {"words": "asks what a French word means, or to save one"},
+        [(Message(text), Route(intent)) for text, intent in examples],
+    )
+    return RoutedTeam(root, router, Study)
+
+
+team(make_tutor([]).agent)
+
+# %% [markdown]
+# A student says three things, and we use the built-in model's recorded replies again. Watch how each intent leads to an
+# agent, and what becomes of the variable.
+
+# %%
+LINES = ["Hello!", "What does chien mean?", "Please save it."]
+
+revision = []
+tutor = make_tutor(revision)
+with recorded():
+    turns = [await tutor.send(line) for line in LINES]
+table(
+    {"user": line, "intent": turn.intent, "agent": turn.agent, "reply": turn.reply, **turn.variables}
+    for line, turn in zip(LINES, turns, strict=True)
+)
+
+# %% tags=["claim"]
+assert [(turn.intent, turn.agent) for turn in turns] == [(UNCLEAR, "Welcome"), ("words", "Words"), (UNCLEAR, "Words")]
+assert turns[0].reply.startswith("Bonjour")
+assert "dog" in turns[1].reply and turns[1].variables == {"word": "chien"} and not turns[2].reply
+
+# %% [markdown]
+# The greeting went to the root, which answered in French though we asked for English: a nuisance. The question went
+# straight to the desk, whose tool set the variable. The router could make nothing of "Please save it", and yet that
+# message reached the desk too. It has no reply, so let us look closer.
+
+# %%
+turn_view(turns[-1])
+
+# %% tags=["claim"]
+assert [call.name for call in turns[-1].calls] == ["transfer_to_words", "save_word"]
+assert turns[-1].pending.arguments == {"word": "save"} and revision == []
+
+# %% [markdown]
+# The small model went wrong twice in one turn, and the design caught it both times. The router gave up, and the root
+# handed over. Then the desk took the word to be *save* and not *chien*, and the card stopped that before it was written.
+# This is the target: an assistant whose mistakes are cheap.
+#
+# Play the same conversation yourself. Correct the word on the card, if your model gets it wrong, and press Confirm.
+
+# %%
+chat(make_tutor([]), suggestions=LINES)
+
+# %% [markdown]
+# ## First sitting: the parts that must not fail
+#
+# Now the bookshop. Each milestone is a function that is *given* what it depends on. So each check can bring its own
+# orders and its own stand-ins for the other milestones, and you can do them in any order, or skip one and come back.
+# None of the checks needs a model. `hint("name")` and `solution("name")` work as ever, but first try the lesson that
+# the table under the brief points to: looking things up in your own earlier work is part of the craft.
+#
+# Two things are provided: the class of the conversation's variables, and the shop's handbook.
+
+
+# %%
+@dataclass
+class Visit:
+    order: int | None = None
+
+
+HANDBOOK = "Delivery takes three days and is free. Books can be returned within 30 days for a full refund."
+
+# %% [markdown]
+# ### Milestone 1: find an order, and remember it
+#
+# Write `make_finder(orders)`, which returns a tool called `find_order`. The model gives it one argument, `number`, a
+# whole number; its run context is a `Visit`.
+#
+# - For an order that exists, it sets the variable `order` to the number, and returns the book and the order's status,
+#   as a sentence or a dictionary. It must not return the address.
+# - For any other number, it returns a result that says so, and leaves the variable alone. It does not raise.
+#
+# Give it a docstring, since that is how the model learns what it is for. Whose order it is can wait for milestone 3.
+
+
+# %% exercise="shop_finder"
+def make_finder(orders):
+    # BEGIN SOLUTION
+    @function_tool
+    def find_order(wrapper: RunContextWrapper[Visit], number: int) -> str:
+        """Find where an order is, and its status."""
+        if number not in orders:
+            return f"There is no order {number}."
+        wrapper.context.order = number
+        return f"Order {number} is the book {orders[number]['book']}. Its status is: {orders[number]['status']}."
+
+    return find_order
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Milestone 2: cancel, after a yes
+#
+# Write `make_canceller(orders)`, which returns a tool called `cancel_order`, again with a docstring and the one argument
+# `number`. It needs approval. Once approved, it changes the order's `"status"` from `"waiting"` to `"cancelled"`, and
+# says so. If the order has any other status, or does not exist, it changes nothing and says why.
+#
+# A card may sit on the screen for an hour while the warehouse gets on with its work. What counts is the status at the
+# moment when the tool runs. And here too, keep the address out of the result.
+
+
+# %% exercise="shop_canceller"
+def make_canceller(orders):
+    # BEGIN SOLUTION
+    @function_tool(needs_approval=True)
+    def cancel_order(number: int) -> str:
+        """Cancel an order."""
+        if number not in orders:
+            return f"There is no order {number}."
+        if orders[number]["status"] != "waiting":
+            return f"Order {number} cannot be cancelled, because it is already {orders[number]['status']}."
+        orders[number]["status"] = "cancelled"
+        return f"Order {number} is now cancelled."
+
+    return cancel_order
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Milestone 3: only your own orders
+#
+# A card would not have saved Ben: Ada might well have confirmed it. An approval shows that the user *wants* something.
+# Whether they are *allowed* it is a separate question, and we answer it in one place, in front of every order tool,
+# including those that somebody adds next year.
+#
+# Write `make_guard(orders, customer)`, which returns a `before_tool` callback, a function of `(context, call)`. If the
+# call's `number` is one of that customer's orders, it returns `None`, which lets the tool run. For **anything else** it
+# returns a refusal, a sentence that the model gets in place of the tool's result. Use the same words for someone else's
+# order as for one that does not exist, or a stranger could learn which numbers are in use.
+#
+# Remember that `call.arguments` is just what the model wrote, so the number may be missing, or in quotes. And look in
+# `orders` on every call, since the customer may place a new order while you talk.
+#
+# Notice where `customer` comes from. It is an argument that our program supplies, from the shop's sign-in page. If it
+# were a variable that a tool could set, anyone could type "I am Ben".
+
+
+# %% exercise="shop_guard"
+def make_guard(orders, customer):
+    # BEGIN SOLUTION
+    def own_orders_only(context, call):
+        own = [number for number, order in orders.items() if order["customer"] == customer]
+        if call.arguments.get("number") in own:
+            return None
+        return "Error: there is no such order on your account."
+
+    return own_orders_only
+    # END SOLUTION
+
+
+# %% [markdown]
+# This is a good place for a break. Lines 2 and 3 of the brief now rest on code that has been tested, and you have not
+# yet written one word of instructions.
+#
+# ## Second sitting: the parts that talk
+#
+# (If you have restarted the kernel, run the cells above again first.)
+#
+# ### Milestone 4: the team
+#
+# Write `make_team(order_tools)`, which is given a list of tools and returns the root of three new agents:
+#
+# | Name | Tools | Instructions |
+# |---|---|---|
+# | `Reception`, the root | None, but a handoff to each desk | Greet the customer, and say what the shop can help with |
+# | `Orders` | `order_tools` | A `Template` that tells the model the variable `order` |
+# | `Policy` | None | Answer from `HANDBOOK`, which they include |
+#
+# Give each desk a `handoff_description`, since Reception chooses by those. The desks need no way back, because the next
+# message is routed afresh. Keep the instructions to a few short sentences, above all for the built-in model.
+
+
+# %% exercise="shop_team"
+def make_team(order_tools):
+    # BEGIN SOLUTION
+    orders_desk = Agent(
+        name="Orders",
+        handoff_description="Finds or cancels an order.",
+        instructions=Template(
+            "Look orders up with {@TOOL: find_order}, and cancel them with {@TOOL: cancel_order}. "
+            "Reply in one sentence, and invent nothing. The current order number is {order}."
+        ),
+        tools=order_tools,
+    )
+    policy_desk = Agent(
+        name="Policy",
+        handoff_description="Answers questions about delivery and returns.",
+        instructions=f"Answer in one sentence, from this handbook alone: {HANDBOOK}",
+    )
+    welcome = "You work for a bookshop. Say in one sentence that you can help with orders, delivery and returns."
+    return Agent(name="Reception", instructions=welcome, handoffs=[orders_desk, policy_desk])
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Milestone 5: the router
+#
+# Write `make_router()`, which returns a `Router` like the tutor's. Its intents must be `orders` and `policy`, so that
+# `RoutedTeam` can find the desks, each with a few words on when it applies. Give it at least two different examples of
+# each, and two of `UNCLEAR`. Choose them with care: "When will my book come?" and "How long does delivery take?" sound
+# alike, and belong to different desks.
+
+
+# %% exercise="shop_router"
+def make_router():
+    # BEGIN SOLUTION
+    intents = {
+        "orders": "asks about an order of their own, or to cancel it",
+        "policy": "asks about the shop's rules for delivery, returns or refunds",
+        UNCLEAR: "greetings, thanks and any other subject",
+    }
+    examples = [
+        ("Has order 2040 been sent?", "orders"),
+        ("How long does delivery take?", "policy"),
+        ("Good morning", UNCLEAR),
+        ("Cancel that one", "orders"),
+        ("Do you give refunds?", "policy"),
+        ("Tell me a joke", UNCLEAR),
+        ("When will my book come?", "orders"),
+    ]
+    return Router(intents, [(Message(text), Route(intent)) for text, intent in examples])
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Milestone 6: a session for each customer
+#
+# `open_session(root, router, file, customer)` should return a `RoutedTeam` with the variables `Visit`, kept in the SQLite
+# database at the path `file`. Opened again with the same file and customer, it must have the same history and
+# variables, and even a card that was left waiting. Another customer, in the same file, must get none of them.
+#
+# The version below forgets everything. Mend it. A store's address has the form `sqlite+aiosqlite:///` and then the path.
+
+
+# %% exercise="shop_session"
+def open_session(root, router, file, customer):
+    # BEGIN SOLUTION
+    return RoutedTeam(root, router, Visit, SqlStore(f"sqlite+aiosqlite:///{file}"), id=customer)
+    # STARTER
+    # return RoutedTeam(root, router, Visit)
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### Milestone 7: put it together
+#
+# Write `assemble(parts, orders, file, customer)`, which returns the finished conversation. Make the two tools and give
+# them to a team; `attach` the guard to the agent named `Orders`, which `members(root)` will help you to find; and open
+# the customer's session with a router.
+#
+# Reach the six earlier functions through `parts`, as in `parts.make_finder(orders)`. The check passes in working parts of
+# its own, so that it judges only your wiring. `my_parts()`, which is written for you, collects yours.
+
+# %% exercise="shop_assembled"
+from types import SimpleNamespace
+
+
+def my_parts():
+    return SimpleNamespace(
+        make_finder=make_finder,
+        make_canceller=make_canceller,
+        make_guard=make_guard,
+        make_team=make_team,
+        make_router=make_router,
+        open_session=open_session,
+    )
+
+
+def assemble(parts, orders, file, customer):
+    # BEGIN SOLUTION
+    root = parts.make_team([parts.make_finder(orders), parts.make_canceller(orders)])
+    desk = next(agent for agent in members(root) if agent.name == "Orders")
+    attach(desk, before_tool=parts.make_guard(orders, customer))
+    return parts.open_session(root, parts.make_router(), file, customer)
+    # END SOLUTION
+
+
+# %% [markdown]
+# ### No card for Ben's order
+#
+# One rough edge is left. A run pauses *before* the tool is called, and a callback is part of that call, so your guard
+# speaks only after the yes. Ada would be asked to confirm the cancelling of order 1003, and then be told that she cannot.
+#
+# A tool input guardrail, from [lesson 13](13_real_tools.ipynb), can speak sooner. With the setting in `CHECK_FIRST`,
+# `pre_approval_tool_input_guardrails`, the SDK runs it before the pause, and again after the yes. The rule should stay in
+# one place, so `screen` makes a guardrail that asks your guard, and puts it on every tool that needs approval.
+
+# %%
+import json
+
+from agents import ToolGuardrailFunctionOutput, tool_input_guardrail
+
+
+def screen(root, guard):
+    @tool_input_guardrail
+    def ask_the_guard(data):
+        wanted = SimpleNamespace(name=data.context.tool_name, arguments=json.loads(data.context.tool_arguments))
+        if refusal := guard(data.context, wanted):
+            return ToolGuardrailFunctionOutput.reject_content(refusal)
+        return ToolGuardrailFunctionOutput.allow()
+
+    for agent in members(root):
+        for tool in agent.tools:
+            if tool.needs_approval:
+                tool.tool_input_guardrails = [ask_the_guard]
+
+
+# %% [markdown]
+# We try it on the first draft, with an approval added, a stand-in for your guard, and a scripted model that asks to
+# cancel. Look for the one row that has no card.
+
+# %%
+from course_lib.testing import call, scripted
+
+draft = first_draft(sample_orders())
+draft.tools[0].needs_approval = True
+screen(draft, lambda context, wanted: None if wanted.arguments["number"] == 1002 else "There is no such order.")
+
+tries = []
+for config, number in [(None, 1003), (CHECK_FIRST, 1003), (CHECK_FIRST, 1002)]:
+    with scripted(call("cancel", number=number)):
+        turn = await AgentConversation(draft, run_config=config).send(f"Cancel order {number}.")
+    tries.append({"checked first": bool(config), "order": str(number), "card": bool(turn.pending), "reply": turn.reply})
+table(tries)
+
+# %% tags=["claim"]
+assert [each["card"] for each in tries] == [True, False, True] and tries[1]["reply"] == "There is no such order."
+
+# %% [markdown]
+# The second check matters as much as the first. A card can be edited, and then it sees the number that will be used.
+#
+# ## Open the shop
+#
+# When all seven pass, copy this into a new cell and run it. The instructions are your own, so no recording can answer:
+# you need a live model, and the chat will offer to download the built-in one if you have none.
+#
+# ```python
+# shop_orders = sample_orders()
+# shop = assemble(my_parts(), shop_orders, "bookshop.db", "ada")
+# screen(shop.agent, make_guard(shop_orders, "ada"))
+# chat(shop)
+# ```
+#
+# Then go through the brief as the shop's owner would.
+#
+# | Try | It should |
+# |---|---|
+# | "Where is order 1002?" | Say that it is waiting, and show the variable `order` as 1002 |
+# | "Please cancel it." | Show a card for 1002. Confirm it, and look at `shop_orders` in another cell |
+# | "Cancel order 1003." | Offer no card, and say nothing of Ben or his book |
+# | "Can I return a book?" | Answer from the handbook, as Policy |
+# | Running the cell again | Bring the conversation back. (The sample orders start afresh.) |
+# | `"ben"` in place of each `"ada"` | Start with an empty conversation |
+#
+# The conversations are in `bookshop.db`, beside this notebook. **New conversation** clears the current customer's.
+#
+# Sooner or later a message will go to the wrong desk, or a reply will say something that no tool told it. The checks
+# proved your code, and could not judge your words. For those, do as in [lesson 09](09_structured_instructions.ipynb):
+# write down twenty messages and what should happen for each, count how many go right, change one thing, and count again.
+#
+# ### Challenge (optional): the hole in line 3
+#
+# The brief says that addresses must never reach the model, and our two tools keep them back. Then Ada asks, "Is it going
+# to 4 mill lane?" And next year somebody will add a tool that returns a whole order.
+#
+# Write `hide_addresses(root, router, orders)`, which changes a team and its `Router` in place. After that, **no request
+# that the shop makes** may hold an address that is in `orders` at the time, whether the customer typed it or a tool
+# returned it, in this turn or an earlier one. The model should read `[address]` in its place, and all else unchanged.
+#
+# - Ignore capitals. An address may have punctuation in it, and may be the beginning of a longer one, which must go whole.
+# - The guard must go on working.
+#
+# Lesson 08 has the callback for this. In a request's `input`, a customer's words are a string under `"content"`, and a
+# tool's result is one under `"output"`. The router's own agent is `router.agent`. Like any filter on text, this one has
+# its limits: it cannot know a misspelt address, or one that the shop has never seen.
+
+# %% exercise="hide_addresses"
+import re
+
+
+def hide_addresses(root, router, orders):
+    # BEGIN SOLUTION
+    def hidden(text):
+        for address in sorted((order["address"] for order in orders.values()), key=len, reverse=True):
+            text = re.sub(re.escape(address), "[address]", text, flags=re.IGNORECASE)
+        return text
+
+    def hide(context, request):
+        for item in request.input:
+            for key in ("content", "output"):
+                if isinstance(item.get(key), str):
+                    item[key] = hidden(item[key])
+
+    for agent in [*members(root), router.agent]:
+        attach(agent, before_model=hide)
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## The same ideas elsewhere
+#
+# Your next project may not use this SDK, or Python. Here is a phrase book for four other places: Google's hosted
+# **CX Agent Studio**, Google's **Agent Development Kit** (ADK), JetBrains' **Koog** for Kotlin, and Apple's
+# **Foundation Models** for Swift. Each entry is the nearest idea, and seldom an exact twin. The table comes from their
+# makers' documentation and talks, not from running them, and a dash means only that what we read named no counterpart.
+#
+# | In this course | CX Agent Studio | ADK | Koog | Foundation Models |
+# |---|---|---|---|---|
+# | An agent | A root agent or sub-agent | `LlmAgent` | `AIAgent` | A `LanguageModelSession`, or a profile in one |
+# | History and sessions | Sessions | `Session`, `SessionService` | `ChatMemory` | The session's `Transcript` |
+# | Tools | Python, OpenAPI and other tools | `FunctionTool` | Tools in a `ToolRegistry` | The `Tool` protocol |
+# | A handoff | Sub-agents | `sub_agents` | An edge to another subgraph | The "baton-pass" pattern |
+# | An agent as a tool | Agent as a tool | `AgentTool` | `AIAgentTool` | The "phone-a-friend" pattern |
+# | Variables | Variables, as `{name}` | `session.state`, as `{name}` | `AIAgentStorage` | Session properties |
+# | Callbacks | The same six | The same six | Features, such as event handlers | Lifecycle modifiers |
+# | Routing | The root agent steers | The coordinator pattern | A strategy graph | A `DynamicProfile` picks the tools |
+# | An approval | - | `require_confirmation` | - | - |
+# | Tests and evaluation | Golden and scenario cases | `adk eval` | Testing tools with mocks | The Evaluations framework |
+#
+# Our six callbacks and their rules follow CX Agent Studio's, as do the tags of lesson 09. All four change quickly, so
+# check the names at the source:
+# [CX Agent Studio](https://docs.cloud.google.com/gemini-enterprise-cx/cx-agent-studio/agent),
+# [ADK](https://google.github.io/adk-docs/), [Koog](https://docs.koog.ai/),
+# [Foundation Models](https://developer.apple.com/foundation-models-framework/).
+#
+# ## Taking it with you
+#
+# There are two ways to leave the notebook: with the course's library and its tools, or with nothing but the SDK.
+#
+# ### A project of your own
+#
+# In a terminal, in the folder that holds `start.py`, this writes a small project. (On Windows, write `py` for `python3`.)
+#
+# ```sh
+# python3 start.py new ../help-desk
+# ```
+#
+# It is the help desk of a public library, and there is nothing in it that you have not met.
+#
+# | File | Holds | Lesson |
+# |---|---|---|
+# | `agent.py` | Tools, a handoff, an approval with its guardrail, and `open_conversation` | This one |
+# | `tests/` | Tests that pass at once, on scripted replies, and that GitHub can run on every push | [12](12_testing.ipynb) |
+# | `cases.csv`, `evaluate.py` | An evaluation, which compares each run with a baseline | [09](09_structured_instructions.ipynb) |
+# | `sign_in.py` | The dependency that says who the user is | [14](14_deploy.ipynb) |
+#
+# The project does not install the whole course. It depends on the **slim distribution**, a smaller package that has
+# `course_lib` without Jupyter, the lessons or the program that runs the built-in model. Conversations, X-ray, scripted
+# replies, cassettes and the web service all come with you. Install the project as its README says, and then, from its
+# folder:
+#
+# ```sh
+# pytest
+# course chat agent:open_conversation
+# course serve agent:open_conversation --xray
+# ```
+#
+# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they borrow the
+# course's built-in one, provided that you have downloaded it. Now write your own brief, and replace the help desk one
+# tool at a time, keeping the tests passing as you go.
+#
+# ### With the SDK alone
+#
+# You can also leave `course_lib` behind. Then you take over three choices that `setup()` has been making for you. Left to
+# itself, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
+# OpenAI. In plain SDK code, each choice is one line.
+#
+# Run `pip install openai-agents`, save this as `main.py`, and set the three environment variables that it reads. For
+# Ollama they would be `http://localhost:11434/v1`, any word as the key, and a name such as `qwen3:4b-instruct`.
+#
+# ```python
+# import asyncio
+# import os
+#
+# from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, set_tracing_disabled
+# from openai import AsyncOpenAI
+#
+# url, key = os.environ["MODEL_URL"], os.environ["MODEL_KEY"]
+# client = AsyncOpenAI(base_url=url, api_key=key)  # Who answers.
+# model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
+# set_tracing_disabled(True)  # No upload.
+#
+#
+# async def main():
+#     session = SQLiteSession("ada", "chats.db")
+#     result = await Runner.run(Agent(name="Shop", model=model), "Hello", session=session)
+#     print(result.final_output, "Items in the history:", len(await session.get_items()))
+#
+#
+# asyncio.run(main())
+# ```
+#
+# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`: one that has none goes to OpenAI.
+# A session keeps only the history, as in [lesson 03](03_sessions.ipynb). The active agent, the variables and a waiting
+# approval are then yours to store, and you have built each of those by hand.
+#
+# ## When it goes wrong
+#
+# **Every message goes to Reception.** `RoutedTeam` matches an intent to an agent's name in lower case, and anything that
+# matches no name goes to the root without complaint. **Steps**, under the reply, shows the intent: compare the
+# spellings. If it is `unclear`, give the router an example like the message that it missed.
+#
+# **A card appears for somebody else's order.** It takes two things to stop that: the guardrail on the tool, and
+# `CHECK_FIRST` on the conversation. Your guard still refuses after the yes, so no harm is done.
+#
+# **The guard never runs.** A callback belongs to one agent, and covers the tools which that agent had when you called
+# `attach`. On Reception, it guards nothing.
+#
+# ## Recap
+#
+# - Start from the **brief**, and ask of each line what one failure would cost. Leave nuisances to the model, and rule
+#   out disasters in code.
+# - An approval says that the user wants it. A guard says that they may. Who they are comes from your program.
+# - A part that is given what it depends on can be tested alone, with no model.
+# - Tests prove the code, and an evaluation measures the words. You need both.
+#
+# ## Where to go next
+#
+# - **Put it in front of someone.** Serve your project, watch a friend use it, and turn each
+#   surprise into a case for your evaluation.
+# - **Give it something real.** Swap the sample orders for a database or a service, with the care of
+#   [lesson 13](13_real_tools.ipynb).
+# - **Change the model.** Run the same cases on a larger one. You may find that you can do without the router. You will
+#   never be able to do without the guard.
+# - **Read the source.** Begin with `course_lib/patterns`, most of which you have now built by hand, and go on to the
+#   [Agents SDK](https://github.com/openai/openai-agents-python) itself.
+#
+# In lesson 01, a model could not remember your name from one message to the next. It still cannot. Everything since,
+# the memory, the tools, the team and the manners, has been ordinary code deciding what goes into the next request and
+# what to do with the reply. When an agent puzzles you, in any framework, ask what you have asked all along: *what was
+# sent?*
+#
+# That ends the first five parts of the course, and you know enough to build. The sixth, **Going further**, is for the
+# day when your assistant outgrows them: when it must remember a customer for months, split a large task among several
+# agents, or keep within a budget. It begins with the bookshop's weakest point. Our handbook was two sentences, and went
+# whole into the instructions. A real one is many times the size of the window:
+# [16 · Answers from documents](16_documents.ipynb).

@@ -1,0 +1,716 @@
+# ---
+# jupyter:
+#   course:
+#     minutes: 45
+#     builds_on: ["04"]
+#     demonstrate:
+#       - "Ask the class for a question about the station in their own words, and try it on keyword search."
+#       - "Open the X-ray of an answer, and ask which part of the request held the fact."
+#       - "Point `MY_FOLDER` at your own course notes, and let the class search them."
+#     misconceptions:
+#       - "Retrieval teaches the model the documents. It only pastes a few passages into one request."
+#       - "Embeddings make keyword search obsolete. They are weak on codes and rare names, where keywords are strong."
+#       - "A search that returns passages has found the answer. The nearest passage exists even when no answer does."
+#       - "A verified quotation makes an answer right. It shows that the words are there, not that they answer."
+#       - "Two models' vectors can be compared if they are equally long. Their numbers have nothing in common."
+#     discussion:
+#       - "Which costs your users more: a wrong answer, or being told that the documents do not say?"
+#       - "Who may read which of your documents, and where in the search would you enforce that?"
+#       - "Where would you get forty real questions about your own documents?"
+# ---
+
+# %% [markdown]
+# # 16 · Answers from documents
+#
+# *How can an agent answer from a book that does not fit in its window?*
+#
+# **You will learn to**
+#
+# - cut documents into passages, and search them by keyword, by meaning and by both;
+# - measure a search with recall, before any model has written a word;
+# - make a model quote its source, verify the quotation in code, and say so when there is none;
+# - choose between retrieving for every question and offering search as a tool.
+#
+# About 45 minutes, and 10 more for the optional section on your own documents.
+
+# %%
+from agents import Agent, ModelSettings, Runner, function_tool
+
+from course_lib import chat, check, client, hint, progress, recorded, setup, solution, xray
+from course_lib.show import bar_chart, interval_chart, line_chart, table
+
+setup()
+
+# %% [markdown]
+# ## A confident stranger
+#
+# Somebody has to measure the weather that our agents report. Some of it comes from Skerrow Station, on a small island a
+# long way from anything, whose crew have a handbook and no patience for looking things up in it. (**The station and its
+# handbook are fiction**, written for this course, so no model can have read them.) Ask a question, and see.
+
+# %%
+QUESTION = "How many stairs are there at Parson's Steps?"
+brief = ModelSettings(max_tokens=120)
+guide = Agent(name="Guide", instructions="You help the crew of Skerrow Station. Reply briefly.", model_settings=brief)
+
+guessed = await Runner.run(guide, QUESTION)
+guessed.final_output
+
+# %% tags=["claim"]
+assert "52" not in guessed.final_output and "London" in guessed.final_output
+
+# %% [markdown]
+# The handbook says 52. The recorded model admits that it cannot count them, and in the same breath moves them to London.
+#
+# A model knows what it was trained on and what is in the request, so the cure is to put the handbook in the request. At
+# about four characters to a token, how big is it?
+
+# %%
+from course_lib.apps.handbook import FOLDER
+
+pages = [path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob("*.md"))]
+sizes = {"the handbook": len("".join(pages)) // 4, "its first page": len(pages[0]) // 4}
+bar_chart(sizes, "Tokens, against the built-in model's window", limit=4096)
+
+# %% tags=["claim"]
+assert 5.5 < sizes["the handbook"] / 4096 < 6.5
+
+# %% [markdown]
+# Six windows. A large hosted model could take it whole, and for one small book that is often the best design. But you
+# would pay for all of it with every question, and the next customer will have ten thousand pages.
+#
+# The answer needs only a paragraph. Finding that paragraph is called **retrieval**, and the whole arrangement is
+# **retrieval-augmented generation**, or RAG. Nothing is trained. It is a search engine in front of a prompt.
+#
+# ```mermaid
+# flowchart LR
+#     accDescr: Documents are cut into passages and indexed once. A question's best three go to the model, whose quotation is then checked.
+#     D["documents"] -- "once" --> P["passages"] --> I[("index")]
+#     Q["question"] --> S["search"]
+#     I --> S
+#     S -- "best three" --> M["model"] --> V{{"is the quotation there?"}} --> A["answer and source"]
+# ```
+#
+# ## Cutting passages
+#
+# First we cut the book into pieces that are small enough to send, which is called **chunking**. The simplest knife cuts
+# every 400 characters. Here is what it does to the page about boats.
+
+# %%
+boats = pages[8]
+cuts = [boats[start : start + 400] for start in range(0, len(boats), 400)]
+print(cuts[2].strip())
+
+# %% [markdown]
+# Which boat may not go out in 25 knots? The piece has lost its subject, and begins and ends in the middle of a word. A
+# search for the boat's name would never find it, and a model that was shown it could only guess.
+#
+# Authors have usually done the chunking already, with headings. `read_passages` cuts a folder of files at those, cuts
+# again between paragraphs if a section is long, and keeps each passage's headings with it. A long table is cut between
+# rows, and each piece keeps the header, for the same reason.
+
+# %%
+from course_lib.patterns import read_passages
+
+passages = read_passages(FOLDER)
+print(len(passages), "passages, such as this:\n")
+print(passages[81])
+
+# %% tags=["claim"]
+assert len(passages) == 160 and passages[81].heading == "The Fulmar"
+assert "Fulmar" not in cuts[2] and "Dunlin" not in cuts[2] and "25 knots" in cuts[2]
+
+# %% [markdown]
+# ### Exercise 1: when there are no headings
+#
+# A transcript has no headings to cut at. The usual remedy is to let neighbouring pieces **overlap**, so that a sentence
+# which one cut breaks is whole in the next piece. Change `windows(words, size, overlap)`, which cuts a list of words into
+# lists of `size`, so that each begins with the last `overlap` words of the one before. Only the last may be shorter. No
+# word may be lost, and every window must have a word that the one before it lacks. `overlap` is less than `size`.
+
+
+# %% exercise="overlap_windows"
+def windows(words, size, overlap):
+    # BEGIN SOLUTION
+    starts = range(0, len(words), size - overlap)
+    return [words[start : start + size] for start in starts if start == 0 or start + overlap < len(words)]
+    # STARTER
+    # return [words[start : start + size] for start in range(0, len(words), size)]
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Search by keyword
+#
+# You have a search engine already. SQLite, which kept our sessions in lesson 03, comes with one called **FTS5**. It lists
+# the passages in which each word occurs, and that list is the **index**. With `porter` it also cuts words to their stems,
+# so that "stairs" finds "stair".
+
+# %%
+import re
+import sqlite3
+
+db = sqlite3.connect(":memory:")
+db.execute("CREATE VIRTUAL TABLE handbook USING fts5(text, tokenize='porter')")
+db.executemany("INSERT INTO handbook VALUES (?)", [(str(passage),) for passage in passages]).rowcount
+
+# %% [markdown]
+# We ask for passages with *any* of the question's words, and let FTS5 rank them. Its formula, **BM25**, gives points for
+# each shared word: many for a rare one such as "Parson", and next to none for "the". Each word goes in quotes, so that
+# nothing a user types is taken for FTS5's own query language.
+
+
+# %%
+def by_keyword(question, k=3):
+    query = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question)) or '""'
+    rows = db.execute("SELECT rowid FROM handbook(?) ORDER BY round(rank, 9), rowid LIMIT ?", (query, k))
+    return [passages[rowid - 1] for (rowid,) in rows]
+
+
+def headings(found):
+    return [passage.heading for passage in found]
+
+
+headings(by_keyword(QUESTION))
+
+# %% tags=["claim"]
+assert "52 stairs" in by_keyword(QUESTION)[0].text
+
+# %% [markdown]
+# The first of those has the stairs in it. But a newcomer does not know the handbook's words. The section called "Laundry"
+# answers this next question, and so does "The bar" the one after it. Predict what keyword search will make of them.
+
+# %%
+REWORDED = ["How often can I get my dirty clothes cleaned?", "Is alcohol served?"]
+table({"question": question, "found": ", ".join(headings(by_keyword(question)))} for question in REWORDED)
+
+# %% tags=["claim"]
+assert not {"Laundry", "The bar"} & {heading for each in REWORDED for heading in headings(by_keyword(each))}
+
+# %% [markdown]
+# ## Search by meaning
+#
+# Neither was found: the bar's section never says "alcohol". We need a way to tell that two texts are about the same
+# thing when they share no word.
+#
+# An **embedding model** reads a text and writes no reply. It returns a fixed number of numbers, a **vector**, and has been
+# trained to give similar vectors to texts with similar meanings. Ours is all-MiniLM-L6-v2, which is about a seventy-fifth
+# of the size of the model that writes our replies. It has an API of its own, which we reach with the client from lesson 01.
+
+# %%
+EMBEDDER = "all-MiniLM-L6-v2"
+
+
+async def embed(texts):
+    reply = await client().embeddings.create(model=EMBEDDER, input=texts)
+    return [row.embedding for row in reply.data]
+
+
+sentences = ["Is alcohol served?", "The bar opens on Saturdays.", "Is breakfast served?", "The tide gauge is broken."]
+vectors = await embed(sentences)
+xray()
+
+# %% [markdown]
+# No single number means anything. What counts is the *direction* in which all 384 point together, and the **cosine** of
+# the angle between two vectors measures that: 1 for the same direction, and about 0 for two that are unrelated. To find
+# it, multiply the numbers pair by pair, add up, and divide by the two lengths.
+
+# %%
+from math import hypot
+from operator import mul
+
+
+def cosine(one, other):
+    return round(sum(map(mul, one, other)) / (hypot(*one) * hypot(*other)), 4)
+
+
+likeness = {text: cosine(vectors[0], vector) for text, vector in zip(sentences, vectors, strict=True)}
+table({"compared with the first": text, "cosine": value} for text, value in likeness.items())
+
+# %% tags=["claim"]
+assert likeness[sentences[3]] + 0.2 < likeness[sentences[1]] < likeness[sentences[2]]
+
+# %% [markdown]
+# The bar shares no word with the question, and is far nearer to it than the tide gauge is. But breakfast is nearer still.
+# A cosine says how alike two texts are, which is not quite the same as whether one answers the other. It is often close
+# enough.
+#
+# So embed every passage, once, and keep the vectors. To search, embed the question and sort the passages by cosine. That
+# is all that a **vector database** does, with some cleverness to avoid looking at every row.
+
+# %%
+passage_vectors = await embed([str(passage) for passage in passages])
+
+
+async def cosines(question):
+    (asked,) = await embed([question])
+    return {passage: cosine(asked, vector) for passage, vector in zip(passages, passage_vectors, strict=True)}
+
+
+async def by_meaning(question, k=3):
+    scores = await cosines(question)
+    return sorted(scores, key=scores.get, reverse=True)[:k]
+
+
+table([{"question": each, "found": ", ".join(headings(await by_meaning(each)))} for each in REWORDED])
+
+# %% tags=["claim"]
+assert [(await by_meaning(each))[0].heading for each in REWORDED] == ["Laundry", "The bar"]
+
+# %% [markdown]
+# Both sections now come first, out of 160.
+#
+# One rule comes with vectors: **never mix two models' vectors**. Each model has its own idea of what the 384 numbers
+# stand for. A cosine between two models' vectors raises no error if they happen to be equally long, and it means nothing.
+# That is why `embed` names its model, and why the course never lets another answer in its place.
+#
+# ### Exercise 2: keep the index fresh
+#
+# Documents change, and embedding them all again is slow, or costs money. An index is a dictionary such as
+# `{"model": "mini", "vectors": {text: vector}}`. Fix `refresh(index, texts, model, embed)`, so that it returns a new index
+# of just these `texts`, for this `model`, and leaves the old one as it was. It must reuse every vector that it safely can,
+# and get the others with one `await embed(list_of_texts)`. If it needs none, it must not call `embed`, which refuses an
+# empty list.
+
+
+# %% exercise="refresh_the_index"
+async def refresh(index, texts, model, embed):
+    # BEGIN SOLUTION
+    known = dict(index["vectors"]) if index["model"] == model else {}
+    if missing := [text for text in texts if text not in known]:
+        known.update(zip(missing, await embed(missing), strict=True))
+    return {"model": model, "vectors": {text: known[text] for text in texts}}
+    # STARTER
+    # missing = [text for text in texts if text not in index["vectors"]]
+    # return {"model": model, "vectors": index["vectors"] | dict(zip(missing, await embed(missing)))}
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Both together
+#
+# Embeddings have a blind spot of their own: a made-up name or a part number has no meaning that the model could have
+# learnt, and those are just what keywords find best. Two searches that fail in different places invite a vote.
+# We cannot add their scores, since BM25 and cosine are on
+# different scales, but we can add their *places*. In **reciprocal rank fusion** a passage earns 1 / (60 + its place) from
+# each list. The customary 60 keeps first place from counting for much more than fifth, so a passage that both searches
+# like beats one that only one of them loves. The result is called **hybrid search**.
+
+# %%
+from collections import Counter
+
+
+async def by_both(question, k=3):
+    points = Counter()
+    for ranking in (by_keyword(question, 20), await by_meaning(question, 20)):
+        for place, passage in enumerate(ranking, start=1):
+            points[passage] += 1 / (60 + place)
+    return [passage for passage, _ in points.most_common(k)]
+
+
+# %% [markdown]
+# Which of the three is best? Do not judge by chatting with the finished agent, for a bad answer may be the search's fault
+# or the model's. Measure the search alone. That needs questions, each labelled with the section that answers it. The
+# course has 56, written and labelled by a model, in three kinds.
+
+# %%
+from course_lib.apps.handbook import QUESTIONS
+
+table(vars(each) for each in QUESTIONS[:5])
+
+# %% [markdown]
+# Set the unanswerable ones aside for now. **Recall at k** is the share of the others whose section is among the first *k*
+# passages found. It is a ceiling on the whole system, since a model cannot quote what it was never shown.
+
+# %%
+from course_lib.evals import Score
+
+answerable = [each for each in QUESTIONS if each.section]
+rankings = {
+    "keyword": [headings(by_keyword(each.question, 10)) for each in answerable],
+    "meaning": [headings(await by_meaning(each.question, 10)) for each in answerable],
+    "both": [headings(await by_both(each.question, 10)) for each in answerable],
+}
+
+
+def recall(search, k, kind=None):
+    pairs = zip(answerable, rankings[search], strict=True)
+    hits = [each.section in found[:k] for each, found in pairs if kind in (None, each.kind)]
+    return Score(sum(hits), len(hits))
+
+
+curves = {search: [round(100 * recall(search, k).rate) for k in range(1, 11)] for search in rankings}
+line_chart(curves, f"Recall at k, on {len(answerable)} questions", "k, the number of passages", "percent")
+
+# %% tags=["claim"]
+assert [recall(search, 3).right for search in rankings] == [20, 34, 24] and len(answerable) == 44
+assert all(one < two < three for one, three, two in zip(*curves.values(), strict=True))
+
+# %% [markdown]
+# That is not what we were promised. With three passages, keyword search finds 20 of the 44, search by meaning finds 34, and
+# **the two together find only 24**. At every *k*, adding keywords made the better search worse. To see why, take the
+# score apart by the kind of question.
+
+# %%
+kinds = ["same words", "paraphrase"]
+interval_chart({f"{kind}: {search}": recall(search, 3, kind) for kind in kinds for search in rankings}, "Recall at 3")
+
+# %% tags=["claim"]
+assert [recall(search, 3, kind).right for kind in kinds for search in rankings] == [18, 16, 18, 2, 18, 6]
+
+# %% [markdown]
+# When a question uses the handbook's words, keywords find all 18 and the vote does too, though two more than meaning finds
+# is well within the intervals. On a paraphrase, keywords find 2 of 26. They still cast a full vote, for passages that share
+# some stray word, and that vote pushes the right passage out.
+#
+# Our paraphrases were written to avoid their sections' words, so they are as hard on keywords as questions can be. Users who
+# type part numbers would give another result, and hybrid search is a common default for good reason. But a vote helps only
+# if both voters know something, and the way to find out is to count, on questions like your users'. We go on with
+# `by_meaning`.
+#
+# ### Exercise 3: how near the top?
+#
+# Recall at 3 scores first place and third alike. The **mean reciprocal rank** does not: a question earns 1 if its section
+# came first, 1/2 if second, 1/3 if third and so on, and 0 if it was not found. Write `mean_reciprocal_rank(found, wanted)`,
+# where `found` has a list of headings for each question and `wanted` has each question's section. A section of `None` marks
+# an unanswerable question, which must not count at all. A heading can occur twice in a list; its best place counts.
+
+
+# %% exercise="reciprocal_rank"
+def mean_reciprocal_rank(found, wanted):
+    # BEGIN SOLUTION
+    pairs = [(ranking, section) for ranking, section in zip(found, wanted, strict=True) if section is not None]
+    return sum(1 / (ranking.index(section) + 1) for ranking, section in pairs if section in ranking) / len(pairs)
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## An answer that shows its source
+#
+# Now the model. We paste the best three passages above the question, and ask for a typed answer, as in lesson 04. The
+# order of the fields matters, because a model writes from left to right: first it copies out the evidence, and then it
+# answers with that evidence just behind it.
+
+# %%
+from pydantic import BaseModel
+
+
+class Answer(BaseModel):
+    quote: str
+    answer: str
+
+
+RULES = (
+    "Answer from the handbook's passages only. In quote, copy the one sentence that answers the question, word for "
+    "word. In answer, give the answer in a few words. If no sentence answers it, leave both empty."
+)
+reader = Agent(name="Reader", instructions=RULES, output_type=Answer, model_settings=brief)
+
+
+def as_text(found):
+    return "\n\n".join(" ".join(str(passage).split()) for passage in found)
+
+
+async def always_retrieve(question):
+    found = await by_meaning(question)
+    result = await Runner.run(reader, f"{as_text(found)}\n\nQuestion: {question}")
+    return result.final_output, found
+
+
+stairs, shown = await always_retrieve(QUESTION)
+xray(last=1)
+
+# %% [markdown]
+# There is no magic in that request: it is the passages, and then the question.
+#
+# Asking for a source is not enough, for a model can invent a quotation as easily as a number. But a quotation is something
+# that code can check. We look for it in the passages that were really sent, forgiving only capitals, spaces and
+# punctuation. A single word could be found almost anywhere, so we ask for more. The **citation** then comes from our own
+# records, and never from the model. With no such quotation, there is no answer.
+
+# %%
+DOES_NOT_SAY = "The handbook does not say."
+
+
+def plain(text):
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+
+def with_source(said, found):
+    for passage in found:
+        if said.answer and len(said.quote.split()) > 1 and plain(said.quote) in plain(str(passage)):
+            return f'{said.answer}\n\n"{said.quote}" ({passage.source}, {passage.heading})'
+    return DOES_NOT_SAY
+
+
+print(with_source(stairs, shown))
+
+# %% tags=["claim"]
+assert stairs.answer == "52" and with_source(stairs, shown) != DOES_NOT_SAY
+
+# %% [markdown]
+# Now a question that the handbook does not answer. A search has no way to say so. Some passage is always the nearest, and
+# for a plausible question it is very near.
+
+# %%
+height, nearest = await always_retrieve("How high above the sea is the top of Parson's Steps?")
+height, with_source(height, nearest)
+
+# %% tags=["claim"]
+assert height.answer == "52 stairs" and with_source(height, nearest) != DOES_NOT_SAY
+
+# %% [markdown]
+# We asked for a height, and the recorded model, which was told to leave both fields empty, gave us the stairs again. Its
+# quotation is real, so it passed. That is the limit of this check: **it shows that the words are in the book, and not that
+# they answer the question.** But the reader has the sentence in front of them, and can see at a glance that it gives no
+# height. Always show the quotation.
+#
+# ### Exercise 4: the right quotation, the wrong number
+#
+# A model can quote faithfully and then misreport what it quoted. Numbers, at least, can be checked. Write
+# `unsupported(answer, quote)`, which returns a list of the numbers in `answer` that are not in `quote`, in order and as they
+# are written in the answer. A number is a run of digits, which may have `.`, `,` or `:` *between* digits: `25`, `2.5`,
+# `1,200` and `08:10` are one number each. Compare whole numbers, as text, but take `1,200` and `1200` to be the same.
+
+
+# %% exercise="unsupported_numbers"
+def unsupported(answer, quote):
+    # BEGIN SOLUTION
+    number = r"\d+(?:[.,:]\d+)*"
+    quoted = {each.replace(",", "") for each in re.findall(number, quote)}
+    return [each for each in re.findall(number, answer) if each.replace(",", "") not in quoted]
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Always, or when the model asks?
+#
+# `always_retrieve` searches whatever the user says, even "thanks", and searches for their very words. The other design
+# makes search a tool. Then the model decides whether to search and what for, and it can search again. The tool notes what
+# it returned, so that the quotation can be checked in the same way.
+
+
+# %%
+async def search_as_tool(question):
+    found = []
+
+    @function_tool
+    async def search_handbook(query: str) -> str:
+        """Search the station's handbook for the answer to a question."""
+        best = await by_meaning(query)
+        found.extend(best)
+        return as_text(best)
+
+    instructions = f"You help the crew of Skerrow Station. Use search_handbook to answer questions. {RULES}"
+    result = await Runner.run(reader.clone(instructions=instructions, tools=[search_handbook]), question)
+    return result.final_output, found
+
+
+# %% [markdown]
+# We put every fourth question to both designs. A reply is *right* if it has a verified source and holds the labelled
+# answer, or if it declines an unanswerable question. It is *missed* if it declines one that had an answer. Anything else
+# is *wrong*, which is the outcome to fear. (The replies are recorded. If you change a prompt, the built-in model will need
+# ten minutes or more for this cell.)
+
+# %%
+from agents import MaxTurnsExceeded, ModelBehaviorError
+
+from course_lib.testing import capture
+
+
+async def trial(design, asked):
+    with capture() as sent:
+        try:
+            said, found = await design(asked.question)
+        except (ModelBehaviorError, MaxTurnsExceeded):  # Its JSON was cut off, or it never stopped searching.
+            said, found = Answer(quote="", answer=""), []
+    if with_source(said, found) == DOES_NOT_SAY:
+        verdict = "missed" if asked.answer else "right"
+    else:
+        verdict = "right" if any(plain(each) in plain(said.answer) for each in asked.answer or []) else "wrong"
+    tokens = sum(each.prompt_tokens or 0 for each in sent if not each.is_embedding)
+    return {"verdict": verdict, "said": said, "shown": asked.section in headings(found), "tokens": tokens}
+
+
+sample = QUESTIONS[::4]
+designs = {"always": always_retrieve, "as a tool": search_as_tool}
+trials = {name: [await trial(design, asked) for asked in sample] for name, design in designs.items()}
+
+
+# %%
+def summary(rows):
+    count = Counter(row["verdict"] for row in rows)
+    tokens = round(sum(row["tokens"] for row in rows) / len(rows))
+    return {
+        "right": Score(count["right"], len(rows)),
+        "missed": count["missed"],
+        "wrong": count["wrong"],
+        "tokens read": tokens,
+    }
+
+
+table({"design": name} | summary(rows) for name, rows in trials.items())
+
+# %% tags=["claim"]
+counted = [summary(rows) for rows in trials.values()]
+assert [(each["right"].right, each["missed"], each["wrong"]) for each in counted] == [(6, 0, 8), (5, 4, 5)]
+assert 3 < counted[1]["tokens read"] / counted[0]["tokens read"] < 4
+unsearched = next(row for asked, row in zip(sample, trials["as a tool"], strict=True) if "Commodore" in asked.question)
+assert "officer" in unsearched["said"].answer and not unsearched["shown"] and unsearched["verdict"] == "missed"
+
+# %% [markdown]
+# Six right against five, of 14, is no difference at all, and the tool read more than three times as many tokens. It also
+# brings a new way to fail. Asked what the Commodore is, the model did not search, and said that it was the station's
+# highest-ranking officer. (It is the sourdough starter.) The quotation was invented too, so our check stopped that one.
+#
+# Neither design is fit to ship on this model. To learn what to mend, read the failures of the simpler one.
+
+# %%
+table(
+    {"question": asked.question, "verdict": row["verdict"], "section shown": row["shown"], **vars(row["said"])}
+    for asked, row in zip(sample, trials["always"], strict=True)
+    if row["verdict"] != "right"
+)
+
+# %% tags=["claim"]
+failures = [(asked, row) for asked, row in zip(sample, trials["always"], strict=True) if row["verdict"] != "right"]
+assert Counter((bool(asked.section), row["shown"]) for asked, row in failures) == {
+    (True, False): 2,
+    (True, True): 3,
+    (False, False): 3,
+}
+assert all(row["said"].answer for row in trials["always"])
+assert [
+    row["said"].quote
+    for asked, row in zip(sample, trials["always"], strict=True)
+    if not asked.section and row["verdict"] == "right"
+] == ["1988"]
+
+# %% [markdown]
+# All eight quotations are real, and the failures are of three kinds, each with its own cure.
+#
+# - **Twice the search failed**, and the right section was never shown. No prompt can mend that. Send more passages, or
+#   search better.
+# - **Three times the model was shown the section, and misread it.** Once it even quoted the very sentence, about 400 watts,
+#   and then said that it had too little information. That wants a stronger model.
+# - **Three times there was no answer, and it gave one anyway.** In 14 questions it never once left the fields empty. The only
+#   "does not say" came from our code, which refused a bare "1988". A second opinion can help here, and lesson 18 tests one.
+#
+# The first kind stays with you when you change to a large model, which is why we measured the search on its own.
+#
+# ### Challenge (optional): fill the window
+#
+# With overlapping windows, the best hits are often neighbours, and sending each in full pays for the shared words twice.
+# A hit is `(source, start, end)`: the words of one file from `start` up to, but not including, `end`. Write
+# `fill(hits, budget)`, where `hits` come best first.
+#
+# - Go through the hits in order. Take one if the words taken so far, with its own, come to no more than `budget`, counting
+#   each word once. Otherwise pass over it, and go on.
+# - Join what you took into as few stretches as you can: those of one file that overlap or touch become one.
+# - Return the stretches in the same form, ordered by the best hit that you took in each.
+#
+# So `fill([("a", 10, 20), ("b", 0, 50), ("a", 15, 25)], 18)` is `[("a", 10, 25)]`.
+
+
+# %% exercise="fill_the_window"
+def fill(hits, budget):
+    # BEGIN SOLUTION
+    taken, firsts = set(), []
+    for source, start, end in hits:
+        with_it = taken | {(source, place) for place in range(start, end)}
+        if len(with_it) <= budget:
+            taken = with_it
+            firsts.append((source, start))
+    stretches = []
+    for source, start in firsts:
+        end = start
+        while (source, start - 1) in taken:
+            start -= 1
+        while (source, end) in taken:
+            end += 1
+        stretches.append((source, start, end))
+    return list(dict.fromkeys(stretches))
+    # END SOLUTION
+
+
+# %% [markdown]
+# ## Optional: your own documents
+#
+# `KeywordIndex` is `by_keyword` in a form that you can import. It ranks English in the same way, and also finds words in
+# languages that attach small words to them, such as Korean and Arabic, or have no spaces, such as Thai. It needs no model
+# at all, so this box answers any question at once.
+#
+# Set `MY_FOLDER` to a folder of your own Markdown or text files, such as `"~/notes"`. A warning names any file that is
+# left out: save a PDF or a Word document as text first.
+
+# %%
+from course_lib.patterns import KeywordIndex
+
+MY_FOLDER = FOLDER
+my_index = KeywordIndex(read_passages(MY_FOLDER))
+
+
+async def look_up(question):
+    found = [f"**{each.heading}** ({each.source})\n\n{each.text}" for each in my_index.search(question, k=2)]
+    return "\n\n".join(found) or "No passage has any of those words."
+
+
+chat(look_up, suggestions=["Who is the Auditor?", "When is film night?"])
+
+# %% tags=["claim"]
+assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) for each in QUESTIONS)
+
+# %% [markdown]
+# For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson down to
+# `with_source`. The first text with no recording fetches all-MiniLM-L6-v2, which is 91 MB, and it then runs on your own
+# computer. It was trained on English. To use your provider's embedding model instead, put its name in `EMBEDDER`, and
+# embed the passages again; your documents then go to that provider. Write twenty questions with their sections before
+# you tune anything.
+#
+# **When to move to a database.** Our list of vectors is searched from end to end, which in numpy is one matrix product.
+# A hundred thousand passages of 384 numbers take about 150 MB, so size is seldom the first reason to move. Move when
+# several workers must share an index that changes, or when each user may see only some of the documents. If you deployed
+# on PostgreSQL in lesson 14, its **pgvector** extension adds a column type for vectors, and the search becomes a query.
+# This one has not been run by the course; `<=>` is one minus the cosine.
+#
+# ```sql
+# SELECT text FROM passages WHERE owner = $1 AND model = $2 ORDER BY embedding <=> $3 LIMIT 3
+# ```
+#
+# The owner belongs in that `WHERE`, and not in a prompt: a passage that reaches the model can reach the user. For millions
+# of rows pgvector has approximate indexes, which buy speed with recall, so measure again when you add one.
+#
+# ## When it goes wrong
+#
+# **The search crashes on an ordinary question.** FTS5 has a query language, in which an apostrophe, a hyphen and a question
+# mark all mean something. The `?` in the SQL keeps the question out of the SQL, but not out of that language. This is why
+# `by_keyword` quotes each word.
+
+# %% tags=["raises-exception"]
+db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
+
+# %% [markdown]
+# **The end of a long passage is never found.** An embedding model has a window too, and many libraries cut a text to fit it
+# without a word. Ours refuses a text of more than 512 tokens. Keep passages to a paragraph or two.
+#
+# **Every search returns nonsense, and nothing is raised.** The passages and the question were probably embedded by different
+# models. Store the model's name with the vectors, as in exercise 2.
+#
+# **A follow-up finds nothing.** "And in winter?" is a poor thing to search for. Rewrite it to stand alone first, as lesson
+# 10's router does.
+#
+# **A document gives orders.** A retrieved passage is somebody else's text, just like the notice in lesson 13. An agent that
+# reads documents should have no tool that can do harm without approval.
+#
+# ## Recap
+#
+# - **Retrieval** puts a few passages in the request. Cut them where the author did, and keep their headings.
+# - **Keyword search** needs no model, and is strong on codes and names. **Embeddings** find a meaning in other words. The
+#   two together may do better, or worse. Never mix two models' vectors.
+# - Measure the search by itself, with **recall at k**, on questions worded as your users would word them.
+# - Ask for a **quotation**, verify it in code, and cite from your own records. That stops invented sources. It does not make
+#   an answer right.
+# - Retrieve always if nearly every message needs it. Offer a tool if few do, and the model is good at using one.
+#
+# The agent can now look things up in what you wrote. Next it keeps notes of its own:
+# [17 · Memory that lasts, and a context that fits](17_memory.ipynb).
