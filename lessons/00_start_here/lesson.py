@@ -181,7 +181,7 @@ async def ask(agent, question):
 # %% [markdown]
 # If you are stuck, add a cell with the **+** button in the toolbar and run `hint("first_question")`; run it again for
 # a stronger hint. `solution("first_question")` shows an answer, and `progress()` shows how far you have come in the
-# course. It also counts your tries, your hints and your looks at a solution. If you hand in your work, those counts go
+# course, with counts of your tries, your hints and your looks at a solution. If you hand in your work, those counts go
 # with it, so that a teacher can see where the class needs help. They change no mark.
 #
 # ## When it goes wrong
@@ -232,9 +232,9 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 #
 # These notebooks are your own copies, so write in them freely.
 #
-# **If you installed the course,** they are files in the folder `my-course`. When you have fetched a newer copy of the
-# course, `python3 start.py` offers to bring your notebooks up to date. It carries over your answers and the cells that
-# you added, and keeps a backup.
+# **If you installed the course,** they are files in the folder `my-course`, unless you named another. When you have
+# fetched a newer copy of the course, `python3 start.py` offers to bring your notebooks up to date. It carries over your
+# answers and the cells that you added, and keeps a backup.
 #
 # **On the course's web site,** your notebooks and your progress are saved as you work, in this browser on this device,
 # and nowhere else. The site offers each new edition in the same way. But a private window forgets your work when it
