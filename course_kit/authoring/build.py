@@ -41,7 +41,7 @@ def build(
     if check and (record or fresh):
         raise CourseError("--check changes nothing, so it cannot go with --record or --fresh. Run one, then the other.")
     full = not lessons
-    sources = _read(course, list(dict.fromkeys(map(course.lesson, lessons))) or course.lessons)
+    sources = _read(course, course.chosen(lessons))
     for warning in course_warnings(course, sources):
         _say(warning)
     pages = {course.folder / lesson_notes.PAGE: lesson_notes.notes(sources)} if full else {}

@@ -15,7 +15,7 @@ from course_wire.installation import data_dir
 
 from ..authoring.build import ensure_built
 from ..authoring.lesson_notebooks import Node, as_text
-from ..notebooks.questions import questions_of
+from ..notebooks.questions import question_points
 
 CONFIG = '''\
 """Settings for nbgrader, written by `course export nbgrader`."""
@@ -35,7 +35,7 @@ c.Execute.timeout = 120
 
 def export_nbgrader(course: Course, folder: Path, lessons: Sequence[str] = ()) -> str:
     """Write the files that `folder` lacks; one that is there may have been edited, so it stays. Says what happened."""
-    folder, chosen = folder.expanduser().resolve(), list(dict.fromkeys(map(course.lesson, lessons))) or course.lessons
+    folder, chosen = folder.expanduser().resolve(), course.chosen(lessons)
     ensure_built(course, chosen)
     names = [lesson.name for lesson in chosen]
     files = {f"source/{each.name}/{each.name}.ipynb": as_text(assignment(each)) for each in chosen}
@@ -58,7 +58,7 @@ def export_nbgrader(course: Course, folder: Path, lessons: Sequence[str] = ()) -
 def assignment(lesson: Lesson) -> Node:
     """The lesson in nbgrader's form. It has one stub for all exercises, so each starter stays outside the markers."""
     notebook, solved = nbformat.read(lesson.notebook, 4), exercise_cells(lesson.solved_notebook)
-    exercises, questions = exercises_of(lesson), questions_of(lesson)
+    exercises, questions = exercises_of(lesson), question_points(lesson)
     for cell in notebook.cells:
         role = cell.metadata.pop("course", {})
         if name := role.get("exercise"):
@@ -69,7 +69,7 @@ def assignment(lesson: Lesson) -> Node:
             points = 0 if exercises[name].challenge else exercises[name].points
             cell.metadata["nbgrader"] = _role(f"check_{name}", solution=False) | {"points": points}
         elif name := role.get("answer"):
-            cell.metadata["nbgrader"] = _role(name, solution=True) | {"grade": True, "points": questions[name].points}
+            cell.metadata["nbgrader"] = _role(name, solution=True) | {"grade": True, "points": questions[name]}
     return notebook
 
 

@@ -9,7 +9,7 @@ from course_lib.courses.course import Course, Lesson, lesson_named
 from course_lib.exercises.catalogue import Declared, declared_in, exercises_of
 from course_wire.errors import CourseError
 
-from ..notebooks.questions import Question, questions_of
+from ..notebooks.questions import question_points
 from .handins import CodeCell, Handin
 
 _DEFINITION = re.compile(r"^[ \t]*(?:async +)?(?:def|class) +(\w+)|^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
@@ -30,7 +30,7 @@ class Assignment:
     exercises: dict[str, tuple[str, ...]] = field(default_factory=dict)
     points: dict[str, float] = field(default_factory=dict)
     challenges: frozenset[str] = frozenset()
-    questions: dict[str, Question] = field(default_factory=dict)
+    questions: dict[str, float] = field(default_factory=dict)  # The points of each written question.
     private: tuple[Path, ...] = ()
 
     @property
@@ -40,7 +40,7 @@ class Assignment:
 
     @property
     def out_of(self) -> float:
-        return sum(self.points[name] for name in self.counted) + sum(each.points for each in self.questions.values())
+        return sum(self.points[name] for name in self.counted) + sum(self.questions.values())
 
     @property
     def hidden_cases(self) -> Path | None:
@@ -59,7 +59,7 @@ def assignments(course: Course, private: Sequence[Path] = ()) -> dict[str, Assig
     """The lessons, by name. A private file named like lesson_02.py adds to that lesson; any other stands alone."""
     found = {}
     for lesson in course.lessons:
-        bare = Assignment(lesson.name, lesson.title, course, lesson, questions=questions_of(lesson))
+        bare = Assignment(lesson.name, lesson.title, course, lesson, questions=question_points(lesson))
         found[lesson.name] = bare.with_exercises(exercises_of(lesson).values())
     for path in private:
         if not (exercises := declared_in(path)):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from course_lib.courses.course import Lesson
@@ -13,20 +12,11 @@ PLACEHOLDER = "*Double-click here, and write your answer in place of this line.*
 _NO_ANSWER = re.compile(rf"(?m){re.escape(PLACEHOLDER)}|^(check|hint|solution|progress)\([^()]*\)$")
 
 
-@dataclass(frozen=True)
-class Question:
-    text: str
-    points: float
-
-
-def questions_of(lesson: Lesson) -> dict[str, Question]:
-    """A lesson's questions by name, with the points that its course gives them."""
-    cells = json.loads(lesson.notebook.read_bytes())["cells"]
-    roles = [(role_of(cell), "".join(cell["source"])) for cell in cells]
+def question_points(lesson: Lesson) -> dict[str, float]:
+    """For each of a lesson's questions, by name, the points that its course gives it."""
+    roles = map(role_of, json.loads(lesson.notebook.read_bytes())["cells"])
     return {
-        role["question"]: Question(text, lesson.points.get(role["question"], role["points"]))
-        for role, text in roles
-        if "question" in role
+        role["question"]: lesson.points.get(role["question"], role["points"]) for role in roles if "question" in role
     }
 
 

@@ -124,6 +124,10 @@ class Course:
         by_name = {lesson.name: lesson for lesson in self.lessons}
         return by_name[lesson_named(wanted, list(by_name))]
 
+    def chosen(self, wanted: Sequence[str]) -> tuple[Lesson, ...]:
+        """The lessons that a person named, each once, or all of them if they named none."""
+        return tuple(dict.fromkeys(map(self.lesson, wanted))) or self.lessons
+
 
 def lesson_named(wanted: str, names: Sequence[str]) -> str:
     """The one of `names` that is meant by, say, "7", "07", "tides", "07_tides.ipynb" or "lessons/07_tides"."""

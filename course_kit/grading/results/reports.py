@@ -154,7 +154,7 @@ class Reports:
         self.output.remove_earlier("feedback/")  # A student may have had another name, or have left.
         self.output.write("grades.csv", excel_csv([Row._fields, *self.rows]))
         self.output.write("gradebook.csv", self._gradebook())
-        if self.sheet.only_has_our_columns:
+        if not self.sheet.has_other_edits:
             self.output.accept(written.FILE)
         if table := self.sheet.table():
             self.output.write(written.FILE, excel_csv(table))

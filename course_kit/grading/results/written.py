@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from unicodedata import normalize
 
@@ -20,6 +21,7 @@ COLUMNS = ("student", "lesson", "question", "answer", "mark", "out_of", "comment
 LONGEST = 30_000  # Characters. A spreadsheet's cell holds little more.
 
 _NOT_FOUND = "Their notebook does not have this question. Look there for an answer."
+_BLANK = "Left blank."
 _CUT = "The rest of this answer is in their notebook."
 _NOT_COUNTED = "Not counted: the answer or its student's name has changed, or it is not part of this grading."
 
@@ -43,25 +45,26 @@ class WrittenSheet:
         self._earlier = _read(folder / FILE, known)
         self._students = students
         self._rows: list[SheetRow] = []
-
-    @property
-    def only_has_our_columns(self) -> bool:
-        return all(each.keys() <= set(COLUMNS) for each in [*self._earlier, *self._rows])
+        # Only marks and comments are carried over, so a sheet with anything else typed in it must be kept.
+        self.has_other_edits = any(
+            row.keys() - set(COLUMNS) or row["note"] not in ("", _NOT_FOUND, _BLANK, _CUT, _NOT_COUNTED)
+            for row in self._earlier
+        )
 
     def add(self, student: str, assignment: Assignment, answers: Mapping[str, str]) -> tuple[WrittenMark, ...]:
         """Put in a row for each of the lesson's questions. An answer that was left blank is 0, unless it is marked."""
         marks = []
-        for name, question in assignment.questions.items():
+        for name, points in assignment.questions.items():
             answer = answers.get(name)
+            text = (answer or "")[:LONGEST]
             digest = hashlib.sha256(ascii((assignment.name, name, answer)).encode()).hexdigest()
-            row = {"mark": "", "comment": ""} | self._take(student, id := f"a{digest[:12]}")
+            row = {"answer": text, "mark": "", "comment": ""} | self._take(student, id := f"a{digest[:12]}")
+            self.has_other_edits |= row["answer"].split() != text.split()
             row |= {"student": student, "lesson": assignment.name, "question": name, "answer_id": id}
-            note = _NOT_FOUND if answer is None else _CUT * (len(answer) > LONGEST) if answer else "Left blank."
-            self._rows.append(
-                row | {"answer": (answer or "")[:LONGEST], "out_of": f"{question.points:g}", "note": note}
-            )
+            note = _NOT_FOUND if answer is None else _CUT * (len(answer) > LONGEST) if answer else _BLANK
+            self._rows.append(row | {"answer": text, "out_of": f"{points:g}", "note": note})
             mark = number(row["mark"]) if row["mark"] else 0 if answer == "" else None
-            marks.append(WrittenMark(name, mark, question.points, row["comment"]))
+            marks.append(WrittenMark(name, mark, points, row["comment"]))
         return tuple(marks)
 
     def table(self) -> list[list[str]]:
@@ -101,18 +104,20 @@ def _read(path: Path, known: Mapping[str, Assignment]) -> list[SheetRow]:
     header = [clean(each).lower() for each in header]
     if missing := [name for name in ("student", "lesson", "question", "mark", "answer_id") if name not in header]:
         raise CourseError(f"{path} has lost its column {missing[0]}, so its marks cannot be read. Put that back.")
+    if twice := [name for name in COLUMNS if header.count(name) > 1]:
+        raise CourseError(f"{path} has two columns called {twice[0]}. Rename the one that is not to count.")
     rows = []
     for line, cells in enumerate(lines, start=2):
         typed = {
             name: re.sub(r"^'(?=\s*[=+\-@])", "", cell).strip()
-            for name, cell in zip(header, cells, strict=False)
+            for name, cell in zip_longest(header, cells, fillvalue="")
             if cell
         }
         row = dict.fromkeys(COLUMNS, "") | typed | {"mark": normalize("NFKC", clean(typed.get("mark", "")))}
-        question = known[row["lesson"]].questions.get(row["question"]) if row["lesson"] in known else None
+        points = known[row["lesson"]].questions.get(row["question"]) if row["lesson"] in known else None
         mark = number(row["mark"])
-        if row["mark"] and (mark is None or mark < 0 or (question and mark > question.points)):
-            most = f"{question.points:g}" if question else row["out_of"]
+        if row["mark"] and (mark is None or mark < 0 or (points is not None and mark > points)):
+            most = row["out_of"] if points is None else f"{points:g}"
             raise CourseError(f'Row {line} of {path} has the mark "{row["mark"]}". Give a number from 0 to {most}.')
         rows.append(row)
     return rows

@@ -148,6 +148,22 @@ def test_a_mark_that_cannot_be_used_stops_the_grading(taught, graded, typed):
     assert sheet.read_bytes() == before
 
 
+@pytest.mark.parametrize("column", ["note", "answer", "my column", None])
+def test_a_sheet_with_anything_else_typed_in_it_is_kept(taught, graded, column):
+    sheet = graded({"ada/manners.ipynb": notebook(taught)}).sheet
+    enter(sheet, {"ada": {"mark": "2"} | ({column: "Ask her."} if column else {})})
+    if not column:  # In a cell to the right of the last heading.
+        sheet.write_bytes(sheet.read_bytes().rstrip() + b",Ask her.\r\n")
+    typed, again = sheet.read_bytes(), graded({})
+    assert again.totals == {"ada": "4/4"} and (again.out / "edited-1" / "written.csv").read_bytes() == typed
+
+
+def test_a_second_column_of_marks_stops_the_grading(taught, graded):
+    enter(graded({"ada/manners.ipynb": notebook(taught)}).sheet, {"ada": {"mark": "2", "Mark": "1"}})
+    with pytest.raises(CourseError, match="two columns called mark"):
+        graded({})
+
+
 def test_marks_that_were_saved_in_another_form_are_not_passed_over(taught, graded):
     sheet = graded({"ada/manners.ipynb": notebook(taught, answer="Zoë")}).sheet
     enter(sheet, {"ada": {"mark": "2"}}, encoding="cp1252")
