@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from course_lib.courses.course import FILE, Course, lesson_named
-from course_lib.courses.reading import standard_lessons
+from course_lib.courses.reading import known_lessons, standard_lessons
 from course_lib.courses.toml_file import TomlFile
 from course_wire.errors import CourseError
 from course_wire.installation import data_dir
@@ -43,9 +43,7 @@ def check_course(course: Course, sources: Sequence[LessonSource]) -> None:
 def course_warnings(course: Course, sources: Sequence[LessonSource]) -> Iterator[str]:
     """Each lesson that builds on one which is missing or comes later, and each folder that the course leaves out."""
     file = TomlFile(course.folder / FILE)
-    names = list(
-        {lesson.name: None for lesson in course.lessons} | standard_lessons(course.folder) | standard_lessons()
-    )
+    names = known_lessons(course)
     for source in sources:
         lesson, index = source.lesson, course.lessons.index(source.lesson)
         for wanted in source.header.get("builds_on", []):

@@ -13,6 +13,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from course_lib.courses import current
 from course_lib.courses.course import FILE
 from course_lib.display.panel import WIDGET
+from course_lib.exercises.cells import role_of
 from course_wire.errors import CourseError
 from course_wire.installation import command, quoted
 from course_wire.recordings import lesson_recordings
@@ -124,7 +125,7 @@ def _problem(step: _Step, outputs: list[Node], requests: list[dict[str, Any]], s
         return "the cell is tagged raises-exception, but raised nothing."
     if any(each.get("name") == "stderr" for each in outputs):
         return f"the cell wrote to standard error, which a learner would see in red.\n{said}"
-    if step.node is not None and "check" in step.node.metadata.get("course", {}) and outcome_of(outputs) != "passed":
+    if step.node is not None and "check" in role_of(step.node) and outcome_of(outputs) != "passed":
         return f"the solution does not pass its own check.\n{said}"
     return None
 

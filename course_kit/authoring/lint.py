@@ -9,7 +9,7 @@ from pathlib import Path
 
 from course_lib.courses.course import Course, Lesson
 from course_lib.courses.current import using
-from course_lib.courses.reading import standard_lessons
+from course_lib.courses.reading import known_lessons
 from course_lib.exercises.catalogue import declared_in, exercises_of, lesson_of
 from course_lib.exercises.core import find_exercise, load_hidden_cases
 from course_wire.secrets.sources import known_secrets
@@ -144,7 +144,7 @@ def _exercise_name_clashes(source: LessonSource) -> Iterator[str]:
 
 def _links(source: LessonSource, course: Course) -> Iterator[str]:
     """A link to a lesson that the course leaves out becomes plain text. One to no lesson at all is a mistake."""
-    known = {*standard_lessons(), *standard_lessons(course.folder), *(lesson.name for lesson in course.lessons)}
+    known = known_lessons(course)
     for cell in (cell for cell in source.cells if cell.is_prose):
         for target in (f"{link['lesson']}.ipynb" for link in LINK.finditer(cell.solved) if link["lesson"] not in known):
             yield f"{cell.excerpt.place(target)}: the link to {target} is broken, since there is no such lesson."

@@ -1,6 +1,5 @@
 """Read a lesson's source: a jupytext percent file whose exercise cells hold both the answer and the starter."""
 
-import json
 import re
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,6 +10,7 @@ import jupytext
 
 from course_lib.courses.course import Lesson
 from course_lib.courses.reading import is_name, is_points
+from course_lib.courses.text_file import read_text
 from course_lib.exercises.catalogue import exercises_of
 from course_model import weights
 from course_wire.errors import CourseError
@@ -125,15 +125,9 @@ def shown(path: Path, lesson: Lesson) -> str:
 
 
 def _parsed(path: Path, file: str) -> tuple[str, Any]:
+    text = read_text(path, file).replace("\r\n", "\n")
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
         return text, jupytext.reads(text, fmt="py:percent")
-    except OSError as error:
-        raise CourseError(f"{file} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise CourseError(f"{file}:{line}: this line is not UTF-8. Save the file again as UTF-8.") from None
     except Exception as error:  # jupytext passes on YAML's errors, and nbformat's.
         line = mark.line + 2 if (mark := getattr(error, "problem_mark", None)) else 1
         why = getattr(error, "problem", error)
@@ -201,17 +195,19 @@ def _split(source: str, excerpt: Excerpt) -> tuple[str, str]:
     last = END
     for line in source.split("\n"):
         text = line.strip()
-        indent, where = line[: len(line) - len(line.lstrip())], excerpt.place(text)
+        indent = line[: len(line) - len(line.lstrip())]
         if text in (BEGIN, STARTER, END):
             if (last, text) not in [(END, BEGIN), (BEGIN, STARTER), (BEGIN, END), (STARTER, END)]:
-                raise CourseError(f"{where}: {text} is out of place. The order is {BEGIN}, {STARTER} (if any), {END}.")
+                order = f"{BEGIN}, {STARTER} (if any), {END}"
+                raise CourseError(f"{excerpt.place(text)}: {text} is out of place. The order is {order}.")
             if (last, text) == (BEGIN, END):
                 starter.append(indent + PLACEHOLDER)
             last = text
         elif text.startswith("#") and _MARKER.match(text):
-            raise CourseError(f'{where}: "{text}" is not a marker. Write exactly {BEGIN} or {END}.')
+            raise CourseError(f'{excerpt.place(text)}: "{text}" is not a marker. Write exactly {BEGIN} or {END}.')
         elif last == STARTER:
             if text and not text.startswith("#"):
+                where = excerpt.place(text)
                 raise CourseError(f'{where}: every line after {STARTER} must be commented out, and "{text}" is not.')
             starter.append((indent + text[1:].removeprefix(" ")).rstrip())
         else:

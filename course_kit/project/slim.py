@@ -7,6 +7,7 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from course_wire import installation
 from course_wire.errors import CourseError
@@ -16,11 +17,16 @@ SLIM = f"{WHOLE}-slim"
 FOLDER = "slim"  # Of the repository. It holds the slim distribution's pyproject.toml.
 
 
+def installed_from() -> dict[str, Any]:
+    """The installer's note of where the course came from (PEP 610). It is empty for a package index."""
+    return dict(json.loads(distribution(WHOLE).read_text("direct_url.json") or "{}"))
+
+
 def git_origin() -> str | None:
     """The address and commit that the course was installed from, if that was a git URL."""
     if installation.checkout():
         return None
-    origin = json.loads(distribution(WHOLE).read_text("direct_url.json") or "{}")  # The installer's note: PEP 610.
+    origin = installed_from()
     if not (vcs := origin.get("vcs_info")):
         return None
     url = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"

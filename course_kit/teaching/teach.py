@@ -1,17 +1,15 @@
 """Write an instructor's course from `template/`. It names the standard lessons and the kit, and copies neither."""
 
-import json
 import re
 import subprocess
 from contextlib import suppress
-from importlib.metadata import distribution
 from pathlib import Path
 
 from course_wire import installation
 from course_wire.errors import CourseError
 
 from ..authoring.execution import build_command
-from ..project.slim import WHOLE, git_origin, installable
+from ..project.slim import WHOLE, git_origin, installable, installed_from
 from ..scaffold import SOURCE_MARK, template_files, write_new
 
 TEMPLATE = Path(__file__).with_name("template")
@@ -41,7 +39,7 @@ def _kit_address() -> str:
     if root := installation.checkout():
         address = _remote(root) or root.as_uri()
     else:
-        address = git_origin() or json.loads(distribution(WHOLE).read_text("direct_url.json") or "{}").get("url")
+        address = git_origin() or installed_from().get("url", "")
     if not address:
         raise CourseError("I cannot tell where the kit was installed from. Give its git address with --from.")
     return re.sub(r"(https?://)[^/@]*@", r"\1", address)

@@ -46,9 +46,10 @@ def read_course(folder: Path) -> Course:
         if not (isinstance(names, list) and all(isinstance(each, str) and is_name(each) for each in names)):
             file.note(("guides", section), 'under [guides] come only lists of pages, as in "Help" = ["syllabus"]')
     is_bundle = top.get("bundle", False)
+    standard = standard_lessons(folder if is_bundle else None)
     lessons: dict[str, Lesson] = {}
     for index in range(len(top.get("lessons", []))):
-        lesson = _lesson(file, ("lessons", index), is_bundle)
+        lesson = _lesson(file, ("lessons", index), standard, is_bundle)
         if lesson and lessons.setdefault(lesson.name.casefold(), lesson) is not lesson:
             file.note(("lessons", index, "use"), f"the course already has a lesson called {lesson.name}.")
     file.raise_mistakes()
@@ -61,6 +62,12 @@ def standard_lessons(home: Path | None = None) -> dict[str, Path]:
     return {path.name: path for path in sorted((home or data_dir()).glob("lessons/*")) if path.is_dir()}
 
 
+def known_lessons(course: Course) -> list[str]:
+    """The names that a lesson may refer to: the course's lessons, the folders that it leaves out, and the kit's."""
+    listed = (lesson.name for lesson in course.lessons)
+    return list(dict.fromkeys([*listed, *standard_lessons(course.folder), *standard_lessons()]))
+
+
 def is_name(text: str) -> bool:
     """Whether it can name a file on any system, and stand in a link."""
     return bool(re.fullmatch(r"\w[\w-]*", text))
@@ -70,7 +77,7 @@ def is_points(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
 
 
-def _lesson(file: TomlFile, place: Place, is_bundle: bool) -> Lesson | None:
+def _lesson(file: TomlFile, place: Place, standard: dict[str, Path], is_bundle: bool) -> Lesson | None:
     entry = file.values["lessons"][place[-1]]
     values = file.table(place, _LESSON_KEYS) if isinstance(entry, dict) else {}
     if not isinstance(entry, dict) or "use" not in entry:
@@ -86,7 +93,11 @@ def _lesson(file: TomlFile, place: Place, is_bundle: bool) -> Lesson | None:
     course_folder, use = file.path.parent, str(values["use"]).strip()
     is_standard = not re.search(r"[/\\]", use)
     try:
-        folder = (_standard_folder if is_standard else _own_folder)(use, course_folder, is_bundle)
+        folder = (
+            _standard_folder(use, course_folder, standard)
+            if is_standard
+            else _own_folder(use, course_folder, is_bundle)
+        )
     except CourseError as error:
         file.note((*place, "use"), str(error))
         return None
@@ -94,9 +105,8 @@ def _lesson(file: TomlFile, place: Place, is_bundle: bool) -> Lesson | None:
     return Lesson(folder.name, folder, course_folder, is_standard, part, opens, solutions, points)
 
 
-def _standard_folder(use: str, course_folder: Path, is_bundle: bool) -> Path:
+def _standard_folder(use: str, course_folder: Path, folders: dict[str, Path]) -> Path:
     """The course's own copy of a standard lesson, if it has one, and otherwise the kit's."""
-    folders = standard_lessons(course_folder if is_bundle else None)
     if use not in folders and (course_folder / "lessons" / use / "lesson.py").is_file():
         raise CourseError(f'a lesson of your own is named by its folder. Write use = "lessons/{use}"')
     copy = course_folder / "lessons" / (name := lesson_named(use, list(folders)))

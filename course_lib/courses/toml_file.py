@@ -1,6 +1,5 @@
 """A TOML file whose mistakes are reported with their lines."""
 
-import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from course_wire.errors import CourseError
+
+from .text_file import read_text
 
 Place = tuple[str | int, ...]  # The keys and indexes that lead to a value.
 Keys = Mapping[str, tuple[tuple[type, ...], str]]  # For each key, the types of its value, and an example.
@@ -25,17 +26,9 @@ class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._mistakes: list[tuple[int, str]] = []
+        self._text = read_text(path, str(path), MOST_BYTES)
         try:
-            data = path.read_bytes()
-            if len(data) > MOST_BYTES:
-                raise CourseError(f"{path} is larger than {MOST_BYTES:,} bytes, so it was not read.")
-            self._text = data.decode(json.detect_encoding(data))
             self.values = tomllib.loads(self._text)
-        except OSError as error:
-            raise CourseError(f"{path} cannot be read: {error.strerror}.") from None
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise CourseError(f"{path}:{line}: this line is not UTF-8. Save the file again as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
             raise CourseError(self._syntax_mistake(str(error))) from None
 

@@ -19,7 +19,6 @@ from . import progress_file
 from .catalogue import catalogue
 from .cells import answer_cell, exercise_cells, is_unedited
 from .core import Exercise, find_exercise
-from .progress_file import Effort
 from .runner import Result, run_exercise
 
 _TITLES = {"passed": "Passed", "wrong": "Not yet", "crashed": "Crashed", "not_attempted": "Not attempted"}
@@ -84,7 +83,7 @@ def progress() -> None:
         challenges = [name for name in exercises if exercises[name].challenge]
         names = [name for name in exercises if name not in challenges]
         left = [name for name in names if states[name] != "passed"]
-        effort = Effort(*map(sum, zip(*(saved.effort(lesson.key(name)) for name in exercises), strict=True)))
+        effort = progress_file.total_effort(saved.effort(lesson.key(name)) for name in exercises)
         row = {"Lesson": lesson.title, "Passed": f"{len(names) - len(left)} of {len(names)}"}
         row["Still to do"] = ", ".join(name + " (tried)" * bool(states[name]) for name in left)
         row["Challenge"] = ", ".join(f"{name} ({states[name] or 'optional'})" for name in challenges)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +26,10 @@ class Effort(NamedTuple):
     tries: int = 0
     hints: int = 0
     looks: int = 0
+
+
+def total_effort(efforts: Iterable[Effort]) -> Effort:
+    return Effort(*map(sum, zip(*efforts, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from course_lib.exercises.progress_file import Effort, Progress
+from course_lib.exercises.progress_file import Effort, Progress, total_effort
 
 from ...handins.assignments import Assignment
 
@@ -41,7 +41,7 @@ class Efforts:
         """The exercise that took the most tries comes first."""
         rows = []
         for (lesson, name), students in self._seen.items():
-            total = Effort(*map(sum, zip(*(effort for effort, _ in students.values()), strict=True)))
+            total = total_effort(effort for effort, _ in students.values())
             stuck = [student for student, (_, is_stuck) in students.items() if is_stuck]
             rows.append(ExerciseEffort(lesson, name, len(students), total, stuck))
         return sorted(rows, key=lambda row: -row.total.tries)

@@ -6,7 +6,7 @@ from typing import Any
 
 from course_lib.courses.course import Lesson
 from course_lib.exercises.catalogue import exercises_of
-from course_lib.exercises.cells import fingerprint
+from course_lib.exercises.cells import fingerprint, role_of
 
 from .names import defined_by
 
@@ -16,7 +16,7 @@ ALIKE = 0.5  # The share of its words that a rewritten cell has in common with t
 
 
 def exercise_of(cell: Cell) -> str | None:
-    name: str | None = cell.metadata.get("course", {}).get("exercise")
+    name: str | None = role_of(cell).get("exercise")
     return name
 
 

@@ -10,7 +10,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course_lib.courses.course import Lesson
-from course_lib.exercises.cells import fingerprint
+from course_lib.exercises.cells import fingerprint, role_of
 
 from ...notebooks.stamp import stamp_of
 from .cell_origins import Cell, exercise_of, new_places, origins
@@ -74,7 +74,7 @@ def merge(mine: Any, new: Any, lesson: Lesson) -> tuple[Any, MergeReport]:
         else:
             entries[place] = _MergedCell(_in_place_of(cell, new.cells[place]), "learner")
             name = exercise_of(new.cells[place])
-            is_answer = bool(name) or "answer" in new.cells[place].metadata.get("course", {})
+            is_answer = bool(name) or "answer" in role_of(new.cells[place])
             report.answers += is_answer
             report.changed += not is_answer
             report.reworded += [name] if name and before.get(id, now[id]) != now[id] else []
