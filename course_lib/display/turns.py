@@ -29,8 +29,14 @@ def confirm_card(pending: Pending, status: str = WAITING) -> View:
 
 def charts_in(turn: Turn) -> list[View]:
     """A chart for each tool result that holds `"chart": {"title", "unit", "values": {label: number}}`."""
+    return [chart_view(chart) for chart in chart_data(turn)]
+
+
+def chart_data(turn: Turn) -> list[Mapping[str, Any]]:
+    """The `chart` of each tool result that has one with something to draw."""
     results = [step.result for step in turn.steps if step.kind == "tool" and isinstance(step.result, Mapping)]
-    return [chart for result in results if (chart := _chart(result.get("chart")))]
+    charts = [chart for result in results if isinstance(chart := result.get("chart"), Mapping)]
+    return [chart for chart in charts if isinstance(chart.get("values"), Mapping) and chart["values"]]
 
 
 def turn_view(turn: Turn) -> View:
@@ -46,11 +52,9 @@ def turn_view(turn: Turn) -> View:
     return View("\n".join(filter(None, lines)), html)
 
 
-def _chart(chart: Any) -> View | None:
+def chart_view(chart: Mapping[str, Any]) -> View:
     """A result's chart. Figures that bars cannot show, such as negative ones, become a table and not an error."""
-    if not isinstance(chart, Mapping) or not isinstance(values := chart.get("values"), Mapping) or not values:
-        return None
-    title, unit = str(chart.get("title") or ""), str(chart.get("unit") or "")
+    values, title, unit = chart["values"], str(chart.get("title") or ""), str(chart.get("unit") or "")
     try:
         return reply_chart(values, title, unit)
     except CourseError:
