@@ -49,7 +49,7 @@ async def test_of_workers_that_save_at_once_one_wins(workers):
     [
         ("UPDATE conversations_schema SET version = 3", "schema version 3"),
         ("DROP TABLE conversations_schema", "another program"),
-        ("""UPDATE conversations SET state = '{"format": 3}'""", "format 3"),
+        ("""UPDATE conversations SET state = '{"format": 4}'""", "format 4"),
         ("UPDATE conversations SET state = '{'", "damaged"),
     ],
 )

@@ -42,6 +42,10 @@ class LedgerConversation:
         with self._open_book() as book:
             return await ledger.conversation(book, self.store, self.id).resolve(pending_id, approve, edits)
 
+    async def undo(self, undo_id: int | None = None) -> Turn:
+        with self._open_book() as book:
+            return await ledger.conversation(book, self.store, self.id).undo(undo_id)
+
     async def delete(self) -> None:
         self.path.unlink(missing_ok=True)
         await delete_row(self.store, self.id)

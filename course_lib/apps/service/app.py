@@ -23,7 +23,7 @@ from .middleware import RequestMiddleware
 from .page import page_routes
 from .quotas import MAX_MESSAGES, RATE, Quotas
 from .refs import ConversationRef
-from .schemas import MAX_ID_LENGTH, Created, Decision, Listing, Message, Reply, Text, Transcript, error_responses
+from .schemas import MAX_ID_LENGTH, Created, Decision, Listing, Message, Reply, Text, Transcript, Undo, error_responses
 from .turn_runner import Factory, TurnRunner
 
 _PARAMETER_ERRORS: dict[tuple[Any, ...], str] = {
@@ -31,6 +31,7 @@ _PARAMETER_ERRORS: dict[tuple[Any, ...], str] = {
     ("query", "limit"): "The limit is a whole number from 1 to 100.",
     ("query", "cursor"): "The cursor is the `next` of the page before, as it was given.",
 }
+_EXAMPLE_BODIES = {"decisions": '{"pending_id": "...", "approve": true}', "undo": '{"undo_id": "..."}'}
 
 
 def create_app(
@@ -150,6 +151,11 @@ def _conversation_routes(runner: TurnRunner, caller: Callable[..., Any]) -> APIR
         """For agents whose tools need approval. `edits` are laid over the call's arguments."""
         return _json(await runner.decide(ref, answer))
 
+    @routes.post("/{id}/undo", response_model=Reply, responses=error_responses(404, 409, 413, 422, 429))
+    async def undo_the_last_write(ref: Ref, undo: Undo) -> Response:
+        """For conversations that have an `undo`. Each `undo_id` is tried at most once."""
+        return _json(await runner.undo(ref, undo))
+
     return routes
 
 
@@ -168,8 +174,7 @@ async def _invalid_request(request: Request, error: Exception) -> Response:
         return _json({"detail": f"Sign in first: the {first['loc'][0]} {first['loc'][-1]} is missing or wrong."}, 401)
     if first["type"] == "string_pattern_mismatch":
         return _json({"detail": "The message has no text in it. Write something, then send it."}, 422)
-    is_decision = request.url.path.endswith("/decisions")
-    example = '{"pending_id": "...", "approve": true}' if is_decision else '{"text": "Hello"}'
+    example = _EXAMPLE_BODIES.get(request.url.path.rpartition("/")[2], '{"text": "Hello"}')
     return _json({"detail": f"Send JSON such as {example}, in UTF-8, with Content-Type: application/json."}, 422)
 
 

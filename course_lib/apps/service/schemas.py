@@ -30,6 +30,13 @@ class Decision(BaseModel, extra="forbid"):  # With `edits` misspelt, the call wo
     edits: dict[str, Any] | None = None
 
 
+class Undo(BaseModel):
+    undo_id: str = Field(description="The `id` of the conversation's `undo`.")
+
+
+TurnRequest = Message | Decision | Undo
+
+
 class Created(BaseModel):
     id: str = Field(description="It opens the conversation: to its user, or with no users, to whoever knows it.")
 
@@ -52,6 +59,17 @@ class Reply(BaseModel):
     refused: bool = Field(False, description="Present when a guardrail tripped. The reply is then a refusal.")
 
 
+class Chart(BaseModel):
+    line: int = Field(description="The index of the transcript's line that it goes under.")
+    text: str = Field(description="The chart as plain text.")
+    html: str = Field(description="The chart as safe HTML.")
+
+
+class LastWrite(BaseModel):
+    id: str = Field(description="Good for one undo, until there is a newer write.")
+    line: int = Field(description="The index of the transcript's line that reports the write.")
+
+
 class Transcript(BaseModel):
     id: str
     agent: str | None = Field(description="Who will answer the next message.")
@@ -63,6 +81,8 @@ class Transcript(BaseModel):
     html: list[str | None] = Field(description="For each line of the transcript, a reply's Markdown as safe HTML.")
     user_html: list[str | None] = Field(description="For each line of the transcript, the user's words as safe HTML.")
     calls: list[list[dict[str, str]]] = Field(description="For each turn, its calls: `name`, and `arguments` as text.")
+    charts: list[Chart] = Field(description="The charts in the tools' results, oldest first.")
+    undo: LastWrite | None = Field(description="The last write, if it can be undone.")
     running: dict[str, Any] | None = Field(description="The turn under way: `message_id`, `text`, `words`, `seconds`.")
     turn: Reply | None = Field(description="The turn that was saved for the `message_id` in the query, if any.")
 

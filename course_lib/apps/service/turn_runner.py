@@ -17,7 +17,7 @@ from ...patterns.storage.state import State, Store, delete_row, update_row
 from .errors import MESSAGES, Explain, OutageAwareStore, Refusal, refusal_for
 from .quotas import Quotas
 from .refs import ISSUED_ID, ConversationRef
-from .schemas import Decision, Message
+from .schemas import Decision, Message, TurnRequest, Undo
 from .turn_store import TurnStore, digest
 from .turn_task import POLL_SECONDS, Json, TurnTask
 
@@ -49,11 +49,12 @@ class TurnRunner:
         return ref.id
 
     async def read(self, ref: ConversationRef) -> State:
-        """The conversation, with only the variables that a user may see."""
+        """The conversation, with only the variables that a user may see, and only a write that it can undo."""
         with self.as_refusals():
             await self._load(ref)
             conversation = self._open(ref, self.store)
             state, options = await conversation.state(), getattr(conversation, "options", None)
+            state = state if hasattr(conversation, "undo") else replace(state, undoable=None)
             return replace(state, variables=options.shown(state.variables)) if isinstance(options, Options) else state
 
     async def send(self, ref: ConversationRef, message: Message, on_text: OnText | None = None) -> Json:
@@ -76,6 +77,16 @@ class TurnRunner:
             while True:
                 with suppress(ConversationBusy):
                     return await self._begin(ref, await self._load(ref), decision)
+
+    async def undo(self, ref: ConversationRef, undo: Undo) -> Json:
+        """Take back the last write. It counts as a message for the rate, but a full conversation may still do it."""
+        with self.as_refusals():
+            state = await self._load(ref)
+            await self.quotas.count_message(ref)
+            while True:
+                with suppress(ConversationBusy):
+                    return await self._begin(ref, state, undo)
+                state = await self._load(ref)
 
     async def stop(self, ref: ConversationRef) -> None:
         """Take the lease away. The turn that held it, on whichever worker, cannot be saved after that."""
@@ -116,12 +127,14 @@ class TurnRunner:
             raise refusal_for(error, self.explain) from None
 
     async def _begin(
-        self, ref: ConversationRef, state: State, request: Message | Decision, on_text: OnText | None = None
+        self, ref: ConversationRef, state: State, request: TurnRequest, on_text: OnText | None = None
     ) -> Json:
         """Run a turn. If someone has saved since `state` was read, nothing runs, and `ConversationBusy` is raised."""
         if live_lease(state):
-            raise Refusal(409, MESSAGES["busy"])
+            raise Refusal(409, MESSAGES["busy_undo" if isinstance(request, Undo) else "busy"])
         turn, is_message = TurnTask(ref.row, request, [on_text] if on_text else []), isinstance(request, Message)
+        if isinstance(request, Undo):  # The save that takes the lease also uses the offer up, so it runs at most once.
+            turn.ticket, state = _ticket_for(request, state), replace(state, undoable=None)
 
         async def run() -> Json:
             with leased(getattr(request, "message_id", None)) as lease:
@@ -174,6 +187,14 @@ class TurnRunner:
 def live_lease(state: State) -> Lease | None:
     """The lease of the turn that is under way, on any worker."""
     return state.turn_lease if state.turn_lease and state.turn_lease.is_live else None
+
+
+def _ticket_for(undo: Undo, state: State) -> object:
+    if state.is_call_running:  # A confirmed call outlasts a Stop, and may be about to write.
+        raise Refusal(409, MESSAGES["busy_undo"])
+    if not state.undoable or state.undoable.id != undo.undo_id:
+        raise Refusal(422, MESSAGES["stale_undo"])
+    return state.undoable.ticket
 
 
 def _saved_turn(message: Message, state: State, on_text: OnText | None) -> Json:

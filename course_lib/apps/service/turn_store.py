@@ -1,21 +1,23 @@
 """The store wrapper for one turn, which takes a lease on its row and gives that up in its last save."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ...patterns import background
 from ...patterns.protocol import Turn
 from ...patterns.storage.leases import Lease
 from ...patterns.storage.state import State, Store, delete_row, update_row
-from .schemas import Decision, Message
+from .attachments import with_attachments
+from .schemas import Message, TurnRequest
 
 
-def receipts_for(request: Message | Decision, turn: Turn) -> dict[str, Any]:
-    """What to keep under a message's id. Of a refused message not even a digest is kept, since it could be guessed."""
+def _with_receipt(state: State, request: TurnRequest, turn: Turn) -> State:
+    """Keep a turn under its message's id. A refused message leaves not even a digest, since that could be guessed."""
     if not isinstance(request, Message) or request.message_id is None:
-        return {}
-    return {request.message_id: {"turn": turn.to_json(), "digest": None if turn.refused else digest(request.text)}}
+        return state
+    receipt = {"turn": turn.to_json(), "digest": None if turn.refused else digest(request.text)}
+    return replace(state, receipts=state.receipts | {request.message_id: receipt})
 
 
 def digest(text: str) -> str:
@@ -59,24 +61,27 @@ class TurnStore:
             self.row = self.deferred = None
         await delete_row(self.store, id)
 
-    async def finish(self, receipts: dict[str, Any]) -> None:
-        """Save the turn and its receipt, and give up the lease. If the turn was stopped, raise `ConversationBusy`."""
-        deferred, self.deferred, self.row, self.may_defer = self.deferred, None, None, False
-        if deferred:
-            await self.store.save(self.id, replace(deferred, turn_lease=None, receipts=deferred.receipts | receipts))
-            return
-
-        def finished(row: State) -> State | None:
-            lease = None if row.turn_lease == self.lease else row.turn_lease
-            is_changed = receipts or lease != row.turn_lease
-            return replace(row, turn_lease=lease, receipts=row.receipts | receipts) if is_changed else None
-
-        await update_row(self.store, self.id, finished)
+    async def finish(self, request: TurnRequest, turn: Turn) -> None:
+        """Save the turn with its receipt and attachments. If the turn was stopped, raise `ConversationBusy`."""
+        await self._release(lambda row: with_attachments(_with_receipt(row, request, turn), turn))
 
     async def abandon(self) -> None:
         """Give up the lease, and drop a save that was put off."""
         self.deferred = None
         try:
-            await self.finish({})
+            await self._release()
         except Exception:  # The database is away. Until the lease has gone, other workers would say busy.
-            background.start(background.keep_trying(lambda: self.finish({})))
+            background.start(background.keep_trying(self._release))
+
+    async def _release(self, change: Callable[[State], State] = lambda row: row) -> None:
+        """Give up the lease, in one save with `change` and with any save that was put off."""
+        deferred, self.deferred, self.row, self.may_defer = self.deferred, None, None, False
+        if deferred:
+            await self.store.save(self.id, change(replace(deferred, turn_lease=None)))
+            return
+
+        def released(row: State) -> State | None:
+            after = change(replace(row, turn_lease=None) if row.turn_lease == self.lease else row)
+            return None if after == row else after
+
+        await update_row(self.store, self.id, released)

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...patterns import background
 from ...patterns.protocol import Conversation, ConversationBusy, OnText, Turn
 from ...patterns.runs import card_outcomes
 from ...patterns.storage.state import State
 from .errors import MESSAGES, Refusal
-from .schemas import Decision, Message
-from .turn_store import TurnStore, receipts_for
+from .schemas import Decision, TurnRequest, Undo
+from .turn_store import TurnStore
 
 TURN_SECONDS = 600.0  # A model that hangs must not keep a conversation busy for ever.
 POLL_SECONDS = 0.5  # How often a row is read, to learn what another worker has done.
@@ -21,11 +22,12 @@ Json = dict[str, Any]
 
 @dataclass
 class TurnTask:
-    """A turn in progress, for a message or a decision. Its `task` returns the turn as JSON."""
+    """A turn in progress, for a message, a decision or an undo. Its `task` returns the turn as JSON."""
 
     row: str
-    request: Message | Decision
+    request: TurnRequest
     listeners: list[OnText] = field(default_factory=list)
+    ticket: Any = None  # For an undo, what the conversation knows the write by.
     pieces: list[str] = field(default_factory=list)  # The reply so far.
     task: asyncio.Task[Json] = field(init=False)
     _action: asyncio.Task[Turn] | None = None  # The conversation's own part. Stop cuts nothing else short.
@@ -48,7 +50,7 @@ class TurnTask:
                 if not (action.done() or action.cancelling()) and await _has_lost_lease(store):
                     action.cancel()
             turn = action.result()
-            await store.finish(receipts_for(self.request, turn))
+            await store.finish(self.request, turn)
             return turn.to_json()
         except BaseException as error:
             action.cancel()
@@ -64,6 +66,10 @@ class TurnTask:
             conversation, request = await open_conversation(), self.request
             if isinstance(request, Decision):
                 return await conversation.resolve(request.pending_id, request.approve, request.edits)
+            if isinstance(request, Undo):
+                if not (undo := getattr(conversation, "undo", None)):
+                    raise Refusal(422, MESSAGES["cannot_undo"])
+                return await asyncio.shield(background.start(undo(self.ticket)))  # A Stop must not leave it half done.
             return await conversation.send(request.text, self._on_text if self.listeners else None)
 
     def _on_text(self, piece: str) -> None:
@@ -74,6 +80,8 @@ class TurnTask:
     def _stopped(self, row: State | None) -> Refusal:
         if row is None:
             return Refusal(409, MESSAGES["deleted"])
+        if isinstance(self.request, Undo):
+            return Refusal(409, MESSAGES["undo_stopped"])
         line = (
             card_outcomes.transcript_line(row, self.request.pending_id) if isinstance(self.request, Decision) else None
         )

@@ -10,6 +10,7 @@ from ...display.safe_markdown import plain_html, to_html
 from ...display.view import clip
 from ...patterns.runs.card_outcomes import was_not_run
 from ...patterns.storage.state import State, StoredRow, StoreError
+from .attachments import drawn_charts
 from .errors import OutageAwareStore
 from .refs import ISSUED_ID, ConversationRef, owner_name
 from .schemas import Waiting
@@ -33,6 +34,8 @@ async def conversation(runner: TurnRunner, ref: ConversationRef, message_id: str
         "html": [None if line["role"] == "user" else to_html(line["text"]) for line in state.transcript],
         "user_html": [plain_html(line["text"]) if line["role"] == "user" else None for line in state.transcript],
         "calls": [_calls(items, withheld) for items in split_turns(state.history)],
+        "charts": drawn_charts(state),
+        "undo": state.undoable and {"id": state.undoable.id, "line": state.undoable.line},
         "running": _running(runner, state),
         "turn": state.receipts.get(message_id or "", {}).get("turn"),
     }

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from ..protocol import ConversationBusy, ConversationError, Pending
 from .leases import Lease
 
-FORMAT = 2
+FORMAT = 3
 BUSY = "This conversation changed while your message was being answered, so it was not kept. Send it again."
 
 
@@ -42,6 +42,15 @@ class FilteredHistory:
 
 
 @dataclass(frozen=True)
+class Undoable:
+    """The last write, which a service offers to take back."""
+
+    id: str  # What the service's caller knows it by. Unlike a ticket, it is never used again.
+    line: int  # The index of its line in the transcript.
+    ticket: Any  # The turn's `undo_id`, as JSON.
+
+
+@dataclass(frozen=True)
 class State:
     """All that is stored of a conversation: the row that a `Store` loads and saves. `revision` counts its saves.
 
@@ -61,6 +70,8 @@ class State:
     call_lease: Lease | None = None  # Held while a confirmed call runs.
     turn_lease: Lease | None = None  # Held while a service runs a turn.
     receipts: dict[str, Any] = field(default_factory=dict)  # What a service answered, by the id of each message.
+    charts: list[dict[str, Any]] = field(default_factory=list)  # Each `chart` that a service shows, and its `line`.
+    undoable: Undoable | None = None
     # When the store made the row. It tells this row from a later one that has the same id and revision.
     created: int | None = field(default=None, compare=False)
 
@@ -80,7 +91,7 @@ class State:
     @staticmethod
     def loads(text: str) -> "State":
         """The `State` that `dumps` wrote, in this release or an earlier one. Other text raises `ConversationError`."""
-        try:  # A row in format 1 lacks the fields after `revision`, and gets their defaults.
+        try:  # A row in an older format lacks the later fields, and gets their defaults.
             data = json.loads(text)
             if (found := data.pop("format")) not in range(1, FORMAT + 1):
                 raise StoreError(
@@ -89,7 +100,7 @@ class State:
                 )
             if paused := data["paused"]:
                 data["paused"] = Paused(**paused | {"pending": Pending(**paused["pending"])})
-            parts = {"filtered": FilteredHistory, "call_lease": Lease, "turn_lease": Lease}
+            parts = {"filtered": FilteredHistory, "call_lease": Lease, "turn_lease": Lease, "undoable": Undoable}
             return State(**data | {name: kind(**data[name]) for name, kind in parts.items() if data.get(name)})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError("This conversation's row is damaged. Restore it, or use another id.") from error

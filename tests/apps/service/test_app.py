@@ -408,7 +408,7 @@ async def test_with_a_token_every_conversation_route_needs_it():
     web = client_of(token=TOKEN, caller="192.0.2.1")  # Only a label on a call within this process.
     paths = (await web.get("/openapi.json")).json()["paths"]
     routes = [(method, path) for path in paths if path != "/health" for method in paths[path]]
-    assert len(routes) == 8
+    assert len(routes) == 9
     for method, path in [*routes, ("post", "/markdown"), ("get", "/session")]:
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
             assert (await web.request(method, path.format(id="0" * 32), headers=headers)).status_code == 401

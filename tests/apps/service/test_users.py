@@ -14,7 +14,7 @@ from tests.apps.service.clients import ADA, BEN, both_routes, client_of, from_he
 
 pytestmark = pytest.mark.anyio
 
-BODIES = {"decisions": {"pending_id": "x", "approve": True}}
+BODIES = {"decisions": {"pending_id": "x", "approve": True}, "undo": {"undo_id": "x"}}
 
 
 async def every_route(web, chat, who):
@@ -24,7 +24,7 @@ async def every_route(web, chat, who):
         body = BODIES.get(path.rpartition("/")[2], {"text": "Hi"})
         answer = await web.request(method, path.replace("/conversations/{id}", chat), json=body, headers=who)
         answers.append((answer.status_code, answer.text))
-    assert len(answers) == 6
+    assert len(answers) == 7
     return answers
 
 

@@ -9,7 +9,7 @@ from string import Template
 from fastapi import APIRouter, Response
 
 _HERE = Path(__file__).parent
-# The only HTML that the page shows is `safe_markdown`'s. Should that slip, the browser runs no script but ours.
+# The only HTML that the page shows is `safe_markdown`'s and the charts'. Should either slip, no script runs but ours.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",

@@ -17,6 +17,7 @@ const suggestions = JSON.parse(document.body.dataset.suggestions);
 const DOUBLE_CLICK = 500; // Milliseconds.
 const OFFLINE = "The connection to the service was lost. What you wrote stays in the box. Try again when it is back.";
 const CONFIRMED = "The connection to the service was lost, so the call that you confirmed may have run.";
+const UNDOING = "The connection to the service was lost, so the change may have been undone.";
 const STILL_WAITING = "The connection to the service was lost for a while. The card is still waiting.";
 const NO_REPLY = {
   lost: "There is no reply. Your message was not kept, and is back in the box.",
@@ -28,7 +29,7 @@ let isBusy = false;
 let isOffline = false;
 let isJustPressed = false;
 let timer = null;
-let others = null; // The turn under way, if it is a decision or was sent from elsewhere.
+let others = null; // The turn under way, if it is a decision or an undo, or was sent from elsewhere.
 
 function say(problem, isFault = true) {
   $("problem").textContent = problem;
@@ -56,6 +57,7 @@ function draw() {
   box.placeholder = state.ended ? "This conversation has ended." : "Write a message";
   tick();
   drawTurns(state, isRunning);
+  for (const button of $("log").querySelectorAll(".undo")) button.disabled = isBusy || isRunning || isJustPressed;
   outbox.save();
   if (!isBusy && !isRunning) document.dispatchEvent(new Event("idle")); // For the X-ray, where there is one.
 }
@@ -151,6 +153,11 @@ function send(text) {
   return conversation.send(text, draw);
 }
 
+function undo() {
+  followAgain();
+  press(() => conversation.undo(draw), UNDOING);
+}
+
 async function stop() {
   try {
     await conversation.stop();
@@ -183,7 +190,7 @@ function remove(id) {
   });
 }
 
-// After a quick reply, the second half of a double click or tap could land on the next suggestion or card.
+// After a quick reply, the second half of a double click or tap could land on the next suggestion, card or Undo.
 function press(action, whenOffline) {
   isJustPressed = true;
   setTimeout(() => {
@@ -194,14 +201,14 @@ function press(action, whenOffline) {
 }
 
 function ignoreSecondClick(event) {
-  if (event.detail < 2 || !event.target.closest("footer button")) return;
+  if (event.detail < 2 || !event.target.closest("footer button, .undo")) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
 // These buttons are about to be disabled, and keys pressed meanwhile would go nowhere. A finger needs no keyboard.
 function focusBox(event) {
-  if (event.pointerType !== "touch" && event.target.matches("#send, #stop, #suggestion, #confirm, #cancel, #new")) box.focus();
+  if (event.pointerType !== "touch" && event.target.matches("#send, #stop, #suggestion, #confirm, #cancel, #new, .undo")) box.focus();
 }
 
 document.addEventListener("click", ignoreSecondClick, { capture: true });
@@ -224,6 +231,7 @@ $("unlock").onsubmit = (event) => {
 $("suggestion").onclick = () => press(() => send($("suggestion").textContent));
 $("confirm").onclick = () => decide(true);
 $("cancel").onclick = () => decide(false);
+$("log").onclick = (event) => event.target.matches("button.undo") && undo();
 $("stop").onclick = stop;
 $("delete").onclick = () => remove();
 $("new").onclick = () => attempt(() => open(null));

@@ -4,11 +4,11 @@ import { box, endMessageAt } from "./box.js";
 import * as outbox from "./outbox.js";
 import * as service from "./service.js";
 
-const EMPTY = { transcript: [], html: [], user_html: [], calls: [], variables: {} };
+const EMPTY = { transcript: [], html: [], user_html: [], calls: [], charts: [], variables: {} };
 const STOPPING = 5000; // Milliseconds that a stopped request has to end by itself.
 
 export let state = EMPTY;
-let request = null; // This tab's message or decision, while it waits for the answer.
+let request = null; // This tab's message, decision or undo, while it waits for the answer.
 let readAt = 0;
 let readings = 0;
 let isStopping = false;
@@ -82,6 +82,11 @@ export async function send(text, onChange) {
 export async function decide(approve, edits, onChange) {
   const { id } = state.pending;
   await ask((signal) => service.decide(id, approve, approve ? edits : null, signal), onChange);
+}
+
+export async function undo(onChange) {
+  const { id } = state.undo;
+  await ask((signal) => service.undo(id, signal), onChange);
 }
 
 export async function stop() {

@@ -19,8 +19,9 @@ function describe({ name, arguments: given }) {
 }
 
 // The bubbles of the saved turns. A turn's calls go under its last reply, or by themselves if it has none.
+// A reply that comes straight after another is an undo's, and made no calls.
 // While a confirmed call is running, its line would say only that it has not reported back.
-function savedBubbles({ transcript, html, user_html, calls }, isRunning) {
+function savedBubbles({ transcript, html, user_html, calls, charts, undo }, isRunning) {
   const starts = transcript.flatMap((line, at) => (line.role === "user" ? [at] : []));
   const isNamed = !isRouted(transcript);
   const bubbles = transcript.map(({ role, agent, text, note, outcome }, at) => {
@@ -28,14 +29,23 @@ function savedBubbles({ transcript, html, user_html, calls }, isRunning) {
     return { at, role, agent: isNamed && agent && inWords(agent), text, html: html[at] ?? user_html[at], note };
   });
   if (isRunning && bubbles.at(-1)?.status === "started") bubbles.pop();
+  const ofLines = [...bubbles];
+  for (const { line, html } of charts) (replyAt(bubbles, line).charts ??= []).push(html);
+  if (undo) replyAt(bubbles, undo.line).canUndo = true;
   if (calls.length !== starts.length) return bubbles; // This conversation's history does not match its transcript.
   calls.forEach((made, turn) => {
-    const lines = bubbles.slice(starts[turn], starts[turn + 1] ?? transcript.length);
-    const reply = lines.findLast((line) => line.role === "assistant" && !line.calls);
-    if (made.length && reply) reply.calls = made;
-    else if (made.length) bubbles.push({ at: starts[turn], role: "assistant", calls: made });
+    const lines = ofLines.slice(starts[turn], starts[turn + 1]);
+    const reply = lines.findLast((line, n) => line.role === "assistant" && lines[n - 1]?.role !== "assistant");
+    if (made.length) (reply ?? replyAt(bubbles, starts[turn])).calls = made;
   });
   return bubbles;
+}
+
+// The bubble of the reply on this line. A turn that ended without words is given one.
+function replyAt(bubbles, at) {
+  const isReply = (bubble) => bubble.at === at && bubble.role === "assistant";
+  if (!bubbles.some(isReply)) bubbles.push({ at, role: "assistant" });
+  return bubbles.find(isReply);
 }
 
 // The bubbles of a turn that is running, or that was not kept. They go before the line that was next at the time.
@@ -51,7 +61,7 @@ function add(parent, tag, className, textContent = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent, dir: "auto" }));
 }
 
-function fill(article, { role, status, agent, text, html, isPartial, note, calls }) {
+function fill(article, { role, status, agent, text, html, isPartial, note, calls, charts = [], canUndo }) {
   article.replaceChildren();
   article.className = [role, status].filter(Boolean).join(" ");
   if (agent) add(article, "div", "who", agent);
@@ -61,8 +71,10 @@ function fill(article, { role, status, agent, text, html, isPartial, note, calls
     if (text && (!html || isPartial)) add(words, "div", "plain", text);
     words.dir = words.firstElementChild?.dir || "auto";
   }
+  for (const chart of charts) add(article, "div", "chart").innerHTML = chart;
   if (calls?.length) add(article, "div", "calls", calls.map(describe).join(" → "));
   if (note) add(article, "div", "note", note);
+  if (canUndo) add(article, "button", "undo", "Undo");
   // A screen reader is told of the reply once, when it is whole.
   article.ariaHidden = role === "assistant" && status === "running" ? "true" : null;
 }

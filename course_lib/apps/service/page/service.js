@@ -83,3 +83,5 @@ export async function send({ id, text }, onText, signal) {
 export function decide(id, approve, edits, signal) {
   return request("POST", `${address()}/decisions`, { pending_id: id, approve, edits }, signal);
 }
+
+export const undo = (id, signal) => request("POST", `${address()}/undo`, { undo_id: id }, signal);
