@@ -1,8 +1,10 @@
 """The ledger itself: a SQLite database of whole yen. It knows nothing of models."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -27,6 +29,7 @@ PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_LAST_WRITE = "CREATE TABLE IF NOT EXISTS last_write (id INTEGER PRIMARY KEY AUTOINCREMENT, change TEXT)"
 Row = dict[str, Any]
 
 
@@ -39,8 +42,7 @@ class Ledger:
 
     def __init__(self, path: str | Path | None = None, today: date | Callable[[], date] = date.today) -> None:
         self._today, self._lock, self._name = today, threading.RLock(), str(path or ":memory:")
-        self._writes = 0
-        self.last_write: tuple[str, Row, list[Row]] | None = None  # Its table, its row, and any that it replaced.
+        self.last_ticket: int | None = None
         try:
             self._db = sqlite3.connect(self._name, check_same_thread=False, isolation_level=None)
             self._db.row_factory = sqlite3.Row
@@ -72,6 +74,10 @@ class Ledger:
     def income(self, period: Period | None = None) -> list[Row]:
         return self._dated("SELECT date, source, amount FROM income", period)
 
+    def entries(self, table: str) -> list[Row]:
+        """The whole rows of `expenses` or `income`, the last saved first."""
+        return self._run(f"SELECT * FROM {table} ORDER BY id DESC")
+
     def balance(self) -> int:
         return total(self.income()) - total(self.expenses())
 
@@ -101,20 +107,24 @@ class Ledger:
         return self._write("subscriptions", name=name, amount=amount)
 
     def undo(self, ticket: int | None = None) -> str:
-        """Take back this object's last write, restore what it replaced, and say so. An older `ticket` is refused."""
-        with self._lock:
-            if self.last_write is None or ticket not in (None, self._writes):
-                raise LedgerError(
-                    "Nothing was undone. Only the last entry since the ledger was opened can be, and once."
-                )
-            table, row, replaced = self.last_write
-            columns = [f"{column} = ?" for column in row]
-            change = f"UPDATE {table} SET {', '.join(columns)}" if replaced else f"DELETE FROM {table}"
-            self._run(f"{change} WHERE {' AND '.join(columns)}", *(v for r in [*replaced, row] for v in r.values()))
-            self.last_write = None
-            if not self._run("SELECT changes() AS rows")[0]["rows"]:
-                raise LedgerError("Nothing was undone, because another program has changed that entry since.")
-        return f"Undone: {_describe(row)}." + "".join(f" Back in its place: {_describe(old)}." for old in replaced)
+        """Take back the last write, and say so. With no `ticket`, it must be this object's. An older one is refused."""
+        with self._transaction():
+            if not (found := self._run("SELECT change FROM last_write WHERE id = ?", ticket or self.last_ticket)):
+                raise LedgerError("Nothing was undone. Only the ledger's last change can be, and once.")
+            table, old, new = json.loads(found[0]["change"])
+            self._swap(table, new, old)
+            self._run("DELETE FROM last_write")
+        back = f" Back in its place: {describe(old)}." if old else ""
+        return f"Undone: {describe(new)}.{back}" if new else f"Put back: {describe(old)}."
+
+    def change(self, table: str, old: Row | None, new: Row | None) -> int:
+        """Put one row in the place of another. Either may be None. Returns a ticket for `undo`."""
+        with self._transaction():
+            change = json.dumps([table, old, self._swap(table, old, new)])
+            self._run("DELETE FROM last_write")
+            self._run("INSERT INTO last_write (change) VALUES (?)", change)
+            ticket = self.last_ticket = int(self._run("SELECT id FROM last_write")[0]["id"])
+        return ticket
 
     def close(self) -> None:
         if hasattr(self, "_db"):
@@ -124,12 +134,25 @@ class Ledger:
 
     def _write(self, table: str, **row: object) -> int:
         key = next(iter(row))
-        with self._lock:
-            replaced = self._run(f"SELECT * FROM {table} WHERE {key} = ?", row[key])
-            self._run(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", *row.values())
-            [saved] = self._run(f"SELECT * FROM {table} WHERE rowid = last_insert_rowid()")
-            self.last_write, self._writes = (table, saved, replaced), self._writes + 1
-            return self._writes
+        return self.change(table, next(iter(self._run(f"SELECT * FROM {table} WHERE {key} = ?", row[key])), None), row)
+
+    def _swap(self, table: str, old: Row | None, new: Row | None) -> Row | None:
+        if old:
+            self._run(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in old)}", *old.values())
+            if not self._run("SELECT changes() AS rows")[0]["rows"]:
+                raise LedgerError("Nothing was changed, because another program has changed that entry since.")
+        if not new:
+            return None
+        self._run(f"INSERT INTO {table} ({', '.join(new)}) VALUES ({', '.join('?' * len(new))})", *new.values())
+        return self._run(f"SELECT * FROM {table} WHERE rowid = last_insert_rowid()")[0]
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._lock, self._db:  # The connection rolls back after an error.
+            self._run("BEGIN IMMEDIATE")
+            self._run(_LAST_WRITE)
+            yield
+            self._run("COMMIT")
 
     def _dated(self, select: str, period: Period | None) -> list[Row]:
         ends = (period.start, period.end) if period else (date.min, date.max)
@@ -144,7 +167,7 @@ class Ledger:
             raise LedgerError(f"The ledger {self._name} refused that ({error}). {advice}") from error
 
 
-def _describe(row: Row) -> str:
+def describe(row: Row) -> str:
     return ", ".join(f"¥{value:,}" if name == "amount" else value for name, value in row.items() if name != "id")
 
 

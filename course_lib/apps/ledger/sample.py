@@ -30,5 +30,5 @@ def add_sample_data(ledger: Ledger) -> Ledger:
         ledger.add_shop(name, category)
     for name, amount in {"Film club": 1490, "Gym": 6600}.items():
         ledger.add_subscription(name, amount)
-    ledger.last_write = None  # The user made none of these, so there is nothing to undo.
+    ledger.last_ticket = None  # The user made none of these, so there is nothing to undo.
     return ledger

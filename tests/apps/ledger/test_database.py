@@ -72,6 +72,44 @@ def test_undo_spares_what_another_program_has_written_since(tmp_path):
     mine, theirs = Ledger(tmp_path / "ledger.db"), Ledger(tmp_path / "ledger.db")
     mine.set_budget("food", 100)
     theirs.set_budget("food", 200)
-    with pytest.raises(LedgerError, match="another program"):
+    with pytest.raises(LedgerError, match="Nothing was undone"):
         mine.undo()
     assert mine.budgets() == {"food": 200}
+
+
+def test_undo_spares_an_entry_that_was_changed_in_the_database_itself(tmp_path):
+    ledger = Ledger(tmp_path / "ledger.db")
+    ledger.set_budget("food", 100)
+    with closing(sqlite3.connect(tmp_path / "ledger.db")) as db, db:
+        db.execute("UPDATE budgets SET amount = 200")
+    with pytest.raises(LedgerError, match="another program"):
+        ledger.undo()
+    assert ledger.budgets() == {"food": 200}
+
+
+def test_a_ticket_is_good_once_in_a_ledger_that_was_opened_again(tmp_path):
+    path = tmp_path / "ledger.db"
+    ticket = Ledger(path).add_expense("Tea", 300, "food", date(2026, 3, 1))
+    assert Ledger(path).undo(ticket) == "Undone: 2026-03-01, Tea, food, ¥300."
+    Ledger(path).add_expense("Cake", 500, "food", date(2026, 3, 1))
+    with pytest.raises(LedgerError, match="Nothing was undone"):
+        Ledger(path).undo(ticket)
+    assert Ledger(path).balance() == -500
+
+
+@pytest.mark.parametrize("amount", [None, 900])
+def test_a_removal_or_a_correction_can_be_undone(amount):
+    ledger = sample_ledger()
+    before = ledger.entries("expenses")
+    ticket = ledger.change("expenses", before[3], amount and before[3] | {"amount": amount})
+    assert ledger.balance() == sample_ledger().balance() + before[3]["amount"] - (amount or 0)
+    ledger.undo(ticket)
+    assert ledger.entries("expenses") == before
+
+
+def test_a_correction_that_is_refused_loses_nothing():
+    ledger = sample_ledger()
+    before = ledger.entries("expenses")
+    with pytest.raises(LedgerError, match="Nothing was saved"):
+        ledger.change("expenses", before[0], before[0] | {"amount": 0})
+    assert ledger.entries("expenses") == before
