@@ -168,3 +168,20 @@ async def test_each_conversation_has_its_own_ledger_which_outlasts_a_worker_and_
     assert [row["amount"] for row in book_of(mine).expenses() if row not in sample.expenses()] == [1234]
     await web.delete(mine)
     assert len(list(Path("ledgers").glob("*.db"))) == 1
+
+
+@pytest.mark.anyio
+async def test_another_worker_shows_the_ledgers_chart_and_undoes_its_last_entry():
+    web, other = client_of("ledger"), client_of("ledger")
+    chat = await start(web)
+    lunch = call("add_expense", item="Lunch", amount="800 yen", category="food")
+    with scripted('{"intent": "balance"}', call("get_balance"), '{"intent": "add_expense"}', lunch):
+        await web.post(f"{chat}/messages", json={"text": "What is my balance?"})
+        card = (await web.post(f"{chat}/messages", json={"text": "Lunch, 800 yen"})).json()["pending"]
+        await web.post(f"{chat}/decisions", json={"pending_id": card["id"], "approve": True})
+    read = (await other.get(chat)).json()
+    assert [(chart["line"], chart["text"].splitlines()[0]) for chart in read["charts"]] == [(1, "All time")]
+    undone = (await other.post(f"{chat}/undo", json={"undo_id": read["undo"]["id"]})).json()["reply"]
+    assert "Lunch, food, ¥800" in undone and (await web.get(chat)).json()["transcript"][-1]["text"] == undone
+    book = ledger.Ledger(LedgerConversation(MemoryStore(), chat.rpartition("/")[2]).path)
+    assert book.expenses() == ledger.sample_ledger().expenses()
