@@ -69,7 +69,8 @@ class TurnTask:
             if isinstance(request, Undo):
                 if not (undo := getattr(conversation, "undo", None)):
                     raise Refusal(422, MESSAGES["cannot_undo"])
-                return await asyncio.shield(background.start(undo(self.ticket)))  # A Stop must not leave it half done.
+                undoing: asyncio.Task[Turn] = background.start(undo(self.ticket))
+                return await asyncio.shield(undoing)  # A Stop must not leave it half done.
             return await conversation.send(request.text, self._on_text if self.listeners else None)
 
     def _on_text(self, piece: str) -> None:
