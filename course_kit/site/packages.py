@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from course_lib.apps.ledger.date_words import LANGUAGES
+from course_lib.apps.ledger.dates import LANGUAGES
 from course_wire.errors import CourseError
 from course_wire.files import write_atomically
 

@@ -433,17 +433,17 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Guidance helps both designs, and in each mode the routed one is ahead. The widest gap, from 28 to 49, would make a fine
+# Guidance helps both designs, and in each mode the routed one is ahead. The widest gap, from 31 to 49, would make a fine
 # headline, but it changes two things at once. A fair headline sets each design's best against the other's best: **49 of
-# 60 for routed, and 41 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
+# 60 for routed, and 46 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
 
 # %%
 best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
 comparison_card(best, "tool")
 
 # %% [markdown]
-# The designs disagreed on sixteen messages, and routing won twelve of them. A coin splits at least as unevenly about
-# once in thirteen tries, so by the usual standard we have *not* shown that routing picks the right tool more often. That
+# The designs disagreed on thirteen messages, and routing won eight of them. Thirteen tosses of a coin are at least this
+# uneven 58 times in 100, so by the usual standard we have *not* shown that routing picks the right tool more often. That
 # is not a tie, either: sixty cases are too few to settle a gap of this size.
 #
 # The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
@@ -453,10 +453,10 @@ comparison_card(best, "tool")
 score_table(results)
 
 # %% [markdown]
-# Whenever the finished app had the right tool, it got the rest right too. The guided flat agent lost four more turns to
-# its arguments, so on whole turns the score is 49 to 37, and that gap is clear (p = 0.01). It is tempting to make this
-# the headline. But whoever looks at several measures and reports the kindest will always find something, so we report
-# both, and put first the one that we set out to test.
+# Whenever the finished app had the right tool, it got the rest right too. The guided flat agent lost one more turn to its
+# arguments, so on whole turns the score is 49 to 45. That looks a little better, and it is tempting to make it the
+# headline. But whoever looks at several measures and reports the kindest will always find something, so we report both,
+# and put first the one that we set out to test.
 #
 # ### The price
 #
@@ -470,10 +470,10 @@ cost_table(results)
 # %% tags=["claim"]
 from course_lib.evals import compare
 
-assert [score(outcomes, "tool").right for outcomes in results.values()] == [28, 40, 41, 49]
+assert [score(outcomes, "tool").right for outcomes in results.values()] == [31, 40, 46, 49]
 on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
-assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (4, 12, 13)
-assert [score(outcomes).right for outcomes in best.values()] == [37, 49] and round(on_turn.p_value, 2) == 0.01
+assert (on_tool.only_first, on_tool.only_second, round(on_tool.p_value, 2)) == (5, 8, 0.58)
+assert [score(outcomes).right for outcomes in best.values()] == [45, 49] and on_turn.p_value > 0.05
 seconds = [float(line.split()[-1]) for line in cost_table(results).text.splitlines()[-4:]]
 assert 1.8 < seconds[3] / seconds[2] < 2.2
 assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in best["routed"])
@@ -495,8 +495,9 @@ assert len(CASES) == 60
 # ## Optional: what went wrong
 #
 # A score says how often, and not how. Nor does it show what the checking code did. That code drops a repeated call,
-# hides a call written as text, and reads the amount and the date from the user's own words. If those leave a doubt, or
-# the call has an argument that the tool does not know, or has lost a subject that the user named, no tool runs.
+# hides a call written as text, and reads the values from the user's own words. Every word must be part of the item or
+# subject, the amount or the date, or else a filler such as "please". If one is left over, or the call has an argument
+# that the tool does not know, no tool runs.
 #
 # `failure` names what the model itself did wrong in a turn, before any such tidying. The checking code can rescue a
 # turn, so a column can add up to more than the arm's misses.
@@ -551,7 +552,7 @@ interval_chart(by_tag, "The app: right tool")
 # %% [markdown]
 # The app got nine of the ten follow-ups right. The router rewrote six of them, each with its meaning intact, and three
 # more said enough by themselves. The miss was "Do that for fun", which it took for a shop. The flat agent, although it
-# had the whole history to read, got four.
+# had the whole history to read, got seven.
 #
 # All eight Japanese messages were right. But this model was trained mainly on English, and eight short cases can do no
 # more than hint at how it copes.
@@ -563,11 +564,11 @@ added = [outcome.case.text for outcome in misrouted if outcome.turn.intent == "a
 assert len(added) == 4 and "add up my groceries for february" in added
 assert str(by_tag["Japanese"]).startswith("8/8")
 flat_follow_ups, follow_ups = ([outcome for outcome in arm if outcome.case.before] for arm in best.values())
-assert (len(follow_ups), score(follow_ups).right, score(flat_follow_ups).right) == (10, 9, 4)
+assert (len(follow_ups), score(follow_ups).right, score(flat_follow_ups).right) == (10, 9, 7)
 assert [outcome.right for outcome in follow_ups if outcome.turn.standalone] == [True] * 6
 assert [(o.case.text, o.turn.intent) for o in follow_ups if not o.right] == [("Do that for fun", "add_shop")]
 assert counts["flat, unguided"]["invented a result"] and counts["flat, guided"]["needless call"] == 4
-assert any("pancakes" in outcome.case.text and not outcome.right for outcome in best["flat"])
+assert any("pancakes" in outcome.case.text and failure(outcome) == "needless call" for outcome in best["flat"])
 assert {*counts["flat, guided"], *counts["routed, guided"]} == {"wrong tool", "needless call", "wrong arguments"}
 written = {arm: [str(outcome.observed[-1].message) for outcome in outcomes] for arm, outcomes in results.items()}
 assert "get_expenses" in str(written["flat, unguided"])
@@ -719,7 +720,7 @@ except ModelBehaviorError as error:
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
 # - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
-#   routing chose the right tool 49 times to 41, a gap that chance could explain. On whole turns it led by 49 to 37.
+#   routing chose the right tool 49 times to 46, a gap that chance could explain. On whole turns it led by 49 to 45.
 # - The price is one more model call for each message. **Give a small model less to decide**, and let code do the rest:
 #   in a ledger, being right matters more than being quick.
 #

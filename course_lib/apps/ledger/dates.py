@@ -5,15 +5,28 @@ from calendar import monthrange
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from itertools import permutations
+from typing import Any
 
-from .date_words import MONTHS, SHIFTS, SYNONYMS, locales
-from .user_text import Unclear, any_of, folded
+from .amounts import NUMBER_WORDS, number_in
+from .user_text import WORDS, Unclear, any_of, folded, listed
+
+LANGUAGES = "en ja fr he es de it pt nl sv pl ru uk ar id vi ko zh"
+MONTHS = "january february march april may june july august september october november december"
+# Phrases such as "the month before", each with its unit and how many of them it goes back.
+STEPS = {
+    words: (unit, back)
+    for back, table in ((1, WORDS["step_back"]), (-1, WORDS["step_on"]))
+    for unit, phrases in table.items()
+    for words in listed(phrases)
+}
 
 WHICH_DAY = "Which day do you mean? For example: yesterday, or 3 March."
 WHICH_PERIOD = "Which period do you mean? For example: last week, March, or 1 March to 9 March."
 EARLIEST = date(1970, 1, 1)
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_COUNT_IN_WORDS = rf"{any_of(NUMBER_WORDS)}(-\w+)?(?= (day|jour|ימים))|[一二三四五六七八九十]+(?=[日月週か])"
 
 
 @dataclass(frozen=True)
@@ -53,14 +66,15 @@ def read_day(typed: object, today: date) -> date:
 
 def period_of(typed: object, today: date) -> Period | None:
     """What the words mean, or None if any is left over, or they can be read in two ways."""
-    words = re.sub(
-        r"^((so far|in|on|for|during|over|from|the|el(?= \d)|am|im|en) )+", "", folded(typed).replace("_", " ")
-    )
-    for meaning, synonyms in SYNONYMS.items():
-        words = re.sub(any_of(synonyms.split(",")), meaning, words)
-    if words in ("all time", "ever"):
+    words = folded(str(typed)[:100]).replace("_", " ")
+    words = re.sub(r"^((so far|in|on|for|during|over|from|the|el(?= \d)|am|im|en|le|la) |l'|ב-?(?=\d))+", "", words)
+    for meaning, synonyms in WORDS["dates"].items():
+        words = re.sub(any_of(listed(synonyms)), meaning, words)
+    words = re.sub(_COUNT_IN_WORDS, lambda count: str(number_in(count[0]) or count[0]), words)
+    for pattern, wording in WORDS["date_wordings"]:
+        words = re.sub(pattern, wording, words)
+    if words == "all time":
         return Period(EARLIEST, today, "all time")
-    words = re.sub(r"^since (.+)", r"\1 to today", re.sub(r"^between (.+) and ", r"\1 to ", words))
     *first, last = re.split(" to | until | - ", words, maxsplit=1)
     with suppress(ValueError, OverflowError):  # The calendar has no such day.
         if len(words) < 80 and (end := _nested_date(last, today, today)):
@@ -69,6 +83,22 @@ def period_of(typed: object, today: date) -> Period | None:
     return None
 
 
+def step_from(period: Period, words: str) -> Period:
+    """The period that words such as "the month before" mean, after a question about `period`."""
+    unit, back = STEPS[words]
+    for own in _DAYS:
+        if unit in ("same", own) and str(_unit(own, period.start, 0)) == str(period):
+            return _unit(own, period.start, back)
+    raise Unclear(WHICH_PERIOD)
+
+
+def locales() -> list[Any]:
+    from dateparser.languages.loader import default_loader  # It takes half a second to import.
+
+    return [default_loader.get_locale(language) for language in LANGUAGES.split()]
+
+
+@lru_cache(1024)
 def in_english(words: str) -> str:
     """dateparser's translation, such as "1 day ago" for "hier". It is empty if no language has all the words."""
     from dateparser.conf import settings
@@ -94,7 +124,7 @@ def _nested_date(words: str, today: date, base: date) -> Period | None:
 def _single_date(words: str, today: date, base: date) -> Period | None:
     """One date. "Yesterday" is counted from `today`, and "Friday" is the latest such day by `base`."""
     first, _, rest = words.partition(" ")
-    if {first, rest.rpartition(" ")[2]} & {"on", *SHIFTS.split(",")}:
+    if {first, rest.rpartition(" ")[2]} & {"on", *listed(WORDS["shifts"])} - {"last"}:
         return None  # dateparser would skip the "after" of "after May".
     if ago := re.fullmatch(r"(\d+) (day|week|month|year) ago|in (\d+) (day|week|month|year)", in_english(words)):
         back, unit = int(ago[1] or f"-{ago[3]}"), ago[2] or ago[4]

@@ -25,9 +25,10 @@ from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
 from ...patterns.protocol import Call, Conversation, Turn
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
+from .requests import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools
-from .validation import UserMessage, looks_like_a_call
+from .validation import looks_like_a_call
 from .workers import ASK, INSTRUCTIONS, MUST_CALL, ask_for_quotes, build_worker, conversation
 
 TODAY = date(2026, 3, 18)

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 from .database import CATEGORIES, Ledger, Row, total
 from .dates import Period, month_of
-from .subjects import matching, named_in, subject_of
+from .parts import own_words
+from .subjects import matching, named_in
+from .user_text import folded
 
 MAX_LISTED = 10  # Expenses in one reply.
 
@@ -78,7 +80,7 @@ def subscriptions(ledger: Ledger) -> Row:
 
 def _subject(ledger: Ledger, words: str) -> tuple[str, str]:
     """What to look for, and a note if the ledger has never heard of it."""
-    about = subject_of(ledger, words)
+    about = folded(words) if own_words(words) or not words.isascii() else ""  # A model may write "all".
     if about in ("", *CATEGORIES) or matching(ledger.expenses(), about):
         return about, ""
     nearest = "".join(f"Try {name!r}. " for name in named_in(ledger, about)[:1])

@@ -3,11 +3,10 @@
 import re
 
 from .database import CATEGORIES, Ledger, Row
-from .date_words import without_dates
-from .user_text import LETTER, any_of, folded
+from .parts import Parts, cannot_place, phrases
+from .user_text import LETTER, WORDS, any_of, folded, listed
 
-_FILLER = re.compile(r"\b(all|any|total|everything|none|recent|spending|money|(expense|purchase|payment)s?)\b")
-_JAPANESE = dict(zip(["食費", "交通費", "住居費", "医療費", "娯楽", "衣服"], CATEGORIES, strict=False))
+_CATEGORY = {word: category for category, words in WORDS["categories"].items() for word in listed(words)}
 
 
 def mentions(text: str, subject: str) -> bool:
@@ -22,18 +21,35 @@ def matching(rows: list[Row], about: str) -> list[Row]:
     return [row for row in rows if not about or mentions(f"{row['item']} {row['category']}", about)]
 
 
-def subject_of(ledger: Ledger, words: str) -> str:
-    """What to look for, without words such as "all" or "last week" that a model puts in with it."""
-    about = folded(_FILLER.sub("", _JAPANESE.get(folded(words), folded(words))))
-    return about if matching(ledger.expenses(), about) else folded(without_dates(about).replace(";", " "))
+def subject_of(ledger: Ledger, parts: Parts, quote: str) -> str:
+    """What a question is about: words that some entry has, or else words that the model has quoted.
+
+    Before a known subject, words that the ledger has never heard of only frame the question: "Figure out my taxis".
+    """
+    whole, rows = folded(parts.words(quote)), ledger.expenses()
+    rest = [_CATEGORY.get(phrase, phrase) for phrase in phrases(whole)]
+    for thing in [] if rest else listed(WORDS["things"]):
+        is_named = re.search(rf"(?i)\b(on|for) (the |my |an? )?{thing}\b", parts.rest)
+        if is_named or thing == quote and mentions(parts.rest, thing):
+            return thing
+    if not rest or matching(rows, whole):
+        return whole
+    for place, phrase in enumerate(rest):
+        if (about := " ".join(rest[place:])) in CATEGORIES or matching(rows, about):
+            return about
+        if mentions(quote, phrase) or named_in(ledger, phrase):
+            break
+    if unquoted := [phrase for phrase in rest if not mentions(quote, phrase)]:
+        raise cannot_place(unquoted[-1])
+    return " ".join(rest)
 
 
 def named_in(ledger: Ledger, message: str) -> list[str]:
     """The categories, shops and things bought that a message names. An entry goes by its first word, if it is long."""
     items = {folded(row["item"]) for row in ledger.expenses()}
-    names = {*CATEGORIES, *_JAPANESE, *map(folded, ledger.shops()), *items}
+    names = {*CATEGORIES, *map(folded, ledger.shops()), *items}
     names |= {word for item in items for word in item.split()[:1] if len(word) > 3}
-    return sorted(filter(None, (subject_of(ledger, name) for name in names - {"other"} if mentions(message, name))))
+    return sorted(name for name in names - {"other"} if mentions(message, name))
 
 
 def _plurals(word: str) -> list[str]:

@@ -21,9 +21,10 @@ from ...patterns.runs.card_outcomes import was_not_run
 from ...patterns.storage.state import Store
 from .database import Ledger
 from .intents import ROUTER, WORKERS
+from .requests import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools, with_quoted_amount
-from .validation import Captions, UserMessage, validate_edits, validate_response
+from .validation import Captions, validate_edits, validate_response
 
 INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
 """What every worker is told."""
@@ -74,10 +75,6 @@ def build_worker(
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
         return validate_response(response, shown, heard(), ledger, all_captions)
 
-    def report_dropped_words(context: RunContextWrapper[Any], answer: str) -> str | None:
-        dropped = [words.pop("left out") for words in all_captions.values() if "left out" in words]
-        return f"I could not find {dropped[0]!r} in your message, so I left it out. {answer}" if dropped else None
-
     agent: Agent[Any] = Agent(
         name=name,
         instructions=INSTRUCTIONS,
@@ -85,7 +82,7 @@ def build_worker(
         model_settings=settings,
         tool_use_behavior=reply_from_tool,
     )
-    return attach(agent, before_model=ask_for_quotes, after_model=check_call, after_agent=report_dropped_words)
+    return attach(agent, before_model=ask_for_quotes, after_model=check_call)
 
 
 def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:

@@ -3,7 +3,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from course_lib.apps.ledger import Unclear, read_amount
-from course_lib.apps.ledger.amounts import LARGEST, amounts_in
+from course_lib.apps.ledger.amounts import AMOUNT, LARGEST
 
 quick = settings(database=None, deadline=None)
 
@@ -27,7 +27,7 @@ def test_a_decimal_with_a_scale_is_exact(hundreds):
 @given(st.text("0123456789,.-¥円万千k yen$", max_size=14) | st.text(max_size=20))
 def test_any_text_gives_a_possible_amount_or_a_question(text):
     try:
-        amounts = [read_amount(words) for words in [*amounts_in(text), text]]
+        amounts = [read_amount(words) for words in [*(each[0] for each in AMOUNT.finditer(text)), text]]
     except Unclear as question:
         assert "?" in str(question)
     else:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from openai.types.responses import ResponseFunctionToolCall
 
 from course_lib.apps.ledger import Ledger, build_tools, read_period, sample_ledger
-from course_lib.apps.ledger.validation import TRY_AGAIN, UserMessage, validate_response
+from course_lib.apps.ledger.requests import UserMessage
+from course_lib.apps.ledger.validation import TRY_AGAIN, validate_response
 
 TODAY = date(2026, 3, 18)  # A Wednesday.
 LEDGER = sample_ledger(TODAY)
@@ -49,7 +50,8 @@ def rows(table):
     ("text", "yen"),
     rows("""
     rent ¥78 000 | 78000
-    rent 78 500 JPY | 78500
+    rent, 78 500 JPY | 78500
+    Déjeuner 1 200 yens | 1200
     rent 78\u202f500 | 78500
     rent for March 78 000 | 78000
     car 1 250 000 yen | 1250000
@@ -72,8 +74,26 @@ def rows(table):
     PS5 680 yen | 680
     7-Eleven 480 at 12:30 | 480
     lunch - 800 yen | 800
-    3 March 2050 yen | 2050
-    2026-03-01 1200 | 1200
+    lunch 3 March 2050 yen | 2050
+    lunch 2026-03-01 1200 | 1200
+    lunch 800 3 March | 800
+    a dozen eggs for 300 yen | 300
+    Déjeuner huit cents yens | 800
+    un café, quatre cent cinquante yens | 450
+    loyer soixante-dix-huit mille yens | 78000
+    taxi mille deux cent quatre-vingt-dix-neuf yens | 1299
+    ארוחת צהריים שמונה מאות ין | 800
+    שילמתי אלף מאתיים וחמישים ין על מונית | 1250
+    קניתי ספר ב-1,800 ין | 1800
+    קניתי נעליים בשמונת אלפים ין | 8000
+    a dozen eggs at 30 yen | a question
+    bus 23 210 yen | a question
+    fifty cents for gum | a question
+    50 grand for a tv | a question
+    half of 6000 for dinner | a question
+    I did not pay 800 for lunch | a question
+    lunch 800 yen yestrday | a question
+    deux cafés à 450 yens | a question
     lunch 800.00 | 800
     家賃 1、200円 | a question
     lunch four fifty yen | a question
@@ -159,13 +179,27 @@ def test_an_amount_is_read_whole_or_asked_about_whatever_the_model_quotes(text, 
     on the 5th of last month | 5th | 2026-02-05
     yesterday at 7pm | yesterday | 2026-03-17
     2 days back | 2 days | a question
-    三日前 | 三日 | a question
+    三日前 | 三日 | 2026-03-15
     hace tres días | días | a question
     3 days before yesterday | yesterday | a question
     a week ago yesterday | yesterday | a question
     the Friday before last | Friday | a question
     vendredi prochain | vendredi | a question
-    שלשום | שלשום | a question
+    שלשום | שלשום | 2026-03-16
+    אתמול בערב | אתמול | 2026-03-17
+    ביום שני | שני | 2026-03-16
+    ביום שישי שעבר | שישי | 2026-03-13
+    בשבת | שבת | 2026-03-14
+    לפני שלושה ימים | ימים | 2026-03-15
+    ב-13 במרץ | מרץ | 2026-03-13
+    lundi dernier | lundi | 2026-03-16
+    mercredi dernier | mercredi | 2026-03-11
+    hier soir | hier | 2026-03-17
+    ce matin | matin | 2026-03-18
+    aujourd'hui | hui | 2026-03-18
+    le 1er mars | mars | 2026-03-01
+    il y a trois jours | jours | 2026-03-15
+    三月五日 | 五日 | 2026-03-05
     thirteenth of March | March | a question
     on the first | first | a question
     the other day | day | a question
@@ -200,12 +234,33 @@ def test_a_name_is_not_taken_for_a_date(text, item, part):
         assert entry(text, "date", item=item, date=quote) in (str(TODAY), ASKS), quote
 
 
-def test_a_number_in_the_name_is_not_joined_to_the_price():
-    assert entry("bus 23 210 yen", "amount", item="Bus 23", amount=210) == ASKS
+@pytest.mark.parametrize("item", ["Ruby", "Ruby Tuesday", "dinner"])
+def test_a_shop_named_after_a_day_is_asked_about_until_the_day_is_given(item):
+    assert entry("Ruby Tuesday 1800 yen", "date", item=item, date="Tuesday") == ASKS
+    card = settled("Ruby Tuesday 1800 yen today", "add_expense", item=item, amount=1800, category="food")
+    assert (card["item"], card["date"]) == ("Ruby Tuesday", str(TODAY))
 
 
-def test_the_models_quote_finds_a_date_that_could_be_an_ordinary_word():
-    assert entry("Mon taxi 1200", "date", date="Mon") == "2026-03-16"
+@pytest.mark.parametrize(
+    ("text", "quote", "item"),
+    rows("""
+    paid 480 for stamps | 480 | stamps
+    New jeans ¥6,900 | new jeans | New jeans
+    Lunch 800 at Corner Cafe | lunch | Lunch at Corner Cafe
+    Bought coffee for 450 yen at Starbucks yesterday | coffee | coffee at Starbucks
+    Paid 5400 for the gas bill on Monday | gas bill | gas bill
+    Bread, milk and eggs, 1400 yen | bread | Bread, milk and eggs
+    昨日おにぎりを150円で買った | onigiri | おにぎり
+    J'ai payé 900 yens pour le déjeuner hier | lunch | déjeuner
+    """),
+)
+def test_the_item_is_all_that_the_user_called_it(text, quote, item):
+    assert entry(text, "item", item=quote) == item
+
+
+@pytest.mark.parametrize("text", ["lunch " + "9" * 12_000, "9" * 12_000, "lunch 800" + " a" * 6000])
+def test_a_very_long_message_is_refused_before_it_is_read(text):
+    assert "over 300 characters" in settled(text, "add_expense", item="lunch", amount=text, category="food")
 
 
 def test_a_day_that_the_model_may_have_translated_is_asked_about():
@@ -221,6 +276,15 @@ def test_a_day_that_the_model_may_have_translated_is_asked_about():
     el mes pasado | mes | February 2026
     im Februar | Februar | February 2026
     先月 | 先月 | February 2026
+    בחודש שעבר | חודש | February 2026
+    בפברואר | פברואר | February 2026
+    השבוע | שבוע | 2026-03-16 to 2026-03-22
+    la semaine dernière | semaine | 2026-03-09 to 2026-03-15
+    ce mois-ci | mois | March 2026
+    en février | février | February 2026
+    l'année dernière | année | 2025
+    during my holiday | holiday | a question
+    the month before | month | a question
     in May | May | May 2025
     last March | March | March 2025
     in March last year | March | March 2025
@@ -329,6 +393,7 @@ def test_the_end_of_a_verb_is_no_part_of_a_period(text):
 )
 def test_an_ordinary_entry_needs_no_question(text, yen, back):
     for quotes in [{"amount": int(yen)}, {"amount": yen, "date": "today"}, {"amount": 1, "date": MADE_UP}]:
+        quotes["item"] = next(iter(re.findall("Day pass|Mother's Day flowers|First aid kit|mayo|won", text)), "Thing")
         assert entry(text, "amount", **quotes) == int(yen)
         assert entry(text, "date", **quotes) == str(TODAY - timedelta(int(back)))
 
@@ -391,25 +456,67 @@ def test_an_unknown_argument_is_never_dropped(tool, arguments):
 
 
 @pytest.mark.parametrize(
-    ("said", "category", "lost"),
+    ("earlier", "text", "subject", "expected"),
+    rows("""
+    - | How much did I spend on food this month? | food | March 2026
+    - | What did the taxis cost? | taxis | March 2026
+    - | How much went on trips last month? | trips | February 2026
+    - | Figure out my taxis for January | taxis | January 2026
+    - | 今月の食費は？ | food | March 2026
+    - | Combien ai-je dépensé en nourriture le mois dernier ? | food | February 2026
+    - | כמה הוצאתי על תחבורה בחודש שעבר? | transport | February 2026
+    What did food cost last month? | and transport? | transport | February 2026
+    What did food cost last month? | what about January? | food | January 2026
+    What did food cost last month? | and overall? | - | February 2026
+    What did food cost last month? | How much did I spend today? | - | 2026-03-18
+    what did transport cost me last month | what about the one before that? | transport | January 2026
+    What has food cost me? | and the month before? | food | February 2026
+    Coffee last week? | the week before | coffee | 2026-03-02 to 2026-03-08
+    先月の食費は？ | その前の月は？ | food | January 2026
+    """),
+)
+def test_a_question_keeps_its_subject_and_period_whatever_the_model_quotes(earlier, text, subject, expected):
+    for quote in ["", "all", "food", "cinema"]:
+        read = settled(UserMessage(text, earlier.strip("-")), "get_spending", category=quote, period="this month")
+        assert read.get("category", "-") == subject
+        assert str(read_period(read.get("period", "this month"), TODAY)) == expected
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text"),
+    rows("""
+    - | Food and transport last month?
+    - | How much on everything except food?
+    - | What did the yacht cost?
+    - | How much did I earn last month?
+    - | and the one before that?
+    Coffee last week? | and the month before?
+    What did the yacht cost? | and last month?
+    """),
+)
+def test_a_question_with_words_that_cannot_be_placed_is_not_answered(earlier, text):
+    for quote in ["", "food"]:
+        assert isinstance(settled(UserMessage(text, earlier.strip("-")), "get_spending", category=quote), str)
+
+
+@pytest.mark.parametrize(
+    ("tool", "now", "then"),
     [
-        ("How much did I spend on food this month?", "", "food"),
-        ("What did the taxis cost?", "all", "taxi"),
-        ("And on coffee?", "food", "coffee"),
-        ("Food and transport last month?", "food", "transport"),
-        ("今月の食費は？", "", "food"),
-        (UserMessage("and transport?", "What did food cost?", "What did food cost?"), "food", "transport"),
+        ("get_balance", "What is my balance today?", "how much have I got left this week"),
+        ("get_budgets", "How are my budgets this month?", "Was I over budget in January?"),
     ],
 )
-def test_a_subject_that_the_model_lost_is_asked_about(said, category, lost):
-    assert repr(lost) in settled(said, "get_spending", category=category)
+def test_a_tool_with_no_period_does_not_answer_for_one(tool, now, then):
+    assert settled(now, tool) == {} and "only as things stand now" in settled(then, tool)
 
 
 quick = settings(database=None, deadline=None, max_examples=60)
 GROUPS = st.sampled_from(["", ",", " ", "\u00a0", "'"])
 WIDE = str.maketrans("0123456789,¥", "０１２３４５６７８９，￥")
 FORMS = st.sampled_from(["{}円", "¥{}", "{} yen", "{}yen", "JPY {}"])
-SENTENCES = st.sampled_from(["Lunch yesterday, {}", "{} for 2 coffees on 3 March", "3月5日に{}使った", "Paid {}."])
+SENTENCES = st.sampled_from(
+    ["Lunch yesterday, {}", "{} for 2 coffees on 3 March", "3月5日に本に{}使った", "Paid {} for tea."]
+)
 
 
 @seed(10)

@@ -145,7 +145,8 @@ async def test_a_broken_reply_is_never_shown(ledger, reply):
         ("先月は？", call("get_spending", period="this month"), "¥151,190 (February 2026)"),
         ("Taxis this month?", call("get_spending", category="taxis"), "¥2,300 on taxis"),
         ("On yachts?", call("get_spending", category="yachts"), "No expense mentions 'yachts'. You spent ¥0"),
-        ("My last taxi ride?", call("find_expenses", search="taxi ride"), "'taxi ride'. Try 'taxi'."),
+        ("My last taxi ride?", call("find_expenses", search="taxi ride"), "on taxi (all time): 3"),
+        ("Find taxi tips", call("find_expenses", search="taxi tips"), "'taxi tips'. Try 'taxi'."),
         ("Find coffee last week", call("find_expenses", search="coffee last week"), "on coffee (2026-03-09 to"),
         ("Fun, against February?", call("compare_spending", category="fun"), "¥1,820 more than the ¥3,470"),
         ("Find the cinema", call("find_expenses", search="cinema"), "3, for ¥9,500"),
@@ -160,9 +161,9 @@ async def test_reads_answer_in_the_codes_figures(text, reply, says):
     assert (await say(conversation(Ledger(today=TODAY)), text, reply)).steps[-1].result["reply"]
 
 
-async def test_a_subject_that_the_user_did_not_name_is_left_out_aloud():
+async def test_a_subject_that_the_user_did_not_name_is_not_used():
     turn = await say(conversation(sample_ledger(TODAY)), "How much?", call("get_spending", category="cinema"))
-    assert turn.reply == "I could not find 'cinema' in your message, so I left it out. You spent ¥125,360 (March 2026)."
+    assert turn.reply == "You spent ¥125,360 (March 2026)."
 
 
 async def test_a_chart_adds_up_to_its_total():

@@ -11,7 +11,7 @@ import pytest
 CASSETTE = Path(__file__).parents[2] / "release" / "cassette-1" / "lessons.jsonl"
 LACKING = (
     "IPython asyncpg babel dateparser gguf hatchling huggingface_hub ipykernel ipywidgets jupyter_client jupyter_core "
-    "jupyterlab jupytext kanjize nbclient nbformat number_parser numpy tokenizers xllamacpp"
+    "jupyterlab jupytext kanjize nbclient nbformat numpy tokenizers xllamacpp"
 )
 PROGRAM = f"""
 import io, json, sys
