@@ -1,6 +1,6 @@
 """How often does a Chat Completions endpoint make the right tool call, or rightly make none?
 
-    python benchmarks/tool_calls.py CASES.jsonl [--url URL] [--suite NAME]... [--skip N] [--per-suite N]
+    python benchmarks/tool_calls.py CASES.jsonl [--url URL] [--suite NAME]... [--skip N] [--per-suite N] [--every-order]
 
 make_tool_cases.py makes the cases. Each line has `id`, `suite`, `messages`, `tools` and `expect`, which is null for a
 reply in words, or else the `name` of the one right call. Its `arguments`, if given, list the values that are right for
@@ -12,12 +12,14 @@ import argparse
 import json
 import statistics
 import time
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from endpoint import Endpoint, Json, Refused, calls_in, count, find_endpoint
 
 FIELDS = ("id", "suite", "messages", "tools", "expect")
+MOST_TO_ORDER = 4
 IGNORED = str.maketrans("", "", " ,./-_*^")  # What the Berkeley leaderboard ignores in a string, besides case.
 
 
@@ -71,13 +73,29 @@ def read_suites(path: Path) -> dict[str, list[Json]]:
     return suites
 
 
-def score(endpoint: Endpoint, model: str, cases: list[Json]) -> Json:
+def score_every_order(endpoint: Endpoint, model: str, cases: list[Json]) -> Json:
+    """The score in the worst order of the tools, with the others beside it. Only the start of a reply is waited for."""
+    if (most := max(len(case["tools"]) for case in cases)) > MOST_TO_ORDER:
+        raise SystemExit(f"{most} tools have too many orders. --every-order takes {MOST_TO_ORDER} at most.")
+    orders = list(permutations(range(most)))
+    right = [0] * len(orders)
+    for case in cases:  # One case after another, so that a server's cache is of use.
+        tools = case["tools"]
+        for place, order in enumerate(orders):
+            ordered = case | {"tools": [tools[index] for index in order if index < len(tools)]}
+            right[place] += score(endpoint, model, [ordered], 160 if "arguments" in (case["expect"] or {}) else 12)[
+                "right"
+            ]
+    return {"right": min(right), "of": len(cases), "by_order": right}
+
+
+def score(endpoint: Endpoint, model: str, cases: list[Json], max_tokens: int = 160) -> Json:
     right, seconds = 0, []
     for case in cases:
         body = {name: case[name] for name in ("messages", "tools")}
         started = time.monotonic()
         try:
-            message = endpoint.reply(body | {"model": model, "temperature": 0, "max_tokens": 160})
+            message = endpoint.reply(body | {"model": model, "temperature": 0, "max_tokens": max_tokens})
             found, shown = fault(message, case["expect"]), calls_in(message) or message.get("content")
         except Refused as error:
             found, shown = "refused", str(error)
@@ -97,6 +115,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--suite", action="append", help="score only this suite; may be repeated")
     parser.add_argument("--skip", type=count, metavar="N", help="leave out the first N cases of each suite")
     parser.add_argument("--per-suite", type=count, metavar="N", help="score only N cases of each suite")
+    parser.add_argument("--every-order", action="store_true", help="score each order of the tools, and give the worst")
     args = parser.parse_args(argv)
     suites = read_suites(args.cases)
     if unknown := [name for name in args.suite or [] if name not in suites]:
@@ -106,7 +125,7 @@ def main(argv: list[str] | None = None) -> None:
         parser.error(f"--skip {args.skip} leaves no case of {empty[0]}")
     endpoint, scores = find_endpoint(args.url), {}
     for name, cases in chosen.items():
-        scores[name] = result = score(endpoint, args.model, cases)
+        scores[name] = result = (score_every_order if args.every_order else score)(endpoint, args.model, cases)
         print(f"{name}: {result['right']} of {len(cases)} right ({result['right'] / len(cases):.0%})", flush=True)
     print(json.dumps(scores))
 

@@ -100,6 +100,8 @@ def report(app: str, results: Json) -> tuple[str, bool]:
         f"Peak resident memory: {results['peak'] / 1e6:,.0f} MB",
         f"Tokens: {results['read']:,} read, {results['written']:,} written",
     ]
+    for step, cost in sorted(results["steps"].items(), key=lambda pair: -pair[1]["seconds"]):
+        lines.append(f"  {cost['seconds']:6.1f} s {cost['read']:5} read {cost['written']:4} written | {step}")
     warnings = [f"WARNING: {doubt}." for doubt in doubts(app, results)]
     return "\n".join([*lines, *warnings]), not warnings
 

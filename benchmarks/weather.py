@@ -8,6 +8,7 @@ both right and sensible.
 
 import argparse
 import asyncio
+import math
 import re
 import sys
 import tomllib
@@ -25,6 +26,13 @@ from course_wire.connection.connect import connect, describe
 TARGET = 0.9
 TOOLS = {"name": "update_username", "weather": "get_weather", "unknown": "get_weather", "bye": "end_session"}
 FORECAST = re.compile(r"\d\s*(°|degr)|\b(sunny|cloudy|rainy|raining)\b", re.IGNORECASE)
+
+SKIES = {
+    "sunny": r"\bsun|\bclear|soleil|晴",
+    "cloudy": r"cloud|overcast|nuag|couvert|曇",
+    "light rain": r"\brain(s|y|ing)?\b|pluie|pleut|pluvi|雨",
+    "none of ours": r"snow|storm|neige|orage|雪",
+}
 
 # The commonest words of each language that the conversations use. A reply is in the one whose words it has most of.
 COMMON_WORDS = {
@@ -48,8 +56,8 @@ def faults(label: Label, turn: Turn) -> Iterator[str]:
         yield "wrong ending"
     if not turn.reply.replace(SURVEY, "").strip():
         yield "said nothing"
-    if do == "weather" and not re.search(rf"\b{WEATHER[value][1]}\b", turn.reply):
-        yield "no temperature"
+    if do == "weather":
+        yield from disagreements(turn.reply, *WEATHER[value])
     if do != "weather" and FORECAST.search(turn.reply):
         yield "a forecast from no tool"
     if do == "ask" and not re.search(r"\?|city|location", turn.reply):
@@ -58,11 +66,23 @@ def faults(label: Label, turn: Turn) -> Iterator[str]:
         yield f"did not say {label['says']}"
 
 
+def disagreements(reply: str, sky: str, degrees: int) -> Iterator[str]:
+    """How a forecast departs from the tool's result. "It is not raining" claims no rain."""
+    figures = set(re.findall(r"\d+", reply))
+    if str(degrees) not in figures:
+        yield "no temperature"
+    if figures - {str(degrees), str(round(degrees * 1.8 + 32))}:
+        yield "a figure from no tool"
+    claims = re.sub(r"\b(not|no|\w+n't|pas)\b( \w+){1,3}", "", reply.lower().replace("pleut pas", ""))
+    if any(re.search(words, claims) for name, words in SKIES.items() if name != sky):
+        yield "another sky"
+
+
 def nonsense(label: Label, reply: str, earlier: list[str]) -> Iterator[str]:
     """What is wrong with the reply as a piece of talk, whatever tools were called."""
     words, asked = _words(reply.replace(SURVEY, "")), _words(label["say"])
     votes = {language: sum(word in common.split() for word in words) for language, common in COMMON_WORDS.items()}
-    if votes[label.get("language", "English")] < max(votes.values()):
+    if votes.get(label.get("language", "English"), math.inf) < max(votes.values()):
         yield "wrong language"
     if len(asked) > 3 and " ".join(asked) in " ".join(words):
         yield "an echo"
@@ -90,6 +110,7 @@ async def play(labels: list[Label]) -> Counter[str]:
         except (AgentsException, ConversationError) as error:
             wrong, odd, shown = [type(error).__name__], ["no reply"], str(error)
         counts.update({"right": not wrong, "sensible": not odd, "both": not (wrong or odd)})
+        counts.update({label["do"]: not (wrong or odd)})
         print(f"  {', '.join(wrong + odd).upper() or 'right'} | {label['say']} | {shown}", flush=True)
     return counts
 
@@ -110,6 +131,8 @@ async def main() -> int:
         print(
             f"{name}, of {total} turns:", ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "sensible", "both"))
         )
+        kinds = Counter(label["do"] for labels in sets[name] for label in labels)
+        print("  Both, by kind:", ", ".join(f"{kind} {counts[kind]} of {many}" for kind, many in kinds.items()))
         passed &= counts["both"] >= TARGET * total
     return 0 if passed else 1
 

@@ -55,6 +55,9 @@ class Engine:
     @classmethod
     def load(cls, gguf: Path, cache_folder: Path) -> "Engine":
         """Start llama.cpp on `gguf`, with its prompt cache in `cache_folder`."""
+        # By default a thread that waits for another spins, for so long that one busy program stalls the model tenfold.
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # So do numpy's, after each embedding.
         import xllamacpp
 
         with socket.socket() as probe:

@@ -26,9 +26,7 @@ def pull(
     sha256: Annotated[
         str | None, typer.Option(help="The checksum that FILE must have, if not the one that the course knows.")
     ] = None,
-    embeddings: Annotated[
-        bool, typer.Option("--embeddings", help="Fetch only the small embedding model, before its first use does.")
-    ] = False,
+    embeddings: Annotated[bool, typer.Option("--embeddings", help="Fetch only the small embedding model.")] = False,
 ) -> None:
     """Download the model and convert it. If it is interrupted, run it again: it carries on."""
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeRemainingColumn
@@ -58,6 +56,10 @@ def pull(
 
         installer.pull(report, source, sha256)
     typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {checksum(weights.model_file())}")
+    if source is None:
+        typer.echo(f"The embedding model is ready: {files.fetch()}")
+    elif not files.copy_from(source.expanduser().parent):
+        typer.echo(f"The folder {files.folder().name} is not beside that file. Without it, tools are chosen less well.")
     if older.is_file():
         typer.echo(f"Only an older copy of the course needs {older}. If you have none, you can delete it.")
     if warning := resources.memory_warning():

@@ -16,7 +16,7 @@ from .prompts import as_json
 from .request import ChatRequest, parse
 from .text_replies import text_reply
 
-VERSION = 5  # Kept with each recording.
+VERSION = 6  # Kept with each recording.
 
 
 async def complete_chat(

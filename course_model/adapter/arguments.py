@@ -35,14 +35,23 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     if not schema["properties"]:
         return Arguments({})
     about = {"name": tool.name, "description": tool.summary, "parameters": parameter_lines(schema)}
-    about["instructions"] = paragraph(task.instructions_for(tool))  # After the tool, since a name in them may change.
-    messages = [task.message if task.stands_alone else task.wanted]
-    if len(task.turns) > 1 or task.turns[-1].results:  # Tried second, for a value that was given earlier.
-        messages.append(f"{_recent(task)}\n{task.wanted}")
+    whole = task.instructions_for(tool)
+    # The rest of the instructions may settle an option. A value that must be given is looked for there on a second try.
+    has_options = any(_is_option(name, schema) for name in schema["properties"])
+    tries = [
+        (
+            task.message if task.stands_alone else task.wanted,
+            not has_options and " ".join(task.rules_for(tool)) or whole,
+        )
+    ]
+    if len(task.turns) > 1 or task.turns[-1].results:  # For a value that was given earlier.
+        tries.append((f"{_recent(task)}\n{task.wanted}", whole))
+    elif tries[0][1] != whole or not task.message.isascii():  # The summary has a foreign name in English.
+        tries.append((task.wanted, whole))
     grammar = schema if task.request.must_call else _with_nulls(schema)
-    for message in messages:
+    for message, instructions in tries:
         prompter.completion_tokens = 0  # Only the last try is part of the reply.
-        question = few_shot_messages("arguments", about | {"message": message})
+        question = few_shot_messages("arguments", about | {"instructions": paragraph(instructions), "message": message})
         done = await prompter.write("arguments", question, json_schema=grammar)
         if done.cut_short:
             return None
@@ -50,6 +59,16 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
         if not filled.guessed:
             break
     return filled
+
+
+def _is_option(name: str, schema: Json) -> bool:
+    spec = schema["properties"][name]
+    is_plain = isinstance(spec, dict) and spec.keys() <= {"type", "title", "description"}
+    return (
+        name not in schema.get("required", [])
+        or not is_plain
+        or spec.get("type") not in ("string", "number", "integer")
+    )
 
 
 def _with_nulls(schema: Json) -> Json:
@@ -62,8 +81,9 @@ async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Js
     """Drop made-up optional values, and note a required one that is missing."""
     turns = task.turns[-1:] if task.follows_a_result else task.turns  # A further step never goes back to an old turn.
     spoken = [text for turn in turns for text in (turn.message, turn.reply, format_results(turn))]
-    # Of the instructions, only names, numbers and quotations are values; the rest would match any placeholder.
-    literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", task.request.instructions)
+    # Of the instructions and the summary, only names, numbers and quotations are values: the rest matches anything.
+    context = task.request.instructions if task.follows_a_result else f"{task.request.instructions}\n{task.purpose}"
+    literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", context)
     known = "\n".join([*spoken, *literals])
     kept: Json = {}
     missing, guessed, fresh = None, False, True
@@ -84,8 +104,13 @@ async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Js
         else:
             kept[name] = value
             guessed |= not written
-            fresh &= value is not None and is_written(value, task.wanted)
-            if not (written or missing or task.request.must_call) and await _is_absent(prompter, task, name, value):
+            is_new = value is not None and is_written(value, task.wanted)
+            fresh &= is_new
+            # Asked for a value that nobody gave, the model copies words. So it is asked about those of an earlier
+            # message, and about a tool's one value if its own summary left that out.
+            is_sure = written and (is_new or not is_written(value, " ".join(turn.message for turn in turns[:-1])))
+            is_sure &= len(values) > 1 or not is_new or is_written(value, task.purpose)
+            if not (is_sure or missing or task.request.must_call) and await _is_absent(prompter, task, name, value):
                 missing = name
     return Arguments(kept, missing, guessed, fresh)
 
@@ -99,8 +124,8 @@ async def _is_absent(prompter: Prompter, task: Task, name: str, value: Any) -> b
 
 
 def _recent(task: Task) -> str:
-    turns = task.turns[-RECENT_TURNS:]
-    return " ".join(clip(text) for turn in turns for text in (turn.message, format_results(turn)) if text)
+    texts = [text for turn in task.turns[-RECENT_TURNS:] for text in (turn.message, format_results(turn)) if text]
+    return "\n".join(text if text == task.message else clip(text) for text in texts)
 
 
 def is_written(value: Any, text: str) -> bool:

@@ -1,58 +1,115 @@
-"""The choice of a tool, if any. It goes by token probabilities, so that the ways of saying "none" add up."""
+"""The choice of a tool, if any.
 
-from collections.abc import AsyncIterator, Iterable
+Asked to pick from a list, the model favours the first tool, often by ten to one. So its odds are only one witness. The
+other is how near each tool's description lies to the model's own summary of the message, which no order can sway.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from ..api.completions import Json
+from . import similarity
 from .prompter import Prompter
-from .prompts import PROMPTS, as_json, clip, paragraph
+from .prompts import PROMPTS, note, paragraph
 from .request import Tool
 from .task import Task
 
+NONE = "(no tool)"
 RUNNER_UP = 0.1  # The probability above which a tool that lost is still worth a look.
 FITS = 0.35  # The model leans towards no.
+WEIGHT = 20  # A description that is nearer by 0.1 makes its tool e² times as likely.
+UNRELATED = 0.15  # Texts on different subjects are about this near, so "no tool" is never further.
+SMALL_TALK_HANDICAP = 0.05  # Those phrases are a little like every summary.
+FAR, OBVIOUS = 0.2, 0.65
+UNLIKELY = 0.02  # Added to the model's odds for each name, since it gives too little to all but the first.
+CLEAR_LEAD = math.log(1 + 1 / UNLIKELY) / WEIGHT  # No odds could overturn this, so the model is not asked.
+WORTH_FINISHING = 0.03
 
 
 @dataclass(frozen=True)
 class Candidate:
     tool: Tool
     won: bool
-    outright: bool  # Whether it is likelier than all other answers together.
+    outright: bool  # It won, and is obvious or has better than even odds.
+    is_obvious: bool = False  # It won, and its description says nearly what the message does.
+    is_far: bool = False  # Only the model's odds speak for it.
 
 
-async def candidates(prompter: Prompter, task: Task, tools: list[Tool]) -> AsyncIterator[Candidate]:
-    """The likeliest tools, by the probability of the first token of their names; none if the decoys outweigh them."""
+async def candidates(prompter: Prompter, task: Task, tools: list[Tool]) -> list[Candidate]:
+    """The likeliest tools, best first; none if it is likelier that no tool is wanted."""
     must = task.request.must_call
     if must and len(tools) == 1:
-        yield Candidate(tools[0], True, True)
-        return
-    labels = [tool.label for tool in tools]
-    named = {tool.label if labels.count(tool.label) == 1 else tool.name: tool for tool in tools}
-    decoys = {} if must else {name: text for name, text in PROMPTS["decoys"].items() if name not in named}
-    offers = decoys | {name: " ".join(tool.summary.split()) for name, tool in named.items()}
-    listed = "\n".join(f"{name}: {text}" for name, text in offers.items())
-    question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "message": task.wanted}
-
-    probs = await prompter.token_probs("choose", question)
-    for_tools = {token: prob for token, prob in probs.items() if _with_prefix(token, named)}
-    for_decoys = sum(prob for token, prob in probs.items() if _with_prefix(token, decoys) and token not in for_tools)
-    if not must and for_decoys >= sum(for_tools.values()):
-        return
-    first, *others = sorted(for_tools, key=for_tools.__getitem__, reverse=True) or [""]
-    for token in [first, *(token for token in others if for_tools[token] > RUNNER_UP)]:
-        names = _with_prefix(token, offers) or list(named)
-        if len(names) > 1:  # They begin alike: let the model finish the name.
-            grammar = "root ::= " + " | ".join(map(as_json, names))
-            names = [(await prompter.ask("choose", question, n_predict=len(grammar.encode()), grammar=grammar)).text]
-        if names[0] in named:
-            yield Candidate(named[names[0]], token == first, for_tools.get(token, 0) > 0.5)
+        return [Candidate(tools[0], True, True)]
+    tools = sorted(tools, key=lambda tool: tool.name)  # So every order of the same tools gets the same answer.
+    names = [tool.name for tool in tools] + ([] if must else [NONE])
+    nearness = await _nearness(prompter, task, tools)
+    best, second, *_ = sorted((nearness.get(name, 0) for name in names), reverse=True)
+    if best - second >= CLEAR_LEAD:
+        odds = {name: float(nearness[name] == best) for name in names}
+    else:
+        odds = await _odds(prompter, task, tools)
+    scores = {name: (odds[name] + UNLIKELY) * math.exp(WEIGHT * nearness.get(name, 0)) for name in names}
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    likely = ranked[:1] + [name for name in ranked[1:] if scores[name] > RUNNER_UP * sum(scores.values())]
+    by_name = {tool.name: tool for tool in tools}
+    found = []
+    for name in likely[: [*likely, NONE].index(NONE)]:
+        near, won = nearness.get(name, FAR), name == ranked[0]
+        obvious, far = won and near >= OBVIOUS, near < max(FAR, nearness.get(NONE, 0))
+        found.append(Candidate(by_name[name], won, obvious or won and odds[name] > 0.5, obvious, far))
+    return found
 
 
 async def fits(prompter: Prompter, task: Task, tool: Tool) -> bool:
     """A second opinion on one tool. The choice goes by the subject, and this by what the tool does."""
-    message = clip(task.message) if task.stands_alone else task.purpose
-    question = {"name": tool.label.replace("_", " "), "description": tool.summary, "message": message}
+    message = task.message if task.stands_alone else task.purpose
+    question = {"name": tool.words, "description": tool.summary, "message": message}
     return await prompter.probability_of("fits", "yes", question) >= FITS
 
 
-def _with_prefix(token: str, names: Iterable[str]) -> list[str]:
-    return [name for name in names if token and name.startswith(token)]
+async def _odds(prompter: Prompter, task: Task, tools: list[Tool]) -> dict[str, float]:
+    """The probability that the model gives each tool. Those of the decoys, which all mean "none", are added up."""
+    words = [tool.words for tool in tools]
+    named = {tool.words if words.count(tool.words) == 1 else tool.name: tool for tool in tools}
+    listed = "".join(f"- {name}: {' '.join(tool.summary.split())}\n" for name, tool in named.items())
+    question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "purpose": task.sentence}
+    odds = defaultdict[str, float](float)
+    for name, probability in (await _name_odds(prompter, question, {*PROMPTS["decoys"], *named})).items():
+        odds[named[name].name if name in named else NONE] += probability
+    return odds
+
+
+async def _name_odds(prompter: Prompter, question: Json, names: Collection[str], begun: str = "") -> dict[str, float]:
+    """The probability of each name. Where several begin alike, the model reads on until they part."""
+    odds = defaultdict[str, float](float)
+    for token, probability in (await prompter.token_probs("choose", question | {"begun": begun})).items():
+        text = (begun + token).lower()
+        fitting = [name for name in names if token.strip() and f" {name}\n".lower().startswith(text)]
+        shares = dict.fromkeys(fitting, 1.0)
+        if len(fitting) > 1 and probability > WORTH_FINISHING:
+            shares = await _name_odds(prompter, question, fitting, begun + token) or shares
+        for name, share in shares.items():
+            odds[name] += probability * share / sum(shares.values())
+    return odds
+
+
+async def _nearness(prompter: Prompter, task: Task, tools: list[Tool]) -> dict[str, float]:
+    """For each tool, the cosine of what the user wants with the nearest thing that is said of that tool."""
+    texts = [(NONE, text) for text in PROMPTS["small_talk"]]
+    for tool in tools:
+        texts += [(tool.name, text) for text in [f"{tool.words}: {tool.summary}", *task.rules_for(tool)]]
+    others = [text for _, text in texts]
+    by_purpose = await similarity.similarities(task.purpose, others)
+    by_message = by_purpose if task.follows_a_result else await similarity.similarities(task.message, others)
+    heading = note("match", purpose=task.purpose)
+    if by_purpose is None or by_message is None:
+        prompter.note("match", heading, note("no_embeddings"))
+        return {}
+    nearness = {NONE: UNRELATED}
+    for (name, _), purpose, message in zip(texts, by_purpose, by_message, strict=True):
+        value = (2 * purpose + message) / 3  # Only the summary is always in English.
+        nearness[name] = max(nearness.get(name, -1), value - SMALL_TALK_HANDICAP * (name == NONE))
+    prompter.note("match", heading, "\n".join(f"{name}: {value:.2f}" for name, value in nearness.items()))
+    return nearness

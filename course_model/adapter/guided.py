@@ -29,7 +29,7 @@ async def reply_in_steps(prompter: Prompter, request: ChatRequest, on_text: OnTe
             return await text_reply(prompter, request, on_text, "failed" if left.startswith("error") else None)
     if tools:
         task = task or await summarise(prompter, request)
-        async for candidate in candidates(prompter, task, tools):
+        for candidate in await candidates(prompter, task, tools):
             if reply := await _call(prompter, task, candidate, on_text):
                 return reply
     prompter.completion_tokens = 0
@@ -39,10 +39,12 @@ async def reply_in_steps(prompter: Prompter, request: ChatRequest, on_text: OnTe
 async def _call(prompter: Prompter, task: Task, candidate: Candidate, on_text: OnText | None) -> Reply | None:
     """The call, or a question for the value that it lacks; None if the tool is not wanted after all."""
     tool, must = candidate.tool, task.request.must_call
-    # A handoff that won needs no second opinion, and nor does an outright winner that the instructions name.
-    named = not task.follows_a_result and any(mentions(text, tool) for text in task.sentences)
-    trusted = must or (candidate.won if tool.is_handoff else candidate.outright and named)
-    if not trusted and (tool.is_handoff or not await fits(prompter, task, tool)):
+    # An obvious tool needs no second opinion. Nor, unless it is far from the message, does a handoff that won or an
+    # outright winner that the instructions name.
+    named = not task.follows_a_result and bool(task.rules_for(tool))
+    likely = candidate.won if tool.is_handoff else candidate.outright and named
+    trusted = must or candidate.is_obvious or likely and not candidate.is_far
+    if not trusted and (tool.is_handoff and not candidate.won or not await fits(prompter, task, tool)):
         return None
     filled = await fill(prompter, task, tool)
     if filled is None:  # Arguments that run on and on were made up.
@@ -66,4 +68,4 @@ async def _preface(prompter: Prompter, task: Task, tool: Tool, on_text: OnText |
     instruction = f"{before}{name}."  # Whatever follows the name does not come first.
     if await prompter.probability_of("speaks_first", "say", {"instruction": instruction}) < SPEAKS_FIRST:
         return None
-    return (await text_reply(prompter, task.request, on_text, "preface")).text
+    return (await text_reply(prompter, task.request, on_text, "preface", task.purpose)).text

@@ -73,12 +73,21 @@ class Prompter:
 
     async def token_probs(self, step: str, values: Json) -> dict[str, float]:
         """The likeliest one-token answers to a question, and the probability of each."""
-        return (await self.ask(step, values, n_predict=1, n_probs=20)).probs
+        return (await self.ask(step, values, n_predict=1, n_probs=40)).probs
+
+    async def first_words(self, messages: list[Json]) -> dict[str, float]:
+        """How a reply would begin. The engine keeps what it has read, so writing that reply next costs no more."""
+        prompt, _ = await self._start_step("reply", messages, "")
+        return (await self.engine.complete(prompt, temperature=0, n_predict=1, n_probs=20)).probs
 
     async def probability_of(self, step: str, answer: str, values: Json) -> float:
         """How likely the model is to give this answer."""
         probs = await self.token_probs(step, values)
         return sum(prob for token, prob in probs.items() if token.strip().lower() == answer)
+
+    def note(self, step: str, text: str, found: str) -> None:
+        """Keep for X-ray a step that the language model had no part in."""
+        self.prompts.append({"step": step, "prompt": text, "output": found, "tokens": 0})
 
     async def _start_step(self, step: str, messages: list[Json], start: str) -> tuple[str, int]:
         prompt = await self.engine.render(messages) + start
@@ -92,6 +101,7 @@ class Prompter:
 
 async def cache_examples(engine: Engine, step: str) -> None:
     """Have the engine read a step's examples and cache them, unless it already has."""
-    mark = "QUESTION"
-    whole = await engine.render([*examples(step), chat_message("user", mark)])
-    await engine.cache_prefix(Prefix(step, whole.rpartition(mark)[0]))
+    whole = await engine.render(
+        [*examples(step), chat_message("user", STEPS[step]["question"].partition("{")[0] + "{")]
+    )
+    await engine.cache_prefix(Prefix(step, whole.rpartition("{")[0]))

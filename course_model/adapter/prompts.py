@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ..api.completions import Json
 
-PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
+_TEXT = Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8")
+_DECOYS = "".join(f"- {name}: {text}\\n" for name, text in tomllib.loads(_TEXT)["decoys"].items())
+PROMPTS = tomllib.loads(_TEXT.replace("$DECOYS", _DECOYS))
 STEPS: Json = PROMPTS["steps"]
 
 
@@ -29,7 +31,9 @@ def paragraph(text: str) -> str:
 
 
 def clip(text: str, limit: int = 600) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
+    """The two ends of a long text, and between them, for the model and for X-ray, how much is left out."""
+    cut = note("cut", start=text[: limit // 2], count=len(text) - limit, end=text[-limit // 2 :])
+    return min(text, cut, key=len) if len(text) > limit else text
 
 
 def few_shot_messages(step: str, values: Json) -> list[Json]:

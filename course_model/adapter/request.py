@@ -11,7 +11,7 @@ from ..api.completions import Json
 from ..engine import BadRequest
 from .schemas import closed
 
-_HANDOFF = re.compile(r"^Handoff to the .*? to handle the request\. ?")  # How the Agents SDK describes one.
+_HANDOFF = re.compile(r"^Handoff to the (.*?) agent to handle the request\. ?")  # How the Agents SDK describes one.
 _SAMPLING = {"temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty"}
 
 
@@ -22,12 +22,17 @@ class Tool(BaseModel):
 
     @property
     def is_handoff(self) -> bool:
-        return bool(_HANDOFF.match(self.description or ""))
+        return self.agent is not None
 
     @property
-    def label(self) -> str:
-        """The name without the words that every handoff shares, which only confuse a small model."""
-        return self.name.removeprefix("transfer_to_") if self.is_handoff else self.name
+    def agent(self) -> str | None:
+        """The name of the agent that it hands off to, if it is a handoff."""
+        return found[1] if (found := _HANDOFF.match(self.description or "")) else None
+
+    @property
+    def words(self) -> str:
+        """The name as plain words, which a small model reads best. For a handoff, it is the agent's."""
+        return " ".join(re.sub("(?<=[a-z])(?=[A-Z])|_", " ", self.agent or self.name).lower().split()) or self.name
 
     @property
     def summary(self) -> str:

@@ -28,6 +28,10 @@ class Task:
         return self.purpose if self.follows_a_result else note("purpose", message=self.message, purpose=self.purpose)
 
     @property
+    def sentence(self) -> str:
+        return note("next_step" if self.follows_a_result else "doing", purpose=self.purpose)
+
+    @property
     def stands_alone(self) -> bool:
         """Whether this is a first message, which needs no summary to be understood."""
         return len(self.turns) == 1 and not self.follows_a_result
@@ -44,6 +48,14 @@ class Task:
         kept = [text for text in self.sentences if mentions(text, tool) or not any(mentions(text, o) for o in others)]
         return " ".join(kept) if kept != self.sentences else self.request.instructions
 
+    def rules_for(self, tool: Tool) -> list[str]:
+        """The sentences of the instructions that name this tool. Of one that names others too, only its clauses."""
+        rules: list[str] = []
+        for text in self.sentences:
+            is_shared = sum(mentions(text, each) for each in self.request.offered) > 1
+            rules += re.split(",? and |[,;] ", text) if is_shared else [text]
+        return [text for text in rules if mentions(text, tool)]
+
     @property
     def sentences(self) -> list[str]:
         """The instructions, without any markup."""
@@ -52,8 +64,8 @@ class Task:
 
 
 def mentions(sentence: str, tool: Tool) -> bool:
-    name = re.escape(tool.label).replace("_", "[_ ]") if tool.is_handoff else re.escape(tool.name)
-    return bool(re.search(rf"(\b|_){name}\b", sentence, re.IGNORECASE))
+    """Case counts: an agent named Post is not mentioned by every sentence about the post."""
+    return any(re.search(rf"\b{re.escape(name)}\b", sentence) for name in (tool.name, tool.agent) if name)
 
 
 async def summarise(prompter: Prompter, request: ChatRequest) -> Task:
@@ -61,14 +73,14 @@ async def summarise(prompter: Prompter, request: ChatRequest) -> Task:
     turns = request.turns()
     earlier = {"User": turns[-2].message, "Assistant": turns[-2].reply} if len(turns) > 1 else {}
     turn = " ".join(f"{speaker}: {clip(text, 240)}" for speaker, text in earlier.items() if text)
-    values = {"earlier": paragraph(turn and note("earlier", turn=turn)), "message": clip(turns[-1].message)}
+    values = {"earlier": paragraph(turn and note("earlier", turn=turn)), "message": turns[-1].message}
     purpose = await prompter.ask_phrase("purpose", values)
     return Task(request, turns, purpose)
 
 
 async def left_to_do(prompter: Prompter, turn: Turn) -> str:
     """After a result: "nothing", "error", or the next step. That can name only what this turn has named."""
-    values = {"message": clip(turn.message), "results": clip(format_results(turn), 1500)}
+    values = {"message": turn.message, "results": clip(format_results(turn), 1500)}
     found = re.findall(r"\w+(?:[.:@]\w+)*", " ".join(values.values()))  # 2.5 and 9:15 are one word each.
     named = "".join(f" | {as_json(word)}" for word in sorted(set(found)))
     grammar = f'root ::= " " (word | [ ,\'"/-])+ "."\nword ::= [a-z]{named}'

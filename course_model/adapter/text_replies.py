@@ -1,19 +1,21 @@
 """Text replies: to a plain message, from a tool's result, after a failure, or to ask for what is missing."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from ..api.completions import Json
+from .languages import reply_language
 from .prompter import OnText, Prompter, Reply
-from .prompts import as_json, chat_message, clip, few_shot_messages, note
+from .prompts import as_json, chat_message, few_shot_messages, note
 from .request import ChatRequest, Turn
 from .schemas import closed, without_titles
 
-SURE_OF_LANGUAGE = 0.8  # A reply in a language that the user never used is worse than one in English.
+SHORT_RESULT = 300  # Characters: two or three sentences, all of which can be told.
+YES_OR_NO = 0.3
 # Left to run on, the model follows an apology with made-up data.
 _GRAMMARS = {
     "failed": r"root ::= [^.。\n]{3,200} [.。]",
-    "preface": r"root ::= [^.!。！\n_]{2,160} [.!。！] ([^.!?。！\n_]{2,160} [.!。！])?",
+    "preface": r'root ::= [^.!。！\n_"(]{2,160} [.!。！] ([^.!?。！\n_"(]{2,160} [.!。！])?',
 }
 
 
@@ -31,42 +33,99 @@ async def ask_for(prompter: Prompter, request: ChatRequest, on_text: OnText | No
 
 
 async def text_reply(
-    prompter: Prompter, request: ChatRequest, on_text: OnText | None, kind: Literal["failed", "preface"] | None = None
+    prompter: Prompter,
+    request: ChatRequest,
+    on_text: OnText | None,
+    kind: Literal["failed", "preface"] | None = None,
+    purpose: str = "",
 ) -> Reply:
     """A reply with no tool call. `kind` names the note in prompts.toml that says what sort is wanted."""
-    options: Json = request.sampling
-    system = request.instructions
     *past, turn = request.turns()
-    schema = request.reply_schema
-    wanted = kind or (("past_results" if schema else "results") if turn.results else None)
-    language = await _language(prompter, [*past, turn]) if request.tools and not schema else ""
-    if schema:
-        options["json_schema"] = closed(schema)
-        system = f"{system}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
-    elif wanted:
-        past = []  # These words are about this turn's call. Shown an earlier reply, the model gives that one again.
-        options |= {"grammar": _GRAMMARS[kind]} if kind else {}
-    messages = [chat_message("system", system)] if system else []
-    for earlier in past:
-        text = earlier.results and note("past_results", message=earlier.message, results=format_results(earlier))
-        messages += [chat_message("user", text or earlier.message)] if earlier.message or text else []
-        messages += [chat_message("assistant", earlier.reply)] if earlier.reply else []
-    last = note(wanted, message=turn.message, results=format_results(turn)) if wanted else turn.message
-    if reminder := f"{request.reminder} {language}".strip():
+    if schema := request.reply_schema:
+        system = f"{request.instructions}\n\n{note('schema', schema=as_json(without_titles(schema)))}".strip()
+        messages = _messages(request, system, _history(past), _with_results(turn, kind or "past_results"))
+        return await _write(prompter, request, messages, on_text, json_schema=closed(schema))
+    language = await reply_language(prompter, request) if request.tools else None
+    if kind:  # These words are about this turn's call. Shown an earlier reply, the model gives that one again.
+        last = note(kind, message=turn.message, results=format_results(turn), purpose=purpose)
+        # Unless it is begun for it, the model spends its one sentence on the apology.
+        start = note("apology") if kind == "failed" and language in (None, "English") else ""
+        messages = _messages(request, request.instructions, [], last, language)
+        return await _write(prompter, request, messages, on_text, start, grammar=_GRAMMARS[kind])
+    if turn.results:
+        return await _report(prompter, request, turn, language, on_text)
+    messages = _messages(request, request.instructions, _history(past), turn.message, language)
+    return await _write(prompter, request, messages, on_text)
+
+
+async def _report(
+    prompter: Prompter, request: ChatRequest, turn: Turn, language: str | None, on_text: OnText | None
+) -> Reply:
+    """A reply that states this turn's results.
+
+    With the user's question fresh in mind, the model says yes to it whatever the result, or leaves the figures out. So
+    it is given the result as its own answer, and asked only to reword it. That does not suit a result with nothing to
+    tell, or a long one from which it must pick.
+    """
+    english = language and "English"  # In any other language it invents, so it translates afterwards.
+    messages = _messages(request, request.instructions, [], _with_results(turn, "results"), english)
+    is_short = len(format_results(turn)) <= SHORT_RESULT
+    if _has_news(turn) and (is_short or await _would_say_yes_or_no(prompter, messages)):
+        said = [chat_message("user", turn.message), chat_message("assistant", format_results(turn))]
+        messages = _messages(request, request.instructions, said, note("reword"), english)
+    if language in (None, "English"):
+        return await _write(prompter, request, messages, on_text)
+    reply = await _write(prompter, request, messages, None)
+    prompter.completion_tokens = 0  # Only one of the two is the reply.
+    done = await prompter.write("translate", few_shot_messages("translate", {"language": language, "text": reply.text}))
+    if not done.cut_short and set(re.findall(r"\d+", done.text)) == set(re.findall(r"\d+", reply.text or "")):
+        reply = Reply(done.text, cut_short=reply.cut_short)
+    if on_text:
+        on_text(reply.text or "")
+    return reply
+
+
+def _has_news(turn: Turn) -> bool:
+    """Whether the results say more than that the calls worked: a new figure, or a few new words besides their keys."""
+    known = re.findall(r"\w+", " ".join([turn.message, *(call.as_code for call in turn.results)]).lower())
+    values = re.sub(r"""["']\w+["']: """, "", " ".join(call.result for call in turn.results))
+    new = set(re.findall(r"\w+", values.lower())) - set(known)
+    return len(new) > 2 or any(word.isdigit() for word in new)
+
+
+async def _would_say_yes_or_no(prompter: Prompter, messages: list[Json]) -> bool:
+    probs = await prompter.first_words(messages)
+    return sum(prob for token, prob in probs.items() if token.strip() in ("Yes", "No")) > YES_OR_NO
+
+
+def _with_results(turn: Turn, kind: str) -> str:
+    return note(kind, message=turn.message, results=format_results(turn)) if turn.results else turn.message
+
+
+def _history(turns: list[Turn]) -> list[Json]:
+    texts = [
+        pair for turn in turns for pair in (("user", _with_results(turn, "past_results")), ("assistant", turn.reply))
+    ]
+    return [chat_message(role, text) for role, text in texts if text]
+
+
+def _messages(
+    request: ChatRequest, system: str, earlier: list[Json], last: str, language: str | None = None
+) -> list[Json]:
+    if reminder := f"{request.reminder} {note('language', language=language) if language else ''}".strip():
         last = note("reminder", message=last, reminder=reminder)
-    # Unless it is begun for it, the model spends its one sentence on the apology.
-    start = note("apology") if kind == "failed" and not (schema or language) else ""
+    return [*([chat_message("system", system)] if system else []), *earlier, chat_message("user", last)]
+
+
+async def _write(
+    prompter: Prompter,
+    request: ChatRequest,
+    messages: list[Json],
+    on_text: OnText | None,
+    start: str = "",
+    **options: Any,
+) -> Reply:
     if start and on_text:
         on_text(start)
-    done = await prompter.write("reply", [*messages, chat_message("user", last)], start, on_text, **options)
+    done = await prompter.write("reply", messages, start, on_text, **request.sampling, **options)
     return Reply(start + done.text, cut_short=done.cut_short)
-
-
-async def _language(prompter: Prompter, turns: list[Turn]) -> str:
-    """A note that names the user's language, if it is not the one in which the notes and most results are written."""
-    # The model takes "I'm Giuseppe" for Italian. So names are left out, and a name alone goes by the message before.
-    texts = [re.sub(r" [A-Z]\w+", "", turn.message) for turn in reversed(turns)]
-    text = next((text for text in texts if not text.istitle()), texts[0])
-    probs = await prompter.token_probs("language", {"message": clip(text)})
-    language = next((token.strip() for token, prob in probs.items() if prob > SURE_OF_LANGUAGE), "")
-    return note("language", language=language) if language.istitle() and language != "English" else ""

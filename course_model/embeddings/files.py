@@ -1,5 +1,6 @@
 """The embedding model's two files, fetched from its publisher when they are first needed."""
 
+import shutil
 from pathlib import Path
 
 from .. import weights
@@ -38,3 +39,14 @@ def fetch() -> Path:
             f"run `course model pull --embeddings` on another computer, and copy its folder to {folder()}"
         ) from error
     return folder()
+
+
+def copy_from(parent: Path) -> bool:
+    """Copy the model's folder out of `parent`, such as a USB stick. Returns whether the model is now here."""
+    source = parent / folder().name
+    if all((source / file.name).is_file() for file in FILES) and source.resolve() != folder().resolve():
+        try:
+            shutil.copytree(source, folder(), dirs_exist_ok=True, copy_function=shutil.copyfile)
+        except OSError as error:
+            raise ModelError(f"{source} could not be copied ({error}). Check the disk, and try again.") from error
+    return all((folder() / file.name).is_file() for file in FILES)

@@ -140,10 +140,10 @@ anyone_ends = await AgentConversation(everyone).send("That is all, goodbye.")
 steps(anyone_ends)
 
 # %% tags=["claim"]
-assert anyone_ends.ended and anyone_ends.agent == "Root" and not anyone_ends.reply
+assert anyone_ends.ended and anyone_ends.agent == "Root"
 
 # %% [markdown]
-# It ended, but in the recording Root hung up without a word, and the Farewell agent never spoke. Root had two
+# It ended, but in the recording Root said goodbye and hung up itself, and the Farewell agent never spoke. Root had two
 # reasonable choices, to hand over or to end. Another model may choose the other, which is the trouble: there are now
 # three ways out, and whatever must happen on the way out has to be got right three times.
 # Every agent also has one more tool to read about on every request, and to call by mistake.

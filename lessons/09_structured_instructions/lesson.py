@@ -13,7 +13,7 @@
 #       - "No clear difference means that the two are equally good. It means that these cases could not tell."
 #       - "Once I have fixed the misses, the new score is my accuracy. Only cases that you never tuned on can say that."
 #     discussion:
-#       - "The XML is easier to read and scored lower, though not clearly. Which would you keep?"
+#       - "The XML is easier to read, costs more tokens, and scored about the same. Which would you keep?"
 #       - "Which qualities of a good reply do our marks miss, and how could you measure one of them?"
 #       - "Where would you get a thousand cases that look like your real users' messages?"
 # ---
@@ -168,15 +168,15 @@ from course_lib.testing import exchanges
 
 system = exchanges()[-1].request["messages"][0]["content"]
 assert "<taskflow>" in system and "{" not in system
-assert greeted.variables == {"username": "Good morning!"}
+assert greeted.reply.startswith("Good morning!") and not greeted.calls
 
 # %% [markdown]
 # The references have been filled in, and the tags have gone to the model just as we typed them. Nothing parsed them.
 # The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are more text, and any good that
 # they do comes from the model's having read a great deal of text like it.
 #
-# Did you see whom the recorded model thinks it is talking to? It took the greeting for a name. That is a poor start for
-# the XML, but it is one message, and the plain team has stumbled too. We shall count before we judge.
+# The recorded model returned the greeting, as it should. That is a fair start for the XML, but it is one message. We
+# shall count before we judge.
 #
 # ### Exercise 1: sort a paragraph
 #
@@ -243,44 +243,42 @@ assert all(reference_problems(INSTRUCTIONS[name], XML[name]) == [] for name in I
 # %% [markdown]
 # `restructure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
 # it, and looks for such problems. If there are any, it sends them back and asks again; after three tries it raises an
-# error. It never returns instructions that have lost a reference. Compare its version of the Farewell agent with the
-# plain one.
+# error. It never returns instructions that have lost a reference. Start with a short paragraph, and compare
+# its version with the plain one.
 
 # %%
-from course_lib.patterns import StructureError, restructure
+from course_lib.patterns import restructure
 
-print(INSTRUCTIONS["Farewell"], end="\n\n")
+LIBRARY = "You work at a library. When the user wants a book, call {@TOOL: find_book}. Always be polite."
 with recorded():
-    drafted = await restructure(INSTRUCTIONS["Farewell"])
+    drafted = await restructure(LIBRARY)
 print(drafted)
 
 # %% tags=["claim"]
-assert reference_problems(INSTRUCTIONS["Farewell"], drafted) == [] and len(exchanges()) == 1
-assert "<role>Goodbye.</role>" in drafted and "language" not in drafted and "short" not in drafted
+assert reference_problems(LIBRARY, drafted) == [] and len(exchanges()) == 1
+assert "<role>You work at a library.</role>" in drafted and "<constraint>Always be polite." in drafted
 
 # %% [markdown]
-# The built-in model kept both references at its first try, and found a trigger for the step. But read on, and you will
-# see faults that no check of ours would notice. "Goodbye." is not much of a role, and the order to say a short goodbye
-# in the user's language has gone. Now give it Weather's longer paragraph, with two tries.
+# The built-in model put each of the three sentences where it belongs, and kept the reference. Now give it Weather's
+# longer paragraph.
 
 # %%
-try:
-    with recorded():
-        await restructure(INSTRUCTIONS["Weather"], tries=2)
-except StructureError as error:
-    refused = error
-    print(refused, refused.draft, sep="\n\n")
+with recorded():
+    muddled = await restructure(INSTRUCTIONS["Weather"])
+print(muddled)
 
 # %% tags=["claim"]
-assert "{@TOOL: Farewell} is not in the original." in reference_problems(INSTRUCTIONS["Weather"], refused.draft)
-assert "<example>" in refused.draft and f"<role>{INSTRUCTIONS['Weather']}</role>" in refused.draft
+assert reference_problems(INSTRUCTIONS["Weather"], muddled) == [] and "<user>I am a guest.</user>" in muddled
+assert muddled.count("Reply in one sentence") == 3 and "Call {@TOOL: get_weather}" not in muddled
 
 # %% [markdown]
-# This time the check earned its keep. The draft that came with the error looks complete, but its last two steps call
-# Farewell and Root as tools, and there are no such tools. (The model has also tipped the whole paragraph into the role,
-# and added an example that nobody gave.) A larger model may do much better; to try yours, take out `recorded()`. Even
-# then, the references are all that `restructure` promises, so always read its version against the original. We shall go
-# on with the XML that we wrote by hand.
+# Every reference is there, so the check passed. But read on, and you will see faults that no check of ours would notice.
+# Most rules now appear three times: as a constraint, as a trigger and as an action. No step gives a forecast, which is
+# this agent's main job. And the model has added an example that nobody gave it.
+#
+# A larger model may do much better; to try yours, take out `recorded()`. Even then, the references are all that
+# `restructure` promises, so always read its version against the original. We shall go on with the XML that we wrote by
+# hand.
 #
 # ## Did it help?
 #
@@ -372,8 +370,8 @@ results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
 interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
 
 # %% [markdown]
-# In the recording, **the plain team gets 28 of 32, and the XML team 23**. The tidier prompt came second. But look at the
-# lines before you believe the dots: one runs from 72% to 95%, the other from 55% to 84%, and they overlap.
+# In the recording, **the plain team gets 25 of 32, and the XML team 26**. The tidier prompt came first. But look at the
+# lines before you believe the dots: one runs from 61% to 89%, the other from 65% to 91%, and they overlap almost wholly.
 #
 # The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
 # intervals become.
@@ -393,12 +391,12 @@ score_table(results)
 comparison_card(results)
 
 # %% [markdown]
-# The recorded arms disagreed on nine cases, and seven of those fell to the plain team. That sounds decisive, yet nine
-# tosses of a coin split at least as unevenly 18 times in 100. So the honest report is this: **on these cases, with the
-# built-in model, the XML form did not help, and we have too few cases to be sure that it did harm.** The card's interval
-# is for the difference between the arms. It leaves room for a loss of 34 points, and for a gain of no more than 4. Nor
-# does our result speak for another model, or for instructions that run to pages. And the plain wording had a head start,
-# since it is the one that we polished while building the team.
+# The recorded arms disagreed on just one case, and it fell to the XML team. One toss of a coin must fall to one side or
+# the other, so the p-value is 1. Even five tosses out of five would give 0.06; it takes six to get below 0.05.
+#
+# So the honest report is this: **on these cases, with the built-in model, the XML form made no difference that we could
+# measure.** The card's interval is for the difference between the arms. It leaves room for a loss of 7 points, and for a
+# gain of 14. Nor does our result speak for another model, or for instructions that run to pages.
 #
 # The price is easier to see. Tags are tokens, and they are sent with every request.
 
@@ -408,15 +406,15 @@ cost_table(results)
 # %% tags=["claim"]
 from course_lib.evals import compare, misses
 
-assert [str(score(each)) for each in results.values()] == ["28/32 = 88% (72% to 95%)", "23/32 = 72% (55% to 84%)"]
+assert [str(score(each)) for each in results.values()] == ["25/32 = 78% (61% to 89%)", "26/32 = 81% (65% to 91%)"]
 paired = compare(*results.values())
-assert (paired.only_first, paired.only_second) == (7, 2) and [round(100 * end) for end in paired.interval] == [-34, 4]
-assert round(paired.p_value, 2) == 0.18
+assert (paired.only_first, paired.only_second) == (0, 1) and [round(100 * end) for end in paired.interval] == [-7, 14]
+assert paired.p_value == 1
 read = [sum(each.prompt_tokens for one in outcomes for each in one.observed) for outcomes in results.values()]
-assert round(read[1] / read[0], 2) == 1.21
+assert round(read[1] / read[0], 2) == 1.08
 
 # %% [markdown]
-# The recorded XML team read 21% more tokens, and had nothing to show for them. You may still prefer the XML, because
+# The recorded XML team read 8% more tokens, and had little to show for them. You may still prefer the XML, because
 # people find a rule in it more quickly. That is a good reason, but it is not the one that we set out to show.
 #
 # ## Read the misses
@@ -430,21 +428,20 @@ miss_table(results)
 # %% tags=["claim"]
 plain, xml = ({miss.case.text: miss.turn for miss in misses(outcomes)} for outcomes in results.values())
 assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plain, xml))
-assert [turn.reply for turn in plain.values()].count("I can help you with the weather only.") == 3
-assert "sunny" in xml["Do I need an umbrella in London?"].reply
-assert sum([call.name for call in turn.calls] == ["transfer_to_weather"] for turn in xml.values() if turn) == 3
-assert sum(not miss.marks.get("arguments", True) for miss in misses(results["XML"])) == 2
-assert xml["Do you remember who I am?"].ended and xml["I have to go now."] is None
+saved = [turn for turn in plain.values() if [call.name for call in turn.calls] == ["update_username"]]
+assert len(saved) == 5 and sum("weather only" in turn.reply or "sample data" in turn.reply for turn in saved) == 4
+assert plain["Do you remember who I am?"].variables["username"] != "Tomas"
+assert not plain["Merci, à bientôt."].ended
 
 # %% [markdown]
 # The recorded misses fall into a few groups, and each group suggests its own remedy.
 #
 # - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
-# - **The plain Root refuses too readily.** Three times it saves a name, and then recites the sentence that we gave it
-#   for other subjects. This team has no callback to remind it of the name, as the finished app of lesson 08 has.
-# - **The XML Weather agent forgets its tool.** Twice it is given a city and answers without it, once making up sunshine
-#   for London. Our marks count that the same as a missing name, and a user would not.
-# - **One mistake can cost two cases.** The XML team hung up on Tomas, so his goodbye was never heard.
+# - **A name is saved, and the reply is wrong.** The agent recites a sentence that we gave it for another occasion. This
+#   team has no callback to remind it of the name, as the finished app of lesson 08 has.
+# - **Tomas loses his name.** Asked whether it remembers him, the plain team calls `update_username` with a name that it has
+#   made up. Our marks count that the same as an awkward reply, and a user would not.
+# - **A goodbye in French** was taken for thanks, so the conversation did not end.
 #
 # If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
 # you will have fitted the prompt to these 32 messages. Changing a label to suit a reply fools you in the same way. Keep
@@ -496,8 +493,10 @@ async def regressions(old, new, cases):
 # %% [markdown]
 # ### Challenge (optional): one toss for each conversation
 #
-# The XML team hung up on Tomas once, and lost two cases for it. Our p-value treats every case as a separate toss of the
-# coin, so one slip can be counted as evidence twice. Write `p_by_conversation(first, second)`, which allows each
+# Some cases are turns of one conversation, so a team that hangs up too soon loses all that follow. Our p-value treats
+# every case as a separate toss of the coin, and would count that one slip as evidence several times.
+#
+# Write `p_by_conversation(first, second)`, which allows each
 # conversation one toss at most. It is given two arms' lists of outcomes, for the same cases in the same order.
 #
 # - Cases belong to one conversation when they open with the same message: the first in `case.before`, or `case.text` if
@@ -527,12 +526,12 @@ def p_by_conversation(first, second):
 
 
 # %% tags=["claim"]
-assert p_by_conversation(*results.values()) == 2 / 2**5
+assert p_by_conversation(*results.values()) == 1
 
 # %% [markdown]
-# Once that passes, try `p_by_conversation(*results.values())`. You might expect fewer tosses to mean weaker evidence, but
-# the recording gives 0.06, where the card said 0.18. The XML team won two cases and no whole conversation, so the split
-# is five to none. Our verdict stands. But two fair tests can differ this much, so choose yours before you see the results.
+# Once that passes, try `p_by_conversation(*results.values())`. The recorded arms differ in one case, so it gives 1, as the
+# card did. With more disagreements the two tests can differ, though both are fair. So choose yours before you see the
+# results.
 #
 # ## When it goes wrong
 #
@@ -553,6 +552,7 @@ except ValueError as error:
 
 # %%
 from course_lib import scripted
+from course_lib.patterns import StructureError
 
 try:
     with scripted(then=outline.model_dump_json()):
@@ -573,7 +573,7 @@ except StructureError as error:
 # - Let a model fill a **schema**, let code write the tags, and check that every reference survives.
 # - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**.
 # - Compare two **arms** on the same cases, by their disagreements, and then read the misses.
-# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens and did not help.
+# - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens, with no clear gain.
 #
 # Now that we can measure, we can try a change of design instead of a change of wording, on an agent with far more to
 # choose from: [10 · Too many tools](10_too_many_tools.ipynb).

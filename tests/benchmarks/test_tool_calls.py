@@ -69,6 +69,15 @@ def test_a_run_lists_its_misses_and_ends_in_json(scorer, stand_in, tmp_path, cap
     assert stand_in.got[0]["messages"] == rows[1]["messages"] and stand_in.got[0]["temperature"] == 0
 
 
+def test_every_order_is_scored_and_the_worst_is_reported(scorer, stand_in, tmp_path, capsys):
+    tools = [{"function": {"name": name}} for name in ("brew", "pour")]
+    stand_in.replies += [("brew", "{}"), ("pour", "{}")]
+    cases = write_rows(tmp_path / "cases", [case(0, {"name": "brew"}) | {"tools": tools}])
+    scorer.main([cases, "--url", stand_in.url, "--every-order"])
+    assert json.loads(capsys.readouterr().out.splitlines()[-1]) == {"tea": {"right": 0, "of": 1, "by_order": [1, 0]}}
+    assert [sent["tools"] for sent in stand_in.got] == [tools, tools[::-1]]
+
+
 def test_a_wrong_key_a_bad_file_and_a_missing_model_are_explained_and_not_scored(
     scorer, stand_in, tmp_path, any_engine
 ):

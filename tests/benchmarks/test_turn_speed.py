@@ -19,7 +19,16 @@ def bench(benchmark_module):
 
 def results(first, second, calls=("get_weather",), failed=False):
     turns = [{"text": "Hi", "seconds": seconds, "calls": calls, "failed": failed} for seconds in (first, second)]
-    return {"turns": turns, "start": 1, "model": "a.gguf", "read": 9, "written": 3, "uncounted": 0, "peak": 2e9}
+    return {
+        "turns": turns,
+        "start": 1,
+        "model": "a.gguf",
+        "read": 9,
+        "written": 3,
+        "uncounted": 0,
+        "steps": {},
+        "peak": 2e9,
+    }
 
 
 def test_each_app_has_twenty_turns_and_none_is_recorded(bench):
@@ -63,6 +72,7 @@ async def test_tokens_are_counted_from_each_completions_last_event(benchmark_mod
     await anext(abandoned)
     await abandoned.aclose()
     totals = server.totals(tmp_path / "counts")
+    assert totals.pop("steps")["reply"]["read"] == 14
     assert totals.pop("peak") > 1e6 and totals == {"read": 14, "written": 4, "uncounted": 1}
 
 

@@ -1,5 +1,6 @@
 """The adapter's own logic, on a scripted engine. What the real model makes of the prompts is a benchmark's matter."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -8,8 +9,9 @@ import jsonschema
 import pytest
 
 from course_model import adapter
+from course_model.adapter import similarity
 from course_model.adapter.arguments import is_written
-from course_model.adapter.prompts import STEPS
+from course_model.adapter.prompts import PROMPTS, STEPS
 from course_model.adapter.schemas import closed, parameter_lines
 from course_model.api import completions
 from course_model.engine import BadRequest, Completion
@@ -18,7 +20,7 @@ pytestmark = pytest.mark.anyio
 YES, NO = {"yes": 0.9, "no": 0.1}, {"yes": 0.1, "no": 0.9}
 DEFAULTS = {
     "purpose": " asking about a train",
-    "choose": {"find": 1.0},
+    "choose": {" find": 1.0},
     "fits": YES,
     "arguments": '{"station": "Ely"}',
     "absent": {" unknown": 0.95},
@@ -26,8 +28,25 @@ DEFAULTS = {
     "language": {" English": 1.0},
     "left": " nothing.",
     "speaks_first": {" call": 1.0},
+    "reply_language": {" any": 1.0},
+    "first_word": {"The": 1.0},
     "reply": "Words.",
 }
+
+
+@pytest.fixture(autouse=True)
+def near(monkeypatch):
+    """The scripted nearness of each text that begins with one of these words. All the others are equally near."""
+    scripted = {}
+
+    async def similarities(text, others):
+        return [
+            scripted.get(other.split()[0].strip(":"), 0.3 + 0.049 * (other in PROMPTS["small_talk"]))
+            for other in others
+        ]
+
+    monkeypatch.setattr(similarity, "similarities", similarities)
+    return scripted
 
 
 class Scripted:
@@ -46,9 +65,12 @@ class Scripted:
 
     async def complete(self, prompt, on_text=None, **options):
         step = next((name for name, s in STEPS.items() if s["examples"][0][0] in prompt), "reply")
-        step = "name" if step == "choose" and "grammar" in options else step
+        step = "name" if step == "choose" and not prompt.endswith("Tool:") else step
+        step = "first_word" if step == "reply" and "n_probs" in options else step
         self.asked[step] = options | {"prompt": prompt}
         answer = self.answers[step]
+        if step == "absent" and "Ely" in prompt.rpartition("Text:")[2]:
+            answer = {" Ely": 0.95}
         answer = answer.pop(0) if isinstance(answer, list) else answer
         text, odds = ("", answer) if isinstance(answer, dict) else (answer, {})
         if on_text:
@@ -144,38 +166,38 @@ def test_parameters_are_shown_with_all_that_limits_them():
 async def test_only_our_own_words_are_kept_between_servers():
     engine = Scripted()
     await ask(engine, [{"role": "system", "content": "SECRET"}, user("Ely? QUESTION SECRET")])
-    assert [prefix.kind for prefix in engine.prefixes] == ["purpose", "choose", "fits", "arguments"]
+    assert [prefix.kind for prefix in engine.prefixes] == ["purpose", "choose", "fits", "arguments", "absent"]
     for prefix in engine.prefixes:
         assert "SECRET" not in prefix.text and engine.asked[prefix.kind]["prompt"].startswith(prefix.text)
 
 
 async def test_a_name_in_the_instructions_comes_after_the_tools():
     await ask(engine := Scripted(), [{"role": "system", "content": "The user is Priya."}, *ELY])
-    for step in ("choose", "arguments"):
-        assert "find_train" in engine.asked[step]["prompt"].partition("Priya")[0]
+    for step, name in (("choose", "find train"), ("arguments", "find_train")):
+        assert name in engine.asked[step]["prompt"].partition("Priya")[0]
 
 
 async def test_each_step_is_announced_as_it_begins():
     steps = []
     await adapter.complete_chat(Scripted(), {"messages": ELY, "tools": [FIND]}, None, steps.append)
-    assert steps[1] == "Choosing a tool" and len(set(steps)) == 4
+    assert steps[1] == "Choosing a tool" and len(set(steps)) == 5
 
 
-@pytest.mark.parametrize("answers", [{"choose": {"small": 0.99, "find": 0.01}}, {"fits": NO}])
+@pytest.mark.parametrize("answers", [{"choose": {" small": 0.99, " find": 0.01}}, {"fits": NO}])
 async def test_a_decoy_or_a_second_opinion_means_words(answers):
     assert await ask(Scripted(**answers)) == "Words."
 
 
 async def test_a_runner_up_gets_its_chance_but_a_handoff_does_not():
     tools = [tool("sell_tea"), FIND, DESK]
-    engine = Scripted(choose={"sell": 0.5, "desk": 0.3, "find": 0.2}, fits=[NO, YES])
+    engine = Scripted(choose={" sell": 0.5, " desk": 0.3, " find": 0.2}, fits=[NO, YES])
     assert await ask(engine, tools=tools) == [("find_train", {"station": "Ely"})]
-    assert await ask(Scripted(choose={"sell": 0.95, "find": 0.05}, fits=[NO, YES]), tools=tools) == "Words."
+    assert await ask(Scripted(choose={" sell": 0.95, " find": 0.05}, fits=[NO, YES]), tools=tools) == "Words."
 
 
 async def test_an_old_value_is_used_again_only_for_a_tool_that_wins_outright():
     system, before = {"role": "system", "content": "Use find_train."}, {"role": "assistant", "content": "9:15."}
-    narrowly, again = Scripted(choose={"find": 0.4, "small": 0.3}), [system, *ELY, before, user("And now?")]
+    narrowly, again = Scripted(choose={" find": 0.4, " small": 0.3}), [system, *ELY, before, user("And now?")]
     assert await ask(narrowly, [system, *ELY]) == await ask(Scripted(), again) == [("find_train", {"station": "Ely"})]
     assert await ask(narrowly, again) == "Words."
 
@@ -184,19 +206,115 @@ async def test_the_choice_is_not_shown_what_follows_the_last_tool_in_the_instruc
     system = {"role": "system", "content": "Be kind.\nUse find_train. Begin with Ahoy."}
     await ask(engine := Scripted(), [system, *ELY])
     assert "Be kind.\nUse find_train.\n" in engine.asked["choose"]["prompt"]
-    assert "Ahoy" not in engine.asked["choose"]["prompt"] and "Ahoy" in engine.asked["arguments"]["prompt"]
+    assert "Ahoy" not in engine.asked["choose"]["prompt"]
 
 
 async def test_a_named_tool_needs_a_second_opinion_unless_it_wins_outright():
     messages = [{"role": "system", "content": "Use find_train."}, *ELY]
     assert await ask(Scripted(fits=NO), messages) == [("find_train", {"station": "Ely"})]
-    assert await ask(Scripted(fits=NO, choose={"find": 0.4, "small": 0.3}), messages) == "Words."
+    assert await ask(Scripted(fits=NO, choose={" find": 0.4, " small": 0.3}), messages) == "Words."
 
 
 async def test_the_arguments_are_not_shown_the_rules_for_other_tools():
     system = {"role": "system", "content": "Be kind. Use sell_tea if thirsty. Use find_train before sell_tea."}
-    await ask(engine := Scripted(), [system, *ELY], [tool("sell_tea"), FIND])
+    with_option = tool("find_train", station={"type": "string"}, seat={"enum": ["aisle", "window"]})
+    await ask(engine := Scripted(), [system, *ELY], [tool("sell_tea"), with_option])
     assert "Be kind. Use find_train before sell_tea." in engine.asked["arguments"]["prompt"]
+
+
+async def test_a_value_that_only_the_instructions_give_is_found_on_the_second_try():
+    system = {"role": "system", "content": "Use find_train. The user lives in Ely."}
+    engine = Scripted(arguments=['{"station": null}', '{"station": "Ely"}'])
+    assert await ask(engine, [system, user("Next train?")]) == [("find_train", {"station": "Ely"})]
+    assert "lives in Ely" in engine.asked["arguments"]["prompt"]
+
+
+async def test_a_name_that_the_summary_put_into_english_is_not_given_up_for_an_older_one():
+    engine = Scripted(purpose=" asking about trains to Dover", arguments=['{"station": "Dover"}', '{"station": "Ely"}'])
+    history = [*ELY, {"role": "assistant", "content": "9:15."}, user("et Douvres ?")]
+    assert await ask(engine, history) == [("find_train", {"station": "Dover"})]
+
+
+@pytest.mark.parametrize("before", [[], [user("anyone there"), {"role": "assistant", "content": "Yes."}]])
+async def test_words_that_were_only_copied_are_no_value(before):
+    engine = Scripted(arguments='{"station": "anyone there"}' if before else '{"station": "today"}')
+    assert await ask(engine, [*before, user("Next train today?")]) == "Which station?"
+
+
+async def test_every_order_of_the_tools_is_the_same_question():
+    asked = set()
+    for tools in itertools.permutations([FIND, DESK, tool("sell_tea")]):
+        await ask(engine := Scripted(), tools=tools)
+        asked.add(engine.asked["choose"]["prompt"])
+    assert len(asked) == 1
+
+
+async def test_a_nearer_description_outweighs_the_first_place(near):
+    near.update(desk=0.25, find=0.4)
+    assert await ask(Scripted(choose={" desk": 0.8, " find": 0.1})) == [("find_train", {"station": "Ely"})]
+
+
+async def test_a_clear_lead_is_not_put_to_the_model_and_an_obvious_tool_needs_no_second_opinion(near):
+    near.update(find=0.7)
+    assert await ask(engine := Scripted(fits=NO)) == [("find_train", {"station": "Ely"})]
+    assert "choose" not in engine.asked and "find_train: 0.70" in engine.completion["prompts"][1]["output"]
+
+
+@pytest.mark.parametrize(
+    "nearness", [dict.fromkeys(["desk", "find", "saying", "making", "asking"], 0.15), {"saying": 0.4}]
+)
+async def test_a_handoff_that_only_the_odds_speak_for_needs_a_second_opinion(near, nearness):
+    near.update(nearness)
+    assert await ask(Scripted(choose={" desk": 1.0})) == [("transfer_to_desk", {})]
+    assert await ask(Scripted(choose={" desk": 1.0}, fits=NO)) == "Words."
+
+
+async def test_what_the_instructions_say_of_an_agent_counts_like_its_description(near):
+    near.update(complaints=0.6)
+    system = {"role": "system", "content": "Timetables are for find_train, and complaints for Desk."}
+    assert await ask(Scripted(), [system, *ELY]) == [("transfer_to_desk", {})]
+
+
+async def test_without_the_embedding_model_the_odds_decide_and_x_ray_says_so(monkeypatch):
+    async def missing(text, others):
+        return None
+
+    monkeypatch.setattr(similarity, "similarities", missing)
+    assert await ask(engine := Scripted(choose={" desk": 0.6, " find": 0.4})) == [("transfer_to_desk", {})]
+    assert "course model pull --embeddings" in engine.completion["prompts"][1]["output"]
+
+
+async def test_a_long_message_is_read_whole_and_a_cut_in_an_earlier_one_is_shown():
+    long = f"{'a ' * 400}to Ely {'b ' * 400}"
+    await ask(engine := Scripted(), [user(long.upper()), {"role": "assistant", "content": "Yes?"}, user(long)])
+    assert (
+        long in engine.asked["purpose"]["prompt"] and "[1,367 characters left out]" in engine.asked["purpose"]["prompt"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "first_word", "is_reworded"),
+    [("It leaves at 9:15.", "The", True), ("{'ok': True}", "Yes", False)]
+    + [("It leaves at 9:15. " * 30, word, word == "Yes") for word in ("The", "Yes")],
+)
+async def test_a_result_is_reworded_wherever_the_question_could_lead_the_model(result, first_word, is_reworded):
+    await ask(engine := Scripted(first_word={first_word: 1.0}), [*ELY, *made("find_train", result, station="Ely")])
+    last = engine.asked["reply"]["prompt"].rpartition("<|im_start|>user")[2]
+    assert ("Next train" not in last) is is_reworded and result in engine.asked["reply"]["prompt"]
+
+
+@pytest.mark.parametrize(("translation", "reply"), [("À 9:15.", "À 9:15."), ("Oui, à 8:15.", "At 9:15.")])
+async def test_a_translation_is_used_only_if_it_keeps_the_figures(translation, reply):
+    engine, pieces = Scripted(language={" French": 0.9}, reply="At 9:15.", translate=translation), []
+    body = {"messages": [user("Et pour Ely ?"), *made("find_train", "9:15", station="Ely")], "tools": [FIND]}
+    completion = await adapter.complete_chat(engine, body, pieces.append)
+    assert [completion["choices"][0]["message"]["content"]] == pieces == [reply]
+
+
+async def test_the_language_that_the_instructions_ask_for_outranks_the_users():
+    engine = Scripted(choose={" small": 1.0}, language={" French": 0.9}, reply_language={" English": 0.9})
+    await ask(engine, [{"role": "system", "content": "Only ever use the King's."}, user("Bonjour à tous")])
+    assert "Reply in English." in engine.asked["reply"]["prompt"] and "French" not in engine.asked["reply"]["prompt"]
 
 
 async def test_the_turn_before_is_set_apart_from_the_message():
@@ -215,7 +333,7 @@ async def test_a_reply_about_a_result_is_shown_no_earlier_reply():
     before = [user("Diss?"), {"role": "assistant", "content": "At noon."}]
     await ask(engine := Scripted(), [*before, *ELY, *made("find_train", "9:15", station="Ely")])
     assert "noon" not in engine.asked["reply"]["prompt"]
-    await ask(engine := Scripted(choose={"small": 1.0}), [*before, user("Really?")])
+    await ask(engine := Scripted(choose={" small": 1.0}), [*before, user("Really?")])
     assert "noon" in engine.asked["reply"]["prompt"]
 
 
@@ -227,7 +345,7 @@ async def test_a_reply_is_asked_for_in_the_users_language_and_not_begun_in_engli
 
 @pytest.mark.parametrize(("said", "shown"), [("And over in Kyoto?", '"And over in?"'), ("Kyoto", '"Next train to?"')])
 async def test_a_name_or_a_doubt_does_not_change_the_language(said, shown):
-    engine = Scripted(choose={"small": 1.0}, language={" Japanese": 0.6, " English": 0.4})
+    engine = Scripted(choose={" small": 1.0}, language={" Japanese": 0.6, " English": 0.4})
     await ask(engine, [*ELY, {"role": "assistant", "content": "9:15."}, user(said)])
     assert shown in engine.asked["language"]["prompt"] and "Kyoto" not in engine.asked["language"]["prompt"]
     assert "Japanese" not in engine.asked["reply"]["prompt"]
@@ -243,7 +361,7 @@ async def test_a_further_step_never_goes_back_to_an_old_turn():
 
 
 async def test_names_that_begin_alike_are_finished_by_the_model():
-    assert await ask(Scripted(name="find_bus"), tools=[FIND, tool("find_bus")]) == [("find_bus", {})]
+    assert await ask(Scripted(name={" bus": 0.9, " train": 0.1}), tools=[FIND, tool("find_bus")]) == [("find_bus", {})]
 
 
 async def test_a_made_up_required_value_becomes_a_question():
@@ -262,8 +380,8 @@ async def test_made_up_optional_values_are_dropped():
 
 
 async def test_a_handoff_happens_once_in_a_turn():
-    assert await ask(Scripted(choose={"desk": 1.0})) == [("transfer_to_desk", {})]
-    engine = Scripted(choose={"desk": 0.9, "other": 0.1})
+    assert await ask(Scripted(choose={" desk": 1.0})) == [("transfer_to_desk", {})]
+    engine = Scripted(choose={" desk": 0.9, " other": 0.1})
     assert await ask(engine, ELY + made("transfer_to_desk", '{"assistant": "Desk"}')) == "Words."
 
 
@@ -287,7 +405,7 @@ async def test_tool_choice_is_obeyed():
     named = {"type": "function", "function": {"name": "transfer_to_desk"}}
     assert await ask(Scripted(), tool_choice="none") == "Words."
     assert await ask(Scripted(), tool_choice=named) == [("transfer_to_desk", {})]
-    unwilling = Scripted(choose={"small": 0.9, "find": 0.1}, fits=NO)
+    unwilling = Scripted(choose={" small": 0.9, " find": 0.1}, fits=NO)
     assert await ask(unwilling, [user("Hm")], tool_choice="required") == [("find_train", {"station": "Ely"})]
 
 

@@ -1,7 +1,7 @@
 """Each agent's instructions, and the description of it that the others get."""
 
 DESCRIPTIONS = {
-    "Root": "Replies to hellos, and to anything that is not about the weather.",
+    "Root": "Replies to hellos, and to questions on other subjects.",
     "Weather": "Answers questions about the weather.",
     "Farewell": "Says goodbye when the user is leaving or ending the conversation.",
 }

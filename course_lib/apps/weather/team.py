@@ -52,7 +52,6 @@ def build_team(
 
     root = member("Root", update_username)
     # Given a name, a small model says hello instead of handing back to Root, so this agent can save one too.
-    # That tool goes first: listed second, it loses to a forecast for the last city.
     weather = member("Weather", update_username, weather_tool)
     farewell = member("Farewell", end_session)
     # Whoever spoke last gets the next message, so everyone needs a way to everyone else.

@@ -4,7 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from course_kit.learning.model_commands import app
-from course_model import weights
+from course_model import installer, weights
+from course_model.embeddings import files
 from course_model.server import discovery, launcher, process
 from course_wire.errors import CourseError
 
@@ -92,9 +93,21 @@ def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
         run("serve", "--host", "0.0.0.0")
 
 
+def test_a_copy_brings_the_embedding_model_that_lies_beside_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(installer, "pull", lambda report, source, sha256: None)
+    beside = tmp_path / "stick" / files.folder().name
+    beside.mkdir(parents=True)
+    assert "chosen less well" in run("pull", "--from", str(beside.with_name("model.gguf")))
+    for file in files.FILES:
+        (beside / file.name).write_text(file.name)
+    assert "less well" not in run("pull", "--from", str(beside.with_name("model.gguf")))
+    assert [(files.folder() / file.name).read_text() for file in files.FILES] == [file.name for file in files.FILES]
+
+
 def test_pull_stop_and_remove_say_what_they_found(monkeypatch):
     monkeypatch.setattr(launcher, "cache_examples", lambda report: None)
-    assert "SHA-256: " in run("pull")
+    monkeypatch.setattr(files, "fetch", lambda: "its folder")
+    assert "SHA-256: " in (said := run("pull")) and "embedding model is ready: its folder" in said
     assert "No model server" in run("stop")
     assert "Removed" in run("remove") and not weights.is_downloaded()
     assert "no model to remove" in run("remove")

@@ -1,0 +1,28 @@
+"""The language of a reply. The adapter's own notes, and most results, would pull every reply into English."""
+
+import re
+
+from ..api.completions import Json
+from .prompter import Prompter
+from .prompts import clip
+from .request import ChatRequest
+
+SURE = 0.8  # A reply in a language that the user never used is worse than one in English.
+
+
+async def reply_language(prompter: Prompter, request: ChatRequest) -> str | None:
+    """None for a user who writes English. Otherwise the language that the instructions ask for, or else the user's."""
+    # The model takes "I'm Giuseppe" for Italian. So names are left out, and a name alone goes by the message before.
+    texts = [re.sub(r" [A-Z]\w+", "", turn.message) for turn in reversed(request.turns())]
+    text = next((text for text in texts if not text.istitle()), texts[0])
+    spoken = await _named(prompter, "language", {"message": clip(text)}, SURE)
+    if spoken in (None, "English"):
+        return None
+    if not request.instructions:
+        return spoken
+    return await _named(prompter, "reply_language", {"instructions": request.instructions}, 0.5) or spoken
+
+
+async def _named(prompter: Prompter, step: str, values: Json, least: float) -> str | None:
+    probs = await prompter.token_probs(step, values)
+    return next((token.strip() for token, prob in probs.items() if prob > least and token.strip().istitle()), None)
