@@ -34,7 +34,7 @@ def html_in(widget):
 async def test_a_card_shows_the_words_then_the_edit_and_can_be_undone(book):
     box = ChatBox(ledger.conversation(book))
     with scripted(*LUNCH):
-        await box.send("Lunch 1 200 yen")
+        await box.send("Lunch, 1 200 yen")
     assert "from “1 200 yen”" in html_in(box.card.widget) and "no date given" in html_in(box.card.widget)
     box.card.controls["date"].value = "hier"
     await box.resolve(box.card, True)

@@ -92,7 +92,7 @@ def _validated_arguments(
         subject, periods = read_question(said, quote, ledger, "first" in fields)
         arguments = dict(zip(["period"] if "period" in fields else ["first", "second"], periods, strict=False))
         arguments |= {named: subject} if subject else {}
-    elif not fields:
+    elif tool.name.startswith(("get_", "list_")):
         now = "today" if tool.name == "get_balance" else "this month"
         refuse_other_times(split(said.text, ledger.today, False).dates, ledger.today, now)
     if "category" in fields and named in ("item", "name") and folded(arguments.get("category")) not in CATEGORIES:

@@ -33,7 +33,7 @@ async def test_the_flat_agent_sees_its_earlier_turns_with_their_replies():
     ("reply", "kind"),
     [
         (RIGHT, None),
-        (call("get_spending", category="food"), "wrong arguments"),
+        (call("get_spending", month="February"), "wrong arguments"),
         (call("get_balance"), "wrong tool"),
         (call("get_total"), "invented a tool"),
         ([RIGHT, RIGHT], "repeated a call"),
