@@ -134,7 +134,9 @@ class Ledger:
 
     def _write(self, table: str, **row: object) -> int:
         key = next(iter(row))
-        return self.change(table, next(iter(self._run(f"SELECT * FROM {table} WHERE {key} = ?", row[key])), None), row)
+        with self._lock:
+            replaced = self._run(f"SELECT * FROM {table} WHERE {key} = ?", row[key])
+            return self.change(table, replaced[0] if replaced else None, row)
 
     def _swap(self, table: str, old: Row | None, new: Row | None) -> Row | None:
         if old:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -41,6 +42,11 @@ def is_a_name(words: str) -> bool:
     """Whether a date is one word that could be part of a name, such as Friday or 2nd, and unlike yesterday."""
     is_relative = "ago" in in_english(words.lower()) or words.lower() in listed(*WORDS["dates"].values())
     return not (is_relative or re.search(r" |\d\W|[\u3040-\u9fff].+[\u3040-\u9fff]", words))
+
+
+def is_a_misspelt_day(word: str) -> bool:
+    days = ["today", "yesterday", *WEEKDAYS.split()]
+    return word.lower() not in days and bool(get_close_matches(word.lower(), days, 1, 0.85))
 
 
 @cache

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from .amounts import AMOUNT, foreign_currency, number_in
-from .date_search import calendar_word, date_spans, is_a_name
+from .date_search import calendar_word, date_spans, is_a_misspelt_day, is_a_name
 from .dates import read_period
 from .user_text import LETTER, WORDS, Unclear, any_of, listed, plain
 
@@ -60,7 +60,10 @@ def split(message: str, today: date, has_price: bool, quote: str = "") -> Parts:
     if len(message) > LONGEST_MESSAGE:
         raise Unclear(f"That is over {LONGEST_MESSAGE} characters. Could you send one short request at a time?")
     text = plain(re.sub(r"(?<=\d)[\u00a0\u202f](?=\d)", ",", re.sub(f"[{DATE}{MONEY}]", " ", message)))
-    text = re.sub(any_of(["may i", *listed(WORDS["in_entries"]) * has_price]), " ", text)
+    fillers = listed(WORDS["in_entries"]) if has_price else []
+    if " " in quote:  # The "income" of "income tax" is no filler.
+        fillers = [filler for filler in fillers if not _is_in(filler, quote)]
+    text = re.sub(any_of(["may i", *fillers]), " ", text)
     spans, dates, names = date_spans(text, today, has_price), list[str](), list[str]()
     for start, end in reversed(spans):
         words = text[start:end]
@@ -70,6 +73,8 @@ def split(message: str, today: date, has_price: bool, quote: str = "") -> Parts:
             raise Unclear(f"Is “{words}” the day, or part of the name? Put “on” before it, or add the day.")
         else:
             names.append(words)
+    if has_price and not dates and (typo := next(filter(is_a_misspelt_day, own_words(text)), None)):
+        raise Unclear(f"Is “{typo}” a day? Check its spelling, or add the day.")
     text = re.sub(_TIME, " ", text)
     amounts, text = _take_amounts(text) if has_price else ([], text)
     return Parts(dates, amounts, text, tuple(names))

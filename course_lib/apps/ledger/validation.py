@@ -35,7 +35,9 @@ def validate_response(
         text = response_text(response).strip()  # Without a call, a model can only ask: any figure would be made up.
         return None if text.endswith(("?", "？")) and not looks_like_a_call(text) else TRY_AGAIN
     amounts = {number_in(folded(call.arguments.get("amount"))) for call in calls_of(response)}
-    clauses = {number_in(clause): clause for clause in re.split(r",? and |, |、|;", said.text)}
+    pieces = re.split(r",? and |, |、|;", said.text)
+    clauses = {number_in(clause): clause for clause in pieces}
+    is_a_list = len(pieces) == len(amounts) > 1 and amounts == clauses.keys()
     unique: dict[tuple[str, str], Any] = {}
     for item in calls:
         tool, given = tools.get(item.name), read_arguments(item.arguments)
@@ -43,7 +45,7 @@ def validate_response(
             return TRY_AGAIN
         try:
             own = said
-            if len(amounts) > 1 and amounts == clauses.keys():  # Each purchase has a call, and a clause of its own.
+            if is_a_list:  # Each purchase has a call, and a clause of its own.
                 own = UserMessage(clauses[number_in(folded(given.get("amount")))], said.text, said.text)
             arguments, captions[item.call_id] = _validated_arguments(tool, given, own, ledger)
         except Unclear as question:

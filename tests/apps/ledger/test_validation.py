@@ -93,6 +93,9 @@ def rows(table):
     half of 6000 for dinner | a question
     I did not pay 800 for lunch | a question
     lunch 800 yen yestrday | a question
+    lunch yestrday 800 yen | a question
+    wendesday lunch 800 | a question
+    sundae 800 | 800
     deux cafés à 450 yens | a question
     lunch 800.00 | 800
     家賃 1、200円 | a question
@@ -245,6 +248,7 @@ def test_a_shop_named_after_a_day_is_asked_about_until_the_day_is_given(item):
     ("text", "quote", "item"),
     rows("""
     paid 480 for stamps | 480 | stamps
+    Income tax 12000 | income tax | Income tax
     New jeans ¥6,900 | new jeans | New jeans
     Lunch 800 at Corner Cafe | lunch | Lunch at Corner Cafe
     Bought coffee for 450 yen at Starbucks yesterday | coffee | coffee at Starbucks

@@ -120,6 +120,12 @@ async def test_a_repeated_call_is_one_card(ledger):
     assert (await chat.resolve(turn.pending.id, True)).pending is None and entries(ledger) == 1
 
 
+async def test_two_purchases_at_one_price_are_never_taken_for_one(ledger):
+    tea, cake = (call("add_expense", item=item, amount=300, category="food") for item in ("Tea", "Cake"))
+    turn = await say(conversation(ledger), "Lunch 800, tea 300 and cake 300", [LUNCH, tea, cake], "add_expense")
+    assert turn.pending is None and "more than one number" in turn.reply
+
+
 async def test_two_purchases_get_a_card_each(ledger):
     chat = conversation(ledger)
     tea = call("add_expense", item="Tea", amount=300, category="food")
