@@ -80,12 +80,10 @@ def score_every_order(endpoint: Endpoint, model: str, cases: list[Json]) -> Json
     orders = list(permutations(range(most)))
     right = [0] * len(orders)
     for case in cases:  # One case after another, so that a server's cache is of use.
-        tools = case["tools"]
+        tools, max_tokens = case["tools"], 160 if "arguments" in (case["expect"] or {}) else 12
         for place, order in enumerate(orders):
             ordered = case | {"tools": [tools[index] for index in order if index < len(tools)]}
-            right[place] += score(endpoint, model, [ordered], 160 if "arguments" in (case["expect"] or {}) else 12)[
-                "right"
-            ]
+            right[place] += score(endpoint, model, [ordered], max_tokens)["right"]
     return {"right": min(right), "of": len(cases), "by_order": right}
 
 

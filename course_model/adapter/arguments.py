@@ -35,21 +35,8 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     if not schema["properties"]:
         return Arguments({})
     about = {"name": tool.name, "description": tool.summary, "parameters": parameter_lines(schema)}
-    whole = task.instructions_for(tool)
-    # The rest of the instructions may settle an option. A value that must be given is looked for there on a second try.
-    has_options = any(_is_option(name, schema) for name in schema["properties"])
-    tries = [
-        (
-            task.message if task.stands_alone else task.wanted,
-            not has_options and " ".join(task.rules_for(tool)) or whole,
-        )
-    ]
-    if len(task.turns) > 1 or task.turns[-1].results:  # For a value that was given earlier.
-        tries.append((f"{_recent(task)}\n{task.wanted}", whole))
-    elif tries[0][1] != whole or not task.message.isascii():  # The summary has a foreign name in English.
-        tries.append((task.wanted, whole))
     grammar = schema if task.request.must_call else _with_nulls(schema)
-    for message, instructions in tries:
+    for message, instructions in _tries(task, tool, schema):
         prompter.completion_tokens = 0  # Only the last try is part of the reply.
         question = few_shot_messages("arguments", about | {"instructions": paragraph(instructions), "message": message})
         done = await prompter.write("arguments", question, json_schema=grammar)
@@ -61,14 +48,24 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     return filled
 
 
+def _tries(task: Task, tool: Tool, schema: Json) -> list[tuple[str, str]]:
+    """The message and the instructions for each try. The first is short. A second has more to look in."""
+    whole = task.instructions_for(tool)
+    has_options = any(_is_option(name, schema) for name in schema["properties"])  # Any instruction may settle one.
+    instructions = whole if has_options else " ".join(task.rules_for(tool)) or whole
+    first = (task.message if task.stands_alone else task.wanted, instructions)
+    if len(task.turns) > 1 or task.turns[-1].results:
+        return [first, (f"{_recent(task)}\n{task.wanted}", whole)]
+    if instructions != whole or not task.message.isascii():  # The summary has a foreign name in English.
+        return [first, (task.wanted, whole)]
+    return [first]
+
+
 def _is_option(name: str, schema: Json) -> bool:
+    """Whether a parameter is anything but a plain text or number that must be given."""
     spec = schema["properties"][name]
     is_plain = isinstance(spec, dict) and spec.keys() <= {"type", "title", "description"}
-    return (
-        name not in schema.get("required", [])
-        or not is_plain
-        or spec.get("type") not in ("string", "number", "integer")
-    )
+    return not (name in schema.get("required", []) and is_plain and spec.get("type") in ("string", "number", "integer"))
 
 
 def _with_nulls(schema: Json) -> Json:

@@ -1,7 +1,7 @@
 """The choice of a tool, if any.
 
-Asked to pick from a list, the model favours the first tool, often by ten to one. So its odds are only one witness. The
-other is how near each tool's description lies to the model's own summary of the message, which no order can sway.
+Asked to pick from a list, the model favours the first tool, often by ten to one. So its odds are combined with how near
+each tool's description is to the model's own summary of the message, which does not depend on the order.
 """
 
 import math
@@ -21,11 +21,12 @@ RUNNER_UP = 0.1  # The probability above which a tool that lost is still worth a
 FITS = 0.35  # The model leans towards no.
 WEIGHT = 20  # A description that is nearer by 0.1 makes its tool e² times as likely.
 UNRELATED = 0.15  # Texts on different subjects are about this near, so "no tool" is never further.
-SMALL_TALK_HANDICAP = 0.05  # Those phrases are a little like every summary.
-FAR, OBVIOUS = 0.2, 0.65
+SMALL_TALK_PENALTY = 0.05  # Those phrases are a little like every summary.
+FAR = 0.2  # A tool that is less near than this always gets a second opinion.
+OBVIOUS = 0.65  # One that is this near needs none.
 UNLIKELY = 0.02  # Added to the model's odds for each name, since it gives too little to all but the first.
 CLEAR_LEAD = math.log(1 + 1 / UNLIKELY) / WEIGHT  # No odds could overturn this, so the model is not asked.
-WORTH_FINISHING = 0.03
+WORTH_FINISHING = 0.03  # The least probability at which the model is asked to finish a name that others share.
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ async def _odds(prompter: Prompter, task: Task, tools: list[Tool]) -> dict[str, 
     words = [tool.words for tool in tools]
     named = {tool.words if words.count(tool.words) == 1 else tool.name: tool for tool in tools}
     listed = "".join(f"- {name}: {' '.join(tool.summary.split())}\n" for name, tool in named.items())
-    question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "purpose": task.sentence}
+    question = {"tools": listed, "instructions": paragraph(task.instructions_on(tools)), "purpose": task.summary}
     odds = defaultdict[str, float](float)
     for name, probability in (await _name_odds(prompter, question, {*PROMPTS["decoys"], *named})).items():
         odds[named[name].name if name in named else NONE] += probability
@@ -105,11 +106,11 @@ async def _nearness(prompter: Prompter, task: Task, tools: list[Tool]) -> dict[s
     by_message = by_purpose if task.follows_a_result else await similarity.similarities(task.message, others)
     heading = note("match", purpose=task.purpose)
     if by_purpose is None or by_message is None:
-        prompter.note("match", heading, note("no_embeddings"))
+        prompter.log_step("match", heading, note("no_embeddings"))
         return {}
     nearness = {NONE: UNRELATED}
     for (name, _), purpose, message in zip(texts, by_purpose, by_message, strict=True):
         value = (2 * purpose + message) / 3  # Only the summary is always in English.
-        nearness[name] = max(nearness.get(name, -1), value - SMALL_TALK_HANDICAP * (name == NONE))
-    prompter.note("match", heading, "\n".join(f"{name}: {value:.2f}" for name, value in nearness.items()))
+        nearness[name] = max(nearness.get(name, -1), value - SMALL_TALK_PENALTY * (name == NONE))
+    prompter.log_step("match", heading, "\n".join(f"{name}: {value:.2f}" for name, value in nearness.items()))
     return nearness

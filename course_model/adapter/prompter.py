@@ -75,7 +75,7 @@ class Prompter:
         """The likeliest one-token answers to a question, and the probability of each."""
         return (await self.ask(step, values, n_predict=1, n_probs=40)).probs
 
-    async def first_words(self, messages: list[Json]) -> dict[str, float]:
+    async def first_token_probs(self, messages: list[Json]) -> dict[str, float]:
         """How a reply would begin. The engine keeps what it has read, so writing that reply next costs no more."""
         prompt, _ = await self._start_step("reply", messages, "")
         return (await self.engine.complete(prompt, temperature=0, n_predict=1, n_probs=20)).probs
@@ -85,7 +85,7 @@ class Prompter:
         probs = await self.token_probs(step, values)
         return sum(prob for token, prob in probs.items() if token.strip().lower() == answer)
 
-    def note(self, step: str, text: str, found: str) -> None:
+    def log_step(self, step: str, text: str, found: str) -> None:
         """Keep for X-ray a step that the language model had no part in."""
         self.prompts.append({"step": step, "prompt": text, "output": found, "tokens": 0})
 
@@ -101,7 +101,6 @@ class Prompter:
 
 async def cache_examples(engine: Engine, step: str) -> None:
     """Have the engine read a step's examples and cache them, unless it already has."""
-    whole = await engine.render(
-        [*examples(step), chat_message("user", STEPS[step]["question"].partition("{")[0] + "{")]
-    )
-    await engine.cache_prefix(Prefix(step, whole.rpartition("{")[0]))
+    mark, fixed_start = "QUESTION", STEPS[step]["question"].partition("{")[0]
+    whole = await engine.render([*examples(step), chat_message("user", fixed_start + mark)])
+    await engine.cache_prefix(Prefix(step, whole.rpartition(mark)[0]))

@@ -32,8 +32,9 @@ def paragraph(text: str) -> str:
 
 def clip(text: str, limit: int = 600) -> str:
     """The two ends of a long text, and between them, for the model and for X-ray, how much is left out."""
-    cut = note("cut", start=text[: limit // 2], count=len(text) - limit, end=text[-limit // 2 :])
-    return min(text, cut, key=len) if len(text) > limit else text
+    if len(text) <= limit:
+        return text
+    return min(text, note("cut", start=text[: limit // 2], count=len(text) - limit, end=text[-limit // 2 :]), key=len)
 
 
 def few_shot_messages(step: str, values: Json) -> list[Json]:

@@ -1,4 +1,4 @@
-"""How near two texts are in meaning, by the embedding model. Unlike a list in a prompt, this has no first place."""
+"""How near two texts are in meaning, by the embedding model."""
 
 import asyncio
 from collections.abc import Callable, Sequence

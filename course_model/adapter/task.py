@@ -28,7 +28,8 @@ class Task:
         return self.purpose if self.follows_a_result else note("purpose", message=self.message, purpose=self.purpose)
 
     @property
-    def sentence(self) -> str:
+    def summary(self) -> str:
+        """The purpose, as a whole sentence."""
         return note("next_step" if self.follows_a_result else "doing", purpose=self.purpose)
 
     @property
@@ -51,7 +52,7 @@ class Task:
     def rules_for(self, tool: Tool) -> list[str]:
         """The sentences of the instructions that name this tool. Of one that names others too, only its clauses."""
         rules: list[str] = []
-        for text in self.sentences:
+        for text in (text for text in self.sentences if mentions(text, tool)):
             is_shared = sum(mentions(text, each) for each in self.request.offered) > 1
             rules += re.split(",? and |[,;] ", text) if is_shared else [text]
         return [text for text in rules if mentions(text, tool)]

@@ -11,7 +11,7 @@ from .request import ChatRequest, Turn
 from .schemas import closed, without_titles
 
 SHORT_RESULT = 300  # Characters: two or three sentences, all of which can be told.
-YES_OR_NO = 0.3
+YES_OR_NO = 0.3  # The probability of beginning with either word, above which a long result is reworded too.
 # Left to run on, the model follows an apology with made-up data.
 _GRAMMARS = {
     "failed": r"root ::= [^.。\n]{3,200} [.。]",
@@ -70,7 +70,7 @@ async def _report(
     english = language and "English"  # In any other language it invents, so it translates afterwards.
     messages = _messages(request, request.instructions, [], _with_results(turn, "results"), english)
     is_short = len(format_results(turn)) <= SHORT_RESULT
-    if _has_news(turn) and (is_short or await _would_say_yes_or_no(prompter, messages)):
+    if _says_more_than_done(turn) and (is_short or await _would_say_yes_or_no(prompter, messages)):
         said = [chat_message("user", turn.message), chat_message("assistant", format_results(turn))]
         messages = _messages(request, request.instructions, said, note("reword"), english)
     if language in (None, "English"):
@@ -85,7 +85,7 @@ async def _report(
     return reply
 
 
-def _has_news(turn: Turn) -> bool:
+def _says_more_than_done(turn: Turn) -> bool:
     """Whether the results say more than that the calls worked: a new figure, or a few new words besides their keys."""
     known = re.findall(r"\w+", " ".join([turn.message, *(call.as_code for call in turn.results)]).lower())
     values = re.sub(r"""["']\w+["']: """, "", " ".join(call.result for call in turn.results))
@@ -94,7 +94,7 @@ def _has_news(turn: Turn) -> bool:
 
 
 async def _would_say_yes_or_no(prompter: Prompter, messages: list[Json]) -> bool:
-    probs = await prompter.first_words(messages)
+    probs = await prompter.first_token_probs(messages)
     return sum(prob for token, prob in probs.items() if token.strip() in ("Yes", "No")) > YES_OR_NO
 
 

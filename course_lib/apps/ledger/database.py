@@ -114,8 +114,8 @@ class Ledger:
             table, old, new = json.loads(found[0]["change"])
             self._swap(table, new, old)
             self._run("DELETE FROM last_write")
-        back = f" Back in its place: {describe(old)}." if old else ""
-        return f"Undone: {describe(new)}.{back}" if new else f"Put back: {describe(old)}."
+        back = f" Back in its place: {_describe(old)}." if old else ""
+        return f"Undone: {_describe(new)}.{back}" if new else f"Put back: {_describe(old)}."
 
     def change(self, table: str, old: Row | None, new: Row | None) -> int:
         """Put one row in the place of another. Either may be None. Returns a ticket for `undo`."""
@@ -169,7 +169,7 @@ class Ledger:
             raise LedgerError(f"The ledger {self._name} refused that ({error}). {advice}") from error
 
 
-def describe(row: Row) -> str:
+def _describe(row: Row) -> str:
     return ", ".join(f"¥{value:,}" if name == "amount" else value for name, value in row.items() if name != "id")
 
 

@@ -25,7 +25,7 @@ from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
 from ...patterns.protocol import Call, Conversation, Turn
 from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
-from .requests import UserMessage
+from .messages import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools
 from .validation import looks_like_a_call

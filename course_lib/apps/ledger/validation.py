@@ -17,8 +17,8 @@ from ...patterns.protocol import Call, ConversationError
 from .amounts import number_in, read_amount
 from .database import CATEGORIES, Ledger
 from .dates import WHICH_DAY, period_of, read_day
+from .messages import UserMessage, read_entry, read_question, refuse_other_times
 from .parts import split
-from .requests import UserMessage, read_entry, read_question, refuse_other_times
 from .user_text import Unclear, folded
 
 TRY_AGAIN = "I did not manage that, and nothing was saved. Could you put it another way?"

@@ -21,7 +21,7 @@ from ...patterns.runs.card_outcomes import was_not_run
 from ...patterns.storage.state import Store
 from .database import Ledger
 from .intents import ROUTER, WORKERS
-from .requests import UserMessage
+from .messages import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools, with_quoted_amount
 from .validation import Captions, validate_edits, validate_response

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from openai.types.responses import ResponseFunctionToolCall
 
 from course_lib.apps.ledger import Ledger, build_tools, read_period, sample_ledger
-from course_lib.apps.ledger.requests import UserMessage
+from course_lib.apps.ledger.messages import UserMessage
 from course_lib.apps.ledger.validation import TRY_AGAIN, validate_response
 
 TODAY = date(2026, 3, 18)  # A Wednesday.
