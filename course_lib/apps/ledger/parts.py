@@ -61,7 +61,8 @@ def split(message: str, today: date, has_price: bool, quote: str = "") -> Parts:
         raise Unclear(f"That is over {LONGEST_MESSAGE} characters. Could you send one short request at a time?")
     text = plain(re.sub(r"(?<=\d)[\u00a0\u202f](?=\d)", ",", re.sub(f"[{DATE}{MONEY}]", " ", message)))
     fillers = listed(WORDS["in_entries"]) if has_price else []
-    if " " in quote:  # The "income" of "income tax" is no filler.
+    quoted = own_words(re.sub(any_of(fillers), " ", quote)) if fillers and _is_in(quote, text) else []
+    if any(map(str.isalpha, quoted)):  # The "income" of "income tax" is no filler.
         fillers = [filler for filler in fillers if not _is_in(filler, quote)]
     text = re.sub(any_of(["may i", *fillers]), " ", text)
     spans, dates, names = date_spans(text, today, has_price), list[str](), list[str]()

@@ -249,6 +249,8 @@ def test_a_shop_named_after_a_day_is_asked_about_until_the_day_is_given(item):
     rows("""
     paid 480 for stamps | 480 | stamps
     Income tax 12000 | income tax | Income tax
+    Earned 5000 yen tutoring | earned money | tutoring
+    Earned 5000 yen tutoring | earned 5000 | tutoring
     New jeans ¥6,900 | new jeans | New jeans
     Lunch 800 at Corner Cafe | lunch | Lunch at Corner Cafe
     Bought coffee for 450 yen at Starbucks yesterday | coffee | coffee at Starbucks
