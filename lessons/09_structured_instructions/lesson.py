@@ -370,7 +370,7 @@ results = await experiment({"plain": plain_team, "XML": xml_team}, CASES)
 interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
 
 # %% [markdown]
-# In the recording, **the plain team gets 25 of 32, and the XML team 26**. The tidier prompt came first. But look at the
+# In the recording, **the plain team gets 25 of 32, and the XML team 26**. The tidier prompt is ahead. But look at the
 # lines before you believe the dots: one runs from 61% to 89%, the other from 65% to 91%, and they overlap almost wholly.
 #
 # The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
@@ -396,7 +396,7 @@ comparison_card(results)
 #
 # So the honest report is this: **on these cases, with the built-in model, the XML form made no difference that we could
 # measure.** The card's interval is for the difference between the arms. It leaves room for a loss of 7 points, and for a
-# gain of 14. Nor does our result speak for another model, or for instructions that run to pages.
+# gain of 14. And our result does not speak for another model, or for instructions that run to pages.
 #
 # The price is easier to see. Tags are tokens, and they are sent with every request.
 
@@ -434,11 +434,11 @@ assert plain["Do you remember who I am?"].variables["username"] != "Tomas"
 assert not plain["Merci, à bientôt."].ended
 
 # %% [markdown]
-# The recorded misses fall into a few groups, and each group suggests its own remedy.
+# The recorded misses fall into four groups. Three of the four are the same in both arms.
 #
 # - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
-# - **A name is saved, and the reply is wrong.** The agent recites a sentence that we gave it for another occasion. This
-#   team has no callback to remind it of the name, as the finished app of lesson 08 has.
+# - **A name is saved, and the reply is wrong.** The agent recites a sentence that we gave it for another occasion. The
+#   finished app of lesson 08 has a callback to remind it of the name, and these teams do not.
 # - **Tomas loses his name.** Asked whether it remembers him, the plain team calls `update_username` with a name that it has
 #   made up. Our marks count that the same as an awkward reply, and a user would not.
 # - **A goodbye in French** was taken for thanks, so the conversation did not end.
@@ -496,8 +496,8 @@ async def regressions(old, new, cases):
 # Some cases are turns of one conversation, so a team that hangs up too soon loses all that follow. Our p-value treats
 # every case as a separate toss of the coin, and would count that one slip as evidence several times.
 #
-# Write `p_by_conversation(first, second)`, which allows each
-# conversation one toss at most. It is given two arms' lists of outcomes, for the same cases in the same order.
+# Write `p_by_conversation(first, second)`, which allows each conversation one toss at most. It is given two arms' lists
+# of outcomes, for the same cases in the same order.
 #
 # - Cases belong to one conversation when they open with the same message: the first in `case.before`, or `case.text` if
 #   nothing came before. They need not be neighbours in the list.

@@ -390,8 +390,8 @@ async def dispatch(intent, request, tools):
 # knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
-# larger model wrote them and their answers. Nothing is tuned on them. The examples, the tools' descriptions and the
-# checking code were all worked out on other messages, and a case that leads to a change is replaced with a new one.
+# larger model wrote them and their answers. The examples and the tools' descriptions were worked out on other messages.
+# The checking code was written by someone who had read these cases, so all the scores may be a little kind.
 #
 # Each case is tagged with its language, and some also as a follow-up or as off-topic.
 
