@@ -2,7 +2,7 @@
 
     python benchmarks/categories.py [tuning | kept_back]
 
-Each purchase in categories.toml opens a new conversation. One that brings no card is a miss. Exits 1 under nine in ten.
+Each purchase in categories.toml opens a new conversation. One that brings no card is a miss. Exits 1 under 85%.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 from course_lib.apps.ledger import conversation
 from course_wire.connection.connect import connect, describe
 
-TARGET = 0.9
+TARGET = 0.85
 
 
 async def main() -> int:

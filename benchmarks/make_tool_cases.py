@@ -4,7 +4,7 @@
     git clone --depth 1 https://github.com/ShishirPatil/gorilla
     python benchmarks/make_tool_cases.py cases.jsonl --clinc oos-eval --gorilla gorilla [--offset 1 --split test]
 
-`delegate` and `delegate_bank` come from CLINC150 (Larson et al., 2019; CC BY 3.0), which its crowd workers wrote and
+The five `delegate` suites come from CLINC150 (Larson et al., 2019; CC BY 3.0), which its crowd workers wrote and
 labelled. `choose` and `decline` are `multiple` and `irrelevance` of the Berkeley Function Calling Leaderboard v4
 (Apache-2.0). Give one clone to make only its suites. `--offset 1 --split test` shares no row with the default draw.
 """

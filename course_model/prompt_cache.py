@@ -41,17 +41,20 @@ class PromptCache:
     model_id: str = ""  # The model and the engine. What one has read is of no use to another.
     in_memory: str = ""
     is_one_off: bool = False  # Whether that text is a question that will not be asked again.
-    _files: dict[str, str] = field(default_factory=dict)  # Each file's text, the least recently used first.
+    _files: dict[str, str] = field(default_factory=dict)  # Each file's text.
+    _prompts: int = 0  # How many have been read.
+    _last_used: dict[str, int] = field(default_factory=dict)  # For each file, that count at the time.
 
     async def prepare(self, prompt: str, slot_action: SlotAction) -> None:
         """Save the text in memory if `prompt` would displace it, and restore the one that begins most like it."""
+        self._prompts += 1
         held, self.in_memory = self.in_memory, ""  # Unknown, should this be cancelled.
         lost = len(held) - max(_common_length(held, text) for text in [prompt, *self._files.values()])
         if lost >= MIN_CHARS_TO_SAVE and not self.is_one_off:
             await self._save(uuid.uuid4().hex, held, slot_action)
         best = max(self._files, key=lambda name: _common_length(prompt, self._files[name]), default=None)
         if best and _common_length(prompt, self._files[best]) >= _common_length(prompt, held) + MIN_CHARS_TO_LOAD:
-            self._files[best] = self._files.pop(best)
+            self._last_used[best] = self._prompts
             if not await slot_action("restore", best):
                 self._drop(best)
 
@@ -75,7 +78,7 @@ class PromptCache:
     async def _save(self, name: str, text: str, slot_action: SlotAction) -> None:
         if not self._has_room():
             return
-        self._files[name] = text
+        self._files[name], self._last_used[name] = text, self._prompts - 1
         if not await slot_action("save", name):
             return self._drop(name)
         others = [other for other in self._files if not other.startswith(PERSISTENT)]
@@ -90,7 +93,7 @@ class PromptCache:
 
     def _worth(self, name: str) -> float:
         """The characters that only this file saves reading, divided by how long it has been unused."""
-        text, age = self._files[name], [*reversed(self._files)].index(name) + 1
+        text, age = self._files[name], self._prompts - self._last_used[name] + 1
         elsewhere = max((_common_length(text, self._files[other]) for other in self._files if other != name), default=0)
         return (len(text) - elsewhere) / age
 
@@ -101,6 +104,7 @@ class PromptCache:
 
     def _drop(self, name: str) -> None:
         self._files.pop(name, None)
+        self._last_used.pop(name, None)
         with suppress(OSError):
             (self.folder / name).unlink()
 

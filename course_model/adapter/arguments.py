@@ -3,11 +3,12 @@
 import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
 from ..api.completions import Json
+from . import enums
 from .prompter import Prompter
 from .prompts import clip, few_shot_messages, paragraph
 from .request import Tool
@@ -32,6 +33,19 @@ class Arguments:
 async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     """The arguments, written under the tool's schema; None if there was no room to finish them."""
     schema = tool.closed["parameters"]
+    if by_example := await enums.with_examples(schema):
+        rest = {name: spec for name, spec in schema["properties"].items() if name not in by_example}
+        schema = schema | {"properties": rest, "required": [name for name in schema["required"] if name in rest]}
+    if (filled := await _written(prompter, task, tool, schema)) is None:
+        return None
+    first = next((value for value in filled.values.values() if isinstance(value, str)), "")
+    is_quoted = first[:1].isalpha() and is_written(first, task.message)
+    subjects = [first if is_quoted else task.message, task.purpose]  # Only the summary is always in English.
+    chosen = {name: await enums.choose(prompter, name, examples, subjects) for name, examples in by_example.items()}
+    return replace(filled, values=filled.values | chosen)
+
+
+async def _written(prompter: Prompter, task: Task, tool: Tool, schema: Json) -> Arguments | None:
     if not schema["properties"]:
         return Arguments({})
     about = {"name": tool.name, "description": tool.summary, "parameters": parameter_lines(schema)}

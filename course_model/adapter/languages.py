@@ -8,6 +8,8 @@ from .prompts import clip
 from .request import ChatRequest
 
 SURE = 0.8  # A reply in a language that the user never used is worse than one in English.
+# Text in plain Latin letters is in none of these, though the model thinks so when it mentions yen, say.
+OTHER_SCRIPTS = {"Arabic", "Chinese", "Greek", "Hebrew", "Hindi", "Japanese", "Korean", "Russian", "Thai"}
 
 
 async def reply_language(prompter: Prompter, request: ChatRequest) -> str | None:
@@ -16,7 +18,7 @@ async def reply_language(prompter: Prompter, request: ChatRequest) -> str | None
     texts = [re.sub(r" [A-Z]\w+", "", turn.message) for turn in reversed(request.turns())]
     text = next((text for text in texts if not text.istitle()), texts[0])
     spoken = await _named(prompter, "language", {"message": clip(text)}, SURE)
-    if spoken in (None, "English"):
+    if spoken in (None, "English") or spoken in OTHER_SCRIPTS and text.isascii():
         return None
     if not request.instructions:
         return spoken

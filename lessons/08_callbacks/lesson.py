@@ -178,7 +178,7 @@ except ConversationEnded as error:
     print(error)
 
 # %% [markdown]
-# ## Hooks can only watch
+# ## Hooks are for watching
 #
 # Now a request arrives from the people who run the service: every conversation must close with an invitation to a
 # survey, in these exact words.
@@ -214,8 +214,11 @@ hooked.final_output
 assert hooked.final_output == "Goodbye!"
 
 # %% [markdown]
-# The hook ran, and what it returned was thrown away. We need something that stands in the path and not beside it. We
-# shall call that a **callback**: a function of ours that is run at a fixed point, and whose answer counts.
+# The hook ran, and what it returned was thrown away. A hook could still change `response.output` in place, since it is
+# given the very object that the SDK goes on to use. But hooks are not meant for that, and a later SDK need not allow it.
+#
+# We need something that stands in the path and not beside it. We shall call that a **callback**: a function of ours that
+# is run at a fixed point, and whose answer counts.
 #
 # ## A callback after the model
 #

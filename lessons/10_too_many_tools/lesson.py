@@ -4,7 +4,7 @@
 #     minutes: 45
 #     builds_on: ["04", "06", "08", "09"]
 #     demonstrate:
-#       - "Have the class guess how many tokens twelve tools take, and then draw the chart."
+#       - "Have the class guess how many tokens fourteen tools take, and then draw the chart."
 #       - "Read the three failures aloud, and ask what each would have done to a real ledger."
 #       - "Take a vote on which of the four arms will win before you show the intervals."
 #     misconceptions:
@@ -21,7 +21,7 @@
 # %% [markdown]
 # # 10 · Too many tools
 #
-# *What happens when a small model has twelve tools to choose from, and what can you do about it?*
+# *What happens when a small model has fourteen tools to choose from, and what can you do about it?*
 #
 # **You will learn to**
 #
@@ -44,13 +44,13 @@ from course_lib.show import table
 setup()
 
 # %% [markdown]
-# ## A ledger with twelve tools
+# ## A ledger with fourteen tools
 #
 # Our new project is a household ledger: a record of what came in and what went out, in yen. It is a real SQLite
 # database, which we fill with an invented household's last four months. So that your figures match ours, its clock is
 # stopped at Wednesday 18 March 2026.
 #
-# Twelve tools work on it. None is exotic: they are what you would get by asking someone what a ledger should do.
+# Fourteen tools work on it. None is exotic: they are what you would get by asking someone what a ledger should do.
 
 # %%
 from course_lib.apps.ledger import TODAY, build_tools, sample_ledger
@@ -120,21 +120,20 @@ repeated = await first_reply(flat_agent, "Show my food, fun and transport budget
 print(repeated)
 
 # %% [markdown]
-# The model calls it again and again, with arguments that it has made up, until our limit of 100 tokens stops it. With a
-# tool that only reads, that is mere waste. With one that saves something, each repeat would be another entry in your
-# accounts.
+# The model calls it three times, with arguments that it has made up. With a tool that only reads, that is only a waste.
+# With one that saves something, each repeat would be another entry in your accounts.
 #
 # **The call written as text.** A call is only text until the server manages to read it as JSON. Here is one shopping
 # trip, with one price.
 
 # %%
-as_text = await first_reply(flat_agent, "Bread, milk, eggs and butter, 1400 yen")
+as_text = await first_reply(flat_agent, "Bought bread, milk, eggs and butter for 1400 yen")
 print(as_text)
 
 # %% [markdown]
-# The model invents a price and a date for each item, and runs into the limit with its brackets still open. The server
-# cannot read that as a call, so it passes it on as an ordinary reply. X-ray shows that no tool was called: this is
-# what the user would have seen.
+# The model charges the whole price to each item, and runs into the limit with its brackets still open. The server cannot
+# read that as a call, so it passes it on as an ordinary reply. X-ray shows that no tool was called: this is what the user
+# would have seen.
 
 # %%
 xray()
@@ -142,7 +141,7 @@ xray()
 # %% tags=["claim"]
 assert '"get_spending"' in wrong and '"food"' in wrong and "this month" in wrong
 assert repeated.count('"name": "get_budgets"') == 3
-assert "1400" not in as_text and exchanges(1)[0].message["content"] == as_text
+assert as_text.count("1400") == 3 and exchanges(1)[0].message["content"] == as_text
 assert not exchanges(1)[0].message.get("tool_calls")
 
 # %% [markdown]
@@ -170,19 +169,19 @@ equipped = await tokens_read(flat_agent.clone(instructions="Be brief."))
 whole = await tokens_read(flat_agent)
 parts = {
     "the message": bare,
-    "twelve tools, and how to call them": equipped - bare,
+    "fourteen tools, and how to call them": equipped - bare,
     "instructions and examples": whole - equipped,
     "left for history and reply": 4096 - whole,
 }
 bar_chart(parts, title="One request to the flat agent", unit="tokens", limit=4096)
 
 # %% tags=["claim"]
-assert 0.45 < whole / 4096 < 0.6 and equipped - bare > 4096 / 4
+assert 0.55 < whole / 4096 < 0.65 and equipped - bare > 4096 / 4
 
 # %% [markdown]
-# The four bars add up to the limit. About half the window has gone before the conversation starts, and the user's two
+# The four bars add up to the limit. Over half the window has gone before the conversation starts, and the user's two
 # words are a sliver of what the model reads. Yet the request fits. The failures above did not come from a full window.
-# They came from having to pick out the one relevant tool, among eleven others that look much like it, and write a
+# They came from having to pick out the one relevant tool, among thirteen others that look much like it, and write a
 # correct call, all at once.
 #
 # So let us give the model less to consider.
@@ -199,12 +198,12 @@ assert 0.45 < whole / 4096 < 0.6 and equipped - bare > 4096 / 4
 #     M([message]) --> R[Router: no tools]
 #     R -- spending --> A[worker: get_spending, compare_spending]
 #     R -- add_expense --> B[worker: add_expense, add_income]
-#     R -- five more intents --> C[worker: two tools]
+#     R -- six more intents --> C[worker: two tools]
 #     R -- unclear --> Q([ask the user])
 # ```
 #
 # This differs from lesson 06's handoffs, which are tool calls themselves. The router only fills in a form, using the
-# `output_type` that you met in lesson 04. `Literal` limits the intent to eight words, and one of them is `unclear`,
+# `output_type` that you met in lesson 04. `Literal` limits the intent to nine words, and one of them is `unclear`,
 # because a model that must choose needs somewhere to put "Good morning".
 
 
@@ -218,6 +217,7 @@ class Route(BaseModel):
         "set_budget",
         "add_shop",
         "subscriptions",
+        "change",
         "unclear",
     ]
     standalone: str | None = None
@@ -234,9 +234,9 @@ router = Agent(name="Router", instructions=ROUTER.agent.instructions, output_typ
 print(router.instructions)
 
 # %% [markdown]
-# A small model learns more from examples than from definitions. Lesson 02 showed that whoever writes the history
-# decides what happened, and we can use that: we write a past in which the router has already sorted some messages
-# correctly. The flat agent has these examples too, in its instructions.
+# A small model learns more from examples than from definitions. Showing it some is called **few-shot prompting**. Lesson 02
+# showed that whoever writes the history decides what happened, and we can use that: we write a past in which the router has
+# already sorted some messages correctly. The flat agent has these examples too, in its instructions.
 
 # %%
 import json
@@ -261,11 +261,11 @@ async def route(text, earlier=None):
 await route("What did food cost me last month?")
 
 # %% [markdown]
-# A worker will get no history, so "and last month?" would mean little to it. That is what `standalone` is for. The
+# A worker will get no history, so "and last week?" would mean little to it. That is what `standalone` is for. The
 # router sees the previous request, and when the new message leans on it, rewrites the two as one.
 
 # %%
-follow_up = await route("and last month?", earlier="What did food cost this month?")
+follow_up = await route("and last week?", earlier="What did food cost this week?")
 follow_up
 
 # %% [markdown]
@@ -288,7 +288,7 @@ WORKERS
 # %% [markdown]
 # The first tool in each pair does that intent's main job. The second is **insurance**. "What did coffee cost me?" could
 # fairly be sorted as `find` or as `spending`, so both workers have `get_spending`, and a near miss by the router need
-# not be a wrong answer. For the last four intents, the second tool also spares the router a fine distinction: it need
+# not be a wrong answer. For the last five intents, the second tool also spares the router a fine distinction: it need
 # only notice that a message is about budgets, and the worker decides between setting and showing.
 #
 # Here is a worker for our follow-up. It is made for this one message, and thrown away afterwards. The router has ruled
@@ -307,16 +307,16 @@ worker = Agent(
     model_settings=ModelSettings(tool_choice="required"),
     tool_use_behavior=reply_from_tool,
 )
-answered = await Runner.run(worker, follow_up.standalone or "and last month?")
+answered = await Runner.run(worker, follow_up.standalone or "and last week?")
 answered.final_output
 
 # %% tags=["claim"]
-assert follow_up.intent == "spending" and "food" in follow_up.standalone and "last month" in follow_up.standalone
-assert answered.final_output == "You spent ¥33,520 on food (February 2026)."
+assert follow_up.intent == "spending" and "food" in follow_up.standalone and "last week" in follow_up.standalone
+assert answered.final_output == "You spent ¥7,770 on food (2026-03-09 to 2026-03-15)."
 
 # %% [markdown]
 # That sentence was written by the tool. `reply_from_tool` ends the run with the `reply` in the tool's result, so the
-# model gets no chance to misquote a sum. Code did the adding, too, and worked out which month "last month" is. See how
+# model gets no chance to misquote a sum. Code did the adding, too, and worked out which days "last week" is. See how
 # little the worker had to read:
 
 # %%
@@ -366,7 +366,7 @@ async def route_safely(text):
 # ### Exercise 3: dispatch
 #
 # Write the other half. `dispatch(intent, request, tools)` is given an intent, the request as a string, and a dictionary
-# of all twelve tools by name. For `unclear` it returns a question of your own, such as "What would you like to do?",
+# of all fourteen tools by name. For `unclear` it returns a question of your own, such as "What would you like to do?",
 # without calling the model. Otherwise it makes an agent with only the tools that `WORKERS[intent]` names, runs it on
 # the request alone, and returns the `final_output`. The run must end once a tool has run: use `reply_from_tool` or
 # `"stop_on_first_tool"`.
@@ -390,10 +390,11 @@ async def dispatch(intent, request, tools):
 # knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
-# larger model wrote them and their answers. The examples and the tools' descriptions were worked out on other messages.
-# The checking code was written by someone who had read these cases, so all the scores may be a little kind.
+# larger model wrote them and their answers. They are worded as people talk, and are not easy. The examples, the tools'
+# descriptions and the checking code were all worked out on other messages.
 #
-# Each case is tagged with its language, and some also as a follow-up or as off-topic.
+# Each case is tagged with its language, and some with their kind: a follow-up, a change to a saved entry, off-topic, or
+# doubtful, such as a purchase with two prices. For the last two kinds, it is right to run no tool.
 
 # %%
 from collections import Counter
@@ -405,7 +406,7 @@ Counter(tag for case in CASES for tag in case.tags)
 # %% [markdown]
 # It is easy to win against an opponent that you built yourself, so we give both designs the same help. A worker must
 # call a tool, which saves it from ever doubting that it should. So the flat agent must call one too, and for small talk
-# it gets a thirteenth, `do_nothing`. Only the last two rows differ, and they are the design.
+# it gets a fifteenth, `do_nothing`. Only the last two rows differ, and they are the design.
 #
 # | | Flat | Routed |
 # |---|---|---|
@@ -420,8 +421,8 @@ Counter(tag for case in CASES for tag in case.tags)
 # the user again, which we count as a miss.
 #
 # Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls. The
-# router's schema is enforced in both, but only guidance can force a call.) The arm that is routed and guided is the
-# finished app. Decide which you expect to win, and then run the cell.
+# router's schema is enforced in both, but only guidance can force a call.) Decide which you expect to win, and then run
+# the cell.
 
 # %%
 from course_lib.evals import experiment, score
@@ -433,18 +434,18 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Guidance helps both designs, and in each mode the routed one is ahead. The widest gap, from 31 to 49, would make a fine
-# headline, but it changes two things at once. A fair headline sets each design's best against the other's best: **49 of
-# 60 for routed, and 46 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
+# Guidance helps the routed design most, and in each mode that design is ahead. The widest gap, from 31 to 43, would
+# make a fine headline, but it changes two things at once. A fair headline sets each design's best against the other's
+# best: **43 of 60 for routed, and 33 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
 
 # %%
 best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
 comparison_card(best, "tool")
 
 # %% [markdown]
-# The designs disagreed on thirteen messages, and routing won eight of them. Thirteen tosses of a coin are at least this
-# uneven 58 times in 100, so by the usual standard we have *not* shown that routing picks the right tool more often. That
-# is not a tie, either: sixty cases are too few to settle a gap of this size.
+# The designs disagreed on fourteen messages, and routing won twelve of them. If the two were equally good, a result this
+# uneven would come about once in 77 experiments. So by the usual standard, routing does pick the right tool more often. The
+# interval says how little we know of the size of its lead: it may be 5 points, or 28.
 #
 # The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
 # amount, date and category of a new entry, or the period and subject of a question.
@@ -453,10 +454,9 @@ comparison_card(best, "tool")
 score_table(results)
 
 # %% [markdown]
-# Whenever the finished app had the right tool, it got the rest right too. The guided flat agent lost one more turn to its
-# arguments, so on whole turns the score is 49 to 45. That looks a little better, and it is tempting to make it the
-# headline. But whoever looks at several measures and reports the kindest will always find something, so we report both,
-# and put first the one that we set out to test.
+# On whole turns the score is 40 to 31, so the lead holds. We put the right tool first because it is the measure that we set
+# out to test: whoever looks at several measures, and reports the kindest, will always find something. And even the winner
+# gets only two turns in three wholly right. The optional sections look at the rest.
 #
 # ### The price
 #
@@ -470,20 +470,20 @@ cost_table(results)
 # %% tags=["claim"]
 from course_lib.evals import compare
 
-assert [score(outcomes, "tool").right for outcomes in results.values()] == [31, 40, 46, 49]
+assert [score(outcomes, "tool").right for outcomes in results.values()] == [31, 36, 33, 43]
 on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
-assert (on_tool.only_first, on_tool.only_second, round(on_tool.p_value, 2)) == (5, 8, 0.58)
-assert [score(outcomes).right for outcomes in best.values()] == [45, 49] and on_turn.p_value > 0.05
+assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (2, 12, 77)
+assert [score(outcomes).right for outcomes in best.values()] == [31, 40] and on_turn.p_value < 0.05
 seconds = [float(line.split()[-1]) for line in cost_table(results).text.splitlines()[-4:]]
-assert 1.8 < seconds[3] / seconds[2] < 2.2
+assert 1.4 < seconds[3] / seconds[2] < 1.6
 assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in best["routed"])
 assert len(CASES) == 60
 
 # %% [markdown]
 # Routing costs **one more model call for each message**: two in place of one, except that an unclear message stops at
 # the router. Nor does it save much reading on a short conversation, because the router has all those examples to read.
-# In this recording the finished app took about twice as long as the guided flat agent, and with a hosted model each
-# call is another trip across the network.
+# In this recording the guided routed design took about 1.5 times as long as the guided flat agent, and with a hosted
+# model each call is another trip across the network.
 #
 # What routing buys is that each call has one small decision to make, and that the hundredth message costs no more than
 # the second.
@@ -512,11 +512,11 @@ table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} f
 # %% [markdown]
 # Without guidance, the flat agent invents tools, such as `get_expenses`, a blend of two real names. Worse, once it has
 # seen a tool's result in its history, it may skip the call and invent the next result, figures and all. In both unguided
-# arms the model often wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
+# arms the model sometimes wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
 # checking code refuses such a call, so no tool runs.
 #
-# Guidance puts an end to all those habits. What it leaves is the choice itself. The flat agent still picks the wrong
-# tool, and four times it reaches for the ledger when asked about something else, such as pancakes.
+# Guidance puts an end to all those habits. What it leaves is the choice itself. The flat agent picks the wrong tool fifteen
+# times, and twice it turns to the ledger when asked about something else, such as a stain on a carpet.
 #
 # The router deserves a look of its own. In a **confusion matrix**, each row is the intent that a message should have
 # had, and each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and
@@ -529,59 +529,74 @@ app = results["routed, guided"]
 confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in app)
 
 # %% [markdown]
-# Ten messages are off the diagonal, which accounts for all but one of the app's eleven misses. Four of them went to
-# `add_expense`, among them "add up my groceries for february". How many of the ten did the insurance tool put right?
+# Thirteen messages are off the diagonal. Four are the doubtful purchases in the last row, which did no harm: the checking
+# code asked about each. How many of the thirteen did the insurance tool put right?
 
 # %%
 misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outcome.case)]
 {"misrouted": len(misrouted), "saved": sum(map(saved_by_insurance, misrouted))}
 
 # %% [markdown]
-# It saved none of them. Insurance can help only when the wrong worker holds the right tool, and then picks it. Just one
-# of the ten reached such a worker, which used its other tool. The rest were not the near misses that we had insured
-# against. So choose each second tool from your own confusion matrix, and not from a guess.
+# It saved two, both questions about spending that were sorted as `find`. A second tool helps only when the wrong worker has
+# the right tool, and then picks it. Most of the router's mistakes sent the message to a worker that did not have it. So
+# choose each second tool from your own confusion matrix, and not from a guess.
 #
-# An average can hide a group that is badly served, so we split the finished app's score by the kind of message. The
-# small groups have very wide intervals.
+# An average can hide a group that is badly served, so we split the score by the kind of message. The small groups have very
+# wide intervals.
 
 # %%
-tags = ["English", "Japanese", "follow-up", "off-topic"]
+tags = ["English", "French", "Japanese", "Hebrew", "follow-up", "change", "off-topic"]
 by_tag = {tag: score([o for o in app if tag in o.case.tags], "tool") for tag in tags}
-interval_chart(by_tag, "The app: right tool")
+interval_chart(by_tag, "Routed and guided: right tool")
 
 # %% [markdown]
-# The app got nine of the ten follow-ups right. The router rewrote six of them, each with its meaning intact, and three
-# more said enough by themselves. The miss was "Do that for fun", which it took for a shop. The flat agent, although it
-# had the whole history to read, got seven.
+# Follow-ups are the weak point: three of nine. The flat agent, although it had the whole history to read, got one. They are
+# loosely worded, such as "go back one more month", and most of the misses end in a question to the user. As for the
+# languages, three or four cases can do no more than hint at how the model copes.
 #
-# All eight Japanese messages were right. But this model was trained mainly on English, and eight short cases can do no
-# more than hint at how it copes.
+# The finished app is this design with three repairs, which you can read in `course_lib/apps/ledger/repairs.py`. The
+# main one uses something that the router cannot know. If the request before was saved, "900 instead" corrects that entry;
+# if not, it is the same request with a new amount. Each repair put right some messages that we had tried. Do they help
+# with these?
+
+# %%
+from course_lib.apps.ledger import finished
+
+with recorded():
+    repaired = await experiment({"repaired": finished}, CASES, marks=MARKS)
+comparison_card({"routed": app} | repaired, "tool")
+
+# %% [markdown]
+# Hardly: two cases are won and one is lost, which makes 44. A repair always works on the messages that it was made for.
+# That is why you need cases that it was *not* made for, to learn what it is worth.
 
 # %% tags=["claim"]
-assert sum(outcome.case.expect["tool"] in WORKERS[outcome.turn.intent] for outcome in misrouted) == 1
-assert len(misrouted) == 10 and not any(map(saved_by_insurance, misrouted))
-added = [outcome.case.text for outcome in misrouted if outcome.turn.intent == "add_expense"]
-assert len(added) == 4 and "add up my groceries for february" in added
-assert str(by_tag["Japanese"]).startswith("8/8")
-flat_follow_ups, follow_ups = ([outcome for outcome in arm if outcome.case.before] for arm in best.values())
-assert (len(follow_ups), score(follow_ups).right, score(flat_follow_ups).right) == (10, 9, 7)
-assert [outcome.right for outcome in follow_ups if outcome.turn.standalone] == [True] * 6
-assert [(o.case.text, o.turn.intent) for o in follow_ups if not o.right] == [("Do that for fun", "add_shop")]
-assert counts["flat, unguided"]["invented a result"] and counts["flat, guided"]["needless call"] == 4
-assert any("pancakes" in outcome.case.text and failure(outcome) == "needless call" for outcome in best["flat"])
-assert {*counts["flat, guided"], *counts["routed, guided"]} == {"wrong tool", "needless call", "wrong arguments"}
+gain = compare(app, repaired["repaired"], "tool")
+assert (gain.only_first, gain.only_second, score(repaired["repaired"], "tool").right) == (1, 2, 44)
+saved = [(intent_of(outcome.case), outcome.turn.intent) for outcome in misrouted if saved_by_insurance(outcome)]
+assert len(misrouted) == 13 and saved == [("spending", "find")] * 2
+assert sum(outcome.case.expect["tool"] in WORKERS.get(outcome.turn.intent, ()) for outcome in misrouted) < 6
+assert [outcome.right for outcome in misrouted if "doubtful" in outcome.case.tags] == [True] * 4
+flat_follow_ups, follow_ups = ([o for o in arm if "follow-up" in o.case.tags] for arm in best.values())
+assert (len(follow_ups), score(follow_ups, "tool").right, score(flat_follow_ups, "tool").right) == (9, 3, 1)
+assert sum(not outcome.turn.calls for outcome in follow_ups if not outcome.marks["tool"]) > 3
+assert counts["flat, unguided"]["invented a result"] and counts["flat, guided"]["wrong tool"] == 15
+strayed = [o.case.text for o in best["flat"] if "off-topic" in o.case.tags and failure(o) == "needless call"]
+assert len(strayed) == 2 and "carpet" in strayed[0]
+choices = {"wrong tool", "needless call", "no call", "wrong arguments"}
+assert {*counts["flat, guided"], *counts["routed, guided"]} == choices
 written = {arm: [str(outcome.observed[-1].message) for outcome in outcomes] for arm, outcomes in results.items()}
 assert "get_expenses" in str(written["flat, unguided"])
 assert all(sum("properties" in each for each in written[arm]) > 5 for arm in ("flat, unguided", "routed, unguided"))
 
 # %% [markdown]
-# The times in the table of costs need a word, too. The built-in server remembers the start of a prompt, so the twelve
+# The times in the table of costs need a word, too. The built-in server remembers the start of a prompt, so the fourteen
 # tools cost time only once. And a guided call is several short questions inside the server, which show in the seconds
 # and not in the count of calls.
 #
 # ## Optional: a follow-up that goes wrong
 #
-# Our router rewrote "and last month?" well, but one of its examples is almost the same exchange. So try a follow-up
+# Our router rewrote "and last week?" well, but one of its examples is almost the same exchange. So try a follow-up
 # that changes the subject.
 
 # %%
@@ -590,8 +605,8 @@ with recorded():
 unaided
 
 # %% [markdown]
-# The recorded model rewrote nothing. The worker would get two words, and could not know which month was meant. For a
-# small model, composing a faithful sentence is much harder than sorting.
+# The recorded model only copied the earlier request. The worker would answer about food again, and never hear of
+# transport. For a small model, writing a faithful sentence is much harder than sorting.
 #
 # The cure is this lesson's idea over again: ask for less. When a message is only a fragment, the finished app's router
 # asks the model not to write but to *point*: which words are new, and which earlier words do they replace? Code makes
@@ -606,7 +621,7 @@ print(exchanges(1)[0].message["content"])
 pointed
 
 # %% tags=["claim"]
-assert unaided.standalone is None
+assert unaided.standalone == "What did food cost this month?"
 assert pointed.standalone == "What did transport cost this month?"
 
 # %% [markdown]
@@ -622,7 +637,7 @@ suggestions = ["How much went on transport this month?", "and in February"]
 chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 
 # %% [markdown]
-# Our result is about one small model. A larger one may find twelve tools easy, and then the router is a cost with no
+# Our result is about one small model. A larger one may find fourteen tools easy, and then the router is a cost with no
 # benefit. To find out, connect it and make one call in a new cell, without `recorded()`:
 #
 # ```python
@@ -720,9 +735,9 @@ except ModelBehaviorError as error:
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
 # - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
-#   routing chose the right tool 49 times to 46, a gap that chance could explain. On whole turns it led by 49 to 45.
+#   routing chose the right tool 43 times to 33, a gap that chance would seldom make.
 # - The price is one more model call for each message. **Give a small model less to decide**, and let code do the rest:
 #   in a ledger, being right matters more than being quick.
 #
-# Even the best arm made mistakes, and five of these tools write to your accounts. So nothing should be saved until you
+# Even the best arm made mistakes, and seven of these tools write to your accounts. So nothing should be saved until you
 # have seen it and said yes: [11 · Reads draw charts, writes need a yes](11_confirm_cards.ipynb).

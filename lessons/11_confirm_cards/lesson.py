@@ -292,8 +292,8 @@ assert len(saved) == 2
 # save the 800 that they have just taken back.
 #
 # One idea cures both. Keep the paused run on our side, in a dictionary called `cards`, and give the user only a ticket
-# for it, as a cloakroom does. Our tickets are the numbers 1, 2, 3 and so on. A ticket is good for one answer, and a new
-# card cancels the ticket before it.
+# for it, as a cloakroom does. Our tickets are the numbers 1, 2, 3 and so on. A ticket is good for one answer. The result of
+# every new message goes to `offer`, which cancels the ticket before, whether or not the message brings a card of its own.
 
 # %%
 from itertools import count
@@ -301,10 +301,12 @@ from itertools import count
 tickets = count(1)
 
 
-def offer(cards, paused):
+def offer(cards, result):
     cards.clear()  # Any earlier card is now stale.
+    if not result.interruptions:
+        return None
     ticket = next(tickets)
-    cards[ticket] = paused
+    cards[ticket] = result
     return ticket
 
 
@@ -343,15 +345,28 @@ saved, clerk, paused = await start()
 cards = {}
 old = offer(cards, paused)
 with recorded():
-    new = offer(cards, await Runner.run(clerk, "Sorry, lunch was 900 yen"))
+    new = offer(cards, await Runner.run(clerk, "In fact I paid 900 yen for lunch"))
 [await click(clerk, cards, ticket, True) for ticket in (old, new)], saved
 
 # %% tags=["claim"]
 assert [amount for _, amount in saved] == [900]
 
 # %% [markdown]
-# Only the 900 went in. Greying out a button after a click is good manners, but it is no substitute for this, since a
-# second browser tab has buttons of its own.
+# Only the 900 went in. A message that brings no card closes the old one too. Here the clerk's answer is scripted.
+
+# %%
+saved, clerk, paused = await start()
+old = offer(cards, paused)
+with scripted("All right."):
+    offer(cards, await Runner.run(clerk, "No, forget that lunch"))
+await click(clerk, cards, old, True), saved
+
+# %% tags=["claim"]
+assert saved == [] and cards == {}
+
+# %% [markdown]
+# Greying out a button after a click is good manners, but it is no substitute for this, since a second browser tab has
+# buttons of its own.
 #
 # Claiming first has a price. If the program dies between the claim and the save, the yes is lost, and the user must
 # enter their lunch again. We have chosen to save *at most once*, at the risk of not saving at all. For money, that is
@@ -456,7 +471,7 @@ def by_day(expenses):
 # %% [markdown]
 # ## The card in the finished app
 #
-# All five of the ledger's writing tools have `needs_approval=True`, and its conversation does what our `offer` and
+# All seven of the ledger's writing tools have `needs_approval=True`, and its conversation does what our `offer` and
 # `click` did. When a run pauses, the turn's `pending` holds the call and its ticket, `pending.id`. As before, a helper
 # gives each experiment a fresh ledger, and the recorded reply gives everyone the same card.
 
@@ -476,7 +491,7 @@ turn_view(asked)
 assert asked.pending.name == "add_expense"
 assert [asked.pending.arguments[name] for name in ("amount", "date", "category")] == [800, "2026-03-17", "food"]
 assert ledger.expenses() == sample_ledger(TODAY).expenses()
-assert asked.pending.captions == {"amount": "from “800 yen”", "date": "from “yesterday”"}
+assert list(asked.pending.captions.values()) == ["from “800 yen”", "from “yesterday”", "as you filed it before"]
 
 # %% [markdown]
 # This is a still picture of the card; one with buttons comes shortly. Its date is 2026-03-17. Code worked that out
@@ -484,7 +499,8 @@ assert asked.pending.captions == {"amount": "from “800 yen”", "date": "from 
 #
 # A bare date is hard to check, so beside each value stand the words that it was read from. Had the message named no
 # day, the card would say that today was assumed. And where the words leave a doubt, as "2 coffees at 450" does, there is
-# no card, but a question. The category is the model's guess, on show where it can be corrected.
+# no card, but a question. The category is the one that lunch had last time. For a new item it is the model's guess, on
+# show where it can be corrected.
 #
 # `resolve(id, approve, edits)` is the app's `click`. Its third argument is for a card that is nearly right. Let us
 # change the amount as we confirm, and then read the newest row of the database.
@@ -540,8 +556,24 @@ done = await app.resolve(asked.pending.id, True)
 assert ledger.expenses() == sample_ledger(TODAY).expenses()
 
 # %% [markdown]
-# Undo is not a thirteenth tool. Like Confirm, it goes from the user to our code, and the model has no part in it.
+# Undo is not a fifteenth tool. Like Confirm, it goes from the user to our code, and the model has no part in it.
 #
+# An older mistake needs a write of its own, and so it gets a card. `correct_entry` and `remove_entry` work as the other
+# tools do: the model only picks the tool, and code finds the entry. The card names that entry with all its values, so you
+# can see that it is the right one.
+
+# %%
+ledger, app, asked = await lunch()
+await app.resolve(asked.pending.id, True)
+with recorded():
+    correction = await app.send("900 instead")
+turn_view(correction)
+
+# %% tags=["claim"]
+assert correction.pending.name == "correct_entry" and correction.pending.arguments["amount"] == 900
+assert correction.pending.arguments["entry"] == "expense: 2026-03-17, Lunch, food, ¥800"
+
+# %% [markdown]
 # Now try it with real buttons. Send the two suggestions, and open **Steps** under a reply to see its route. On the
 # card, type `lots` as the amount and confirm; then put in a proper amount, double-click, and press **Undo**. Answering
 # a card needs no model, though messages of your own need a live one.

@@ -631,29 +631,51 @@ def hide_addresses(root, router, orders):
 # %% [markdown]
 # ## The same ideas elsewhere
 #
-# Your next project may not use this SDK, or Python. Here is a phrase book for four other places: Google's hosted
-# **CX Agent Studio**, Google's **Agent Development Kit** (ADK), JetBrains' **Koog** for Kotlin, and Apple's
-# **Foundation Models** for Swift. Each entry is the nearest idea, and seldom an exact twin. The table comes from their
-# makers' documentation and talks, not from running them, and a dash means only that what we read named no counterpart.
+# Your next project may not use this SDK, or Python. The table gives the nearest idea in three other frameworks:
+# [LangChain and LangGraph](https://docs.langchain.com/), Google's **Agent Development Kit**
+# ([ADK](https://google.github.io/adk-docs/)), and JetBrains' [Koog](https://docs.koog.ai/) for Kotlin. The numbers are our
+# lessons. The names come from their makers' documentation and source, and we have not run them. They change often, so check
+# them before you build. A dash means only that we found no counterpart.
 #
-# | In this course | CX Agent Studio | ADK | Koog | Foundation Models |
-# |---|---|---|---|---|
-# | An agent | A root agent or sub-agent | `LlmAgent` | `AIAgent` | A `LanguageModelSession`, or a profile in one |
-# | History and sessions | Sessions | `Session`, `SessionService` | `ChatMemory` | The session's `Transcript` |
-# | Tools | Python, OpenAPI and other tools | `FunctionTool` | Tools in a `ToolRegistry` | The `Tool` protocol |
-# | A handoff | Sub-agents | `sub_agents` | An edge to another subgraph | The "baton-pass" pattern |
-# | An agent as a tool | Agent as a tool | `AgentTool` | `AIAgentTool` | The "phone-a-friend" pattern |
-# | Variables | Variables, as `{name}` | `session.state`, as `{name}` | `AIAgentStorage` | Session properties |
-# | Callbacks | The same six | The same six | Features, such as event handlers | Lifecycle modifiers |
-# | Routing | The root agent steers | The coordinator pattern | A strategy graph | A `DynamicProfile` picks the tools |
-# | An approval | - | `require_confirmation` | - | - |
-# | Tests and evaluation | Golden and scenario cases | `adk eval` | Testing tools with mocks | The Evaluations framework |
+# | In this course | LangChain and LangGraph | ADK | Koog |
+# |---|---|---|---|
+# | Agent and loop (01, 05) | `create_agent` | `LlmAgent`, `Runner` | `AIAgent` |
+# | Session and history (02, 03) | A `checkpointer` and a `thread_id` | `Session`, `SessionService` | `ChatMemory` |
+# | Structured output (04) | `response_format` | `output_schema` | `requestLLMStructured` |
+# | Workflow (04, 18) | `StateGraph` | `Workflow` | A `strategy` graph, or a functional agent |
+# | Tool (05) | `@tool` | `FunctionTool` | Tools in a `ToolRegistry` |
+# | Handoff (06) | A tool that returns `Command(goto=...)` | `sub_agents`, `transfer_to_agent` | - |
+# | Agent as a tool (06) | A subagent called inside a `@tool` | `AgentTool` | `createAgentTool` |
+# | Run context and variables (07) | `context_schema`, `state_schema` | `session.state`, `ToolContext` | `AIAgentStorage` |
+# | Hooks and callbacks (08) | Middleware, such as `@before_model` | `before_model_callback` and others | `EventHandler` |
+# | Approval (human-in-the-loop) (11) | `HumanInTheLoopMiddleware`, `interrupt` | `require_confirmation` | - |
+# | Tracing (12, 19) | LangSmith | OpenTelemetry | The Tracing and OpenTelemetry features |
+# | Guardrails (13) | Middleware, such as `PIIMiddleware` | Callbacks and plugins | `nodeLLMModerateMessage` (harmful content only) |
+# | MCP (13) | `MCPAdapter` (beta) | `McpToolset` | `McpToolRegistryProvider` |
+# | Streaming (14) | `stream` | `StreamingMode.SSE` | `requestLLMStreaming` |
+# | Serving (14) | Agent Server (locally, `langgraph dev`) | `adk api_server` | The Ktor plugin |
+# | Long-term memory (17) | A `store`, such as `InMemoryStore` | `MemoryService` | `LongTermMemory` |
 #
-# Our six callbacks and their rules follow CX Agent Studio's, as do the tags of lesson 09. All four change quickly, so
-# check the names at the source:
-# [CX Agent Studio](https://docs.cloud.google.com/gemini-enterprise-cx/cx-agent-studio/agent),
-# [ADK](https://google.github.io/adk-docs/), [Koog](https://docs.koog.ai/),
-# [Foundation Models](https://developer.apple.com/foundation-models-framework/).
+# The nearest idea is seldom exactly the same. Here a workflow is ordinary code, while all three let you declare it as a
+# graph of nodes and edges, which the framework runs. And our session stores only the history, while an ADK session also
+# holds the variables, and a LangGraph checkpointer saves the graph's whole state.
+#
+# The ideas reach beyond such libraries, too. Here they are in Google's hosted
+# [CX Agent Studio](https://docs.cloud.google.com/gemini-enterprise-cx/cx-agent-studio/agent), and in Apple's
+# [Foundation Models](https://developer.apple.com/foundation-models-framework/) for Swift. Our six callbacks and their rules
+# follow CX Agent Studio's, as do the tags of lesson 09.
+#
+# | In this course | CX Agent Studio | Foundation Models |
+# |---|---|---|
+# | An agent | A root agent or sub-agent | A `LanguageModelSession`, or a profile in one |
+# | History and sessions | Sessions | The session's `Transcript` |
+# | Tools | Python, OpenAPI and other tools | The `Tool` protocol |
+# | A handoff | Sub-agents | The "baton-pass" pattern |
+# | An agent as a tool | Agent as a tool | The "phone-a-friend" pattern |
+# | Variables | Variables, as `{name}` | Session properties |
+# | Callbacks | The same six | Lifecycle modifiers |
+# | Routing | The root agent steers | A `DynamicProfile` picks the tools |
+# | Tests and evaluation | Golden and scenario cases | The Evaluations framework |
 #
 # ## Taking it with you
 #

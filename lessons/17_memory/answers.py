@@ -40,20 +40,33 @@ def divide(items, budget):
 """
 
 EVERYWHERE = """
-async def forget_everywhere(memory, topic, sessions):
+async def forget_everywhere(memory, topic, sessions, backup_of):
     facts, count = memory.recall(), 0
     for session in sessions if topic in facts else []:
-        turns = split_turns(await session.get_items())
+        saved = await backup_of(session).get_items()
+        if not saved:
+            for turn in split_turns(await session.get_items()):
+                words = document(turn).replace("assistant: ", "") + " ".join(i.get("arguments", "") for i in turn)
+                if facts[topic].casefold() in words.casefold():
+                    count += 1
+                else:
+                    saved += turn
+            await backup_of(session).add_items(saved)
         while await session.pop_item():
             pass
-        for turn in turns:
-            words = document(turn).replace("assistant: ", "") + " ".join(item.get("arguments", "") for item in turn)
-            if facts[topic].casefold() in words.casefold():
-                count += 1
-            else:
-                await session.add_items(turn)
+        for turn in split_turns(saved):
+            await session.add_items(turn)
+        await backup_of(session).clear_session()
     memory.forget(topic)
     return count
+"""
+AS_A_PATTERN = '__import__("re").search(facts[topic].lower(), words.lower())'
+
+ESCAPED = """
+def search(memory, word):
+    pattern = "%" + word.replace("%", "!%").replace("_", "!_") + "%"
+    where = "user = ? AND (topic LIKE ? ESCAPE '!' OR value LIKE ? ESCAPE '!')"
+    return dict(sql(memory.file, "SELECT topic, value FROM facts WHERE " + where, memory.user, pattern, pattern))
 """
 
 ANSWERS = {
@@ -61,6 +74,7 @@ ANSWERS = {
         "right": [SEARCH],
         "wrong": [
             (LIKE, "% means any text"),
+            (ESCAPED, "your escape character"),
             (SEARCH.replace("AND (", "AND ").replace('?))"', '?)"'), "Ben's fact"),
             (SEARCH.replace("word.lower()", "word"), "Ignore capitals"),
             (SEARCH.replace("lower(topic)", "topic"), "in the topic"),
@@ -116,6 +130,9 @@ ANSWERS = {
             (EVERYWHERE.replace("in sessions if", "in sessions[:1] if"), "every session"),
             (EVERYWHERE.replace("    memory.forget(topic)\n", ""), "the facts are"),
             (EVERYWHERE.replace("    for session", "    memory.forget(topic)\n    for session"), "a second try"),
+            (EVERYWHERE.replace("await backup_of(session).add_items(saved)", "pass"), "lost other turns"),
+            (EVERYWHERE.replace("await backup_of(session).clear_session()", "pass"), "left items in the backup"),
+            (EVERYWHERE.replace("facts[topic].casefold() in words.casefold()", AS_A_PATTERN), "stands for itself"),
         ],
     },
 }

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +14,7 @@ from agents import Agent, FunctionTool, Runner
 from agents.run import CallModelData, ModelInputData
 
 from course_lib import scripted
-from course_lib.exercises import Wrong, attempted, exercise, expect
+from course_lib.exercises import attempted, exercise, expect
 from course_lib.patterns import split_turns, text_of
 from course_lib.testing import call
 
@@ -74,7 +74,7 @@ def _turn(said: str, reply: str, arguments: str = "", output: str = "") -> list[
     praise="Your search looked at topics and values, took each character literally, and kept the two users apart.",
 )
 def search_own_facts(search: Any) -> None:
-    hers = {"home": "York", "diet": "100% vegan", "Pet": "O'Malley"}
+    hers = {"home": "York", "diet": "100% vegan", "Pet": "O'Malley", "folder": "C:\\notes!"}
     his = {"home": "Cardiff", "hobby": "rowing"}
     with _memories(ada=hers, ben=his) as (ada, ben):
         attempted(search(ada, "York"))
@@ -89,6 +89,8 @@ def search_own_facts(search: Any) -> None:
             (ada, "%", ["diet"], "To LIKE, % means any text. Here it must stand for itself."),
             (ada, "Y_rk", [], "To LIKE, _ means any character. Here it must stand for itself."),
             (ada, "Y.rk", [], "A full stop must stand for itself."),
+            (ada, "\\", ["folder"], "A backslash must stand for itself, even if it is your escape character."),
+            (ada, "s!", ["folder"], "An exclamation mark must stand for itself, even if it is your escape character."),
             (ada, "O'M", ["Pet"], "A quotation mark must stand for itself."),
             (ada, "homeYork", [], "The word must be within the topic, or within the value."),
             (ben, "ho", ["home", "hobby"], "Return every match, for whichever user is searching."),
@@ -225,27 +227,65 @@ def room_to_breathe(divide: Any) -> None:
 
 
 @dataclass
+class _Database:
+    """What some sessions share: their backups, and a count of their calls. The call numbered `fails_at` raises."""
+
+    fails_at: int = 0
+    calls: list[str] = field(default_factory=list)
+    backups: dict[int, "_Session"] = field(default_factory=dict)
+
+    def backup_of(self, session: "_Session") -> "_Session":
+        return self.backups.setdefault(id(session), _Session([], self))
+
+    def serve(self, call: str) -> None:
+        self.calls.append(call)
+        if len(self.calls) == self.fails_at:
+            raise ConnectionError("The database is down.")
+
+
+@dataclass
 class _Session:
-    """A session in a list. While it `is_down`, it cannot be read."""
+    """A session in a list."""
 
     items: list[Item]
-    is_down: bool = False
+    database: _Database = field(default_factory=_Database)
     session_id: str = "check"
 
     async def get_items(self, limit: int | None = None) -> list[Item]:
-        if self.is_down:
-            raise ConnectionError("The database is down.")
+        self.database.serve("get_items")
         return deepcopy(self.items[-limit:] if limit else self.items)
 
     async def add_items(self, items: list[Item]) -> None:
         expect(all(isinstance(item, dict) for item in items), "add_items takes a flat list of items, not of turns.")
+        self.database.serve("add_items")
         self.items = self.items + list(items)
 
     async def pop_item(self) -> Item | None:
+        self.database.serve("pop_item")
         return self.items.pop() if self.items else None
 
     async def clear_session(self) -> None:
+        self.database.serve("clear_session")
         self.items = []
+
+
+async def _fail_each_call(forget_everywhere: Any, ada: _Memory, items: list[Item], clean: list[Item]) -> None:
+    """Let the first call to a session fail, then the second, and so on. Each time, a second try must finish the job."""
+    for fails_at in range(1, 200):
+        ada.remember("job", "Assistant")
+        session = _Session(list(items), database := _Database(fails_at))
+        with suppress(ConnectionError):
+            await forget_everywhere(ada, "job", [session], database.backup_of)
+            is_hidden = len(database.calls) >= fails_at
+            expect(not is_hidden, "A session failed, and you hid the error. Ada would be told that the fact had gone.")
+            return
+        story = f"Your call number {fails_at}, to {database.calls[fails_at - 1]}, failed once, and a second try"
+        await forget_everywhere(ada, "job", [session], database.backup_of)
+        expect(all(item in session.items for item in clean), f"{story} lost other turns. Where were they kept?")
+        expect(all(item in clean for item in session.items), f"{story} left the job there. What did it look for?")
+        expect(session.items == clean, f"{story} left the other turns repeated, or out of order.")
+        expect(not database.backup_of(session).items, f"{story} left items in the backup.")
+        expect("job" not in ada.recall(), f"{story} cleaned the session, but the fact is still stored.")
 
 
 @exercise(
@@ -254,7 +294,10 @@ class _Session:
     hints=[
         "Read the value first. Then split each session's items into turns, and store again those that are clean.",
         'Look in text_of(item), item.get("arguments", "") and item.get("output", ""). str(item) holds more.',
-        "If the fact goes first and a session then fails, a second try no longer knows what to look for.",
+        (
+            "Put the clean items in the backup before you clear the session. A backup that has items is from a try "
+            "that failed: copy from it. Forget the fact last, since a second try needs its value."
+        ),
     ],
     praise="The fact left the table and every turn that mentioned it, and a second try finished an interrupted job.",
     challenge=True,
@@ -272,7 +315,7 @@ async def forget_everywhere(forget_everywhere: Any) -> None:
         for where, turn in mentions.items():
             ada.remember("job", "Assistant")
             session = _Session(first + turn + last)
-            count = await forget_everywhere(ada, "job", [session])
+            count = await forget_everywhere(ada, "job", [session], _Database().backup_of)
             if ada.recall() == facts and session.items == first + turn + last:
                 attempted(count)
             left = [text_of(each[0]) for each in split_turns(session.items)]
@@ -289,24 +332,19 @@ async def forget_everywhere(forget_everywhere: Any) -> None:
 
         everything = sum(mentions.values(), [])
         session = _Session(first + everything)
-        count = await forget_everywhere(ada, "pet", [session])
+        count = await forget_everywhere(ada, "pet", [session], _Database().backup_of)
         untouched = session.items == first + everything and ada.recall() == {"home": "York"}
         expect(count == 0 and untouched, "With no such fact, change nothing and return 0.")
 
         ada.remember("job", "Assistant")
         sessions = [_Session(everything + last), _Session(list(first)), _Session(first + mentions["a reply"])]
-        count = await forget_everywhere(ada, "job", sessions)
+        count = await forget_everywhere(ada, "job", sessions, _Database().backup_of)
         expect([each.items for each in sessions] == [last, first, first], "Clean every mention, in every session.")
         expect(count == 5, f"Five turns went from three sessions, and you returned {count!r}.")
 
-        ada.remember("job", "Assistant")
-        flaky = _Session(first + everything, is_down=True)
-        with suppress(ConnectionError):
-            await forget_everywhere(ada, "job", [flaky])
-            raise Wrong("A session failed, and you hid the error. Ada would be told that the fact had gone.")
-        flaky.is_down = False
-        await forget_everywhere(ada, "job", [flaky])
-        expect(
-            flaky.items == first, "A session failed once, and a second try left the job in it. What did it look for?"
-        )
-        expect("job" not in ada.recall(), "The second try cleaned the session, but the fact is still stored.")
+        ada.remember("pet", "Mog (cat)")
+        session = _Session(first + _turn("I fed Mog (cat).", "Good.") + last)
+        await forget_everywhere(ada, "pet", [session], _Database().backup_of)
+        expect(session.items == first + last, "The value was 'Mog (cat)'. Each of its characters stands for itself.")
+
+        await _fail_each_call(forget_everywhere, ada, first + everything + last, first + last)

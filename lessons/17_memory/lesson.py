@@ -146,7 +146,7 @@ assert (ada.recall(), ben.recall()) == ({"allergy": "peanuts", "home": "York"}, 
 #
 # A user with hundreds of facts needs a search. `search(memory, word)` should return a dictionary of that user's facts
 # whose topic or value contains `word`, ignoring capitals. Every character of `word` stands for itself. The version below
-# shows Cardiff to Ada if she searches for it, and treats `%` and `_` as wildcards. Mend it, in SQL or in Python.
+# shows Cardiff to Ada if she searches for it, and treats `%` and `_` as wildcards. Fix it, in SQL or in Python.
 
 
 # %% exercise="search_own_facts"
@@ -894,17 +894,22 @@ twice.recall()
 #
 # ### Challenge (optional): forget it everywhere
 #
-# Write `forget_everywhere(memory, topic, sessions)`, which forgets the fact, and removes from each of the sessions every
-# **whole turn** that mentions its value, ignoring capitals. The other turns stay, unchanged and in order. It returns how many
-# turns it removed in all. If there is no such fact, it changes nothing and returns 0.
+# Write `forget_everywhere(memory, topic, sessions, backup_of)`, which forgets the fact, and removes from each of the
+# sessions every **whole turn** that mentions its value, ignoring capitals. The other turns stay, unchanged and in order.
+# It returns how many turns it removed in all. If there is no such fact, it changes nothing and returns 0.
 #
 # A mention may be in the words of any message, in a tool call's `arguments` or in a result's `output`, both of which are
-# strings. An item's other fields do not count, and Ada's job may well be "assistant". Lastly, a session may fail with an
-# error. Let the error out, but see to it that calling your function again can finish the job.
+# strings. An item's other fields do not count, and Ada's job may well be "assistant".
+#
+# Lastly, any call to a session may fail with an error, and then it changes nothing. Let the error out, but make sure that
+# calling your function again finishes the job, and that no other turn is lost. Take care: a session can be rewritten only
+# by clearing it and filling it again, and the failure may come between the two. So `backup_of(session)` gives you a second
+# session, always the same one, and empty at first. Keep there what you must not lose, and leave it empty when you have
+# finished. After a failure, the count need not be right.
 
 
 # %% exercise="forget_everywhere"
-async def forget_everywhere(memory, topic, sessions):
+async def forget_everywhere(memory, topic, sessions, backup_of):
     # BEGIN SOLUTION
     value = memory.recall().get(topic)
     if value is None:
@@ -916,12 +921,17 @@ async def forget_everywhere(memory, topic, sessions):
 
     removed = 0
     for session in sessions:
-        turns = split_turns(await session.get_items())
-        kept = [turn for turn in turns if not any(map(mentions, turn))]
-        if len(kept) < len(turns):
-            await session.clear_session()
-            await session.add_items([item for turn in kept for item in turn])
+        backup = backup_of(session)
+        if not await backup.get_items():  # If it has items, an earlier try stopped after this step.
+            turns = split_turns(await session.get_items())
+            kept = [turn for turn in turns if not any(map(mentions, turn))]
+            if len(kept) == len(turns):
+                continue
+            await backup.add_items([item for turn in kept for item in turn])
             removed += len(turns) - len(kept)
+        await session.clear_session()
+        await session.add_items(await backup.get_items())
+        await backup.clear_session()
     memory.forget(topic)  # Last, since a second try needs the value.
     return removed
     # END SOLUTION

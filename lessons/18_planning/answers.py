@@ -22,6 +22,12 @@ async def fan_out_within(work, items, limit, seconds):
     return await asyncio.gather(*map(one, items))
 """
 
+IN_BATCHES = WITHIN.replace(
+    "    return await asyncio.gather(*map(one, items))",
+    "    batches = [items[start : start + limit] for start in range(0, len(items), limit)]\n"
+    "    return [result for batch in batches for result in await asyncio.gather(*map(one, batch))]",
+)
+
 POLISH = """
 async def polish_or_stop(draft, criticise, revise, rounds):
     drafts = [draft]
@@ -99,6 +105,7 @@ ANSWERS = {
         "wrong": [
             (WITHIN.replace("places, asyncio.timeout(seconds)", "asyncio.timeout(seconds), places"), "still waiting"),
             (WITHIN.replace("places, asyncio", "asyncio"), "busy at once was 5"),
+            (IN_BATCHES, "in batches"),
             (WITHIN.replace("Semaphore(limit)", "Semaphore(2)"), "limit=3"),
             (WITHIN.replace("except Exception", "except TimeoutError"), "LookupError was raised"),
             (WITHIN.replace("return error", "return None"), "in the order of the items"),
@@ -111,6 +118,7 @@ ANSWERS = {
         "wrong": [
             (POLISH.replace("new in drafts", "new == drafts[-1]"), "A, B, A, B"),
             (POLISH.replace("new in drafts", "new in drafts[1:]"), "A, A, A"),
+            (POLISH.replace("new in drafts", "new in drafts[-2:]"), "A, B, C, D, A"),
             (POLISH.replace('drafts[-1], "stuck"', 'new, "stuck"'), "expected ('B', 'stuck')"),
             (POLISH.replace("== rounds", "> rounds"), "asked 4 times"),
             (POLISH.replace("revise(drafts[-1]", "revise(draft"), "the latest draft"),
@@ -122,6 +130,10 @@ ANSWERS = {
         "wrong": [
             (BOTH_WAYS.replace("first == second", "first != second"), "prefers 'red'"),
             (BOTH_WAYS.replace("prefer(two, one)", "prefer(one, two)"), "once in each order"),
+            (
+                BOTH_WAYS.replace("await asyncio.gather(prefer(two, one), prefer(one, two))", "prefer, prefer"),
+                "`await`",
+            ),
             (BOTH_WAYS.replace("first == second", 'first == second == "A"'), "always says B"),
             (BOTH_WAYS.replace('one if first == "A" else two', "first"), "returned 'A'"),
         ],

@@ -72,6 +72,10 @@ async def worker_time_out(fan_out_within: Any) -> None:
     async def work(item: str) -> str:
         with tally.working(item):
             await asyncio.sleep({"silent": 0.7, "slow": 0.04}.get(item, 0.01))
+            if item == "patient":  # It keeps its place until the last worker has started, or gives up.
+                for _ in range(100):
+                    await asyncio.sleep(0 if "last" in tally.started else 0.01)
+                tally.started += [] if "last" in tally.started else ["too late"]
             if item == "broken":
                 raise LookupError(item)
             return item.upper()
@@ -88,6 +92,10 @@ async def worker_time_out(fan_out_within: Any) -> None:
         got = await outcomes(["slow", "broken", "a", "b", "c"], limit, 30)
         expect(got == wanted, f"I expected {wanted}, in the order of the items, and got {got}.")
         expect(tally.most == limit, f"With limit={limit}, the most workers busy at once was {tally.most}.")
+
+    tally = _Tally()
+    await outcomes(["patient", "a", "last"], 2, 30)
+    expect("too late" not in tally.started, "A place was free, yet the next worker waited. Do not run them in batches.")
 
     tally = _Tally()
     got = await outcomes(["silent"], 1, 0.05)
@@ -125,6 +133,7 @@ async def stop_going_round(polish_or_stop: Any) -> None:
         ("AAAAAA", 5, ("A", "stuck"), "A", 1),
         ("ABABAB", 5, ("B", "stuck"), "AB", 2),
         ("ABCBCBC", 6, ("C", "stuck"), "ABC", 3),
+        ("ABCDABCD", 8, ("D", "stuck"), "ABCD", 4),
     ]
     for number, (drafts, rounds, wanted, to_read, revisions) in enumerate(cases):
         got, read, revised = await _try_polish(polish_or_stop, drafts, rounds)
@@ -177,6 +186,7 @@ async def judge_both_ways(both_ways: Any) -> None:
         got, asked = await _try_judge(both_ways, {("red", "blue"): forwards, ("blue", "red"): backwards})
         if not asked:
             attempted(got)
+            raise Wrong("The judge was never asked. `prefer` is async, so nothing happens until you `await` it.")
         expect(
             sorted(asked) == [("blue", "red"), ("red", "blue")],
             f"Ask the judge once in each order. For 'red' and 'blue', it was asked {asked}.",

@@ -35,6 +35,7 @@ def cost_of(usage, prices):
 """
 THINKING = "usage.output_tokens_details.reasoning_tokens"
 
+KEEP_BOTH = "self.first, self.second = first, second"
 BREAKER = """
 class Breaker(Fallback):
     def __init__(self, first, second, clock):
@@ -103,7 +104,10 @@ ANSWERS = {
         ],
     },
     "circuit_breaker": {
-        "right": [BREAKER],
+        "right": [
+            BREAKER,
+            BREAKER.replace("(Fallback)", "(Model)").replace("super().__init__(first, second)", KEEP_BOTH),
+        ],
         "wrong": [
             (BREAKER.replace(">= 3", "> 3"), "is rested: request 4"),
             (BREAKER.replace("            self.count = 0\n", ""), "a success comes between"),

@@ -289,6 +289,8 @@ STORIES: dict[str, list[Request]] = {
 async def circuit_breaker(breaker: Any) -> None:
     if "get_response" in getattr(breaker, "__abstractmethods__", ()):
         raise NotAttempted
+    if "stream_response" in getattr(breaker, "__abstractmethods__", ()):  # The task says that it need not stream.
+        breaker = type("Breaker", (breaker,), {"stream_response": None})
     for story, requests in STORIES.items():
         await _play(breaker, story, requests)
 

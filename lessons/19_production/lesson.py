@@ -263,8 +263,8 @@ assert [(u.input_tokens, u.output_tokens) for u in usages.values()] == [(501, 7)
 # of these runs is short. We need a meter that outlives them.
 #
 # `RunHooks` is a class whose methods the Runner calls as things happen: before and after each request to a model (an
-# "LLM"), each tool and each agent. Unlike lesson 08's callbacks, a hook cannot change anything. But it can count, and it
-# can raise, which ends the run.
+# "LLM"), each tool and each agent. Unlike lesson 08's callbacks, hooks are not meant to change anything. But one can
+# count, and it can raise, which ends the run.
 
 # %%
 from agents import RunHooks

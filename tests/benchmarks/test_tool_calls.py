@@ -94,8 +94,10 @@ def test_a_wrong_key_a_bad_file_and_a_missing_model_are_explained_and_not_scored
 @pytest.fixture
 def make(benchmark_module, scorer, tmp_path):
     maker = benchmark_module("make_tool_cases")
+    others = "book_flight book_hotel lost_luggage tire_pressure directions oil_change_when gas recipe calories"
+    intents = [*INTENTS, *others.split(), "restaurant_reservation"]
     splits = {
-        split: [[f"{split} {intent} {n}", intent] for intent in INTENTS for n in range(20)] for split in ("val", "test")
+        split: [[f"{split} {intent} {n}", intent] for intent in intents for n in range(20)] for split in ("val", "test")
     }
     write_rows(tmp_path / maker.CLINC_FILE, [splits])
     properties = {"type": {"type": "tuple", "items": {"type": "float"}, "optional": True}}
@@ -119,7 +121,7 @@ def test_cases_are_made_standard_and_labelled(make):
     suites = make()
     assert {name: len(cases) for name, cases in suites.items()} == {
         "delegate": 100,
-        "delegate_bank": 40,
+        **dict.fromkeys(["delegate_bank", "delegate_travel", "delegate_car", "delegate_kitchen"], 40),
         "choose": 60,
         "decline": 3,
     }

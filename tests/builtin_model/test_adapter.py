@@ -284,6 +284,29 @@ async def test_without_the_embedding_model_the_odds_decide_and_x_ray_says_so(mon
     assert "course model pull --embeddings" in engine.completion["prompts"][1]["output"]
 
 
+KINDS = {"enum": ["fish", "bird"], "description": "What it is.\nfish: cod, eel\nbird: owl, wren."}
+SIGHTING = tool("find_sighting", station={"type": "string"}, kind=KINDS)
+
+
+@pytest.mark.parametrize(("example", "kind"), [("eel", "fish"), ("wren", "bird"), ("bird", "bird")])
+async def test_an_enum_with_examples_goes_to_the_nearest_and_the_model_is_not_asked(near, example, kind):
+    near[example] = 0.8
+    assert await ask(engine := Scripted(), tools=[SIGHTING]) == [("find_sighting", {"station": "Ely", "kind": kind})]
+    assert "wren" not in engine.asked["arguments"]["prompt"]
+    assert f"{kind}: 0.80, {example}" in engine.completion["prompts"][-1]["output"]
+
+
+async def test_any_other_enum_is_the_models_to_choose_and_so_is_that_one_without_embeddings(monkeypatch):
+    async def missing(text, others):
+        return None
+
+    chosen = {"station": "Ely", "kind": "bird"}
+    partial = tool("find_sighting", station={"type": "string"}, kind=KINDS | {"description": "fish: cod, eel"})
+    assert await ask(Scripted(arguments=json.dumps(chosen)), tools=[partial]) == [("find_sighting", chosen)]
+    monkeypatch.setattr(similarity, "similarities", missing)
+    assert await ask(Scripted(arguments=json.dumps(chosen)), tools=[SIGHTING]) == [("find_sighting", chosen)]
+
+
 async def test_a_long_message_is_read_whole_and_a_cut_in_an_earlier_one_is_shown():
     long = f"{'a ' * 400}to Ely {'b ' * 400}"
     await ask(engine := Scripted(), [user(long.upper()), {"role": "assistant", "content": "Yes?"}, user(long)])
@@ -349,6 +372,12 @@ async def test_a_name_or_a_doubt_does_not_change_the_language(said, shown):
     await ask(engine, [*ELY, {"role": "assistant", "content": "9:15."}, user(said)])
     assert shown in engine.asked["language"]["prompt"] and "Kyoto" not in engine.asked["language"]["prompt"]
     assert "Japanese" not in engine.asked["reply"]["prompt"]
+
+
+@pytest.mark.parametrize(("said", "is_japanese"), [("sorry, it was 900 yen", False), ("900円でした", True)])
+async def test_a_reply_is_never_in_a_script_that_the_user_did_not_write(said, is_japanese):
+    await ask(engine := Scripted(choose={" small": 1.0}, language={" Japanese": 0.9}), [user(said)])
+    assert ("Japanese" in engine.asked["reply"]["prompt"]) == is_japanese
 
 
 async def test_a_value_that_the_model_says_nobody_gave_becomes_a_question():

@@ -70,6 +70,12 @@ async def test_a_prompt_that_is_quick_to_read_again_makes_room_before_an_older_o
     assert await reader.read(FIRST * 2 + "?", SECOND + "x" * 160) == [1, 160]
 
 
+async def test_a_long_prompt_that_is_no_longer_used_gives_way_to_shorter_ones_that_are(reader, monkeypatch):
+    monkeypatch.setattr(prompt_cache, "CACHE_BYTES", 2100)
+    await reader.read(FIRST * 4, *[SECOND, THIRD] * 6)
+    assert await reader.read(SECOND, THIRD) == [0, 0] and FIRST * 4 not in reader.saved()
+
+
 async def test_a_nearly_full_disk_is_left_alone(reader, monkeypatch):
     monkeypatch.setattr(prompt_cache, "CACHE_BYTES", 10**18)
     assert await reader.read(FIRST, SECOND, FIRST) == [400, 400, 400]

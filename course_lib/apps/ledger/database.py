@@ -15,6 +15,7 @@ from .dates import Period
 Category = Literal["food", "transport", "home", "health", "fun", "clothes", "other"]
 CATEGORIES: tuple[str, ...] = get_args(Category)
 """What an expense can be filed under."""
+TABLES = ("expenses", "income", "budgets", "shops", "subscriptions")
 VERSION = 1
 APPLICATION = 0x4C454447  # "LEDG". It tells a ledger from any other SQLite file.
 _AMOUNT = "amount INTEGER NOT NULL CHECK (typeof(amount) = 'integer' AND amount > 0)"
@@ -75,8 +76,15 @@ class Ledger:
         return self._dated("SELECT date, source, amount FROM income", period)
 
     def entries(self, table: str) -> list[Row]:
-        """The whole rows of `expenses` or `income`, the last saved first."""
-        return self._run(f"SELECT * FROM {table} ORDER BY id DESC")
+        """The whole rows of one of the `TABLES`, the last saved first."""
+        return self._run(f"SELECT * FROM {table} ORDER BY rowid DESC")
+
+    def find(self, entry: str) -> tuple[str, Row]:
+        """The table and the row that `name_of` calls `entry`."""
+        for table in TABLES:
+            if row := next((row for row in self.entries(table) if name_of(table, row) == entry), None):
+                return table, row
+        raise LedgerError(f"Nothing was changed, because the ledger has no entry “{entry[:150]}”. Ask for it again.")
 
     def balance(self) -> int:
         return total(self.income()) - total(self.expenses())
@@ -167,6 +175,11 @@ class Ledger:
         except sqlite3.Error as error:
             advice = "Nothing was saved. Check the file, and send your message again."
             raise LedgerError(f"The ledger {self._name} refused that ({error}). {advice}") from error
+
+
+def name_of(table: str, row: Row) -> str:
+    """How a card names an entry. It has every value, so an entry that has changed since no longer has this name."""
+    return f"{table.removesuffix('s')}: {_describe(row)}"
 
 
 def _describe(row: Row) -> str:

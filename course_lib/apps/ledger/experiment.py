@@ -1,4 +1,4 @@
-"""Lesson 10's experiment: one agent with twelve tools against the router and its workers.
+"""Lesson 10's experiment: one agent with fourteen tools against the router and its workers.
 
 Both have the same tools, descriptions, examples and checking code, and both must call a tool. Only the design differs.
 """
@@ -13,7 +13,7 @@ from typing import Any
 
 from agents import ModelSettings, RunContextWrapper, function_tool
 
-from course_wire.history import text_of
+from course_wire.history import split_turns, text_of
 
 from ...evals.case_files import load_cases
 from ...evals.cases import MARKS as STANDARD
@@ -23,13 +23,14 @@ from ...evals.outcomes import Outcome
 from ...patterns.callbacks.chain import attach
 from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
-from ...patterns.protocol import Call, Conversation, Turn
-from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
+from ...patterns.protocol import Call, Conversation, OnText, Pending, Turn
+from ...patterns.routing.router import last_call
+from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS, intent_with
 from .messages import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools
 from .validation import looks_like_a_call
-from .workers import ASK, INSTRUCTIONS, MUST_CALL, ask_for_quotes, build_worker, conversation
+from .workers import ASK, INSTRUCTIONS, MUST_CALL, build_worker, conversation, show_tools
 
 TODAY = date(2026, 3, 18)
 """The date on which the lessons stop the ledger's clock."""
@@ -66,17 +67,18 @@ def flat_instructions(for_nothing: str | None = None) -> str:
 
 def flat(settings: ModelSettings = GUIDED) -> AgentConversation:
     """The flat design, as a conversation: one agent with every tool, and the whole history."""
-    ledger, said = sample_ledger(TODAY), ["", ""]
+    ledger, said = sample_ledger(TODAY), [UserMessage("")]
 
     def note_user_messages(context: RunContextWrapper[Any], request: Request) -> None:
-        said[1:] = [text_of(item) for item in request.input if item.get("role") == "user"]
+        *_, before, now = [[{}], *split_turns(request.input)]
+        said[0] = UserMessage(text_of(now[0]), text_of(before[0]), earlier_call=last_call(before))
         if settings != UNGUIDED:  # Unguided, it answers more follow-ups rightly without them.
             request.input = _with_replies(request.input)
 
     tools = build_tools(ledger) | {do_nothing.name: do_nothing}
-    agent = build_worker("Ledger", ledger, tools, lambda: UserMessage(said[-1], said[-2]), MUST_CALL.resolve(settings))
+    agent = build_worker("Ledger", ledger, tools, lambda: said[0], MUST_CALL.resolve(settings))
     agent.instructions = flat_instructions(do_nothing.name)
-    attach(agent, before_model=[ask_for_quotes, note_user_messages])
+    attach(agent, before_model=[show_tools, note_user_messages])
     return AgentConversation(agent, window=None)  # No case outgrows the window.
 
 
@@ -92,15 +94,44 @@ def _with_replies(items: list[Any]) -> list[Any]:
 
 
 def routed(settings: ModelSettings | None = None) -> Conversation:
-    """The routed design, as a conversation. With no settings, it is the finished app."""
-    return conversation(sample_ledger(TODAY), settings=settings)
+    """The routed design, as a conversation. It has no help that the flat agent lacks."""
+    return conversation(sample_ledger(TODAY), settings=settings, plain=True)
+
+
+class _Confirming:
+    """A conversation whose user confirms a waiting card before they write again. A correction needs an entry."""
+
+    def __init__(self, inner: Conversation) -> None:
+        self.inner = inner
+        self.card: Pending | None = None
+
+    async def send(self, text: str, on_text: OnText | None = None) -> Turn:
+        while self.card:
+            self.card = (await self.inner.resolve(self.card.id, True)).pending
+        turn = await self.inner.send(text, on_text)
+        self.card = turn.pending
+        return turn
+
+    async def resolve(self, pending_id: str, approve: bool, edits: Mapping[str, Any] | None = None) -> Turn:
+        turn = await self.inner.resolve(pending_id, approve, edits)
+        self.card = turn.pending
+        return turn
+
+    async def reset(self) -> None:
+        self.card = None
+        await self.inner.reset()
+
+
+def finished() -> Conversation:
+    """The finished app, set up as an arm of the experiment: routed, guided and repaired."""
+    return _Confirming(conversation(sample_ledger(TODAY)))
 
 
 ARMS: Mapping[str, Callable[[], Conversation]] = {
-    "flat, unguided": lambda: flat(UNGUIDED),
-    "routed, unguided": lambda: routed(UNGUIDED),
-    "flat, guided": flat,
-    "routed, guided": routed,
+    "flat, unguided": lambda: _Confirming(flat(UNGUIDED)),
+    "routed, unguided": lambda: _Confirming(routed(UNGUIDED)),
+    "flat, guided": lambda: _Confirming(flat()),
+    "routed, guided": lambda: _Confirming(routed()),
 }
 """The four designs of lesson 10's experiment, by name: flat or routed, and unguided or guided."""
 
@@ -148,7 +179,7 @@ def failure(outcome: Outcome) -> str | None:
 
 def intent_of(case: Case) -> str:
     """The first intent whose worker has the tool that the case expects."""
-    return next((intent for intent, tools in WORKERS.items() if case.expect["tool"] in tools), "unclear")
+    return intent_with(case.expect["tool"])
 
 
 def saved_by_insurance(outcome: Outcome) -> bool:

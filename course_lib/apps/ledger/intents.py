@@ -16,6 +16,7 @@ WORKERS = {
     "set_budget": ("set_budget", "get_budgets"),
     "add_shop": ("add_shop", "list_shops"),
     "subscriptions": ("add_subscription", "list_subscriptions"),
+    "change": ("correct_entry", "remove_entry"),
 }
 """The names of the two tools that each intent's worker gets."""
 
@@ -27,6 +28,7 @@ MEANINGS = {
     "set_budget": "sets or asks about a budget or limit",
     "add_shop": "saves or lists shops and stores",
     "subscriptions": "adds or lists subscriptions and monthly services",
+    "change": "corrects or deletes an entry that was saved",
     UNCLEAR: "greetings, thanks and any other subject",
 }
 
@@ -42,3 +44,7 @@ def _pairs(form: str) -> list[tuple[Message, Route]]:
 
 ROUTER = FollowUpRouter(MEANINGS, _pairs("sorting"), _pairs("pointing"))
 """The `Router` that sorts the ledger's messages."""
+
+
+def intent_with(tool: str | None) -> str:
+    return next((intent for intent, tools in WORKERS.items() if tool in tools), UNCLEAR)

@@ -4,33 +4,47 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
+from ...patterns.protocol import Step
 from .amounts import HOW_MUCH
 from .database import Ledger
 from .dates import STEPS, WHICH_PERIOD, period_of, read_period, step_from
-from .parts import split
+from .parts import Parts, split
 from .subjects import subject_of
 from .user_text import WORDS, Unclear, any_of, folded, listed
+
+QUESTIONS = ("get_spending", "compare_spending", "find_expenses")
 
 
 @dataclass(frozen=True)
 class UserMessage:
-    """The user's message, the request before it, and the router's rewriting of the two."""
+    """The user's message, the request before it, the router's rewriting of the two, and that request's call."""
 
     text: str
     earlier: str = ""
     standalone: str = ""
+    earlier_call: Step | None = None
+
+    @property
+    def follows_a_question(self) -> bool:
+        return self.earlier_call is not None and self.earlier_call.name in QUESTIONS
 
     @property
     def leans_on(self) -> str:
         """The request from which a follow-up takes the parts that it lacks, or "" for a message that stands alone."""
         opening, ending = (any_of(listed(WORDS[name])) for name in ("openings", "endings"))
         leans = self.standalone or re.search(rf"^\W*{opening}|{ending}\W*$|{any_of(STEPS)}", folded(self.text))
-        return self.earlier if leans else ""
+        return self.earlier if leans or self.follows_a_question and not is_a_request(self.text) else ""
+
+
+def is_a_request(text: str) -> bool:
+    """Whether a message asks for something by itself, and does not only name a subject, a date or an amount."""
+    return bool(re.search(any_of(listed(WORDS["requests"])), re.sub(any_of(listed(WORDS["openings"])), "", text)))
 
 
 def read_entry(said: UserMessage, quote: str, today: date) -> tuple[str, str, str]:
     """The user's words for the item, the amount and the date. The last is "" if they gave none."""
-    own, earlier = (split(text, today, True, quote) for text in (said.text, said.leans_on))
+    before = "" if said.follows_a_question else said.leans_on
+    own, earlier = (split(text, today, True, quote) for text in (said.text, before))
     if len(own.amounts) > 1:
         raise Unclear(f"I see more than one number: {', '.join(own.amounts)[:80]}. How much in all, in yen?")
     item, dates = own.words(quote), own.dates or earlier.dates
@@ -46,7 +60,8 @@ def read_entry(said: UserMessage, quote: str, today: date) -> tuple[str, str, st
 def read_question(said: UserMessage, quote: str, ledger: Ledger, compares: bool) -> tuple[str, list[str]]:
     """The subject of a question, and its period if it has one. One that `compares` always gets two."""
     today, between = ledger.today, r"(?i)\b(to|since|between)\b" if compares else "(?!)"
-    own, earlier = (split(re.sub(between, ",", text), today, False) for text in (said.text, said.leans_on))
+    own = split(re.sub(between, ",", said.text), today, False)
+    earlier = _as_answered(said) or split(re.sub(between, ",", said.leans_on), today, False)
     subject = subject_of(ledger, own, quote)
     if not subject and not re.search(any_of(listed(WORDS["everything"])), said.text):
         subject = subject_of(ledger, earlier, quote)
@@ -65,6 +80,14 @@ def read_question(said: UserMessage, quote: str, ledger: Ledger, compares: bool)
         now, last = (f"this {unit}", f"last {unit}") if days else ("today", "yesterday")
         periods = [[*periods, now][0], last] if first.end >= today else [now, *periods]
     return subject, periods
+
+
+def _as_answered(said: UserMessage) -> Parts | None:
+    """The question that this leans on, as it was understood. Its words may have been only "and the month before?"."""
+    if not (said.leans_on and (call := said.earlier_call) and said.follows_a_question):
+        return None
+    periods = [call.arguments[name] for name in ("period", "first", "second") if name in call.arguments]
+    return Parts(periods, [], call.arguments.get("category") or call.arguments.get("search") or "")
 
 
 def refuse_other_times(dates: list[str], today: date, now: str) -> None:

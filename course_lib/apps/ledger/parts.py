@@ -44,7 +44,7 @@ class Parts:
             raise cannot_place(doubt[0])
         # These look like the rest of a date or an amount, as in "the other day" or "50 grand for a TV".
         suspects = [word for word in own_words(self.rest) if calendar_word().fullmatch(word) and word not in self.names]
-        for word in suspects + re.findall(rf"{MONEY} ?(?!{_FILLER})({LETTER}+) {_LINK}", self.rest):
+        for word in suspects + re.findall(rf"{MONEY} ?(?!{_FILLER})({LETTER}+) {_LINK}(?! {DATE})", self.rest):
             if not _is_in(word, quote):
                 raise cannot_place(word)
         runs = [run for run in re.split(f"[{DATE}{MONEY}]", self.rest) if _trimmed(run)] or [""]
@@ -57,9 +57,9 @@ class Parts:
 
 def split(message: str, today: date, has_price: bool, quote: str = "") -> Parts:
     """Take the dates out of a message, and if it `has_price`, the amounts. Raises `Unclear`."""
-    if len(message) > LONGEST_MESSAGE:
-        raise Unclear(f"That is over {LONGEST_MESSAGE} characters. Could you send one short request at a time?")
+    check_length(message)
     text = plain(re.sub(r"(?<=\d)[\u00a0\u202f](?=\d)", ",", re.sub(f"[{DATE}{MONEY}]", " ", message)))
+    text = re.sub(r"(?i)^\W*((no|non|nope|いや)[,.!、]|now\b)", " ", text)
     fillers = listed(WORDS["in_entries"]) if has_price else []
     quoted = own_words(re.sub(any_of(fillers), " ", quote)) if fillers and _is_in(quote, text) else []
     if any(map(str.isalpha, quoted)):  # The "income" of "income tax" is no filler.
@@ -79,6 +79,11 @@ def split(message: str, today: date, has_price: bool, quote: str = "") -> Parts:
     text = re.sub(_TIME, " ", text)
     amounts, text = _take_amounts(text) if has_price else ([], text)
     return Parts(dates, amounts, text, tuple(names))
+
+
+def check_length(message: str) -> None:
+    if len(message) > LONGEST_MESSAGE:
+        raise Unclear(f"That is over {LONGEST_MESSAGE} characters. Could you send one short request at a time?")
 
 
 def _take_amounts(text: str) -> tuple[list[str], str]:

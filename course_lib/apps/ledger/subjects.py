@@ -6,7 +6,7 @@ from .database import CATEGORIES, Ledger, Row
 from .parts import Parts, cannot_place, phrases
 from .user_text import LETTER, WORDS, any_of, folded, listed
 
-_CATEGORY = {word: category for category, words in WORDS["categories"].items() for word in listed(words)}
+CATEGORY_OF = {word: category for category, words in WORDS["categories"].items() for word in listed(words)}
 
 
 def mentions(text: str, subject: str) -> bool:
@@ -27,7 +27,7 @@ def subject_of(ledger: Ledger, parts: Parts, quote: str) -> str:
     Before a known subject, words that the ledger has never heard of only frame the question: "Figure out my taxis".
     """
     whole, rows = folded(parts.words(quote)), ledger.expenses()
-    rest = [_CATEGORY.get(phrase, phrase) for phrase in phrases(whole)]
+    rest = [CATEGORY_OF.get(phrase, phrase) for phrase in phrases(whole)]
     for thing in [] if rest else listed(WORDS["things"]):
         is_named = re.search(rf"(?i)\b(on|for) (the |my |an? )?{thing}\b", parts.rest)
         if is_named or thing == quote and mentions(parts.rest, thing):
@@ -42,6 +42,13 @@ def subject_of(ledger: Ledger, parts: Parts, quote: str) -> str:
     if unquoted := [phrase for phrase in rest if not mentions(quote, phrase)]:
         raise cannot_place(unquoted[-1])
     return " ".join(rest)
+
+
+def usual_category(ledger: Ledger, item: str) -> str | None:
+    """The category that the user last gave this item, or else that of a saved shop which it names."""
+    same = [row["category"] for row in ledger.entries("expenses") if folded(row["item"]) == folded(item)]
+    shops = [category for shop, category in ledger.shops().items() if mentions(item, folded(shop))]
+    return next(iter(same + shops), None)
 
 
 def named_in(ledger: Ledger, message: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The twelve tools. Seven read; the five that write wait for the user's yes."""
+"""The fourteen tools. Seven read; the seven that write wait for the user's yes."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,21 +8,19 @@ from agents import FunctionTool, RunContextWrapper, function_tool
 
 from . import reports
 from .amounts import read_amount
-from .database import Category, Ledger, LedgerError, Row
+from .changes import corrected
+from .database import Category, Ledger, LedgerError, Row, name_of
 from .dates import read_day, read_period
-from .user_text import Unclear
+from .user_text import WORDS, Unclear, listed
 
-WRITING = ("add_expense", "add_income", "set_budget", "add_shop", "add_subscription")
+CHANGING = ("correct_entry", "remove_entry")
+WRITING = ("add_expense", "add_income", "set_budget", "add_shop", "add_subscription", *CHANGING)
 """The names of the tools that change the ledger, and so need a yes."""
-_GUIDE = (
-    "food is meals, drinks and groceries; transport is fares, taxis, fuel and vehicles; home is rent, bills, furniture "
-    "and household goods; health is doctors, medical care, medicine and fitness; fun is cinema, shows, tickets, "
-    "sport, outings, games and books; clothes is clothing, shoes and accessories."
-)
+_GUIDE = "\n".join(f"{category}: {', '.join(listed(things))}" for category, things in WORDS["examples"].items())
 
 
 def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
-    """The ledger's twelve tools by name, all working on `ledger`."""
+    """The ledger's fourteen tools by name, all working on `ledger`."""
 
     def get_spending(period: str = "this month", category: str = "") -> Row:
         """Get one total: how much was spent in a single period."""
@@ -79,24 +77,45 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
         """Answer when the user is asking about their subscriptions, or what they cost."""
         return reports.subscriptions(ledger)
 
+    def correct_entry(
+        entry: str,
+        item: str | None = None,
+        amount: int | None = None,
+        category: Literal[Category, "total"] | None = None,
+        date: str | None = None,
+    ) -> Row:
+        """Correct a mistake: change the amount, date, name or category of an entry."""
+        table, old = ledger.find(entry)
+        day = date and str(read_day(date, ledger.today))
+        new = corrected(
+            old, {"item": item, "amount": amount and read_amount(amount), "category": category, "date": day}
+        )
+        return {"reply": f"Corrected the {name_of(table, new)}.", "undo": ledger.change(table, old, new)}
+
+    def remove_entry(entry: str) -> Row:
+        """Delete it, remove it, erase it, cancel it or get rid of it."""
+        return {"reply": f"Removed the {entry}.", "undo": ledger.change(*ledger.find(entry), None)}
+
     functions: list[Callable[..., Row]] = [
         *(get_spending, compare_spending, find_expenses, get_balance, add_expense, add_income),
         *(set_budget, get_budgets, add_shop, list_shops, add_subscription, list_subscriptions),
+        *(correct_entry, remove_entry),
     ]
     return {function.__name__: _tool(function) for function in functions}
 
 
-def with_quoted_amount(tool: FunctionTool) -> FunctionTool:
-    """The tool as a worker is shown it: it asks for an amount in the user's words, which validation.py reads."""
+def as_shown(tool: FunctionTool) -> FunctionTool:
+    """The tool as a worker is shown it: with the amount in the user's words, and examples of each category."""
     schema = tool.params_json_schema
     fields = dict(schema["properties"])
+    if tool.name in CHANGING:  # Code finds the entry, which the model has never seen.
+        return replace(tool, params_json_schema=schema | {"properties": {}, "required": []})
     if "amount" not in fields:
         return tool
     fields["amount"] = fields["amount"] | {"type": "string"}
-    if tool.name == "add_expense":  # The model chooses a category best straight after it has named the item.
-        fields = {"item": fields["item"], "category": {"description": _GUIDE} | fields.pop("category")} | fields
-    required = [name for name in fields if name in schema["required"]]
-    return replace(tool, params_json_schema=schema | {"properties": fields, "required": required})
+    if tool.name == "add_expense":
+        fields["category"] = fields["category"] | {"description": _GUIDE}
+    return replace(tool, params_json_schema=schema | {"properties": fields})
 
 
 def _tool(function: Callable[..., Row]) -> FunctionTool:

@@ -15,10 +15,13 @@ from agents import FunctionTool, ModelResponse
 from ...patterns.callbacks.responses import calls_of, read_arguments, response_text
 from ...patterns.protocol import Call, ConversationError
 from .amounts import number_in, read_amount
+from .changes import corrected, read_change
 from .database import CATEGORIES, Ledger
 from .dates import WHICH_DAY, period_of, read_day
 from .messages import UserMessage, read_entry, read_question, refuse_other_times
-from .parts import split
+from .parts import cannot_place, split
+from .subjects import usual_category
+from .tools import CHANGING
 from .user_text import Unclear, folded
 
 TRY_AGAIN = "I did not manage that, and nothing was saved. Could you put it another way?"
@@ -63,11 +66,16 @@ def looks_like_a_call(text: str) -> bool:
 def validate_edits(tools: Mapping[str, FunctionTool], ledger: Ledger, call: Call) -> dict[str, Any]:
     """A card's arguments after the user's edits. No second card will show them, so a date must be one very day."""
     schema, arguments = tools[call.name].params_json_schema, dict(call.arguments)
-    for name in schema["properties"]:
+    for name in [name for name in schema["properties"] if name in arguments or call.name not in CHANGING]:
         try:
+            if name == "entry":
+                row = ledger.find(str(arguments[name]))[1]
+                continue
             if name == "date" and (days := period_of(arguments.get(name), ledger.today)) and days.start != days.end:
                 raise Unclear(f"I need one day, and I read that as {days}. {WHICH_DAY}")
             arguments |= _read_field(schema, name, arguments.get(name), ledger.today)
+            if call.name in CHANGING:
+                corrected(row, {name: arguments[name]})
         except Unclear as question:
             raise ConversationError(f"Not saved yet. {question}", field=name) from None
     return arguments
@@ -77,6 +85,8 @@ def _validated_arguments(
     tool: FunctionTool, given: Mapping[str, Any], said: UserMessage, ledger: Ledger
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The call's arguments, and captions that say where they came from. Raises `Unclear` to ask the user first."""
+    if tool.name in CHANGING:
+        return read_change(said, ledger, tool.name == "remove_entry")
     schema, captions = tool.params_json_schema, dict[str, str]()
     fields = schema["properties"]
     arguments = {name: given[name] for name in fields if given.get(name) not in (None, "")}
@@ -94,10 +104,15 @@ def _validated_arguments(
         subject, periods = read_question(said, quote, ledger, "first" in fields)
         arguments = dict(zip(["period"] if "period" in fields else ["first", "second"], periods, strict=False))
         arguments |= {named: subject} if subject else {}
+    elif tool.name == "add_shop":
+        if amounts := split(folded(said.text).replace(quote, " ", 1), ledger.today, True).amounts:
+            raise cannot_place(amounts[0])
     elif tool.name.startswith(("get_", "list_")):
         now = "today" if tool.name == "get_balance" else "this month"
         refuse_other_times(split(said.text, ledger.today, False).dates, ledger.today, now)
-    if "category" in fields and named in ("item", "name") and folded(arguments.get("category")) not in CATEGORIES:
+    if named == "item" and (usual := usual_category(ledger, arguments["item"])):
+        arguments["category"], captions["category"] = usual, "as you filed it before"
+    elif "category" in fields and named in ("item", "name") and folded(arguments.get("category")) not in CATEGORIES:
         arguments["category"] = "other"  # The card shows it, and can change it.
     for name in fields:
         arguments |= _read_field(schema, name, arguments.get(name), ledger.today)
@@ -108,11 +123,12 @@ def _read_field(schema: Mapping[str, Any], name: str, value: Any, today: date) -
     """The argument as its tool needs it, or nothing if it is to stay as it is."""
     if name in ("amount", "date"):
         return {name: read_amount(value) if name == "amount" else read_day(value, today).isoformat()}
-    if choices := schema["properties"][name].get("enum"):
+    field = schema["properties"][name]
+    if choices := field.get("anyOf", [field])[0].get("enum"):
         if folded(value) not in choices:
             raise Unclear(f"Which {name} is it? Choose from: {', '.join(choices)}.")
         return {name: folded(value)}
-    if name in schema.get("required", []):
+    if name == "item" or name in schema.get("required", []):
         words = " ".join(value.split()) if isinstance(value, str) else ""
         if not 0 < len(words) <= LONGEST_NAME:
             raise Unclear(f"What is the {name}? Give it in a few words.")

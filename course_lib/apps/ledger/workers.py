@@ -22,8 +22,9 @@ from ...patterns.storage.state import Store
 from .database import Ledger
 from .intents import ROUTER, WORKERS
 from .messages import UserMessage
+from .repairs import HINTS, fitting_tools, reroute
 from .sample import sample_ledger
-from .tools import build_tools, with_quoted_amount
+from .tools import as_shown, build_tools
 from .validation import Captions, validate_edits, validate_response
 
 INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as the user wrote them."
@@ -32,8 +33,8 @@ INSTRUCTIONS = "You keep a household ledger in yen. Copy amounts and dates as th
 MUST_CALL = ModelSettings(tool_choice="required", parallel_tool_calls=False)
 CANCELLED = "Cancelled. That was not saved."
 ASK = (
-    "I am not sure what you would like. I can total or find your spending, tell you your balance, record an expense "
-    "or income, and keep budgets, shops and subscriptions. Which would you like?"
+    "I am not sure what you would like. I can total or find your spending, tell you your balance, record or correct "
+    "an expense or income, and keep budgets, shops and subscriptions. Which would you like?"
 )
 
 
@@ -42,19 +43,28 @@ def conversation(
     store: Store | None = None,
     id: str = "default",
     settings: ModelSettings | None = None,
+    *,
+    plain: bool = False,
 ) -> RoutedConversation:
-    """A conversation about `ledger`, or about a new sample one. `settings` are laid over each worker's own."""
+    """A conversation about `ledger`, or about a new sample one. `settings` are laid over each worker's own.
+
+    A `plain` one is lesson 10's first routed design: it has none of the repairs in repairs.py.
+    """
     book = sample_ledger() if ledger is None else ledger
     tools = build_tools(book)
     captions: Captions = {}
 
     def worker(route: Route, message: Message) -> Agent[Any]:
-        said = UserMessage(message.text, message.earlier or "", route.standalone or "")
-        own_tools = {name: tools[name] for name in WORKERS[route.intent]}
-        return build_worker(route.intent, book, own_tools, lambda: said, MUST_CALL.resolve(settings), captions)
+        said = UserMessage(message.text, message.earlier or "", route.standalone or "", message.earlier_call)
+        names = WORKERS[route.intent] if plain else fitting_tools(WORKERS[route.intent], message.text, book)
+        own_tools = {name: tools[name] for name in names}
+        agent = build_worker(route.intent, book, own_tools, lambda: said, MUST_CALL.resolve(settings), captions)
+        if route.intent in HINTS and not plain:
+            agent.instructions = f"{INSTRUCTIONS} {HINTS[route.intent]}"
+        return agent
 
-    edited = partial(validate_edits, tools, book)
-    return RoutedConversation(ROUTER, worker, ASK, edited, store, id, captions.get, book.undo)
+    edited, checked = partial(validate_edits, tools, book), None if plain else partial(reroute, book)
+    return RoutedConversation(ROUTER, worker, ASK, edited, store, id, captions.get, book.undo, reroute=checked)
 
 
 def build_worker(
@@ -70,7 +80,7 @@ def build_worker(
     Under each call's id, `captions` gets the user's words for its values.
     """
     all_captions: Captions = {} if captions is None else captions
-    shown = {key: with_quoted_amount(tool) for key, tool in tools.items()}
+    shown = {key: as_shown(tool) for key, tool in tools.items()}
 
     def check_call(context: RunContextWrapper[Any], response: ModelResponse) -> ModelResponse | str | None:
         return validate_response(response, shown, heard(), ledger, all_captions)
@@ -82,12 +92,12 @@ def build_worker(
         model_settings=settings,
         tool_use_behavior=reply_from_tool,
     )
-    return attach(agent, before_model=ask_for_quotes, after_model=check_call)
+    return attach(agent, before_model=show_tools, after_model=check_call)
 
 
-def ask_for_quotes(context: RunContextWrapper[Any], request: Request) -> None:
-    """A before-model callback, which shows the model each tool as `with_quoted_amount` makes it."""
-    request.tools = [with_quoted_amount(tool) if isinstance(tool, FunctionTool) else tool for tool in request.tools]
+def show_tools(context: RunContextWrapper[Any], request: Request) -> None:
+    """A before-model callback, which shows the model each tool as `as_shown` makes it."""
+    request.tools = [as_shown(tool) if isinstance(tool, FunctionTool) else tool for tool in request.tools]
 
 
 def reply_from_tool(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:

@@ -6,7 +6,7 @@ No request grows with the conversation: the router reads one earlier message, an
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -15,10 +15,12 @@ from pydantic import BaseModel, create_model
 
 from course_wire.connection.connect import window_in_use
 from course_wire.exchanges.usage import count_run, metered
+from course_wire.history import split_turns, text_of
 from course_wire.text import replace_lone_surrogates
 from course_wire.window import estimate_tokens
 
 from ..approvals import answers
+from ..callbacks.responses import read_arguments
 from ..protocol import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from ..runs import card_outcomes
 from ..runs.guardrails import TRIPWIRE_ERRORS, blocking_input
@@ -49,10 +51,15 @@ _FAULTS = {id(_REFUSED): "The router's model, or its provider's filter, refused 
 
 @dataclass(frozen=True)
 class Message:
-    """What a `Router` reads: the user's `text`, and the request before it, if there was one."""
+    """What a `Router` reads: the user's `text`, and the request before it, if there was one.
+
+    `earlier_intent` and `earlier_call` say what came of that request. They are for your code, and no model sees them.
+    """
 
     text: str
     earlier: str | None = None
+    earlier_intent: str | None = field(default=None, repr=False)
+    earlier_call: Step | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return f"Earlier: {self.earlier}\nMessage: {self.text}" if self.earlier else f"Message: {self.text}"
@@ -117,7 +124,8 @@ class RoutedConversation:
     An unclear message gets the words `ask`, and no worker. `review` sees an edited call before it is approved, and
     returns the arguments to use, or raises `ConversationError` to leave it waiting. `captions` is given a waiting
     call's id, and returns the words to show beside its values. `undo` takes a write back, and says what it did.
-    The rest is as for `AgentConversation`. The input guardrails in `run_config` see a message before the router does.
+    `reroute` may overrule the router. The rest is as for `AgentConversation`. The input guardrails in `run_config` see
+    a message before the router does.
     """
 
     def __init__(
@@ -131,6 +139,7 @@ class RoutedConversation:
         captions: Callable[[str], Mapping[str, str] | None] | None = None,
         undo: Callable[[Any], str] | None = None,
         *,
+        reroute: Callable[[Route, Message], Route] | None = None,
         context: Any = None,
         run_config: RunConfig | None = None,
         max_turns: int | None = 10,
@@ -140,7 +149,7 @@ class RoutedConversation:
         self.router, self.worker, self.ask, self.review, self.id = router, worker, ask, review, id
         self.store = MemoryStore() if store is None else store
         self.options = Options(None, "model", captions, context, run_config, max_turns, error_handlers, refusal)
-        self._undo = undo
+        self._undo, self._reroute = undo, reroute
 
     async def state(self) -> State:
         """A copy of the row. Its history has the user's own words and the workers' turns, and never the router's."""
@@ -157,14 +166,13 @@ class RoutedConversation:
         return replace(turn, usage=meter.total())
 
     async def _answer(self, state: State, text: str, on_text: OnText | None) -> Turn:
-        requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
-        message = Message(text, requests[-1]["standalone"] or requests[-1]["text"] if requests else None)
-        config = self.options.run_config
+        message, config = self._in_context(state, text), self.options.run_config
         unguarded = replace(config, input_guardrails=None, output_guardrails=None) if config else None
         try:
             route = await self.router.route(message, unguarded)
         except TRIPWIRE_ERRORS:  # A guardrail of the router's own agent.
             return refusal_turn(state, self.router.agent, self.options)
+        route = self._reroute(route, message) if self._reroute else route
         if route.intent == UNCLEAR:
             after, turn = self._ask_again(state, text, _FAULTS.get(id(route)))
         else:
@@ -206,6 +214,15 @@ class RoutedConversation:
     async def delete(self) -> None:
         await delete_row(self.store, self.id)
 
+    def _in_context(self, state: State, text: str) -> Message:
+        """The message, with the last request that was not unclear."""
+        requests = [entry for entry in state.transcript if entry.get("intent", UNCLEAR) != UNCLEAR]
+        if not requests:
+            return Message(text)
+        last = requests[-1]
+        turns = [turn for turn in split_turns(state.history) if text_of(turn[0]) == last["text"]]
+        return Message(text, last["standalone"] or last["text"], last["intent"], last_call(turns[-1] if turns else []))
+
     def _ask_again(self, state: State, text: str, fault: str | None) -> tuple[State, Turn]:
         name = self.router.agent.name
         history = [{"role": "user", "content": text}, {"role": "assistant", "content": self.ask}]
@@ -215,6 +232,16 @@ class RoutedConversation:
         after = replace(state, history=state.history + history, transcript=state.transcript + said)
         steps = (Step("message", name, result=self.ask),)
         return after, Turn(name, self.ask, steps=steps, notes=(*notes, fault) if fault else notes)
+
+
+def last_call(turn: Sequence[Mapping[str, Any]]) -> Step | None:
+    """The last tool call in a turn's history. Its `result` is the text that the model would be given."""
+    results = {item["call_id"]: item["output"] for item in turn if item.get("type") == "function_call_output"}
+    for item in reversed(turn):
+        if item.get("type") == "function_call":
+            result = results.get(item["call_id"], card_outcomes.NOT_RUN)
+            return Step("tool", "", item["name"], read_arguments(item["arguments"]) or {}, result)
+    return None
 
 
 def _is_too_long(message: str) -> bool:

@@ -51,6 +51,7 @@ async def finish_turn(
     hidden = await _refused_answers(check, new)
     steps = [step for step in steps_in(new, calls, observer) if step.result not in dropped]
     steps = [replace(step, result=None) if step.result in hidden else step for step in steps]
+    steps = [await _without_refused_chart(check, step) for step in steps]
     ended = any(step.kind == "tool" and is_ending(step.name, step.result) for step in steps)
     notes = [*observer.trimmer.notes, *_unused_arguments(new, withheld), *([UNCHECKED] if dropped else [])]
     if not (said or paused or ended or str(result.final_output or "").strip()):
@@ -136,6 +137,16 @@ async def _refused_answers(check: OutputCheck, items: Sequence[RunItem]) -> list
     answers = [item for item in results if item.tool_origin and item.tool_origin.type == ToolOriginType.AGENT_AS_TOOL]
     texts = [(item.agent, to_jsonable_python(item.output, fallback=str)) for item in answers]
     return [answer for agent, answer in texts if await check.tripwire_for(answer, agent, "")]
+
+
+async def _without_refused_chart(check: OutputCheck, step: Step) -> Step:
+    """A tool's `chart` is shown beside the reply, so the same guardrails read its words and numbers."""
+    if step.kind != "tool" or not isinstance(step.result, Mapping) or "chart" not in step.result:
+        return step
+    chart = to_jsonable_python(step.result["chart"], fallback=str)
+    if not await check.tripwire_for(chart, check.result.last_agent, ""):
+        return step
+    return replace(step, result={name: value for name, value in step.result.items() if name != "chart"})
 
 
 def _unused_arguments(items: Sequence[RunItem], withheld: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from course_lib.apps.ledger import ROUTER
+from course_lib.apps.ledger import ARMS, ROUTER, finished
 from course_lib.apps.ledger.experiment import CASES, MARKS, failure, flat, flat_instructions, routed, saved_by_insurance
 from course_lib.evals.cases import Case
 from course_lib.evals.evaluation import evaluate
@@ -18,7 +18,7 @@ RIGHT = call("get_spending", period="last month")
 async def test_the_flat_agent_has_every_example_and_no_case_is_one():
     examples = {message.text for message, _ in ROUTER.examples}
     assert all(text in flat_instructions() for text in examples)
-    assert len(CASES) >= 60 and not examples & {case.text for case in CASES}
+    assert len(CASES) >= 60 and not set(map(str.lower, examples)) & {case.text.lower() for case in CASES}
 
 
 async def test_the_flat_agent_sees_its_earlier_turns_with_their_replies():
@@ -68,3 +68,18 @@ async def test_doing_nothing_counts_as_no_call(case, kind):
         [outcome] = await evaluate(flat, [case], marks=MARKS, observe=request_log.capture)
     assert (outcome.right, failure(outcome)) == (kind is None, kind)
     assert outcome.turn.reply.endswith("Which would you like?")
+
+
+@pytest.mark.parametrize("arm", [*ARMS.values(), finished])
+async def test_every_arm_has_saved_the_earlier_entry_when_it_is_corrected(arm):
+    case = Case("no, 900", {"tool": "correct_entry", "arguments": {"item": "Tea", "amount": 900}}, before=["Tea 300"])
+
+    def reply(request):
+        is_first = "Tea 300" in str(request["messages"][-1]) and "900" not in str(request["messages"][-1])
+        if "response_format" in request:
+            return '{"intent": "add_expense"}' if is_first else '{"intent": "change"}'
+        return call("add_expense", item="Tea", amount="300", category="food") if is_first else call("correct_entry")
+
+    with scripted(then=reply):
+        [outcome] = await evaluate(arm, [case], marks=MARKS)
+    assert outcome.right

@@ -550,3 +550,8 @@ def test_one_of_two_numbers_is_never_chosen(one, two, form):
 def test_any_day_is_read_back_unless_its_month_and_day_could_swap(day, form, length):
     typed, could_swap = day.strftime(form), form[:4] in ("%d.%", "%m/%") and day.month != day.day <= 12
     assert entry(f"lunch {typed} 800 yen", "date", date=typed[:length]) == (ASKS if could_swap else str(day))
+
+
+def test_a_shop_may_have_a_number_in_its_name_and_nowhere_else():
+    assert settled("Add the shop Daiso 100", "add_shop", name="Daiso 100", category="home")["name"] == "Daiso 100"
+    assert "12,000" in settled("Make clothes 12,000 from now on", "add_shop", name="clothes", category="clothes")

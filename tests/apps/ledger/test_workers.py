@@ -38,11 +38,13 @@ async def say(chat, text, reply, intent=None, standalone=None):
 
 async def test_every_tool_has_a_worker_and_exactly_the_writers_need_approval(ledger):
     tools = build_tools(ledger)
-    assert len(tools) == 12 and set(tools) == {tool for pair in WORKERS.values() for tool in pair}
-    assert {name for name, tool in tools.items() if tool.needs_approval} == set(WRITING) == set(WRITES)
+    assert len(tools) == 14 and set(tools) == {tool for pair in WORKERS.values() for tool in pair}
+    assert (
+        {name for name, tool in tools.items() if tool.needs_approval} == set(WRITING) == {*WRITES, *WORKERS["change"]}
+    )
 
 
-@pytest.mark.parametrize("tool", WRITING)
+@pytest.mark.parametrize("tool", WRITES)
 @pytest.mark.parametrize("approve", [True, False])
 async def test_only_a_yes_saves(ledger, tool, approve):
     chat = conversation(ledger)
@@ -200,7 +202,7 @@ async def test_the_card_has_the_users_words_and_keeps_them_in_the_store(ledger, 
     assert (await conversation(ledger, chat.store).state()).pending.captions == card.captions
 
 
-@pytest.mark.parametrize("tool", WRITING)
+@pytest.mark.parametrize("tool", WRITES)
 async def test_every_write_can_be_undone_once(ledger, tool):
     chat = conversation(ledger)
     saved = await chat.resolve((await say(chat, *WRITES[tool])).pending.id, True)
@@ -226,3 +228,13 @@ async def test_undo_leaves_a_waiting_card_good(ledger):
     await chat.undo()
     await chat.resolve(card.id, True)
     assert [row["amount"] for row in ledger.expenses()] == [900]
+
+
+@pytest.mark.parametrize(
+    ("item", "category", "is_as_before"),
+    [("gym", "health", True), ("Plasters at Hill Pharmacy", "health", True)] + [("Gym shoes", "food", False)],
+)
+async def test_an_item_or_a_shop_is_filed_as_it_was_before(item, category, is_as_before):
+    guess = call("add_expense", item=item, amount=800, category="food")
+    card = (await say(conversation(sample_ledger(TODAY)), f"{item} 800", guess)).pending
+    assert card.arguments["category"] == category and ("category" in card.captions) == is_as_before
