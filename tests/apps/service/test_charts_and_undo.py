@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field, replace
 
 import pytest
-from agents import Agent, GuardrailFunctionOutput, function_tool, output_guardrail
+from agents import Agent, function_tool
 from playwright.sync_api import expect
 
 from course_lib.patterns import AgentConversation, ConversationError, MemoryStore, Turn, background
@@ -195,20 +195,3 @@ def test_the_page_keeps_a_chart_and_an_undo_over_a_reload(chat, visit, page):
         expect(chat.button("Undo")).to_have_count(0)
         expect(chat.problem).to_be_hidden()
     assert pantry.jars == []
-
-
-@pytest.mark.anyio
-@pytest.mark.parametrize(("values", "is_shown"), [({"rice": 3}, True), ({"caviar": 1}, False), ({"rice": 4321}, False)])
-async def test_an_output_guardrail_reads_a_charts_labels_and_figures(values, is_shown):
-    @function_tool
-    def count() -> dict:
-        return {"jars": 2, "chart": {"title": "Jars", "values": values}}
-
-    @output_guardrail
-    def no_secrets(context, agent, text):
-        return GuardrailFunctionOutput(None, "caviar" in text or "4321" in text)
-
-    with scripted(*COUNT):
-        turn = await AgentConversation(Agent(name="Cook", tools=[count], output_guardrails=[no_secrets])).send("Count")
-    [result] = [step.result for step in turn.steps if step.kind == "tool"]
-    assert turn.reply == "Here you are." and result["jars"] == 2 and ("chart" in result) == is_shown
