@@ -25,7 +25,7 @@ from ...patterns.callbacks.model_wrapper import Request
 from ...patterns.conversation import AgentConversation
 from ...patterns.protocol import Call, Conversation, OnText, Pending, Turn
 from ...patterns.routing.router import last_call
-from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS, intent_with
+from .intents import EXAMPLES, MEANINGS, SORTING, WORKERS
 from .messages import UserMessage
 from .sample import sample_ledger
 from .tools import build_tools
@@ -179,7 +179,7 @@ def failure(outcome: Outcome) -> str | None:
 
 def intent_of(case: Case) -> str:
     """The first intent whose worker has the tool that the case expects."""
-    return intent_with(case.expect["tool"])
+    return next((intent for intent, tools in WORKERS.items() if case.expect["tool"] in tools), "unclear")
 
 
 def saved_by_insurance(outcome: Outcome) -> bool:

@@ -44,7 +44,3 @@ def _pairs(form: str) -> list[tuple[Message, Route]]:
 
 ROUTER = FollowUpRouter(MEANINGS, _pairs("sorting"), _pairs("pointing"))
 """The `Router` that sorts the ledger's messages."""
-
-
-def intent_with(tool: str | None) -> str:
-    return next((intent for intent, tools in WORKERS.items() if tool in tools), UNCLEAR)

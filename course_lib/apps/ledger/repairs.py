@@ -25,9 +25,12 @@ def reroute(ledger: Ledger, route: Route, message: Message) -> Route:
 
     If that saved an entry, which a router cannot know, this corrects it. If not, it is that request again.
     """
-    before, text, fields = message.earlier_intent or UNCLEAR, message.text, _fields_in(message.text, ledger)
+    before, text = message.earlier_intent or UNCLEAR, message.text
+    if before in (UNCLEAR, "change") or route.intent == UNCLEAR:
+        return route
+    fields = _fields_in(text, ledger)
     names_an_entry = "item" in fields or any(has_word(text, table) for table in TABLES)
-    if not fields or names_an_entry or UNCLEAR in (before, route.intent) or before == "change":
+    if not fields or names_an_entry:
         return route
     if before == "add_expense" and entry_of(message.earlier_call, ledger):
         is_another = re.search(any_of(listed(WORDS["repeats"])), text)
@@ -41,8 +44,8 @@ def reroute(ledger: Ledger, route: Route, message: Message) -> Route:
 
 def fitting_tools(names: Collection[str], text: str, ledger: Ledger) -> list[str]:
     """A tool that only lists things has no place for the amount in a message, unless that is a question."""
-    states_an_amount = "amount" in _fields_in(text, ledger) and not re.search("[?？]", text)
-    return [name for name in names if not (states_an_amount and name in _LISTS)]
+    is_a_question = re.search("[?？]", text)
+    return [name for name in names if name not in _LISTS or is_a_question or "amount" not in _fields_in(text, ledger)]
 
 
 def _fields_in(text: str, ledger: Ledger) -> set[str]:

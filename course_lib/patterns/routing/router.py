@@ -20,12 +20,11 @@ from course_wire.text import replace_lone_surrogates
 from course_wire.window import estimate_tokens
 
 from ..approvals import answers
-from ..callbacks.responses import read_arguments
 from ..protocol import Call, ConversationBusy, ConversationError, OnText, Step, Turn
 from ..runs import card_outcomes
 from ..runs.guardrails import TRIPWIRE_ERRORS, blocking_input
 from ..runs.options import REFUSAL, Options
-from ..runs.steps import Observer
+from ..runs.steps import Observer, arguments_of
 from ..runs.turn import check_message, guard_message, refusal_turn, run_turn
 from ..storage.memory_store import MemoryStore
 from ..storage.state import State, Store, delete_row, empty_row
@@ -240,7 +239,7 @@ def last_call(turn: Sequence[Mapping[str, Any]]) -> Step | None:
     for item in reversed(turn):
         if item.get("type") == "function_call":
             result = results.get(item["call_id"], card_outcomes.NOT_RUN)
-            return Step("tool", "", item["name"], read_arguments(item["arguments"]) or {}, result)
+            return Step("tool", "", item["name"], arguments_of(item["arguments"]), result)
     return None
 
 
