@@ -120,7 +120,7 @@ repeated = await first_reply(flat_agent, "Show my food, fun and transport budget
 print(repeated)
 
 # %% [markdown]
-# The model calls it three times, with arguments that it has made up. With a tool that only reads, that is only a waste.
+# The model calls it three times, with arguments that it has made up. With a tool that only reads, that just wastes time.
 # With one that saves something, each repeat would be another entry in your accounts.
 #
 # **The call written as text.** A call is only text until the server manages to read it as JSON. Here is one shopping
@@ -418,7 +418,7 @@ Counter(tag for case in CASES for tag in case.tags)
 # | Off-topic messages | it calls `do_nothing` | the router says `unclear` |
 #
 # The checking code is an `after_model` callback from lesson 08. It tidies each call, and when one is in doubt it asks
-# the user again, which we count as a miss.
+# the user again. That counts as a miss, except in the doubtful cases.
 #
 # Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls. The
 # router's schema is enforced in both, but only guidance can force a call.) Decide which you expect to win, and then run
@@ -485,6 +485,10 @@ assert len(CASES) == 60
 # In this recording the guided routed design took about 1.5 times as long as the guided flat agent, and with a hosted
 # model each call is another trip across the network.
 #
+# Seconds do not simply follow tokens. The built-in server remembers the start of a prompt, so the fourteen
+# tools cost time only once. And a guided call is several short questions inside the server, which show in the seconds
+# and not in the count of calls.
+#
 # What routing buys is that each call has one small decision to make, and that the hundredth message costs no more than
 # the second.
 #
@@ -515,8 +519,8 @@ table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} f
 # arms the model sometimes wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
 # checking code refuses such a call, so no tool runs.
 #
-# Guidance puts an end to all those habits. What it leaves is the choice itself. The flat agent picks the wrong tool fifteen
-# times, and twice it turns to the ledger when asked about something else, such as a stain on a carpet.
+# Guidance puts an end to all those habits. What it leaves is mostly the choice itself. The flat agent picks the wrong tool
+# fifteen times, and twice it turns to the ledger when asked about something else, such as a stain on a carpet.
 #
 # The router deserves a look of its own. In a **confusion matrix**, each row is the intent that a message should have
 # had, and each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and
@@ -525,15 +529,15 @@ table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} f
 # %%
 from course_lib.apps.ledger import intent_of
 
-app = results["routed, guided"]
-confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in app)
+routed_arm = results["routed, guided"]
+confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in routed_arm)
 
 # %% [markdown]
 # Thirteen messages are off the diagonal. Four are the doubtful purchases in the last row, which did no harm: the checking
 # code asked about each. How many of the thirteen did the insurance tool put right?
 
 # %%
-misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outcome.case)]
+misrouted = [outcome for outcome in routed_arm if outcome.turn.intent != intent_of(outcome.case)]
 {"misrouted": len(misrouted), "saved": sum(map(saved_by_insurance, misrouted))}
 
 # %% [markdown]
@@ -546,32 +550,32 @@ misrouted = [outcome for outcome in app if outcome.turn.intent != intent_of(outc
 
 # %%
 tags = ["English", "French", "Japanese", "Hebrew", "follow-up", "change", "off-topic"]
-by_tag = {tag: score([o for o in app if tag in o.case.tags], "tool") for tag in tags}
+by_tag = {tag: score([o for o in routed_arm if tag in o.case.tags], "tool") for tag in tags}
 interval_chart(by_tag, "Routed and guided: right tool")
 
 # %% [markdown]
-# Follow-ups are the weak point: three of nine. The flat agent, although it had the whole history to read, got one. They are
-# loosely worded, such as "go back one more month", and most of the misses end in a question to the user. As for the
-# languages, three or four cases can do no more than hint at how the model copes.
+# Follow-ups are the weak point: three of nine. The flat agent, although it had the whole history to read, got one. Many
+# of these messages are loosely worded, such as "go back one more month", and most of the misses end in a question to the
+# user. As for French, Japanese and Hebrew, three or four cases can do no more than hint at how the model copes.
 #
 # The finished app is this design with three repairs, which you can read in `course_lib/apps/ledger/repairs.py`. The
 # main one uses something that the router cannot know. If the request before was saved, "900 instead" corrects that entry;
 # if not, it is the same request with a new amount. Each repair put right some messages that we had tried. Do they help
-# with these?
+# with our 60 cases? `finished` opens that app, as one more arm.
 
 # %%
 from course_lib.apps.ledger import finished
 
 with recorded():
     repaired = await experiment({"repaired": finished}, CASES, marks=MARKS)
-comparison_card({"routed": app} | repaired, "tool")
+comparison_card({"routed": routed_arm} | repaired, "tool")
 
 # %% [markdown]
-# Hardly: two cases are won and one is lost, which makes 44. A repair always works on the messages that it was made for.
-# That is why you need cases that it was *not* made for, to learn what it is worth.
+# Hardly: two cases are won and one is lost, so the score goes from 43 to 44. A repair always works on the messages that
+# it was made for. That is why you need cases that it was *not* made for, to learn what it is worth.
 
 # %% tags=["claim"]
-gain = compare(app, repaired["repaired"], "tool")
+gain = compare(routed_arm, repaired["repaired"], "tool")
 assert (gain.only_first, gain.only_second, score(repaired["repaired"], "tool").right) == (1, 2, 44)
 saved = [(intent_of(outcome.case), outcome.turn.intent) for outcome in misrouted if saved_by_insurance(outcome)]
 assert len(misrouted) == 13 and saved == [("spending", "find")] * 2
@@ -590,10 +594,6 @@ assert "get_expenses" in str(written["flat, unguided"])
 assert all(sum("properties" in each for each in written[arm]) > 5 for arm in ("flat, unguided", "routed, unguided"))
 
 # %% [markdown]
-# The times in the table of costs need a word, too. The built-in server remembers the start of a prompt, so the fourteen
-# tools cost time only once. And a guided call is several short questions inside the server, which show in the seconds
-# and not in the count of calls.
-#
 # ## Optional: a follow-up that goes wrong
 #
 # Our router rewrote "and last week?" well, but one of its examples is almost the same exchange. So try a follow-up

@@ -558,9 +558,10 @@ assert ledger.expenses() == sample_ledger(TODAY).expenses()
 # %% [markdown]
 # Undo is not a fifteenth tool. Like Confirm, it goes from the user to our code, and the model has no part in it.
 #
-# An older mistake needs a write of its own, and so it gets a card. `correct_entry` and `remove_entry` work as the other
-# tools do: the model only picks the tool, and code finds the entry. The card names that entry with all its values, so you
-# can see that it is the right one.
+# The user can also ask, in words, to correct or remove any entry. That does go through the model, so it gets a card like
+# every write. The model only picks the tool, `correct_entry` or `remove_entry`, and code finds the entry. Below, the user
+# confirms the lunch and then writes "900 instead". The card's first line shows the entry as it is saved now, so you can
+# see that it is the right one. The other lines show what it will become.
 
 # %%
 ledger, app, asked = await lunch()

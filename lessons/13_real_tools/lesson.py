@@ -720,8 +720,8 @@ assert script.requests[-1]["messages"][-1] == pin
 # %% [markdown]
 # It does, and nothing was raised. The SDK runs the input guardrails of the agent that a run *starts* with, and the second
 # run started with Trains. (Likewise, it runs only the last agent's output guardrails.) A rule for the whole team belongs
-# to the run: pass `run_config=RunConfig(input_guardrails=[no_pin])` on every turn. A rule that belongs to Trains has the
-# opposite problem: by default, it does not run when Trains is handed the conversation in the middle of a run. For that, add
+# to the run: pass `run_config=RunConfig(input_guardrails=[no_pin])` on every turn. A rule that belongs to Trains has a
+# gap of its own: by default, it does not run when Trains is handed the conversation in the middle of a run. For that, add
 # `run_handoff_input_guardrails=True` to the `RunConfig`.
 #
 # `AgentConversation` does all this for you. The root's input guardrails finish before any request, whoever is answering,

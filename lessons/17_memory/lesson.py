@@ -905,7 +905,8 @@ twice.recall()
 # calling your function again finishes the job, and that no other turn is lost. Take care: a session can be rewritten only
 # by clearing it and filling it again, and the failure may come between the two. So `backup_of(session)` gives you a second
 # session, always the same one, and empty at first. Keep there what you must not lose, and leave it empty when you have
-# finished. After a failure, the count need not be right.
+# finished. After a failure, the count need not be right, and you may assume that the sessions take no new messages until
+# a try has succeeded.
 
 
 # %% exercise="forget_everywhere"
