@@ -30,11 +30,11 @@ def _results(request: Json) -> list[Json]:
 def describe_a_tool(split_bill: Any, dinner_tools: Any) -> None:
     expect(inspect.isfunction(split_bill), "split_bill should be a plain function, with no decorator.")
     annotations = get_type_hints(split_bill)
-    for name, wanted, why in [("total", float, "it may be 42.50"), ("people", int, "people come whole")]:
+    for name, wanted, why in [("total", float, "it may be 42.50"), ("people", int, "you cannot have half a person")]:
         expect(name in annotations, f"The parameter `{name}` has no annotation, so its schema can have no type.")
         found = getattr(annotations[name], "__name__", annotations[name])
         expect(annotations[name] is wanted, f"`{name}` is annotated as {found}; I expected {wanted.__name__}: {why}.")
-    expect(inspect.getdoc(split_bill), "split_bill has no docstring, so a model would have only its name to go on.")
+    expect(inspect.getdoc(split_bill), "split_bill has no docstring, so a model would have only its name to choose by.")
     share = split_bill(total=10.0, people=3)
     expect(share == 3.33, f"split_bill(10.0, 3) now gives {share!r}; I expected 3.33. Leave the calculation as it was.")
     expect(isinstance(dinner_tools, dict), "dinner_tools should be a dictionary from names to functions.")
@@ -45,7 +45,7 @@ def describe_a_tool(split_bill: Any, dinner_tools: Any) -> None:
     )
     expect(
         dinner_tools["split_bill"] is split_bill,
-        "The entry for 'split_bill' should be the function itself, without quotes or brackets.",
+        "The entry for 'split_bill' should be the function itself, without quotes or parentheses.",
     )
     expect(
         getattr(dinner_tools["multiply"], "__name__", None) == "multiply",
@@ -61,7 +61,7 @@ def describe_a_tool(split_bill: Any, dinner_tools: Any) -> None:
         'Loop over the calls. reply.get("tool_calls", []) is an empty list when there are none.',
         "Collect result_message(each, run_call(each, tools)) for each of the calls, and return that list.",
     ],
-    praise="None, one or many: every call gets its own result, under its own id.",
+    praise="However many calls there are, each gets its own result, with its own id.",
 )
 def answer_every_call(results_for: Any) -> None:
     ran: list[int] = []
@@ -186,7 +186,7 @@ async def ask_first(guarded_loop: Any) -> None:
     expect("Pay my bills." in str(script.requests[:1]), "Your first request does not hold the text that I gave you.")
     expect(
         len(script.requests) == 3,
-        f"You stopped after {len(script.requests)} of 3 requests. Carry on, even after a no, until there are no calls.",
+        f"You stopped after {len(script.requests)} of 3 requests. Carry on after a refusal, until there are no calls.",
     )
     expect(paid == [5, 7], f"The tool paid {paid}; I expected [5, 7]. Run each allowed call once.")
     messages, results = script.requests[-1]["messages"], _results(script.requests[-1])
@@ -199,7 +199,7 @@ async def ask_first(guarded_loop: Any) -> None:
     refusal, *others = (str(each["content"]) for each in results)
     expect("refused" in refusal.lower(), f"The refused call's result was {refusal!r}; I expected the word 'refused'.")
     expect(others == ["Paid 5.", "Paid 7."], f"The allowed calls' results were {others}; send what the tool returned.")
-    expect(returned == "I paid the small ones.", f"You returned {returned!r}; I expected the model's last words.")
+    expect(returned == "I paid the small ones.", f"You returned {returned!r}; I expected the model's final reply.")
 
 
 def _calling(*ids: str) -> Json:
@@ -226,14 +226,14 @@ def _outline(messages: list[Json]) -> str:
     "mend_the_history",
     defines="mend",
     hints=[
-        "Moving results about inside the list is hard. Take them all out, and put back the ones that you need.",
-        "Go through twice. First file each result under its tool_call_id. Then copy the other messages to a new list.",
+        "Moving results around inside the list is hard. Take them all out, and put back the ones that you need.",
+        "Loop twice. First store each result under its tool_call_id. Then copy the other messages to a new list.",
         (
-            'After copying a message, loop over message.get("tool_calls", []), and add the filed result or else '
-            'result_message(each, "unknown"). When filing, setdefault keeps the earlier of two.'
+            'After copying a message, loop over message.get("tool_calls", []), and add the stored result or else '
+            'result_message(each, "unknown"). When storing, setdefault keeps the earlier of two.'
         ),
     ],
-    praise="Lost, late, doubled or orphaned: every call ends up with one result, directly after it.",
+    praise="Even if results were lost, late or repeated, every call now has one result, directly after it.",
     challenge=True,
 )
 def mend_the_history(mend: Any) -> None:
@@ -242,7 +242,7 @@ def mend_the_history(mend: Any) -> None:
     one, two, lost_a = _calling("a"), _calling("b", "a"), _result("a", "unknown")
     talking = one | {"content": "One moment."}
     cases: list[tuple[list[Json], list[Json] | None, str]] = [
-        ([rules, user, two, b, a, words, user, words], None, "A sound history should come back as it was."),
+        ([rules, user, two, b, a, words, user, words], None, "A valid history should come back as it was."),
         ([user, one], [user, one, lost_a], "A call at the very end needs a result too."),
         ([user, two, b, user], [user, two, b, lost_a, user], "Each call of a reply needs its own result."),
         ([a, words, user], [words, user], "A result that answers no call is dropped."),
@@ -250,9 +250,9 @@ def mend_the_history(mend: Any) -> None:
         ([user, two, a, b], [user, two, b, a], "Results come in the order of the calls."),
         ([user, one, a, _result("a", "Paid again.")], [user, one, a], "Of two results, the earlier is used."),
         ([user, one, _calling("b"), a, b], [user, one, a, _calling("b"), b], "Each result follows its own call."),
-        ([user, a, one], [user, one, a], "A result is used wherever it stood, even before its call."),
+        ([user, a, one], [user, one, a], "A result is used wherever it was, even before its call."),
         ([user, talking, _result("a", "")], None, "An empty result is a result, and a call may come with words."),
-        ([], None, "An empty history has nothing to mend."),
+        ([], None, "An empty history has nothing to repair."),
     ]
     for messages, mended, advice in cases:
         given, wanted = [deepcopy(each) for each in messages], messages if mended is None else mended

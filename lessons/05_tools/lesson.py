@@ -11,11 +11,11 @@
 #       - "The model runs my function. It writes a name and some JSON; your program decides whether to run anything."
 #       - "The model can read my function's code. It sees the name, the description and the parameters, and no more."
 #       - "One question is one request. Each round of calls adds a request, which carries everything before it."
-#       - "With a tool, the answer must be right. The model can still pass the wrong numbers or miscopy the result."
+#       - "With a tool, the answer must be right. The model can still pass the wrong numbers or misread the result."
 #     discussion:
 #       - "Which functions in a program of yours would you let a model call without asking anyone?"
 #       - "What should a model be told when a tool fails, and what should it never be told?"
-#       - "When would you fix the steps in Python, as in lesson 04, and when let the model choose them?"
+#       - "When would you write the steps in Python, as in lesson 04, and when would you let the model choose them?"
 # ---
 
 # %% [markdown]
@@ -27,7 +27,7 @@
 #
 # - describe a Python function so that a model can ask for it;
 # - write the loop at the heart of every agent: ask, run the calls, send the results, repeat;
-# - cope with calls that are unknown, malformed, failing or endless;
+# - handle calls that are unknown, malformed, failing or endless;
 # - do the same with `@function_tool` and `Runner`, and show that they run your loop.
 #
 # About 45 minutes, without the optional last exercise and the challenge.
@@ -42,8 +42,8 @@ setup()
 # %% [markdown]
 # ## Confidently wrong
 #
-# In lesson 04 the model knew 12 × 9. Let us try the built-in model on numbers that are in nobody's times tables, and
-# ask Python for a second opinion.
+# In lesson 04 the model knew 12 × 9. Let us try the built-in model on numbers that nobody has memorised, and ask Python
+# for a second opinion.
 
 # %%
 with recorded():
@@ -58,12 +58,12 @@ guess.final_output
 assert guess.final_output.endswith("1,493,991")
 
 # %% [markdown]
-# It is out by nearly thirteen million, with no sign of doubt. A model writes digits as it writes words, by choosing what
-# looks likely to come next. Larger models are far better at sums, but none can know today's weather or what is in your
-# database. For such things we would like the model to stop guessing and ask us.
+# It is wrong by nearly thirteen million, and shows no sign of doubt: this is a hallucination. A model writes digits as
+# it writes words, by choosing what looks likely to come next. Larger models are far better at arithmetic, but none can
+# know today's weather or what is in your database. For such things we would like the model to stop guessing and ask us.
 #
 # A function that a model may ask to have run is called a **tool**. Here is ours. There is nothing special about it,
-# though its annotations and docstring are about to matter more than usual.
+# though its type annotations and docstring will soon matter more than usual.
 
 
 # %%
@@ -77,7 +77,7 @@ def multiply(a: int, b: int) -> int:
 #
 # We cannot send a function over the wire, so we send a description: its name, what it is for, and the parameters that
 # it takes. The parameters are written as a JSON schema, like the `Job` of lesson 04. Python's `inspect` module can read
-# all of this from the function itself, and we need only translate the names of the types.
+# all of this from the function itself, and we only need to translate the names of the types.
 
 # %%
 import inspect
@@ -98,8 +98,8 @@ schema_of(multiply)
 # Notice what is missing: `return a * b`. **The description is all that the model will ever know of your function.** It
 # chooses a tool by the name and the docstring, so write them as you would write instructions.
 #
-# The model will ask for a tool by name, so we also need a way back from names to functions. That is a **registry**, and
-# a dictionary will do. It doubles as the list of what is allowed: a function that is not in it cannot be run.
+# The model will ask for a tool by name, so we also need a way to find a function from its name. That is a **registry**,
+# and a dictionary is enough. It is also the list of what is allowed: a function that is not in it cannot be run.
 
 # %%
 tools = {"multiply": multiply}
@@ -107,9 +107,9 @@ tools = {"multiply": multiply}
 # %% [markdown]
 # ### Exercise 1: a function that explains itself
 #
-# `split_bill` works, but `schema_of` can make nothing of it. Annotate its parameters: the `total` is an amount of
-# money, such as 42.50, and `people` is a whole number. Give it a docstring that says what it does. Then put it in the
-# registry `dinner_tools`, under its own name, beside `multiply`.
+# `split_bill` works, but `schema_of` cannot describe it. Annotate its parameters: the `total` is an amount of money,
+# such as 42.50, and `people` is a whole number. Give it a docstring that says what it does. Then put it in the registry
+# `dinner_tools`, under its own name, beside `multiply`.
 
 
 # %% exercise="describe_a_tool"
@@ -146,8 +146,8 @@ async def ask(messages, tools):
 
 
 # %% [markdown]
-# Now for the same hard question. We shall take the reply apart piece by piece, so until our code can cope with
-# surprises we stay with the built-in model's recordings. Look for the answer in what comes back.
+# Now for the same hard question. We shall take the reply apart piece by piece, and our code cannot handle surprises
+# yet, so we stay with the built-in model's recordings. Look for the answer in what comes back.
 
 # %%
 system = {"role": "system", "content": "Use the tools for arithmetic. Reply in one short sentence."}
@@ -166,8 +166,9 @@ assert json.loads(reply["tool_calls"][0]["function"]["arguments"]) == {"a": 4817
 
 # %% [markdown]
 # There is no answer, and no `content` at all. Instead the message holds a **tool call**: the name of a function, its
-# arguments, and an `id` to tell this call from others. Nothing has been multiplied. The model has written us a note,
-# and its part is over until we send another request.
+# arguments, and an `id` that identifies this call. Nothing has been multiplied. The model has written us a note, and
+# does nothing more until we send another request. Letting a model ask for functions in this way is called
+# **function calling**, or **tool use**.
 #
 # Acting on the note is our job. The arguments arrive as a string of JSON, so we parse them, look up the function, and
 # call it. A model reads only text, so the result becomes a string.
@@ -185,8 +186,8 @@ def run_call(tool_call, tools):
 run_call(reply["tool_calls"][0], tools)
 
 # %% [markdown]
-# Now we know, and the model does not. A result goes back in a message with a fourth role, `tool`, which quotes the `id`
-# of the call that it answers.
+# Now we know the answer, but the model does not. A result goes back in a message with a fourth role, `tool`, which
+# quotes the `id` of the call that it answers.
 
 
 # %%
@@ -195,8 +196,8 @@ def result_message(tool_call, text):
 
 
 # %% [markdown]
-# The model has no memory, not even of having asked. So the second request carries the whole story: the question, the
-# model's own call, and our result.
+# The model has no memory, so it does not even know that it asked. So the second request carries the whole story: the
+# question, the model's own call, and our result.
 
 # %%
 tool_call = reply["tool_calls"][0]
@@ -212,15 +213,15 @@ from course_lib.testing import exchanges
 assert "14272771" in exchanges()[-1].message["content"].replace(",", "")
 
 # %% [markdown]
-# This time the reply is words, and the number in it is right. The model chose the tool and worded the answer, and
+# This time the reply is words, and the number in it is right. The model chose the tool and wrote the sentence, and
 # Python did the arithmetic.
 #
 # ## A tool call is only text
 #
-# That tidy dictionary may suggest that models have some second channel for calling functions. They do not. As in lesson
-# 01, the server flattens the request into a prompt, tools and all, and the model continues the text. The server then
-# dresses up what it wrote as `tool_calls`. With the built-in model we can watch. Let us send the first request again,
-# and list what the model really wrote.
+# That tidy dictionary may suggest that models have some second channel for calling functions. They do not. As in
+# lesson 01, the server flattens the request into a prompt, including the tools, and the model continues the text. The
+# server then converts what the model wrote into `tool_calls`. With the built-in model we can watch. Let us send the
+# first request again, and list what the model really wrote.
 
 # %%
 from course_lib.show import table
@@ -233,9 +234,9 @@ prompts = exchanges()[-1].prompts
 table([{"step": each["step"], "the model wrote": each["output"]} for each in prompts])
 
 # %% [markdown]
-# One request, and five pieces of text. A large model is trained to write a whole call in one go. Ours is too small to
-# do that reliably, so its server asks it one small question at a time. What is the user doing? Which tool would help?
-# Does that tool really fit? (It asks this twice, in different ways.) And what are the arguments?
+# For one request, the model wrote five pieces of text. A large model is trained to write a whole call at once. Ours is
+# too small to do that reliably, so its server asks it one small question at a time. What is the user doing? Which tool
+# would help? Does that tool really fit? (It asks this twice, in different ways.) And what are the arguments?
 #
 # The prompt for that last question is the one to read. Find our docstring in it, and then look at how it ends.
 
@@ -251,11 +252,11 @@ assert json.loads(prompts[-1]["output"]) == {"a": 4817, "b": 2963}
 # %% [markdown]
 # Our schema has been pasted into the system message, among ordinary English instructions, and the model's own answer to
 # the first question has been added in brackets after the user's words. At the end, the server has begun the assistant's
-# reply for it, and stopped just where the arguments belong. The model had only to continue the text, choosing among the
-# tokens that fit the schema. What it wrote is the last row of the table.
+# reply for it, and stopped just where the arguments belong. The model only had to continue the text, choosing among the
+# tokens that fit the schema (the constrained decoding of lesson 04). What it wrote is the last row of the table.
 #
-# X-ray keeps all of these prompts. Click **What the model read** to unfold them. For words of your own, the server's
-# questions are put a little differently from this recording's, with worked examples before each.
+# X-ray keeps all of these prompts. Click **What the model read** to open them. If you send a message of your own, the
+# server words its questions a little differently from this recording, and puts solved examples before each.
 
 # %%
 xray()
@@ -321,20 +322,21 @@ asked_for = [json.loads(each.message["tool_calls"][0]["function"]["arguments"]) 
 assert asked_for == [{"a": 3, "b": 4}, {"a": 12, "b": 5}]
 
 # %% [markdown]
-# Three requests: one for each call, and one for the answer. The 12 is nowhere in the question. It came out of our
-# function, went to the model as a result, and came back as an argument. Notice too that no arrow joins the model to the
-# tools. Everything passes through your code.
+# It took three requests: one for each call, and one for the answer. The 12 is nowhere in the question. It came out of
+# our function, went to the model as a result, and came back as an argument. Notice too that no arrow joins the model to
+# the tools. Everything passes through your code.
 #
 # This is the **agent loop**. In lesson 04 we fixed the steps in advance; here nothing in our code says "multiply
-# twice". The model chooses each step in the light of the last, and the same ten lines would serve for searching files
-# or booking a train.
+# twice". The model chooses each step after seeing the result of the last one, and the same ten lines would work for
+# searching files or booking a train. It is often called a **ReAct** loop (reason and act), after a method in which the
+# model also writes down a thought before each call.
 #
 # ## Several calls in one reply
 #
 # `tool_calls` is a list. When two calls do not depend on each other, many models ask for both at once, which saves a
-# request. The built-in model makes one call a reply, so here we script the model's part: `call` writes a tool call, and
-# a list of calls makes one reply. Our loop and our function run for real. Count the `tool` messages in the second
-# request.
+# request. These are called **parallel tool calls**. The built-in model makes only one call in each reply, so here we
+# script the model's part: `call` writes a tool call, and a list of calls makes one reply. Our loop and our function run
+# for real. Count the `tool` messages in the second request.
 
 # %%
 from course_lib.testing import call
@@ -348,9 +350,9 @@ xray(last=1)
 assert [each["content"] for each in exchanges()[-1].request["messages"] if each["role"] == "tool"] == ["6", "20"]
 
 # %% [markdown]
-# Two calls, two results. This is what the ids are for: both calls name the same tool, and only the id says which
-# result belongs to which. The rule is **one result for every call**, and hosted providers commonly reject a request that
-# breaks it.
+# The two calls got two results. This is what the ids are for: both calls name the same tool, and only the id says which
+# result belongs to which. The rule is **one result for every call**, and hosted providers commonly reject a request
+# that breaks it.
 #
 # ### Exercise 2: the missing result
 #
@@ -372,8 +374,8 @@ def results_for(reply, tools):
 # %% [markdown]
 # ## Calls that cannot be trusted
 #
-# A tool call is text that a model wrote, so treat it as you would a form filled in by a stranger. To see what can
-# happen, we add a tool that is able to fail, and script four bad calls.
+# A tool call is text that a model wrote, so treat it like a form that a stranger has filled in. To see what can happen,
+# we add a tool that is able to fail, and script four bad calls.
 
 
 # %%
@@ -391,8 +393,8 @@ bad_calls = {
 }
 
 # %% [markdown]
-# `outcome` plays one of them through the loop. It reports what the model was told in return, or else the exception that
-# stopped us. Three of the four will crash. Which is the odd one out?
+# `outcome` sends one of them through the loop. It reports what the model was told in return, or else the exception that
+# stopped us. Three of the four will crash. Which one will not?
 
 
 # %%
@@ -415,15 +417,15 @@ with capture(hide=True):
 assert naive[2] == "three" * 4 and sum("crashed" in each for each in naive) == 3
 
 # %% [markdown]
-# The odd one out is the wrong type, and it is the worst of the four, because nothing warned us. Python does not enforce
-# annotations, and is happy to repeat a string four times. Pydantic's `validate_call` wraps a function so that its
-# arguments are checked first.
+# The call with the wrong type did not crash, and it is the worst of the four, because nothing warned us. Python does
+# not enforce annotations, and is happy to repeat a string four times. Pydantic's `validate_call` wraps a function so
+# that its arguments are checked first.
 #
-# As for the crashes, there is someone who might put things right: the model. So we **send the error back as the
-# result**, in words that say what to do next. We do not send the exception's own text, which can hold file paths or
-# passwords, and which the model might repeat to the user. In a real program, that belongs in your log.
+# As for the crashes, the model itself may be able to correct its mistake. So we **send the error back as the result**,
+# in words that say what to do next. We do not send the exception's own text, which can hold file paths or passwords,
+# and which the model might repeat to the user. In a real program, that belongs in your log.
 #
-# `run_carefully` applies both remedies. It still leaves the work to `run_call`, but hands it a registry that holds only
+# `run_carefully` applies both fixes. It still leaves the work to `run_call`, but hands it a registry that holds only
 # the wrapped function.
 
 # %%
@@ -453,8 +455,8 @@ with capture(hide=True):
     assert all([(await outcome(each, run_carefully)).startswith("Error:") for each in bad_calls.values()])
 
 # %% [markdown]
-# Every call now gets its result, and the model gets another chance. But another chance can become another and another.
-# Here is a scripted model that never learns.
+# Every call now gets its result, and the model gets another chance. But it may fail again and again. Here is a scripted
+# model that never learns.
 
 # %%
 try:
@@ -492,7 +494,7 @@ result = await Runner.run(calculator, TWO_STEPS)
 result.final_output
 
 # %% [markdown]
-# One line of ours, but how many requests? Look at what is new in each.
+# That was one line of our code, but how many requests did it make? Look at what is new in each.
 
 # %%
 xray()
@@ -521,9 +523,9 @@ str(sequence(by_sdk)) == str(sequence(by_hand))
 assert len(by_sdk) == 3 and str(sequence(by_sdk)) == str(sequence(by_hand))
 
 # %% [markdown]
-# The same calls, the same results and the same answer. (A live model may word its answer differently on the two runs,
-# or take a short cut. If you get `False`, draw both and look for the difference.) `Runner.run` has been this loop all
-# along. Until today our agents had no tools, so it always ended on its first time round.
+# Both runs had the same calls, the same results and the same answer. (A live model may word its answer differently on
+# the two runs, or skip a step. If you get `False`, draw both and look for the difference.) `Runner.run` has always run
+# this loop. Until today our agents had no tools, so the loop always ended after one request.
 #
 # You will usually see `function_tool` written as a decorator, above the function. That does the same thing, except that
 # the name then belongs to the tool object, which is for an agent to use rather than for you to call. Let us make a
@@ -539,8 +541,8 @@ def add(a: int, b: int) -> int:
 
 # %% [markdown]
 # Try the suggestions in order, and run `xray()` after each to see whether a tool was used. The built-in model calls
-# `multiply` for the first. For the second it leaves `add` alone and does the sum itself, rightly this time. A tool is an
-# offer, and the reply alone never tells you whether it was taken up.
+# `multiply` for the first. For the second it ignores `add` and does the addition itself, correctly this time. A tool is
+# an offer, and the reply alone never tells you whether the model accepted it.
 
 # %%
 chat(calculator.clone(tools=[multiply_tool, add]), suggestions=["What is 127 times 43?", "Now add 100 to that."])
@@ -552,7 +554,7 @@ chat(calculator.clone(tools=[multiply_tool, add]), suggestions=["What is 127 tim
 # `Agent` with one tool, made with `@function_tool`:
 #
 # - the tool is called `count_stock`, has a docstring, and takes one parameter, `item`, a string;
-# - it returns the number that `stock` holds for that item, or 0 if the shop has never heard of it.
+# - it returns the number that `stock` holds for that item, or 0 if the item is not in `stock`.
 #
 # Define the tool inside `make_shopkeeper`, where it can see `stock`. The model should supply only the item.
 
@@ -573,7 +575,7 @@ def make_shopkeeper(stock):
 # ### Exercise 4 (optional): ask first
 #
 # Since every call passes through your code, your code can say no. Write `guarded_loop(text, tools, allow)`, which
-# answers like `tool_loop`, but first puts each call to `allow(name, arguments)`, with the arguments as a dictionary.
+# answers like `tool_loop`, but first asks `allow(name, arguments)` about each call, with the arguments as a dictionary.
 #
 # If that returns `True`, run the call. If not, the function must not run: give the call a result with the word
 # "refused" in it, and carry on. You may assume that the calls are well formed, and reuse anything in this lesson.
@@ -594,16 +596,16 @@ async def guarded_loop(text, tools, allow):
 
 
 # %% [markdown]
-# ### Challenge (optional): mend a broken history
+# ### Challenge (optional): repair a broken history
 #
-# A program that dies half-way through the loop leaves a call without its result. A careless trim leaves a result
-# without its call. And a user who types while a slow tool is running can get in between the two. A provider that
-# rejects such a history will go on rejecting it, so the conversation is dead until somebody repairs it.
+# A program that crashes half-way through the loop leaves a call without its result. Careless trimming leaves a result
+# without its call. And a user who types while a slow tool is running can put a message between the two. A provider that
+# rejects such a history will go on rejecting it, so the conversation cannot continue until somebody repairs it.
 #
 # Write `mend(messages)`, for a list of messages like the one in `tool_loop`. It returns a new list, in which:
 #
 # - a message with calls is followed directly by one result for each call, in the order of the calls;
-# - a result that exists is used as it is, wherever it stood, and if a call has two, the earlier one is used;
+# - a result that exists is used as it is, wherever it was in the list, and if a call has two, the earlier one is used;
 # - a call that has none gets a result with the word "unknown" in it, since nobody can say whether the tool ran;
 # - a result that answers no call is dropped, and all other messages stay, in their order.
 #
@@ -631,8 +633,8 @@ def mend(messages):
 # %% [markdown]
 # ## When it goes wrong
 #
-# The SDK meets the same troubles as our loop, and does not always treat them as we did. The model's part is scripted
-# in all three cells below.
+# The SDK meets the same problems as our loop, and does not always treat them as we did. The model's part is scripted in
+# all three cells below.
 #
 # **A tool fails, and you see no error.** Like `run_carefully`, the SDK turns an exception or bad arguments into a
 # result, and carries on. Here is what the model is told about a division by zero.
@@ -666,8 +668,8 @@ except ModelBehaviorError as error:
 # %% [markdown]
 # Check whether your instructions mention a tool that is missing from the agent's `tools`.
 #
-# **The run never ends.** The SDK's step limit is `max_turns`, which is 10 unless you say otherwise. Despite the name, it
-# counts requests to the model within one run, and not the turns of a conversation.
+# **The run never ends.** The SDK's step limit is `max_turns`, which is 10 by default. Despite the name, it counts
+# requests to the model within one run, and not the turns of a conversation.
 
 # %%
 try:
@@ -685,16 +687,16 @@ assert DEFAULT_MAX_TURNS == 10 and len(exchanges()) == 3
 # Look at the calls before you raise the limit. A model that repeats itself is often not finding what it needs in the
 # result.
 #
-# **The model answers without the tool.** Offering a tool does not oblige a model to use it, and a guess looks just like
-# a calculation. The X-ray tells them apart. Make the docstring say plainly what the tool is for, and the instructions
-# when to use it.
+# **The model answers without the tool.** Offering a tool does not force a model to use it, and a guess looks just like
+# a calculation. The X-ray shows which it was. Say plainly in the docstring what the tool is for, and say in the
+# instructions when to use it.
 #
 # ## Recap
 #
 # - A **tool** is a function with a description. The model sees its name, docstring and parameters, and never its code.
 # - A **tool call** is only text. Your program runs the function, and sends back one result for every call.
 # - The **agent loop** asks, runs the calls and sends the results, until a reply has no calls or a limit is reached.
-# - Check a call as you would any input, and tell the model what went wrong.
+# - Check a call like any other input, and tell the model what went wrong.
 # - `@function_tool` writes the description, and `Runner.run` is the loop.
 #
 # One agent can now act. Next we give several agents a job each, and find that passing the user from one to another is
