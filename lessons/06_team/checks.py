@@ -88,13 +88,13 @@ async def follow_the_handoff(team_turn: Any) -> None:
         agent, history = pair
         expect(
             isinstance(agent, Agent),
-            f"The first of your pair is a {type(agent).__name__}; I expected the Agent itself, to run next time.",
+            f"Your pair starts with a {type(agent).__name__}; I expected the Agent itself, to run next time.",
         )
         expect(
             agent.name == speaker,
             f"{speaker} answered {text!r}, but you returned {agent.name}, who would get the next message instead.",
         )
-        expect(isinstance(history, list), "The second of your pair should be the history, a list of items.")
+        expect(isinstance(history, list), "The second item of your pair should be the history, a list of items.")
         said += [text, replies[-1]]
         kept = [text_of(item) for item in history if item.get("role")]
         expect(kept == said, f"After {text!r} your history's messages are {kept}; I expected {said}.")
@@ -116,7 +116,7 @@ def add_a_specialist(make_travel_team: Any) -> None:
     try:
         check_team(root)
     except TeamError as error:
-        raise Wrong(f"{error} Join up the agents of one build_team(), and not the lesson's earlier ones.") from None
+        raise Wrong(f"{error} Connect the agents of one build_team(), and not the lesson's earlier ones.") from None
     team = {agent.name: agent for agent in members(root)}
     expect("Packing" in team, f"From the root I can reach {', '.join(team)}, but no agent named Packing.")
     expect(team["Packing"].instructions, "Packing has no instructions, so it does not know its job.")
@@ -148,7 +148,7 @@ def add_a_specialist(make_travel_team: Any) -> None:
             "so return root itself."
         ),
     ],
-    praise="A team that cannot decide now gets the root's answer, and is as free as ever on the next turn.",
+    praise="A team that cannot decide now gets the root's answer, and can still hand over on the next turn.",
     challenge=True,
 )
 async def stop_the_buck(settled_turn: Any) -> None:
@@ -201,7 +201,7 @@ async def stop_the_buck(settled_turn: Any) -> None:
     agent, history, requests = await turn(limit=2, handoffs=1)
     expect(
         requests and text_of(requests[0]["messages"][0]) == weather.instructions,
-        "Weather was the active agent, so the first request should have been its.",
+        "Weather was the active agent, so it should have made the first request.",
     )
     expect(len(requests) == 2, f"The team answered on its second request of 2, and you made {len(requests)}.")
     expect(agent is farewell, f"Farewell answered within the limit, but you returned {agent.name}.")

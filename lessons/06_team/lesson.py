@@ -6,7 +6,7 @@
 #     demonstrate:
 #       - "Open the X-ray of the first handoff, and have the class find what changed between its first two requests."
 #       - "Ask the class to predict the result of swapping the two descriptions. Few will guess that nobody is chosen."
-#       - "Play the simulator's suggestions, and open Steps after each while the diagram's light moves."
+#       - "Play the simulator's suggestions, open Steps after each, and watch the highlight move in the diagram."
 #     misconceptions:
 #       - "Agents talk to one another. They never do: one loop sends one history with different instructions and tools."
 #       - "The root reads the other agents' instructions. It sees only their names and handoff descriptions."
@@ -14,8 +14,8 @@
 #       - "More agents make a better app. Each handoff is another request, and another choice that can go wrong."
 #     discussion:
 #       - "Would you send every message to the root, or to whoever spoke last? What does each cost?"
-#       - "Which parts of a bank's assistant would you make handoffs, and which agents as tools?"
-#       - "The root is told to keep to the weather. What would you do if that had to be guaranteed?"
+#       - "Which parts of a bank's assistant would you make handoffs, and which would you make agents as tools?"
+#       - "The root is told to talk only about the weather. What would you do if that had to be guaranteed?"
 # ---
 
 # %% [markdown]
@@ -44,7 +44,7 @@ setup()
 # %% [markdown]
 # ## A front desk with nobody behind it
 #
-# Our app needs an agent to meet the user: to say hello, explain what is on offer, and keep the conversation on the
+# Our app needs an agent to meet the user: to say hello, explain what the app can do, and keep the conversation on the
 # subject. Every conversation will start there, so it is called the **root** agent. See how it does at its own job.
 
 # %%
@@ -58,7 +58,8 @@ hello = await Runner.run(greeter, "Hello!")
 hello.final_output
 
 # %% [markdown]
-# Now take it up on the offer. This cell uses the built-in model's recorded reply, whichever model you have connected.
+# Now accept its offer, and ask about a city. This cell uses the built-in model's recorded reply, whichever model you
+# have connected.
 
 # %%
 QUESTION = "What is the weather in London?"
@@ -71,21 +72,22 @@ guess.final_output
 assert "London" not in guess.final_output and "I can provide" in guess.final_output and len(guess.new_items) == 1
 
 # %% [markdown]
-# It promises the weather, ties itself in a knot, and never mentions London. It could hardly do better, since it has no
-# way to look out of a window. Another model might admit as much, or, worse, make a forecast up.
+# It promises the weather, gets confused, and never mentions London. It could hardly do better, since it has no way to
+# look out of a window. Another model might admit that or, worse, invent a forecast.
 #
-# You know one cure from lesson 05: give it a tool. For an app this small, that would do. But apps grow. Forecasts need
-# rules of their own, and so will goodbyes, refunds and complaints, and a lone agent must read every rule and choose
-# among every tool on every request. The other cure is the one that an office uses. Keep the front desk simple, put a
-# **specialist** behind it for each job, and pass the visitor along. We shall build the specialist first.
+# You know one solution from lesson 05: give it a tool. For an app this small, that would be enough. But apps grow.
+# Forecasts need rules of their own, and so will goodbyes, refunds and complaints, and a single agent must read every
+# rule and choose among every tool on every request. The other solution is the one that an office uses. Keep the front
+# desk simple, put a **specialist** behind it for each job, and send each visitor to the right one. A team of agents
+# that pass work to each other is called a **multi-agent system**. We shall build the specialist first.
 #
 # ## The specialist
 #
-# Our weather comes from a small table of sample data, so that you can tell a right answer from an invented one at a
-# glance. Lesson 13 replaces it with a real service.
+# Our weather comes from a small table of sample data, so that you can easily see whether an answer is right or
+# invented. Lesson 13 replaces it with a real service.
 #
 # The function has two details that matter more than they seem to. A model may write `london` or `NewYork`, so we
-# compare names without their case and spaces. And the result always has a `status`, with either a `report` or an
+# compare names ignoring case and spaces. And the result always has a `status`, with either a `report` or an
 # `error_message`. (A larger model may write `Tokyo, Japan`, and be told that there is no such city. The library's
 # version of this tool, which later lessons import, knows such forms too.)
 
@@ -112,8 +114,8 @@ def get_weather(city: str) -> dict:
 [get_weather(" new YORK "), get_weather("Paris")]
 
 # %% [markdown]
-# Why not return `None` for Paris? Because the reader of this result is a model, and a model that is handed nothing
-# tends to fill the gap. An error in words gives it something true to say. The specialist's instructions tell it what to
+# Why not return `None` for Paris? Because the reader of this result is a model, and a model that is given nothing tends
+# to invent something. An error in words gives it something true to say. The specialist's instructions tell it what to
 # do in that case, and its `handoff_description` says what it is for. A description like this is written for other
 # agents to read, as we shall see shortly.
 
@@ -142,7 +144,7 @@ assert "15" in known.final_output and "cloudy" in known.final_output
 assert "Paris" in unknown.final_output and not any(letter.isdigit() for letter in unknown.final_output)
 
 # %% [markdown]
-# London's weather is the table's, and for Paris there is an apology in place of a forecast.
+# London's weather matches the table, and for Paris there is an apology in place of a forecast.
 #
 # ### Exercise 1: a result that explains itself
 #
@@ -170,10 +172,10 @@ def get_wind(city: str) -> dict:
 # %% [markdown]
 # ## Passing the conversation along, by hand
 #
-# We have two agents, and need a way for the first to say "this one is for my colleague". A model has just one way to
-# ask our program for anything, which is to call a tool. So let us give it a tool that does no work at all. Calling it
-# is the whole message. (Its stiff docstring and its odd result are copied from the SDK, so that we can compare the two
-# in a moment.)
+# We have two agents, and need a way for the first to say "this question is for my colleague". A model has just one way
+# to ask our program for anything, which is to call a tool. So let us give it a tool that does no work at all. Calling
+# it is the whole message. (Its formal docstring and its strange result are copied from the SDK, so that we can compare
+# the two in a moment.)
 
 
 # %%
@@ -185,8 +187,8 @@ def transfer_to_weather() -> str:
 
 # %% [markdown]
 # Normally the SDK would send that result back to the same agent and carry on. The setting `stop_on_first_tool` makes it
-# end the run instead, so that we can step in. We give the tool and the setting to a copy of the greeter, ask about
-# London, and list what is in the history afterwards, with one label for each item.
+# end the run instead, so that our code can take control. We give the tool and the setting to a copy of the greeter, ask
+# about London, and list what is in the history afterwards, with one label for each item.
 
 # %%
 front_desk = greeter.clone(tools=[transfer_to_weather], tool_use_behavior="stop_on_first_tool")
@@ -210,7 +212,7 @@ assert "15" in by_hand.final_output
 
 # %% [markdown]
 # That is a **handoff**. The two agents never spoke to each other, and there is only one model. An agent is a set of
-# instructions and tools, and we changed which set goes out with the history.
+# instructions and tools, and we changed which set is sent with the history.
 #
 # ## The same thing, in the SDK
 #
@@ -242,16 +244,17 @@ assert by_sdk.last_agent is weather and by_sdk.final_output == by_hand.final_out
 assert by_sdk.to_input_list()[2]["output"] == passed.final_output
 
 # %% [markdown]
-# Nowhere in a request is there a field for handoffs. **On the wire, a handoff is a tool.** In the first request the
-# model is offered `transfer_to_weather`, with the very name and description that we wrote by hand, and calls it. In the
-# second, the root's instructions and tools have gone and the specialist's stand in their place, while the user's
-# question remains. The third carries the forecast back to be put into words.
+# A request has no field for handoffs. **On the wire, a handoff is a tool.** In the first request the model is offered
+# `transfer_to_weather`, with exactly the name and description that we wrote by hand, and calls it. In the second, the
+# specialist's instructions and tools have replaced the root's, while the user's question remains. The third carries the
+# forecast back to be put into words.
 #
-# The specialist alone needed two requests, so the handoff cost one more. That is the price of a front desk.
+# The specialist alone needed two requests, so the handoff cost one more. That is the price of a front desk. (A front
+# desk like ours is often called a **triage agent**.)
 #
-# ## Descriptions do the steering
+# ## Descriptions guide the choice
 #
-# Look once more at the first request. The root was told nothing of the specialist's instructions or of its tool. It saw
+# Look once more at the first request. The root was told nothing about the specialist's instructions or its tool. It saw
 # a name, and the `handoff_description`. Does the description really decide? Let us add a second specialist, who only
 # says goodbye, and try an experiment.
 
@@ -263,9 +266,9 @@ farewell = Agent(
 )
 
 # %% [markdown]
-# We hide both specialists behind names that give nothing away, so that the descriptions are all there is to go on. Desk
-# A is always the one with the weather tool. We ask about London twice: once with honest descriptions, and once with the
-# two swapped. Predict where the question goes.
+# We give both specialists names that say nothing about their jobs, so that the root can choose only by the
+# descriptions. Desk A is always the one with the weather tool. We ask about London twice: once with honest
+# descriptions, and once with the two swapped. Predict where the question goes.
 
 
 # %%
@@ -286,14 +289,14 @@ table([honest, swapped])
 assert (honest["answered by"], swapped["answered by"]) == ("Desk A", "Root")
 
 # %% [markdown]
-# Described honestly, Desk A got the question. Described as saying goodbye, it got nothing, although its instructions
-# and its tool were the same. You may have predicted Desk B, and another model might well go there. In this recorded run
-# the root chose neither, and was left to make excuses. A handoff is a model's choice, made on very little evidence, so
-# give each agent a telling name as well as a true description.
+# With an honest description, Desk A got the question. With the description about goodbyes, it got nothing, although its
+# instructions and its tool were the same. You may have predicted Desk B, and another model might well choose it. In
+# this recorded run the root chose neither, and could only explain that it had no forecast. A handoff is a model's
+# choice, made on very little evidence, so give each agent a meaningful name as well as a true description.
 #
 # An agent therefore has two texts, for two readers. Its **instructions** tell it how to do its job. Its **description**
-# tells the others when to send work its way. When a message reaches the wrong agent, mend the descriptions first, and
-# make sure that no two of them claim the same job.
+# tells the others when to send work to it. When a message reaches the wrong agent, fix the descriptions first, and make
+# sure that no two of them claim the same job.
 #
 # ## Who answers the next message?
 #
@@ -314,7 +317,7 @@ team(one_way)
 # A run ends when some agent replies in words, and the SDK does not remember which. For the user's next message, *you*
 # choose the agent to pass to `Runner.run`. You could go back to the root every time, and pay for a handoff on every
 # turn. More usually the conversation stays where it is, with what we shall call the **active agent**: a user who has
-# just been asked "Which city?" expects to be answering whoever asked.
+# just been asked "Which city?" expects the answer to reach the agent that asked.
 #
 # So the loop of lesson 02 now carries two things from turn to turn, the history and the agent.
 
@@ -330,7 +333,7 @@ async def converse(root, texts):
 
 
 # %% [markdown]
-# Here is a recorded visit. Watch the middle column, especially on the last turn.
+# Here is a recorded conversation. Watch the middle column, especially on the last turn.
 
 # %%
 VISIT = [QUESTION, "And Tokyo?", "Thanks, goodbye!"]
@@ -344,13 +347,14 @@ assert [row["answered by"] for row in stuck] == ["Weather"] * 3 and "18" in stuc
 assert 'the city "goodbye"' in stuck[2]["reply"]
 
 # %% [markdown]
-# The follow-up about Tokyo went straight to Weather, as it should. But so did the goodbye, and Weather did the only thing
-# that it knows: it looked for a city called "goodbye". A larger model would be more graceful, and Farewell would still
-# never hear of it. Look at the diagram: no arrow leaves Weather. A handoff is not like a function call, which returns by
-# itself. The conversation stays until it is handed on, and Weather has nobody to hand it to.
+# The follow-up about Tokyo went straight to Weather, as it should. But so did the goodbye, and Weather did the only
+# thing that it knows: it looked for a city called "goodbye". A larger model would reply more sensibly, but the message
+# would still never reach Farewell. Look at the diagram: no arrow leaves Weather. A handoff is not like a function call,
+# which returns by itself. The conversation stays with an agent until that agent hands it over, and Weather has nobody
+# to hand it to.
 #
-# The cure is **handoffs back**. Two agents cannot each be created with the other in its list, since one must exist
-# first, so we make them all and then join them up. Doing that to fresh copies, in a function, gives us a new team
+# The solution is to add **handoffs back**. Two agents cannot each be created with the other in its list, since one must
+# exist first, so we make them all and then connect them. A function that does this to fresh copies gives us a new team
 # whenever we want one.
 
 
@@ -366,8 +370,8 @@ def build_team():
 team(build_team())
 
 # %% [markdown]
-# Every arrow now has two heads. The root's own description has come into use as well, since the others need to know
-# what to send back to it. Here is the same visit again.
+# Every arrow now points both ways. The root's own description is now used as well, since the others need to know what
+# to send back to it. Here is the same conversation again.
 
 # %%
 freed = await converse(build_team(), VISIT)
@@ -377,14 +381,15 @@ table(freed)
 assert [row["answered by"] for row in freed] == ["Weather", "Weather", "Farewell"]
 
 # %% [markdown]
-# This time the goodbye reached Farewell. Joining everyone to everyone suits three agents. With twenty, each would have
-# nineteen transfer tools to read on every request, and you would give each specialist just one way out, to the root.
+# This time the goodbye reached Farewell. Connecting every agent to every other works well for three agents. With
+# twenty, each would have nineteen transfer tools to read on every request, and you would give each specialist just one
+# way out, to the root.
 #
-# ### Exercise 2: the clerk who went back to the front desk
+# ### Exercise 2: always back at the front desk
 #
 # `team_turn(agent, history, text)` should run one turn and return a pair: the agent that should get the next message,
-# and the new history. The version below gives sensible replies, but its X-rays show the root handing over again on every
-# single turn. Fix it.
+# and the new history. The version below gives sensible replies, but its X-rays show the root handing over again on
+# every turn. Fix it.
 
 
 # %% exercise="follow_the_handoff"
@@ -400,12 +405,12 @@ async def team_turn(agent, history, text):
 # %% [markdown]
 # ## The simulator
 #
-# Given an agent with a team, `chat` becomes a **simulator**: a chat that shows its workings. It keeps the history and
-# the active agent just as `converse` does, and lights that agent in the diagram. When a reply needed a handoff or a
-# tool, you can unfold **Steps** beneath it to see each call, with its arguments and its result.
+# Given an agent with a team, `chat` becomes a **simulator**: a chat that shows what happens inside the team. It keeps
+# the history and the active agent just as `converse` does, and highlights that agent in the diagram. When a reply
+# needed a handoff or a tool, you can open **Steps** beneath it to see each call, with its arguments and its result.
 #
-# Send the suggestions in order, and watch the light move. **New conversation** takes you back to the root. With a live
-# model, go on to try "What's the weather?" without a city: see who asks for one, and who gets your answer.
+# Send the suggestions in order, and watch the highlight move. **New conversation** takes you back to the root. With a
+# live model, go on to try "What's the weather?" without a city: see who asks for one, and who gets your answer.
 
 # %%
 chat(build_team(), suggestions=VISIT)
@@ -416,7 +421,7 @@ chat(build_team(), suggestions=VISIT)
 # Write `make_travel_team()`, which returns the root of a team with a fourth member. Start from `build_team()`, and add
 # an agent named `Packing` that advises on what to pack for a trip.
 #
-# - Give it instructions, and a description for the others to choose it by.
+# - Give it instructions, and a description that tells the others when to choose it.
 # - The user may ask about packing at any moment, so Root, Weather and Farewell must each be able to hand over to it,
 #   without losing the handoffs that they have.
 # - It must be able to hand the conversation back to the root.
@@ -457,7 +462,9 @@ manager = Agent(
 team(manager)
 
 # %% [markdown]
-# The dashed arrow marks an **agent as a tool**. Ask the same question as before, and see who has the last word.
+# The dashed arrow marks an **agent as a tool**. An agent that directs others in this way, as our manager does, is
+# called an **orchestrator**, or a supervisor. Ask the same question as before, and see which agent gives the final
+# reply.
 
 # %%
 managed = await Runner.run(manager, QUESTION)
@@ -489,7 +496,7 @@ assert inner[1]["content"] != QUESTION
 # | The user hears from | the specialist | the agent that called it |
 # | The next message goes to | the specialist | the agent that called it |
 # | Requests for our question | three | four |
-# | It suits | a job that may take several turns | one piece of a larger answer |
+# | It is good for | a job that may take several turns | one piece of a larger answer |
 #
 # Hand off when the specialist should talk to the user. Use a tool when one agent should stay in charge, perhaps to
 # combine the work of several. And when the order of the steps never varies, you need neither: call the agents one after
@@ -498,10 +505,10 @@ assert inner[1]["content"] != QUESTION
 #
 # ## When it goes wrong
 #
-# **Two names make one tool.** A transfer tool's name is the agent's name in lower case, with anything but ASCII letters
-# and digits turned into underscores. `Weather UK` and `Weather_UK` therefore collide, and so do any two Japanese names
-# of the same length. The model is then offered only one of them, and the other never gets any work. The course's
-# `check_team` looks for this, and `chat` runs it for you.
+# **Two agents get the same tool name.** A transfer tool's name is the agent's name in lower case, with everything
+# except ASCII letters and digits turned into underscores. `Weather UK` and `Weather_UK` therefore collide, and so do
+# any two Japanese names of the same length. The model is then offered only one of them, and the other never gets any
+# work. The course's `check_team` looks for this, and `chat` runs it for you.
 
 # %%
 from course_lib.patterns import TeamError, check_team
@@ -513,9 +520,9 @@ except TeamError as error:
     print(error)
 
 # %% [markdown]
-# **Nobody wants the job.** Once there are handoffs back, two agents can pass a message to and fro for ever, each sure
-# that it belongs to the other. Here a scripted model plays both parts. The step limit of lesson 05 counts the requests
-# of the whole team, so it ends the game.
+# **Nobody wants the job.** Once there are handoffs back, two agents can pass a message back and forth for ever, each
+# sure that it belongs to the other. Here a scripted model plays both parts. The step limit of lesson 05 counts the
+# requests of the whole team, so it stops them.
 
 # %%
 from agents import MaxTurnsExceeded
@@ -529,22 +536,22 @@ except MaxTurnsExceeded as error:
     print(error)
 
 # %% [markdown]
-# The cause is usually a gap or an overlap between descriptions. Make one agent the home of everything that fits nowhere
-# else, as our root's description does.
+# The cause is usually a gap or an overlap between descriptions. Make one agent responsible for everything that fits
+# nowhere else, as our root's description does.
 #
-# **The root strays from its subject.** We told it to decline anything but weather, greetings and goodbyes. That is a
-# request, and a model may not honour it, a small one least of all. Lesson 08 shows how code can stop a message before
-# any model reads it, and lesson 09 how to measure how often instructions are followed.
+# **The root does not stay on its subject.** We told it to decline anything but weather, greetings and goodbyes. But an
+# instruction only asks, and a model might not obey, especially a small one. Lesson 08 shows how code can stop a message
+# before any model reads it, and lesson 09 shows how to measure how often instructions are followed.
 #
-# ### Challenge (optional): the buck stops here
+# ### Challenge (optional): somebody must answer
 #
-# The step limit ended the game of pass-the-message, but the user got an exception in place of a reply. Write
-# `settled_turn(root, agent, history, text, limit)`. Like `team_turn`, it runs one turn, starting with the active
-# `agent`, and returns the agent for the next message and the new history.
+# The step limit stopped the two agents from passing the message for ever, but the user got an exception in place of a
+# reply. Write `settled_turn(root, agent, history, text, limit)`. Like `team_turn`, it runs one turn, starting with the
+# active `agent`, and returns the agent for the next message and the new history.
 #
 # The team may make `limit` requests. If it has no answer by then, `root` must answer the user's message itself, with
-# its own instructions and tools, and with no handoff on offer. The abandoned attempt must appear neither in that
-# request nor in the history. The next message then goes to the root, which must be free to hand over as usual.
+# its own instructions and tools, and without being offered any handoff. The abandoned attempt must appear neither in
+# that request nor in the history. The next message then goes to the root, which must be free to hand over as usual.
 #
 # Other conversations are using the same agents, so do not change any of them, even for a moment. Errors other than the
 # step limit should reach the caller.
@@ -567,10 +574,10 @@ async def settled_turn(root, agent, history, text, limit):
 # ## Recap
 #
 # - A tool's result should say whether it worked. An error in words gives the model something true to say.
-# - A **handoff** is a tool call after which the same history goes out with another agent's instructions and tools.
+# - A **handoff** is a tool call after which the same history is sent with another agent's instructions and tools.
 # - Agents choose one another by name and **description**. They never see one another's instructions.
 # - Keep `last_agent` as the **active agent** for the next turn, and give every specialist a way back.
 # - An **agent as a tool** sees only its input, and its caller keeps the conversation.
 #
-# All that our agents share is the history, and histories get trimmed. Next we give the team a place for facts that must
-# not be lost: [07 · Variables](07_variables.ipynb).
+# Our agents share only the history, and histories get trimmed. Next we give the team a place for facts that must not be
+# lost: [07 · Variables](07_variables.ipynb).
