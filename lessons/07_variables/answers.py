@@ -88,9 +88,9 @@ ANSWERS = {
         "right": [TELLER],
         "wrong": [
             (TELLER.replace("tries_left == 0", "tries_left == 0 and not right"), "even the right code is refused"),
-            (TELLER.replace('"Locked."', '"Too late." if right else "Wrong."'), "gives it away"),
+            (TELLER.replace('"Locked."', '"Too late." if right else "Wrong."'), "reveals the code"),
             (TELLER.replace("if mine.verified:", "if False:"), "Once the customer is verified"),
-            (TELLER.replace("- (not right)", "- 1"), "a right code uses none"),
+            (TELLER.replace("- (not right)", "- 1"), "a right code uses no try"),
             (TELLER.replace('"Right." if right else "Wrong."', '"Done."'), "which it was"),
             (TELLER.replace('"".join(code.split())', "code.strip()"), "Spaces are ignored"),
             (TELLER.replace("== run.context.code", "in run.context.code"), "its first zero counts"),

@@ -75,7 +75,7 @@ async def remember_home(profile: Any, update_home_city: Any) -> None:
     defines="make_reception",
     hints=[
         "There are three wrong references. Compare each with Variables, and with the last two lines of the function.",
-        "One of them is wrong twice over: the agent has another name, and an agent is not marked with @TOOL.",
+        "One of them is wrong in two ways: the agent has another name, and an agent is not marked with @TOOL.",
         "You need {username}, {@TOOL: update_username} and {@AGENT: Forecaster}.",
     ],
     praise="Every name in the instructions now exists, and check_team will notice if one stops existing.",
@@ -99,7 +99,7 @@ def mend_references(make_reception: Any) -> None:
     "choose_a_unit",
     defines=("make_thermometer", "Preferences"),
     hints=[
-        "Model both tools on update_username: each begins with `wrapper: RunContextWrapper[Preferences]`.",
+        "Write both tools like update_username: each begins with `wrapper: RunContextWrapper[Preferences]`.",
         "set_unit tests its argument before it sets wrapper.context.unit, and get_temperature reads that variable.",
         'Return Agent(name="Thermometer", instructions=Template("... {unit} ..."), tools=[set_unit, get_temperature]).',
     ],
@@ -154,7 +154,7 @@ async def choose_a_unit(make_thermometer: Any, preferences: Any) -> None:
             'variables. The instructions can be a Template with "{tries_left}" as its only variable.'
         ),
     ],
-    praise="Code, and no model, decides who is verified. Neither secret got out early, and late guesses learn nothing.",
+    praise="Your code alone decides who is verified. Neither secret leaked, and extra guesses reveal nothing.",
     challenge=True,
 )
 async def guard_the_balance(make_teller: Any, account: Any) -> None:
@@ -189,7 +189,7 @@ async def guard_the_balance(make_teller: Any, account: Any) -> None:
     await use(ada, "get_balance")
     await enter(ada, "482", False, 2, "A code is text, and its first zero counts.")
     await enter(ada, "", False, 1, "Only the whole code is right.")
-    await enter(ada, " 04 82", True, 1, "Spaces are ignored, the last try counts, and a right code uses none.")
+    await enter(ada, " 04 82", True, 1, "Spaces are ignored, the last try counts, and a right code uses no try.")
     await enter(ada, "6666", True, 1, "Once the customer is verified, nothing changes.")
     told, _ = await use(ada, "get_balance")
     expect("7315" in told.replace(",", ""), f"For a verified customer get_balance gave {told}; I expected 7315 in it.")
@@ -199,9 +199,10 @@ async def guard_the_balance(make_teller: Any, account: Any) -> None:
     wrong = await enter(thief, "6666", False, 0, "With no tries left, nothing changes.")
     right = await enter(thief, "5917", False, 0, "With no tries left, even the right code is refused.")
     expect(
-        right == wrong, f"With no tries left, a wrong guess got {wrong} and the right one {right}. That gives it away."
+        right == wrong,
+        f"With no tries left, a wrong guess got {wrong} and the right one {right}. That reveals the code.",
     )
     await use(thief, "get_balance")
-    right = await enter(account(code="0482", balance=7315), "0482", True, 3, "One customer's tries are not another's.")
+    right = await enter(account(code="0482", balance=7315), "0482", True, 3, "Each customer has their own tries.")
     wrong = await enter(account(code="0482", balance=7315), "6666", False, 2, "A wrong code uses up a try.")
     expect(right != wrong, f"A right code and a wrong one both got {right!r}. Tell the model which it was.")
