@@ -135,7 +135,7 @@ async def confirm_first(confirm_first: Any) -> None:
             )
             expect(
                 first.variables["asked_if_done"],
-                "You asked, but context.context.asked_if_done is still False, so this conversation has no note of it.",
+                "You asked, but context.context.asked_if_done is still False, so nothing records that you asked.",
             )
         with scripted("Cloudy.", then=["Goodbye.", call("end_session")]) as script:
             await conversation.send("Yes: how is London?")
@@ -150,14 +150,14 @@ async def confirm_first(confirm_first: Any) -> None:
     "hide_the_addresses",
     defines=("hide_addresses", "restore_addresses", "AddressBook"),
     hints=[
-        "Each direction is a pattern's sub with a function, as in lesson 07's fill. Edit in place, and return None.",
+        "In both, call a pattern's sub with a function, as lesson 07's fill does. Edit in place, and return None.",
         "To hide: add the match to the list if it is new, and use its index plus one. Tool items have no role.",
         (
             "To restore: make a dictionary from each stand-in to its address. For each string, return an error "
             "if STAND_IN.findall gives one that is not in it, and otherwise assign the result of STAND_IN.sub."
         ),
     ],
-    praise="The tool got the real addresses, the model saw none of them, and a made-up stand-in sent nothing.",
+    praise="The tool got the real addresses, the model saw none of them, and an invented stand-in sent nothing.",
     challenge=True,
 )
 async def hide_the_addresses(hide_addresses: Any, restore_addresses: Any, address_book: Any) -> None:
@@ -202,8 +202,8 @@ async def hide_the_addresses(hide_addresses: Any, restore_addresses: Any, addres
         try:
             seen = await run(book, ["Again."], call("send", to="[email 1]", text=f"[email 2] or {made_up}", days=1))
         except UserError as error:
-            raise Wrong(f"The model made up {made_up}, and your callback failed: {error}") from None
-        expect(not sent, f"The model made up {made_up}, and the tool ran with {sent}. Return an error in its place.")
+            raise Wrong(f"The model invented {made_up}, and your callback failed: {error}") from None
+        expect(not sent, f"The model invented {made_up}, and the tool ran with {sent}. Return an error in its place.")
         expect(
             "error" in seen[-1].lower(), f"For {made_up} the model was told {seen[-1]!r}; I expected the word 'error'."
         )

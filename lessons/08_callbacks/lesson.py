@@ -8,12 +8,12 @@
 #       - "Put the X-ray of the farewell beside the reply that the user got, and find the line that no model wrote."
 #       - "In the last chat, unfold the Steps of the goodbye, and then try to send one more message."
 #     misconceptions:
-#       - "When the model says goodbye, the conversation is over. Only code can end it, and a tool call tells it to."
+#       - "When the model says goodbye, the conversation is over. Only code can end it, when a tool call asks."
 #       - "A hook can change a reply by returning a new one. The SDK ignores what a hook returns."
 #       - "A callback that has nothing to change should return its input. That ends the chain; return None."
 #       - "Hiding a secret in the reply keeps it safe. By then the model's provider has read it: redact the result."
 #     discussion:
-#       - "Which sentences of a bank's assistant must be word for word, and which callback would add each?"
+#       - "Which sentences of a bank's assistant must use exact words, and which callback would add each?"
 #       - "What goes wrong if one cache serves every user of a tool called get_my_orders?"
 #       - "Is it kind or annoying to ask 'anything else?' before ending? How would you find out?"
 # ---
@@ -26,7 +26,7 @@
 # **You will learn to**
 #
 # - end a conversation with a tool, and decide which agent should have it;
-# - tell a hook, which watches, from a callback, which can step in;
+# - choose between a hook, which only watches, and a callback, which can change what happens;
 # - add a fixed sentence to a reply at exactly the right moment;
 # - block a request, and cache a tool.
 #
@@ -60,10 +60,11 @@ assert "bye" in parting.reply.lower() and not parting.ended
 
 # %% [markdown]
 # The user has said goodbye, the agent has said goodbye, and the conversation is still open. To the program, that reply
-# is a string like any other. Nobody hangs up the telephone, closes the ticket or asks how it went.
+# is a string like any other. Nothing ends the phone call, closes the support ticket or asks the user for feedback.
 #
-# We could search replies for the word "goodbye", but that would miss "au revoir" and cut off someone who asked how to
-# spell it. We already have a way for a model to tell code that something should happen: a tool.
+# We could search replies for the word "goodbye", but that would miss "au revoir" and would end the conversation of
+# someone who only asked how to spell "goodbye". We already have a way for a model to tell code that something should
+# happen: a tool.
 #
 # ## A tool that ends the conversation
 #
@@ -143,10 +144,10 @@ steps(anyone_ends)
 assert anyone_ends.ended and anyone_ends.agent == "Root"
 
 # %% [markdown]
-# It ended, but in the recording Root said goodbye and hung up itself, and the Farewell agent never spoke. Root had two
-# reasonable choices, to hand over or to end. Another model may choose the other, which is the trouble: there are now
-# three ways out, and whatever must happen on the way out has to be got right three times.
-# Every agent also has one more tool to read about on every request, and to call by mistake.
+# It ended, but in the recording Root said goodbye and ended the conversation itself, and the Farewell agent never
+# spoke. Root had two reasonable choices, to hand over or to end. Another model may choose the other, and that is the
+# problem: there are now three ways out, so whatever must happen at the end has to work in three places. Every agent
+# also has one more tool to read about on every request, and might call it by mistake.
 #
 # So give the tool to the Farewell agent alone. The user can still leave at any point, because the other agents can hand
 # over to Farewell.
@@ -163,9 +164,9 @@ assert farewell_ends.steps[-1].arguments["reason"] != "success"
 assert farewell_ends.ended and farewell_ends.agent == "Farewell"
 
 # %% [markdown]
-# This time there is a handoff, a goodbye, and then the end. The order matters: once the tool has run, nobody gets
-# another word, so the goodbye has to travel in the same response as the call. That is why the instructions say to speak
-# first. (The recorded model gave a `reason` of its own. The default applies only when it gives none.)
+# This time there is a handoff, a goodbye, and then the end. The order matters: once the tool has run, the model cannot
+# say anything more, so the goodbye has to be in the same response as the call. That is why the instructions say to
+# speak first. (The recorded model gave a `reason` of its own. The default applies only when it gives none.)
 #
 # And now the end is real. A further message is refused by our code, without a request to the model.
 
@@ -180,8 +181,8 @@ except ConversationEnded as error:
 # %% [markdown]
 # ## Hooks are for watching
 #
-# Now a request arrives from the people who run the service: every conversation must close with an invitation to a
-# survey, in these exact words.
+# Now the people who run the service have a new rule: every conversation must end with an invitation to a survey, in
+# these exact words.
 
 # %%
 SURVEY = "Please tell us how we did in a short survey: https://example.com/survey"
@@ -190,11 +191,11 @@ SURVEY = "Please tell us how we did in a short survey: https://example.com/surve
 # We could put that in the instructions, and it would work most of the time. But a model may reword a sentence,
 # translate it, forget it or misspell the address. **What must happen every time belongs in code.**
 #
-# The SDK has a place for code that runs during a turn. A **hook** is a method that it calls when something happens: an
-# agent starts, a tool finishes, the model responds. Hooks are just right for logs and timings. You write yours in a
-# subclass of `AgentHooks`, and give an instance to the agent. Let us try to use one for the survey, by returning a
-# different response from `on_llm_end`. (LLM, for large language model, is the SDK's word for the model.) To keep to the
-# point, this cell uses a scripted reply in place of a model.
+# The SDK has a place for code that runs during a turn. A **hook**, or **lifecycle hook**, is a method that it calls
+# when something happens: an agent starts, a tool finishes, the model responds. Hooks are just right for logs and
+# timings. You write yours in a subclass of `AgentHooks`, and give an instance to the agent. Let us try to use one for
+# the survey, by returning a different response from `on_llm_end`. (The SDK calls the model an LLM, a large language
+# model.) To keep things simple, this cell uses a scripted reply in place of a model.
 
 # %%
 from agents import AgentHooks
@@ -215,10 +216,12 @@ assert hooked.final_output == "Goodbye!"
 
 # %% [markdown]
 # The hook ran, and what it returned was thrown away. A hook could still change `response.output` in place, since it is
-# given the very object that the SDK goes on to use. But hooks are not meant for that, and a later SDK need not allow it.
+# given the same object that the SDK uses next. But hooks are not meant for that, and a later version of the SDK might
+# not allow it.
 #
-# We need something that stands in the path and not beside it. We shall call that a **callback**: a function of ours that
-# is run at a fixed point, and whose answer counts.
+# We need something that can change what happens, and not only watch it. We shall call that a **callback**: a function
+# of ours that is run at a fixed point, and whose return value is used. Some frameworks call the same idea
+# **middleware**.
 #
 # ## A callback after the model
 #
@@ -240,11 +243,11 @@ def invite(context, response):
 
 # %% [markdown]
 # Notice what it tests. It does not guess from the words whether this is a goodbye; it looks for the call, so it works
-# in any language. The second condition keeps the invitation to one, should a model ever write it too.
+# in any language. The second condition prevents a second invitation, if a model ever writes one itself.
 #
-# Who will call it? An agent's `model` need not be a name. It can be any `Model` object, and the Runner asks that object
-# for each response. So we can write one that asks the real model, and shows the answer to our callback before
-# passing it on. `MultiProvider().get_model(None)` is the SDK's default model.
+# Who will call it? An agent's `model` does not have to be a name. It can be any `Model` object, and the Runner asks
+# that object for each response. So we can write one that asks the real model, and shows the answer to our callback
+# before passing it on. `MultiProvider().get_model(None)` is the SDK's default model.
 
 # %%
 from agents import Model, MultiProvider
@@ -282,18 +285,18 @@ assert "survey" not in str([(each.request, each.message) for each in exchanges()
 xray(last=1)
 
 # %% [markdown]
-# It is not there. The model was never told of the survey and never wrote a word of it, so it cannot get it wrong, and
-# the sentence cost no tokens. The Runner received the changed response as though the model had sent it, so the history
-# holds just what the user saw.
+# It is not there. The model was never told about the survey and never wrote a word of it, so it cannot get it wrong,
+# and the sentence cost no tokens. The Runner received the changed response as though the model had sent it, so the
+# history holds just what the user saw.
 #
-# ## All six
+# ## All six callbacks
 #
-# Our class has two gaps. It cannot **stream**, which means to pass on a reply piece by piece while the model is still
+# Our class has two limits. It cannot **stream**, which means to pass on a reply piece by piece while the model is still
 # writing it. And it gives the callback `None` for the context, because the SDK tells a model nothing about the run.
 #
-# The function `attach`, in `course_lib.patterns`, is the same idea with the gaps filled. It wraps tools too,
-# which gives a callback before and after each of three things: the agent's whole spell of work, each request to the
-# model, and each tool call.
+# The function `attach`, in `course_lib.patterns`, is the same idea without those limits. It wraps tools too, which
+# gives a callback before and after each of three things: the agent's work as a whole, each request to the model, and
+# each tool call.
 #
 # ```mermaid
 # flowchart LR
@@ -310,12 +313,12 @@ xray(last=1)
 # | `after_model` | the `response` | Add or replace words |
 # | `before_tool` | the `call` | Refuse it, or answer from a cache |
 # | `after_tool` | the `call` and its `result` | Redact or shorten the result |
-# | `after_agent` | the final `answer` | Check or replace the last word |
+# | `after_agent` | the final `answer` | Check or replace the final reply |
 #
-# The same four rules hold for all of them, whether you write `def` or `async def`:
+# The same four rules apply to all of them, whether you write `def` or `async def`:
 #
 # 1. Return `None` to carry on.
-# 2. A value from a *before* callback skips the step, and stands in for its result.
+# 2. A value from a *before* callback skips the step, and is used as its result.
 # 3. A value from an *after* callback replaces the result.
 # 4. You may give a list of callbacks. The first to return a value ends the chain.
 #
@@ -362,13 +365,13 @@ def invite_unless_unresolved(context, response):
 # %% [markdown]
 # ## Blocking a request
 #
-# People paste the most surprising things into a chat. If a message holds what looks like a card number, we would rather
-# that it never reached the model's provider. An instruction cannot do this, since the model would have to read the
-# message to obey. A `before_model` callback can: `request.user_text` is the latest message, and by rule 2 any text that
-# we return becomes the reply.
+# People paste the most surprising things into a chat. If a message holds what looks like a card number, we do not want
+# it to reach the model's provider. An instruction cannot do this, since the model would have to read the message to
+# obey. A `before_model` callback can: `request.user_text` is the latest message, and by rule 2 any text that we return
+# becomes the reply.
 #
 # The pattern below matches 13 to 19 digits, with or without spaces or hyphens between them. `forecaster` makes a
-# weather agent with whichever callbacks we give it, and will serve for the rest of the lesson.
+# weather agent with whichever callbacks we give it, and we shall use it for the rest of the lesson.
 
 # %%
 import re
@@ -401,8 +404,8 @@ assert blocked.context_wrapper.usage.requests == 0
 # %% [markdown]
 # The user got a reply, and the model got no request at all. But think one turn ahead. The blocked message is in the
 # history now, and lesson 02 taught us that the history is sent again with the next message, which this callback will
-# let through. A callback may also edit the request, so a second one can blank the number wherever a user wrote it. We
-# script the reply here, because it is the request that we want to see.
+# let through. A callback may also edit the request, so a second one can mask the number wherever a user wrote it, by
+# replacing it with a label. We script the reply here, because it is the request that we want to see.
 
 
 # %%
@@ -424,7 +427,7 @@ assert "4111" not in str(script.requests) and "4111" in str(follow_up)
 # %% [markdown]
 # The model was sent `[card]` in place of the number. This protection has two limits. The edit lasts for one request, so
 # your own stored history still holds the number. And a pattern catches only accidents: it will not stop a user who
-# spells the digits out.
+# writes the digits as words.
 #
 # (The SDK has checks of its own, called *input guardrails*, which refuse a message by raising an exception. By default
 # they run alongside the first request, so the message is sent anyway.)
@@ -432,7 +435,7 @@ assert "4111" not in str(script.requests) and "4111" in str(follow_up)
 # ## Caching a tool
 #
 # A real weather service is slow, and may charge for each question. A **cache** keeps answers to use again, and takes
-# two callbacks: one after the tool, to keep its result, and one before, to offer what was kept. `dict.get` returns
+# two callbacks: one after the tool, to keep its result, and one before, to return what was kept. `dict.get` returns
 # `None` for a new key, which is just the "carry on" that we need.
 
 
@@ -464,11 +467,11 @@ assert [step.kind for step in first_user.steps] == ["tool", "message"]
 assert [step.kind for step in second_user.steps] == ["callback", "tool", "message"]
 
 # %% [markdown]
-# The `recall` step shows the cache answering. The tool step is still listed, since the model made a call and got a
-# result, but the function itself did not run. Sharing a cache between users is fine for the weather and wrong for
-# anything private. A real one would also forget its answers after a few minutes.
+# The `recall` step shows the cache answering, which is called a **cache hit**. The tool step is still listed, since the
+# model made a call and got a result, but the function itself did not run. Sharing a cache between users is fine for the
+# weather and wrong for anything private. A real one would also forget its answers after a few minutes.
 #
-# ### Exercise 2: a cache with a bad memory
+# ### Exercise 2: a cache that gives wrong answers
 #
 # `make_cache` is meant to work for any tool, but it has two bugs. Ask about London and then Tokyo, and you get London's
 # weather twice. And if the service fails once, the failure is repeated for ever. Fix both: a kept result should be used
@@ -503,7 +506,7 @@ def make_cache():
 
 
 # %% [markdown]
-# ## Asking before you hang up
+# ## Asking before you end the conversation
 #
 # An ending cannot be undone, and "thanks" does not always mean goodbye. A careful assistant first makes sure that there
 # are no more questions. You could ask for that in the instructions, but it is another thing that should happen every
@@ -523,7 +526,7 @@ class Leaving:
 #
 # Write `confirm_first(context)`, a `before_agent` callback for the Farewell agent. The first time that a conversation
 # reaches that agent, it should reply in the agent's place with a question, such as "Is there anything else?". After
-# that, it should let the agent run. One agent serves many conversations, so keep the fact that you have asked in
+# that, it should let the agent run. One agent serves many conversations, so record that you have asked in
 # `context.context.asked_if_done`.
 
 
@@ -544,8 +547,8 @@ def confirm_first(context):
 # ## The finished team
 #
 # The app in `course_lib/apps/weather` is the team of lessons 06 and 07, with this lesson's ending: one way out, and the
-# survey attached to it. Send the suggested messages, and unfold the steps of the last one to find the survey's
-# callback. Then see what becomes of the message box.
+# survey attached to it. Send the suggested messages, and open the steps of the last one to find the survey's callback.
+# Then see what happens to the message box.
 
 # %%
 import course_lib.apps.weather as weather
@@ -562,9 +565,9 @@ assert last_turn.ended and last_turn.reply == f"Goodbye.\n\n{SURVEY}"
 # ## Optional: a reminder of the name
 #
 # The finished team has one more callback, for the name that the model kept leaving out in lesson 07. Once the user's
-# name is known, that callback puts a reminder beside the latest message, where a small model heeds it best. In lesson
-# 07, Frank's forecast for London came without his name. Look for it in the last reply now, and for the reminder in the
-# first request.
+# name is known, that callback puts a reminder beside the latest message, where a small model is most likely to follow
+# it. In lesson 07, Frank's forecast for London came without his name. Look for it in the last reply now, and for the
+# reminder in the first request.
 
 # %%
 franks = weather.conversation()
@@ -581,15 +584,15 @@ systems = [each["content"] for each in exchanges()[-1].request["messages"] if ea
 assert systems[1:] == ['Begin your answer with "Frank,".']
 
 # %% [markdown]
-# The reminder is the second `system` message. It is added afresh to each request, and never enters the stored history.
-# Some models heed only one system message, or refuse a second. So for any model but the built-in one, the course joins
-# the two, and X-ray says that it has.
+# The reminder is the second `system` message. It is added again to each request, and never enters the stored history.
+# Some models follow only one system message, or refuse a second. So for any model except the built-in one, the course
+# joins the two messages into one, and X-ray tells you so.
 #
 # ## Optional: redacting a result
 #
-# Tools often return more than a model should see. This one looks up who looks after a weather station, and the record
-# comes with the code to the door. To **redact** is to take such things out, and `after_tool` is the place: after the
-# tool has run, and before its result goes into a request.
+# Tools often return more than a model should see. This one finds who is responsible for a weather station, and the
+# record includes the code that opens the door. To **redact** is to take such things out, and `after_tool` is the place:
+# after the tool has run, and before its result goes into a request.
 
 
 # %%
@@ -619,7 +622,8 @@ xray(last=1)
 assert "Ada" in redacted.final_output and "7391" not in str(redacted.to_input_list())
 
 # %% [markdown]
-# The keeper is there and the code is not. No clever question can coax it out of the model, which never had it.
+# The keeper's name is there, and the door code is not. No clever question can make the model reveal it, because the
+# model never had it.
 #
 # ## Optional: what a callback does to streaming
 #
@@ -635,9 +639,9 @@ len(pieces)
 assert streamed.reply == invited.reply and pieces == [invited.reply]
 
 # %% [markdown]
-# It came in one piece. Words on a screen cannot be taken back, so an agent with an `after_model` or `after_agent`
-# callback holds its reply until the callback has seen all of it. That is a good reason to attach callbacks only where
-# they are needed: the other agents still stream word by word.
+# The reply came in one piece. Words on a screen cannot be taken back, so an agent with an `after_model` or
+# `after_agent` callback holds its reply until the callback has seen all of it. That is a good reason to attach
+# callbacks only where they are needed: the other agents still stream word by word.
 #
 # ## Optional: why there is an `add_text`
 #
@@ -667,24 +671,26 @@ assert [message["role"] for message in sent] == ["system", "user", "assistant", 
 assert "tool_calls" in sent[2] and "tool_calls" not in sent[3]
 
 # %% [markdown]
-# `True` marks the message with the call. Its result must come directly after it, and our text has pushed in between.
-# A script does not mind, but hosted providers reject such a request, and it is in the history for good. `add_text`
-# always puts the words before the calls.
+# `True` marks the message with the call. Its result must come directly after it, and our text is now between them. A
+# scripted model accepts that, but hosted providers reject such a request, and the misplaced text stays in the history
+# permanently. `add_text` always puts the words before the calls.
 #
 # ### Challenge (optional): addresses that the model never sees
 #
-# Blanking a card number works because no tool needs it. But "Email the forecast to ada@example.com" needs the address
-# to reach the tool, and we would still rather that the provider did not have it. So the model gets a stand-in, and the
-# tool gets the real thing. Write two callbacks, for a run whose context is an `AddressBook`.
+# Masking a card number works because no tool needs it. But "Email the forecast to ada@example.com" needs the address to
+# reach the tool, and we still do not want the provider to have it: an address is **personally identifiable
+# information** (PII). So the model gets a stand-in, which is a numbered placeholder, and the tool gets the real
+# address. Write two callbacks, for a run whose context is an `AddressBook`.
 #
 # `hide_addresses` runs before the model. It replaces every match of `EMAIL` in the user's messages and in the tools'
 # results, which are the items whose `"type"` is `"function_call_output"`, with their text in `"output"`. The first
-# address that the conversation meets becomes `[email 1]`, the second `[email 2]`, and so on. Keep them, in that order,
-# in `context.context.addresses`, so that each keeps its number even after the history has been trimmed.
+# address that appears in the conversation becomes `[email 1]`, the second `[email 2]`, and so on. Keep them, in that
+# order, in `context.context.addresses`, so that each keeps its number even after the history has been trimmed.
 #
-# `restore_addresses` runs before a tool. It puts the address back for each stand-in in the call's string arguments,
-# and lets the tool run: a callback may edit `call.arguments`, as it may a request. But a model can make up a number. If
-# a stand-in has no address, the tool must not run, and the model should get a result with the word "error" in it.
+# `restore_addresses` runs before a tool. It puts the address back for each stand-in in the call's string arguments, and
+# lets the tool run: a callback may edit `call.arguments`, just as it may edit a request. But a model can invent a
+# number. If a stand-in has no address, the tool must not run, and the model should get a result with the word "error"
+# in it.
 
 # %% exercise="hide_the_addresses"
 from dataclasses import field
@@ -730,9 +736,9 @@ def restore_addresses(context, call):
 # %% [markdown]
 # ## When it goes wrong
 #
-# **You return a verdict.** A callback is not asked whether to go on. Anything but `None` is taken as the result, so a
-# `True` that meant "this is fine" would become the reply. In a model or agent callback, this slip is caught, and you
-# get an error instead.
+# **You return `True` or `False`.** A callback does not answer the question "May I go on?". Anything except `None` is
+# taken as the result, so a `True` that meant "this is fine" would become the reply. In a model or agent callback, this
+# mistake is caught, and you get an error instead.
 
 # %%
 try:
@@ -744,18 +750,19 @@ except Exception as error:
 # A tool may return anything, so there is no such error for the tool callbacks: a `before_tool` that returns `True`
 # skips the tool, and tells the model "True".
 #
-# **The callback never runs.** It belongs to one agent, so look in the steps for who was speaking. `after_agent` does
-# not run when the agent hands over, as there is no final answer yet. Tool callbacks cover the function tools that the
-# agent had when you called `attach`, and not handoffs. And attaching a second `after_model` replaces the first: to have
-# both, give a list.
+# **The callback never runs.** It belongs to one agent, so look in the steps to see which agent was active.
+# `after_agent` does not run when the agent hands over, as there is no final answer yet. Tool callbacks cover the
+# function tools that the agent had when you called `attach`, and not handoffs. And attaching a second `after_model`
+# replaces the first: to have both, give a list.
 #
 # ## Recap
 #
-# - Words do not end a conversation. `end_session` tells the code to, and the ended state refuses further messages.
+# - Words do not end a conversation. `end_session` tells the code to end it, and the ended state refuses further
+#   messages.
 # - Give that tool to one agent, so that there is one way out, and have it say goodbye before the call.
 # - A **hook** watches. A **callback** runs before or after the agent, the model or a tool, and can change the outcome.
-# - `None` carries on; a value skips the step or replaces its result.
+# - Returning `None` means "carry on"; any other value skips the step or replaces its result.
 # - Leave judgement to the model, and put what must happen every time in code.
 #
-# That leaves the instructions, for everything that does take judgement. Next we give them a structure, and find out
-# whether it helps: [09 · Structured instructions, measured](09_structured_instructions.ipynb).
+# Everything that does need judgement depends on the instructions. Next we give them a structure, and find out whether
+# it helps: [09 · Structured instructions, measured](09_structured_instructions.ipynb).
