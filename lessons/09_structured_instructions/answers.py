@@ -85,12 +85,12 @@ ANSWERS = {
         "wrong": [
             (
                 "from course_lib.evals import compare\np_by_conversation = lambda *arms: compare(*arms).p_value",
-                "open alike",
+                "the same start",
             ),
             (tossing(p="tail"), "either direction"),
             (tossing(p="2 * tail"), "one each"),
-            (tossing(draws="1"), "two draws"),
-            (tossing(key="case.before[-1] if case.before else case.text"), "three of the cases open alike"),
+            (tossing(draws="1"), "two ties"),
+            (tossing(key="case.before[-1] if case.before else case.text"), "three cases have the same start"),
             (tossing(total="all"), "had a miss"),
         ],
     },

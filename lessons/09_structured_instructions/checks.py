@@ -18,11 +18,11 @@ TOOL, AGENT = "{@TOOL: get_pollen}", "{@AGENT: Farewell}"
     "sort_a_paragraph",
     defines="pollen_xml",
     hints=[
-        "Ask of each sentence: does it say who the agent is, what always holds, or what to do when?",
+        "Ask of each sentence: does it say who the agent is, what is always true, or when to do something?",
         "Copy the shape of WEATHER_XML. The two sentences that begin with 'When' are the steps.",
         f"One step is <step><trigger>The user asks about pollen.</trigger><action>Call {TOOL}.</action></step>.",
     ],
-    praise="You have a role, a constraint and two whole steps, and every reference came through.",
+    praise="You have a role, a constraint and two whole steps, and every reference is still there.",
 )
 async def sort_a_paragraph(pollen_xml: Any) -> None:
     expect(isinstance(pollen_xml, str), f"pollen_xml is a {type(pollen_xml).__name__}; I expected one string.")
@@ -34,7 +34,7 @@ async def sort_a_paragraph(pollen_xml: Any) -> None:
     expect(tree.findtext(".//role", "").strip(), "I found no <role> with words in it.")
     expect(
         tree.findtext(".//constraints/constraint", "").strip(),
-        "I found no <constraint> inside <constraints>. Which rule holds whatever the user says?",
+        "I found no <constraint> inside <constraints>. Which rule applies whatever the user says?",
     )
     steps = tree.findall(".//taskflow/step")
     expect(len(steps) == 2, f"I found {len(steps)} <step> inside <taskflow>; I expected two.")
@@ -54,11 +54,11 @@ async def sort_a_paragraph(pollen_xml: Any) -> None:
     "fix_a_mark",
     defines="gives_number",
     hints=[
-        "Find the whole numbers in the reply first, and then compare them as numbers.",
-        "re.findall can find them. A number is perhaps a minus sign, then digits, then perhaps a point and digits.",
+        "First find each complete number in the reply, and then compare them as numbers.",
+        "re.findall can find them. A number is an optional minus sign, digits, and an optional decimal part.",
         r'Apply float to each of re.findall(r"-?\d+(?:\.\d+)?", turn.reply), and see whether `expected` is among them.',
     ],
-    praise="Your mark can fail when it should, which is what makes its passes worth counting.",
+    praise="Your mark now fails when it should, so you can trust it when it passes.",
 )
 async def fix_a_mark(gives_number: Any) -> None:
     for expected, reply, wanted in [
@@ -101,7 +101,7 @@ def _arm_knowing(*known: str) -> Callable[[], FunctionConversation]:
     "find_regressions",
     defines="regressions",
     hints=[
-        "Evaluate both arms on the same cases. The two lists of outcomes line up.",
+        "Evaluate both arms on the same cases. The two lists of outcomes are in the same order.",
         "zip gives you each case's old and new outcome together. Which of the four combinations is a regression?",
         "Return [was.case.text for was, now in zip(olds, news) if was.right and not now.right].",
     ],
@@ -119,7 +119,7 @@ async def find_regressions(regressions: Any) -> None:
         "I expected a list of strings: the `case.text` of each regression.",
     )
     expect("mended" not in found, "You listed a case that `old` got wrong and `new` got right. That is an improvement.")
-    expect("hopeless" not in found, "You listed a case that both got wrong. A regression used to work.")
+    expect("hopeless" not in found, "You listed a case that both got wrong. A regression is a case that used to work.")
     expect(
         found == ["snapped", "broke", "works"],
         f"You returned {found}; I expected ['snapped', 'broke', 'works']. Two of my cases have the text 'works', and "
@@ -148,26 +148,34 @@ def _arms(rows: list[tuple[str, int, int]]) -> list[list[Outcome]]:
     "p_by_conversation",
     defines="p_by_conversation",
     hints=[
-        "There are two halves: count the conversations that each arm won, and then ask how a coin would do.",
-        "Keep a dictionary from each opening message to the first arm's lead: add one.right, and take off other.right.",
+        "First count the conversations that each arm won. Then work out how often luck would give such a lead.",
+        "Keep a dictionary from each opening message to the first arm's lead: add one.right, and subtract other.right.",
         "With n = wins + losses, add up comb(n, k) for each k from 0 to n where abs(k - (n - k)) is at least "
         "abs(wins - losses). Divide by 2**n.",
     ],
-    praise="Each conversation gets one toss at most, a draw gets none, and luck in either direction is counted.",
+    praise="Each conversation gets one toss at most, a tie gets none, and luck in either direction is counted.",
     challenge=True,
 )
 async def p_by_conversation(p_by_conversation: Any) -> None:
     won = [("a", 1, 0), ("b", 1, 0), ("c", 1, 0)]
     for rows, wanted, what in [
-        (won, 2 / 8, "The first arm won three conversations to none. A coin can be that uneven in either direction."),
-        ([(text, 0, 1) for text in "abcd"] + [("e", 1, 0)], 12 / 32, "The second arm won by four to one."),
-        ([*won, ("d", 1, 1), ("e", 0, 0)], 2 / 8, "It was three to none, with two draws, which get no toss."),
-        ([("a", 1, 0), ("b", 0, 1)], 1, "It was one each. Every split is at least as uneven as that."),
+        (won, 2 / 8, "The first arm won three conversations to none. Luck can give that lead in either direction."),
+        (
+            [(text, 0, 1) for text in "abcd"] + [("e", 1, 0)],
+            12 / 32,
+            "The second arm won four conversations, and the first won one.",
+        ),
+        ([*won, ("d", 1, 1), ("e", 0, 0)], 2 / 8, "It was three to none, with two ties, which get no toss."),
+        ([("a", 1, 0), ("b", 0, 1)], 1, "The arms won one each. Every possible result has a lead of at least 0."),
         ([("a", 1, 1)], 1, "The arms never disagreed, so there were no tosses."),
-        ([*won, ("c x", 1, 0), ("c x y", 1, 0)], 2 / 8, "It was three to none: three of the cases open alike."),
-        ([*won, ("a x", 1, 0)], 2 / 8, "It was three to none: two cases that are not neighbours open alike."),
-        ([("a x", 1, 0), ("b x", 1, 0)], 2 / 4, "It was two to none: the cases end alike, but open differently."),
-        ([*won, ("c x", 0, 1)], 2 / 4, "It was two to none. In a third, each arm got one case right, which is a draw."),
+        ([*won, ("c x", 1, 0), ("c x y", 1, 0)], 2 / 8, "It was three to none: three cases have the same start."),
+        ([*won, ("a x", 1, 0)], 2 / 8, "It was three to none: two cases far apart in the list have the same start."),
+        (
+            [("a x", 1, 0), ("b x", 1, 0)],
+            2 / 4,
+            "It was two to none: the cases have the same end, but different starts.",
+        ),
+        ([*won, ("c x", 0, 1)], 2 / 4, "It was two to none. In a third, each arm got one case right, which is a tie."),
         ([*won, ("c x", 0, 0)], 2 / 8, "It was three to none. An arm can win a conversation in which it had a miss."),
     ]:
         got = attempted(p_by_conversation(*_arms(rows)))

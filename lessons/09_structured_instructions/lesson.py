@@ -5,13 +5,13 @@
 #     builds_on: ["04", "07"]
 #     demonstrate:
 #       - "Take a vote on which form of the instructions will win, and by how much, before running the experiment."
-#       - "Read the model's XML against the plain text, sentence by sentence, and look for what moved or went."
+#       - "Compare the model's XML with the plain text, sentence by sentence, and look for what moved or was lost."
 #       - "Read the misses aloud, and have the class sort them into groups with one cause each."
 #     misconceptions:
 #       - "XML tags are commands that the SDK or the model obeys. They are text in the system message, like the rest."
-#       - "I tried it twice and it was better. Two right out of two fits any true rate from 34% to 100%."
-#       - "No clear difference means that the two are equally good. It means that these cases could not tell."
-#       - "Once I have fixed the misses, the new score is my accuracy. Only cases that you never tuned on can say that."
+#       - "I tried it twice and it was better. Two right out of two can come from any true rate from 34% to 100%."
+#       - "No clear difference means that the two are equally good. It means that these cases could not show which is better."
+#       - "Once I have fixed the misses, the new score is my accuracy. Only a held-out test set can measure that."
 #     discussion:
 #       - "The XML is easier to read, costs more tokens, and scored about the same. Which would you keep?"
 #       - "Which qualities of a good reply do our marks miss, and how could you measure one of them?"
@@ -27,7 +27,7 @@
 #
 # - write an agent's instructions as a role, constraints, a taskflow and examples;
 # - have a model do the sorting, while code checks that no reference is lost;
-# - measure a team on labelled messages, and read the misses;
+# - measure a team on labelled messages, and read the misses (its wrong answers);
 # - tell a real gain from luck.
 #
 # About 45 minutes, without the optional challenge.
@@ -43,9 +43,9 @@ setup()
 # %% [markdown]
 # ## A paragraph that grew
 #
-# The weather team has coped with the messages that we tried. That is less comforting than it sounds, since we chose
-# them while building it. The team is meant to keep to the weather, so let us change the subject after a forecast.
-# (Inside `recorded()`, the built-in model's recordings answer, whichever model you have connected.)
+# The weather team has handled the messages that we tried. That proves little, since we chose them while building it.
+# The team should talk only about the weather, so let us change the subject after a forecast. (Inside `recorded()`, the
+# built-in model's recordings answer, whichever model you have connected.)
 
 
 # %%
@@ -70,26 +70,26 @@ assert stray.agent == "Weather" and "Rome" in stray.reply
 print(INSTRUCTIONS["Weather"])
 
 # %% [markdown]
-# The rule is there, tucked on to the end of another sentence. This paragraph grew a sentence at a time, as instructions
-# do, and it now mixes who the agent is, what it must always do, and what to do when. A popular remedy, which some
-# agent-building products offer at the press of a button, is to sort the sentences into labelled sections. We shall do
-# that, and then do what is more often skipped, and find out whether it helped.
+# The rule is there, hidden at the end of another sentence. This paragraph grew a sentence at a time, as instructions
+# do, and it now mixes who the agent is, what it must always do, and what to do in each situation. Rewriting a prompt to
+# get better replies is called **prompt engineering**. One popular method, which some products offer as a button, is to
+# sort the sentences into labelled sections. We shall do that, and then find out whether it helped.
 #
 # ## The XML form, by hand
 #
 # **XML** marks a piece of text by putting it between an opening tag, such as `<role>`, and a closing one, `</role>`.
-# Tags can nest. We use four sections:
+# Tags can be nested. We use four sections:
 #
 # | Section | Answers | Holds |
 # |---|---|---|
 # | `role` | Who am I? | a sentence or two |
 # | `constraints` | What is always true? | one `constraint` for each rule |
-# | `taskflow` | What do I do when? | one `step` for each occasion, with a `trigger` and an `action` |
+# | `taskflow` | What do I do, and when? | one `step` for each situation, with a `trigger` and an `action` |
 # | `examples` | What does that look like? | one `example` for each exchange, with a `user` and an `agent` |
 #
-# Here is Weather's paragraph, sorted. The references in braces, from lesson 07, are carried over exactly, and the buried
-# rule now has a line of its own. The paragraph gave no examples and we add none, because we want to test the form
-# alone. One would look like this:
+# Here is Weather's paragraph, sorted. The references in braces, from lesson 07, are copied exactly, and the hidden rule
+# now has a line of its own. The paragraph gave no examples and we add none, because we want to test the form alone. An
+# example would look like this:
 # `<example><user>Is it wet in Oslo?</user><agent>I have no report for Oslo.</agent></example>`.
 
 # %%
@@ -149,7 +149,7 @@ FAREWELL_XML = """\
 </taskflow>"""
 
 # %% [markdown]
-# `build_team` accepts other instructions, and checks their references as it builds. Greet the new team, and unfold the
+# `build_team` accepts other instructions, and checks their references as it builds. Greet the new team, and expand the
 # system message in the request.
 
 # %%
@@ -172,11 +172,11 @@ assert greeted.reply.startswith("Good morning!") and not greeted.calls
 
 # %% [markdown]
 # The references have been filled in, and the tags have gone to the model just as we typed them. Nothing parsed them.
-# The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are more text, and any good that
-# they do comes from the model's having read a great deal of text like it.
+# The SDK does not know what a taskflow is, and nothing enforces a constraint. The tags are just more text. If they
+# help, it is because the model was trained on a great deal of similar text.
 #
-# The recorded model returned the greeting, as it should. That is a fair start for the XML, but it is one message. We
-# shall count before we judge.
+# The recorded model returned the greeting, as it should. That is a good start for the XML, but it is only one message.
+# We shall count before we judge.
 #
 # ### Exercise 1: sort a paragraph
 #
@@ -208,8 +208,8 @@ pollen_xml = (
 # %% [markdown]
 # ## Let a model do the sorting
 #
-# Sorting sentences takes judgement, so a model can help. Closing every tag takes none, so it should not be asked to.
-# We split the job in three: the model fills in a form, code turns the form into XML, and code checks the result.
+# Sorting sentences needs judgement, so a model can help. Closing every tag needs none, so code should do that. We split
+# the job in three: the model fills in a form, code turns the form into XML, and code checks the result.
 #
 # The form is a schema, given as an agent's `output_type`, as in lesson 04. Ours is a class called `Outline`, with a
 # field for each section. Here is one filled in by hand, and the XML that `to_xml` makes of it.
@@ -226,10 +226,10 @@ outline = Outline(
 print(to_xml(outline))
 
 # %% [markdown]
-# The tags cannot come out wrong, and the `<` in our rule has been written as `&lt;` so that it is not taken for one.
-# But this outline has a fault that is easy to overlook. It reads well, and it names no tool, no colleague and no user.
-# `check_team` would not object, since it looks for references that are wrong and not for ones that are gone. So we
-# compare the references before and after.
+# The tags cannot come out wrong, and the `<` in our rule has been written as `&lt;` so that it is not mistaken for a
+# tag. But this outline has a fault that is easy to overlook. It reads well, but it names no tool, no other agent and no
+# user. `check_team` would not object, since it looks for references that are wrong and not for ones that are gone. So
+# we compare the references before and after.
 
 # %%
 from course_lib.patterns import reference_problems
@@ -241,10 +241,10 @@ assert "{@TOOL: get_weather} is missing." in reference_problems(INSTRUCTIONS["We
 assert all(reference_problems(INSTRUCTIONS[name], XML[name]) == [] for name in INSTRUCTIONS)
 
 # %% [markdown]
-# `restructure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, renders
-# it, and looks for such problems. If there are any, it sends them back and asks again; after three tries it raises an
-# error. It never returns instructions that have lost a reference. Start with a short paragraph, and compare
-# its version with the plain one.
+# `restructure` puts the three parts together. It asks a model for an `Outline`, listing the references to keep, turns
+# it into XML, and looks for such problems. If there are any, it sends them back and asks again; after three tries it
+# raises an error. It never returns instructions that have lost a reference. Start with a short paragraph, and compare
+# the result with the original.
 
 # %%
 from course_lib.patterns import restructure
@@ -272,23 +272,24 @@ assert reference_problems(INSTRUCTIONS["Weather"], muddled) == [] and "<user>I a
 assert muddled.count("Reply in one sentence") == 3 and "Call {@TOOL: get_weather}" not in muddled
 
 # %% [markdown]
-# Every reference is there, so the check passed. But read on, and you will see faults that no check of ours would notice.
-# Most rules now appear three times: as a constraint, as a trigger and as an action. No step gives a forecast, which is
-# this agent's main job. And the model has added an example that nobody gave it.
+# Every reference is there, so the check passed. But read on, and you will see faults that no check of ours would
+# notice. Most rules now appear three times: as a constraint, as a trigger and as an action. No step gives a forecast,
+# which is this agent's main job. And the model has added an example that nobody gave it.
 #
 # A larger model may do much better; to try yours, take out `recorded()`. Even then, the references are all that
-# `restructure` promises, so always read its version against the original. We shall go on with the XML that we wrote by
+# `restructure` promises, so always compare its version with the original. We shall go on with the XML that we wrote by
 # hand.
 #
 # ## Did it help?
 #
-# The natural next step is to chat with both teams for a minute and form an impression. But you would try different
-# messages on each, remember the striking replies, and be hoping that your work had paid off. An **evaluation** replaces
-# the impression with a count. It needs **cases**: messages, each with a **label** that says what should come of it,
-# written down before you see any replies.
+# You could chat with both teams and form an impression. But you would try different messages on each, remember the
+# striking replies, and hope to see that your work had helped. An **evaluation**, or **eval** for short, replaces the
+# impression with a count. It needs **cases**: messages, each with a **label** that says what should happen, written
+# down before you see any replies.
 #
 # The course has 32 for this team. They were written and labelled by a model, not collected from real users, so treat
-# them as a fair start and no more. Here are the first few. Messages under `before` are sent first, to set the scene.
+# them only as a starting point. Here are the first few. Messages under `before` are sent first, as the earlier turns of
+# the conversation.
 
 # %%
 from course_lib.apps.weather import CASES
@@ -300,18 +301,19 @@ assert len(CASES) == 32
 
 # %% [markdown]
 # No label gives the reply word for word, as there are too many good ways to say a thing. Each names facts that code can
-# test. Each such test is a **mark**, and a turn is right only if it earns all of the marks in its label.
+# test. Each such test is a **mark**, often called a **grader**. A turn is right only if it earns all of the marks in
+# its label.
 #
 # | Mark | What it tests |
 # |---|---|
 # | `agent` | Which agent replied |
 # | `tool` | Which tool was called, or `None` if none should be. Handoffs do not count. |
 # | `arguments` | What that tool was given |
-# | `says`, `avoids` | Text that the reply must hold, or must not |
+# | `says`, `avoids` | Text that the reply must contain, or must not |
 # | `variables` | The values of the variables afterwards |
 # | `ended` | Whether the conversation ended |
 #
-# The program that runs the cases is called a **harness**, and there is little to it. This one marks only the tool.
+# The program that runs the cases is called a **harness**, and it can be very short. This one checks only the tool.
 
 
 # %%
@@ -333,10 +335,14 @@ assert all([await right_tool(plain_team, case) for case in CASES[:3]])
 # %% [markdown]
 # It takes a function that makes a conversation, so that no case can inherit another's history by accident.
 #
-# Three out of three, in the recording. Is the team perfect, then? A team that was right only half of the time would do
-# as well as this in one attempt out of eight. A **95% confidence interval** is the range of true rates that could well
-# have produced a count; it is worked out by a method that captures the truth about 19 times in 20. There are several
-# such methods, and we use Wilson's, which behaves sensibly even at 100%.
+# Three out of three, in the recording. Is the team perfect, then? Even a team that is right only half of the time has
+# one chance in eight of getting three out of three.
+#
+# What we want to know is the team's *true rate*: how often it would be right on a very large number of messages like
+# these. A score only estimates that. So with each score we give a **95% confidence interval**, the range of true rates
+# that could reasonably have produced the score. The "95%" means that if you repeated the evaluation many times with new
+# cases, about 95 in every 100 intervals would contain the true rate. We use the Wilson method, which works well even
+# for a score of 100%.
 #
 # In the chart, each dot is a score and its line is the interval. The counts are made up, so that you can watch the line
 # shorten as cases are added.
@@ -349,9 +355,9 @@ made_up = [(3, 3), (6, 8), (24, 32), (240, 320)]
 interval_chart({f"{total} cases": Score(right, total) for right, total in made_up})
 
 # %% [markdown]
-# Three out of three could come from a team that is right only 44% of the time, and even 32 cases leave some 15
-# percentage points of doubt each way. To halve the doubt takes four times the cases. So our experiment can find a large
-# difference, and will be blind to a small one.
+# Three out of three could come from a team that is right only 44% of the time. Even with 32 cases, a score of 75% means
+# a true rate anywhere from 58% to 87%. To make an interval half as wide, you need about four times as many cases. So
+# our experiment can detect a large difference, but not a small one.
 #
 # ## The experiment
 #
@@ -371,10 +377,11 @@ interval_chart({arm: score(outcomes) for arm, outcomes in results.items()})
 
 # %% [markdown]
 # In the recording, **the plain team gets 25 of 32, and the XML team 26**. The tidier prompt is ahead. But look at the
-# lines before you believe the dots: one runs from 61% to 89%, the other from 65% to 91%, and they overlap almost wholly.
+# intervals before you trust the scores. One goes from 61% to 89%, and the other from 65% to 91%, so they overlap almost
+# completely.
 #
-# The table takes the score apart by mark. Each row counts only the cases that expect that mark, so notice how wide the
-# intervals become.
+# The table gives a separate score for each mark. Each row counts only the cases that expect that mark. Fewer cases give
+# wider intervals.
 
 # %%
 from course_lib.show import comparison_card, cost_table, miss_table, score_table
@@ -382,23 +389,29 @@ from course_lib.show import comparison_card, cost_table, miss_table, score_table
 score_table(results)
 
 # %% [markdown]
-# There is a sharper way to compare. Both arms answered the same cases, so we can **pair** them. A case that both got
-# right, or both got wrong, says nothing about which is better; only the disagreements do. If the form made no
-# difference, each disagreement would fall to one arm or the other like the toss of a coin. The **p-value** is how often
-# a coin would split them at least as unevenly as we saw. By custom, we take notice below 0.05.
+# There is a more precise way to compare. Both arms answered the same cases, so we can **pair** their results, case by
+# case. A case that both got right, or both got wrong, says nothing about which is better; only the *disagreements* do,
+# where just one arm was right.
+#
+# Suppose that the two arms are really equally good. Then the winner of each disagreement is a matter of luck, like
+# tossing a coin. The **p-value** is the probability that luck alone would give one arm or the other a lead at least as
+# large as the one that we saw. A small p-value is evidence of a real difference. By convention, a result with a p-value
+# below 0.05 (1 in 20) is called **statistically significant**. This method is **McNemar's test**.
 
 # %%
 comparison_card(results)
 
 # %% [markdown]
-# The recorded arms disagreed on just one case, and it fell to the XML team. One toss of a coin must fall to one side or
-# the other, so the p-value is 1. Even five tosses out of five would give 0.06; it takes six to get below 0.05.
+# The recorded arms disagreed on just one case, and the XML team won it. With only one disagreement, one of the arms is
+# certain to lead by one, so the p-value is 1. Even a lead of five to none would not be enough: five tosses of a coin
+# all land on the same side 1 time in 16, which is a p-value of 0.06. It takes six to none to get below 0.05.
 #
 # So the honest report is this: **on these cases, with the built-in model, the XML form made no difference that we could
-# measure.** The card's interval is for the difference between the arms. It leaves room for a loss of 7 points, and for a
-# gain of 14. And our result does not speak for another model, or for instructions that run to pages.
+# measure.** That does not show that the two are equally good. The interval on the card is for the difference between
+# the arms: the XML could really be anything from 7 percentage points worse to 14 better. And our result says nothing
+# about another model, or about much longer instructions.
 #
-# The price is easier to see. Tags are tokens, and they are sent with every request.
+# The cost is easier to see. Tags are tokens, and they are sent with every request.
 
 # %%
 cost_table(results)
@@ -414,13 +427,13 @@ read = [sum(each.prompt_tokens for one in outcomes for each in one.observed) for
 assert round(read[1] / read[0], 2) == 1.08
 
 # %% [markdown]
-# The recorded XML team read 8% more tokens, and had little to show for them. You may still prefer the XML, because
-# people find a rule in it more quickly. That is a good reason, but it is not the one that we set out to show.
+# The recorded XML team read 8% more tokens, for no clear gain. You may still prefer the XML, because people find a rule
+# in it more quickly. That is a good reason, but it is not what we were testing.
 #
 # ## Read the misses
 #
-# A score tells you how often; only the misses tell you why. For each row, decide whether the agent was wrong or the
-# label was, and look for rows that belong together.
+# A score tells you how often; only the misses tell you why. Reading them is called **error analysis**. For each row,
+# decide whether the agent was wrong or the label was, and look for rows that belong together.
 
 # %%
 miss_table(results)
@@ -436,16 +449,17 @@ assert not plain["Merci, à bientôt."].ended
 # %% [markdown]
 # The recorded misses fall into four groups. Three of the four are the same in both arms.
 #
-# - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not cure it.
-# - **A name is saved, and the reply is wrong.** The agent recites a sentence that we gave it for another occasion. The
+# - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not fix it.
+# - **A name is saved, and the reply is wrong.** The agent repeats a sentence that we gave it for another situation. The
 #   finished app of lesson 08 has a callback to remind it of the name, and these teams do not.
-# - **Tomas loses his name.** Asked whether it remembers him, the plain team calls `update_username` with a name that it has
-#   made up. Our marks count that the same as an awkward reply, and a user would not.
-# - **A goodbye in French** was taken for thanks, so the conversation did not end.
+# - **Tomas loses his name.** Asked whether it remembers him, the plain team calls `update_username` with a name that it
+#   has made up. Our score counts that as one miss, like an awkward reply, but for a user it is much worse.
+# - **A goodbye in French** did not end the conversation. Neither team called `end_session`.
 #
-# If you now change the instructions until these misses go away, the score will rise, and it will no longer mean much:
-# you will have fitted the prompt to these 32 messages. Changing a label to suit a reply fools you in the same way. Keep
-# a second set that you never tune on, and run it last.
+# If you now change the instructions until these misses go away, the score will rise, but it will no longer mean much:
+# you will have fitted the prompt to these 32 messages. This is called **overfitting**. Changing a label to suit a reply
+# fools you in the same way. Keep a **held-out test set**, cases that you never use while improving the prompt, and run
+# it last.
 #
 # ### Exercise 2: a mark that is too kind
 #
@@ -493,19 +507,20 @@ async def regressions(old, new, cases):
 # %% [markdown]
 # ### Challenge (optional): one toss for each conversation
 #
-# Some cases are turns of one conversation, so a team that hangs up too soon loses all that follow. Our p-value treats
-# every case as a separate toss of the coin, and would count that one slip as evidence several times.
+# Some cases are turns of one conversation, so a team that ends the conversation too soon fails all the later ones. Our
+# p-value treats every case as a separate toss of the coin, and would count that one mistake as evidence several times.
 #
 # Write `p_by_conversation(first, second)`, which allows each conversation one toss at most. It is given two arms' lists
 # of outcomes, for the same cases in the same order.
 #
-# - Cases belong to one conversation when they open with the same message: the first in `case.before`, or `case.text` if
-#   nothing came before. They need not be neighbours in the list.
-# - A conversation falls to the arm that got more of its cases right. A draw counts for neither, and gets no toss.
-# - Return the p-value: the chance that a fair coin would split those conversations at least as unevenly, in favour of
-#   either arm. With no tosses at all, that is 1.
+# - Cases belong to one conversation when they begin with the same message: the first in `case.before`, or `case.text`
+#   if nothing came before. They need not be next to each other in the list.
+# - A conversation is won by the arm that got more of its cases right. A tie counts for neither arm, and gets no toss.
+# - Return the p-value: if a fair coin chose the winner of each of those conversations, how likely is it that one arm or
+#   the other would lead by at least as much as in the real results? With no tosses at all, the answer is 1.
 #
-# Of the `2**n` ways in which `n` tosses can fall, `comb(n, k)` have exactly `k` heads.
+# Tossing a coin `n` times has `2**n` possible results, all equally likely. In `comb(n, k)` of them, the first arm wins
+# exactly `k` times.
 
 # %% exercise="p_by_conversation"
 from math import comb
@@ -529,14 +544,14 @@ def p_by_conversation(first, second):
 assert p_by_conversation(*results.values()) == 1
 
 # %% [markdown]
-# Once that passes, try `p_by_conversation(*results.values())`. The recorded arms differ in one case, so it gives 1, as the
-# card did. With more disagreements the two tests can differ, though both are fair. So choose yours before you see the
-# results.
+# Once that passes, try `p_by_conversation(*results.values())`. The recorded arms differ in one case, so it gives 1, as
+# the card did. With more disagreements the two tests can differ. Choose your test before you see the results, or you
+# may just pick the answer that you like.
 #
 # ## When it goes wrong
 #
-# **A label has a slip in it.** A harness that skipped what it did not understand would pass this case whatever the team
-# did. Ours refuses it, before any model is called.
+# **A label has a typing mistake in it.** A harness that skipped what it did not understand would pass this case
+# whatever the team did. Ours refuses it, before any model is called.
 
 # %%
 from course_lib.evals import Case
@@ -547,8 +562,8 @@ except ValueError as error:
     print(error)
 
 # %% [markdown]
-# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time. `restructure`
-# gives up after three calls, names every loss, and leaves your plain instructions as they were.
+# **The model keeps losing a reference.** Here a script plays a model that leaves them all out, every time.
+# `restructure` gives up after three calls, names every lost reference, and leaves your plain instructions as they were.
 
 # %%
 from course_lib import scripted
@@ -563,15 +578,16 @@ except StructureError as error:
 # %% [markdown]
 # **The score changes when nothing else has.** A hosted model can answer the same request differently, even at a
 # temperature of zero. Give `experiment` the same team under two names, and you will see how much difference chance
-# alone makes. Our intervals are a little optimistic, too. They treat the cases as independent, while some are turns of
-# one conversation, where an early mistake can spoil what follows.
+# alone makes. Our intervals are also a little too narrow. They assume that no case affects another, but some cases are
+# turns of one conversation, where an early mistake can spoil what follows.
 #
 # ## Recap
 #
 # - The XML form sorts instructions into **role**, **constraints**, **taskflow** and **examples**. To the model it is
 #   only text.
 # - Let a model fill a **schema**, let code write the tags, and check that every reference survives.
-# - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**.
+# - An **evaluation** is labelled cases, a harness and a count. Give the count with its **interval**, which shows how
+#   uncertain it is.
 # - Compare two **arms** on the same cases, by their disagreements, and then read the misses.
 # - Report what you measured, even when it is not what you hoped. Here, the XML cost more tokens, with no clear gain.
 #
