@@ -75,7 +75,10 @@ ANSWERS = {
         "right": [CHAT],
         "wrong": [
             (CHAT.replace("append(request)", "append(text)"), "as the worker got it"),
-            (CHAT.replace('return "Sorry?"', 'return done.append(text) or "Sorry?"'), "unclear message should leave"),
+            (
+                CHAT.replace('return "Sorry?"', 'return done.append(text) or "Sorry?"'),
+                "unclear message should have no effect",
+            ),
             (CHAT.replace("reply = await", "done.append(request); reply = await"), "Work that failed"),
             (CHAT.replace("done[-1] and ", ""), "Rent in June?"),
             (CHAT.replace("except ModelBehaviorError", "except KeyError"), "did not fit"),

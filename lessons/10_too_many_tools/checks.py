@@ -19,7 +19,7 @@ from course_lib.testing import call
         "Leave get_balance where it is, and add one more name to that worker's list.",
         'The entry becomes "balance": ["get_balance", "get_budgets"].',
     ],
-    praise="The balance worker now has a tool for that question, keeps its own, and still has little to consider.",
+    praise="The balance worker now has a tool for that question, keeps its own, and still has few to choose from.",
 )
 async def insure_a_worker(insured: Any) -> None:
     expect(isinstance(insured, dict) and "balance" in insured, 'I expected a dictionary with the key "balance".')
@@ -27,7 +27,7 @@ async def insure_a_worker(insured: Any) -> None:
     expect(isinstance(tools, list | tuple | set), f"The balance worker's tools are {tools!r}; I expected a list.")
     expect("get_balance" in tools, "The balance worker has lost get_balance, so it cannot do its own job.")
     expect("get_budgets" in tools, "The balance worker has no tool that says what is left of a budget.")
-    expect(len(set(tools)) <= 3, f"That worker has {len(set(tools))} tools. Keep it to three, or the trouble returns.")
+    expect(len(set(tools)) <= 3, f"That worker has {len(set(tools))} tools. Keep it to three, so choosing is easy.")
     expect(
         "get_budgets" in insured.get("set_budget", ()),
         "The set_budget worker needs get_budgets too, for when the router is right. Two workers may share a tool.",
@@ -42,7 +42,7 @@ async def insure_a_worker(insured: Any) -> None:
         "Put Runner.run in a try block, and catch ModelBehaviorError only. Then think about `a or b`.",
         'On ModelBehaviorError return ("unclear", text); otherwise return (route.intent, route.standalone or text).',
     ],
-    praise="A reply that does not fit is now unclear, the worker always has a request, and other errors get out.",
+    praise="A reply that does not fit is now unclear, the worker always has a request, and other errors are raised.",
 )
 async def route_safely(route_safely: Any) -> None:
     async def routed(reply: Any) -> Any:
@@ -74,7 +74,7 @@ async def route_safely(route_safely: Any) -> None:
             got = await routed(error)
         except Exception:
             continue
-        expect(False, f"{error}, and you returned {got!r}. Let that error out: it is not unclear.")
+        expect(False, f"{error}, and you returned {got!r}. Do not catch that kind of error.")
 
 
 @exercise(
@@ -128,7 +128,7 @@ def _sorted_as(intent: str, standalone: str | None = None) -> str:
     "chain_follow_ups",
     defines="make_chat",
     hints=[
-        '"and last month?" is no use as an earlier request. What did the worker get in its place?',
+        '"and last month?" is not useful as an earlier request. What did the worker get in its place?',
         "Keep `earlier` in a variable of make_chat. To change it from inside send, begin with `nonlocal earlier`.",
         "Route inside a try, and return early for unclear. Use `standalone` only if both it and `earlier` are set. "
         "Set earlier = request on the line after `await work(...)`.",
@@ -164,7 +164,7 @@ async def chain_follow_ups(make_chat: Any) -> None:
         if not job:
             expect(isinstance(reply, str) and "?" in reply, f"For {text!r} I got {reply!r}; I expected a question.")
         elif job[0] == "find":
-            expect(isinstance(reply, LookupError), f"work raised an error, and you returned {reply!r}. Let it out.")
+            expect(isinstance(reply, LookupError), f"work raised an error; you returned {reply!r}. Do not catch it.")
         else:
             expect(reply == f"Answered: {job[1]}", f"You returned {reply!r}; I expected what work returned.")
 
@@ -174,12 +174,12 @@ async def chain_follow_ups(make_chat: Any) -> None:
     await say(send, march, _sorted_as("spending"), None, new, "spending", march)
     await say(send, "and May?", _sorted_as("spending", may), march, last, "spending", may)
     await say(send, "Thanks", _sorted_as("unclear"), may, last)
-    await say(send, "Hmm", "That is hard to say.", may, "An unclear message should leave no trace.")
+    await say(send, "Hmm", "That is hard to say.", may, "An unclear message should have no effect.")
     await say(
-        send, "Find tea", _sorted_as("find"), may, "A reply that did not fit should leave no trace.", "find", "Find tea"
+        send, "Find tea", _sorted_as("find"), may, "A reply that did not fit should have no effect.", "find", "Find tea"
     )
     await say(
-        send, "and buses?", _sorted_as("spending", bus), may, "Work that failed should leave no trace.", "spending", bus
+        send, "and buses?", _sorted_as("spending", bus), may, "Work that failed should have no effect.", "spending", bus
     )
     await say(send, balance, _sorted_as("balance", ""), bus, last, "balance", balance)
     await say(make_chat(work), "and June?", _sorted_as("spending", "Rent in June?"), None, new, "spending", "and June?")
@@ -189,4 +189,4 @@ async def chain_follow_ups(make_chat: Any) -> None:
             reply = await send("And rent?")
         except Exception:
             return
-    expect(False, f"The model could not be reached, and you returned {reply!r}. Let that error out: it is not unclear.")
+    expect(False, f"The model could not be reached, and you returned {reply!r}. Do not catch that kind of error.")

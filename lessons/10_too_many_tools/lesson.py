@@ -9,11 +9,11 @@
 #       - "Take a vote on which of the four arms will win before you show the intervals."
 #     misconceptions:
 #       - "A tool costs nothing until it is called. Every tool's description and schema is sent with every request."
-#       - "If the request fits the window, the model can cope with it. Fitting is not the same as choosing well."
+#       - "If the request fits the window, the model can handle it. Fitting is not the same as choosing well."
 #       - "A router is a handoff. It has no tools and never speaks: it fills in a form, and your code picks the worker."
 #       - "A schema makes the router right. It makes the answer valid, and a valid intent can be the wrong one."
 #     discussion:
-#       - "The router is one more model call for every message. For which products would that be too dear?"
+#       - "The router is one more model call for every message. For which products would that be too expensive?"
 #       - "A worker has no history. Which messages can it never get right, however well they are rewritten?"
 #       - "What would you expect this experiment to show on a large hosted model, and what would you then build?"
 # ---
@@ -46,11 +46,11 @@ setup()
 # %% [markdown]
 # ## A ledger with fourteen tools
 #
-# Our new project is a household ledger: a record of what came in and what went out, in yen. It is a real SQLite
+# Our new project is a household ledger: a record of the money that came in and went out, in yen. It is a real SQLite
 # database, which we fill with an invented household's last four months. So that your figures match ours, its clock is
 # stopped at Wednesday 18 March 2026.
 #
-# Fourteen tools work on it. None is exotic: they are what you would get by asking someone what a ledger should do.
+# Fourteen tools work on it. None is unusual: they are what you would get by asking someone what a ledger should do.
 
 # %%
 from course_lib.apps.ledger import TODAY, build_tools, sample_ledger
@@ -59,15 +59,16 @@ tools = build_tools(sample_ledger(TODAY))
 table([{"tool": name, "description": tool.description} for name, tool in tools.items()])
 
 # %% [markdown]
-# The obvious design is one agent that has them all. We shall call it **flat**.
+# The obvious design is one agent that has them all. We shall call it **flat**. It is our **baseline**, the design that
+# a new one must beat.
 #
 # Until now the built-in model has had help with tools. The course's server, the program that runs the model, leads it
-# through small steps (what is the user doing? which tool? which arguments?) and holds each answer to a fixed form. That
-# is the **guided** mode. Most small models are served **unguided**: they get one prompt that lists the tools, and must
-# write the whole call by themselves. An agent's `model_settings` are options that go with each of its requests. Ours,
-# `UNGUIDED`, ask for that mode, and stop the built-in model's reply at 100 tokens.
+# through small steps (what is the user doing? which tool? which arguments?) and makes each answer fit a fixed form.
+# That is the **guided** mode. Most small models are served **unguided**: they get one prompt that lists the tools, and
+# must write the whole call by themselves. An agent's `model_settings` are options that go with each of its requests.
+# Ours, `UNGUIDED`, ask for that mode, and stop the built-in model's reply at 100 tokens.
 #
-# We give the flat agent every chance. Its instructions say when to use each tool, with examples. Here is how they
+# We give the flat agent a fair chance. Its instructions say when to use each tool, with examples. Here is how they
 # begin.
 
 # %%
@@ -85,9 +86,9 @@ print(*flat_agent.instructions.splitlines()[:4], "...", sep="\n")
 # %% [markdown]
 # ## Three ways to fail
 #
-# The next function sends one message and returns what the model wrote, before anything has been made of it. It runs
-# inside `recorded()`, so you will see the built-in model's real replies even if you have connected another model. This
-# model writes a call as JSON, after a `<tool_call>` tag.
+# The next function sends one message and returns what the model wrote, before any code has parsed it. It runs inside
+# `recorded()`, so you will see the built-in model's real replies even if you have connected another model. This model
+# writes a call as JSON, after a `<tool_call>` tag.
 #
 # We chose the next three messages because they go wrong. Further down, we count how often that happens to ordinary
 # ones.
@@ -111,7 +112,7 @@ print(wrong)
 
 # %% [markdown]
 # The call is well formed and it would run, which makes this the hardest failure to notice. The user would be told this
-# month's total for all food, and might take it for the shop's.
+# month's total for all food, and might think that it was the total for that shop.
 #
 # **The repeated call.** `get_budgets` takes no arguments, and one call returns every budget.
 
@@ -120,8 +121,8 @@ repeated = await first_reply(flat_agent, "Show my food, fun and transport budget
 print(repeated)
 
 # %% [markdown]
-# The model calls it three times, with arguments that it has made up. With a tool that only reads, that just wastes time.
-# With one that saves something, each repeat would be another entry in your accounts.
+# The model calls it three times, with arguments that it has made up. With a tool that only reads, that just wastes
+# time. With one that saves something, each repeat would be another entry in your accounts.
 #
 # **The call written as text.** A call is only text until the server manages to read it as JSON. Here is one shopping
 # trip, with one price.
@@ -131,9 +132,9 @@ as_text = await first_reply(flat_agent, "Bought bread, milk, eggs and butter for
 print(as_text)
 
 # %% [markdown]
-# The model charges the whole price to each item, and runs into the limit with its brackets still open. The server cannot
-# read that as a call, so it passes it on as an ordinary reply. X-ray shows that no tool was called: this is what the user
-# would have seen.
+# The model gives each item the whole price, and reaches the 100-token limit with its brackets still open. The server
+# cannot read that as a call, so it passes it on as an ordinary reply. X-ray shows that no tool was called: this is what
+# the user would have seen.
 
 # %%
 xray()
@@ -151,8 +152,8 @@ assert not exchanges(1)[0].message.get("tool_calls")
 # the instructions, the tools, the history and the reply. A tool is sent as its name, its description and the schema of
 # its arguments, **in every request, whether or not it is used**.
 #
-# We can weigh each part by sending the same message three times: with almost nothing, then with the tools, and then
-# with the instructions too. Each response says how many tokens the model read, so the rest is subtraction.
+# We can measure each part by sending the same message three times: with almost nothing, then with the tools, and then
+# with the instructions too. Each response says how many tokens the model read, so we only need to subtract.
 
 # %%
 from course_lib.show import bar_chart
@@ -179,18 +180,18 @@ bar_chart(parts, title="One request to the flat agent", unit="tokens", limit=409
 assert 0.55 < whole / 4096 < 0.65 and equipped - bare > 4096 / 4
 
 # %% [markdown]
-# The four bars add up to the limit. Over half the window has gone before the conversation starts, and the user's two
-# words are a sliver of what the model reads. Yet the request fits. The failures above did not come from a full window.
-# They came from having to pick out the one relevant tool, among thirteen others that look much like it, and write a
-# correct call, all at once.
+# The four bars add up to the limit. Over half the window is used before the conversation starts, and the user's two
+# words are a tiny part of what the model reads. Yet the request fits. The failures above did not come from a full
+# window. They came from asking the model to do two things at once: find the one relevant tool among fourteen similar
+# ones, and write a correct call.
 #
 # So let us give the model less to consider.
 #
 # ## A router that only sorts
 #
-# We split the job in two. First a **router** reads the message and says what kind of request it is, its **intent**. It
-# has no tools and never speaks to the user. Then a **worker**, an agent with only the two tools for that intent, makes
-# the call.
+# We split the job in two. First a **router** reads the message and says what kind of request it is, its **intent**.
+# This is called **intent classification**. The router has no tools and never speaks to the user. Then a **worker**, an
+# agent with only the two tools for that intent, makes the call.
 #
 # ```mermaid
 # flowchart LR
@@ -234,9 +235,10 @@ router = Agent(name="Router", instructions=ROUTER.agent.instructions, output_typ
 print(router.instructions)
 
 # %% [markdown]
-# A small model learns more from examples than from definitions. Showing it some is called **few-shot prompting**. Lesson 02
-# showed that whoever writes the history decides what happened, and we can use that: we write a past in which the router has
-# already sorted some messages correctly. The flat agent has these examples too, in its instructions.
+# A small model learns more from examples than from definitions. Showing it some is called **few-shot prompting**.
+# Lesson 02 showed that whoever writes the history decides what happened, and we can use that: we write a history in
+# which the router has already sorted some messages correctly. The flat agent has these examples too, in its
+# instructions.
 
 # %%
 import json
@@ -262,7 +264,8 @@ await route("What did food cost me last month?")
 
 # %% [markdown]
 # A worker will get no history, so "and last week?" would mean little to it. That is what `standalone` is for. The
-# router sees the previous request, and when the new message leans on it, rewrites the two as one.
+# router sees the previous request. When the new message depends on it, the router rewrites the two as one. This is
+# called **query rewriting**.
 
 # %%
 follow_up = await route("and last week?", earlier="What did food cost this week?")
@@ -273,12 +276,12 @@ follow_up
 # was the first time, the worker simply gets the original. Not every rewrite goes so well, as an optional section
 # at the end shows.
 #
-# Notice that we ran the router with no session. Its turn is bookkeeping, and must never enter the conversation's
-# history, where a later model would take the JSON for something the assistant had said.
+# Notice that we ran the router with no session. Its reply is only for our code, and must never enter the conversation's
+# history, where a later model would mistake the JSON for something the assistant had said.
 #
 # ## Workers with two tools
 #
-# Which worker gets which tools is an ordinary dictionary. The model has no say in it.
+# Which worker gets which tools is an ordinary dictionary. The model does not decide that.
 
 # %%
 from course_lib.apps.ledger import WORKERS
@@ -286,14 +289,14 @@ from course_lib.apps.ledger import WORKERS
 WORKERS
 
 # %% [markdown]
-# The first tool in each pair does that intent's main job. The second is **insurance**. "What did coffee cost me?" could
-# fairly be sorted as `find` or as `spending`, so both workers have `get_spending`, and a near miss by the router need
-# not be a wrong answer. For the last five intents, the second tool also spares the router a fine distinction: it need
-# only notice that a message is about budgets, and the worker decides between setting and showing.
+# The first tool in each pair does that intent's main job. The second is **insurance** against the router's mistakes.
+# "What did coffee cost me?" could reasonably be sorted as `find` or as `spending`, so both workers have `get_spending`,
+# and either can answer. For the last five intents, the second tool also saves the router a difficult choice. For
+# example, it only has to notice that a message is about budgets, and the worker decides between setting and showing.
 #
-# Here is a worker for our follow-up. It is made for this one message, and thrown away afterwards. The router has ruled
-# out small talk, so we set `tool_choice="required"`, which says that the model must call a tool and may not answer in
-# words. As in the finished app, the worker stops as soon as the tool has run.
+# Here is a worker for our follow-up. It is made for this one message, and thrown away afterwards. The router has
+# already decided that this is not small talk, so we set `tool_choice="required"`, which says that the model must call a
+# tool and may not answer in words. As in the finished app, the worker stops as soon as the tool has run.
 
 # %%
 from agents import ModelSettings
@@ -316,8 +319,8 @@ assert answered.final_output == "You spent ¥7,770 on food (2026-03-09 to 2026-0
 
 # %% [markdown]
 # That sentence was written by the tool. `reply_from_tool` ends the run with the `reply` in the tool's result, so the
-# model gets no chance to misquote a sum. Code did the adding, too, and worked out which days "last week" is. See how
-# little the worker had to read:
+# model gets no chance to copy a number wrongly. Code did the adding, too, and worked out which days "last week" is. See
+# how little the worker had to read:
 
 # %%
 xray()
@@ -342,10 +345,10 @@ insured = {
 # %% [markdown]
 # ### Exercise 2: a router that cannot break the app
 #
-# `route_safely(text)` should return a pair: the intent, and the request to give the worker. It has two faults. When
-# the router's reply does not fit the schema, `Runner.run` raises `ModelBehaviorError`; the pair should then be
+# `route_safely(text)` should return a pair: the intent, and the request to give the worker. It has two faults. When the
+# router's reply does not fit the schema, `Runner.run` raises `ModelBehaviorError`; the pair should then be
 # `("unclear", text)`. And when `standalone` is missing or empty, the request should be the original `text`. Fix both.
-# Let any other error out: a model that cannot be reached is not the user's fault.
+# Do not catch any other error: a model that cannot be reached is not the user's fault.
 
 
 # %% exercise="route_safely"
@@ -387,11 +390,12 @@ async def dispatch(intent, request, tools):
 # ## A fair experiment
 #
 # Routing and dispatching are the whole pattern. `RoutedConversation`, in `course_lib/patterns/routing`, joins them and
-# knows nothing about money. But one good answer proves as little as three bad ones, so we measure, as in lesson 09.
+# knows nothing about money. But one good answer proves little, and so did our three bad ones. So we measure, as in
+# lesson 09.
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
 # larger model wrote them and their answers. They are worded as people talk, and are not easy. The examples, the tools'
-# descriptions and the checking code were all worked out on other messages.
+# descriptions and the checking code were all developed with other messages.
 #
 # Each case is tagged with its language, and some with their kind: a follow-up, a change to a saved entry, off-topic, or
 # doubtful, such as a purchase with two prices. For the last two kinds, it is right to run no tool.
@@ -405,8 +409,9 @@ Counter(tag for case in CASES for tag in case.tags)
 
 # %% [markdown]
 # It is easy to win against an opponent that you built yourself, so we give both designs the same help. A worker must
-# call a tool, which saves it from ever doubting that it should. So the flat agent must call one too, and for small talk
-# it gets a fifteenth, `do_nothing`. Only the last two rows differ, and they are the design.
+# call a tool, so it never has to decide whether to call one. So the flat agent must call one too, and for small talk it
+# gets a fifteenth, `do_nothing`. In the table, only the last two rows really differ, and those differences are the
+# design that we are testing.
 #
 # | | Flat | Routed |
 # |---|---|---|
@@ -417,8 +422,8 @@ Counter(tag for case in CASES for tag in case.tags)
 # | Earlier turns | all of them | the previous request, for a short follow-up |
 # | Off-topic messages | it calls `do_nothing` | the router says `unclear` |
 #
-# The checking code is an `after_model` callback from lesson 08. It tidies each call, and when one is in doubt it asks
-# the user again. That counts as a miss, except in the doubtful cases.
+# The checking code is an `after_model` callback from lesson 08. It tidies each call, and when it is not sure about one,
+# it asks the user. That counts as a miss, except in the doubtful cases.
 #
 # Each design runs both unguided and guided, which makes the four `ARMS`. (The mode applies only to tool calls. The
 # router's schema is enforced in both, but only guidance can force a call.) Decide which you expect to win, and then run
@@ -434,18 +439,21 @@ by_arm = {arm: score(outcomes, "tool") for arm, outcomes in results.items()}
 interval_chart(by_arm, "Right tool, with 95% intervals")
 
 # %% [markdown]
-# Guidance helps the routed design most, and in each mode that design is ahead. The widest gap, from 31 to 43, would
-# make a fine headline, but it changes two things at once. A fair headline sets each design's best against the other's
-# best: **43 of 60 for routed, and 33 for flat**. Both are the guided arms. They met the same cases, so we can pair them.
+# Guidance helps the routed design most, and in each mode that design is ahead. It is tempting to report the widest gap,
+# from 31 right to 43, but those two arms differ in both design and mode. It is fairer to compare each design at its
+# best: **43 of 60 for routed, and 33 for flat**. Both are the guided arms. They answered the same cases, so we can
+# compare them case by case.
 
 # %%
 best = {"flat": results["flat, guided"], "routed": results["routed, guided"]}
 comparison_card(best, "tool")
 
 # %% [markdown]
-# The designs disagreed on fourteen messages, and routing won twelve of them. If the two were equally good, a result this
-# uneven would come about once in 77 experiments. So by the usual standard, routing does pick the right tool more often. The
-# interval says how little we know of the size of its lead: it may be 5 points, or 28.
+# The designs disagreed on fourteen messages, and routing won twelve of them. Could that be luck? If the two designs
+# were equally good, luck would give one of them a lead this large, or larger, in only about 1 experiment in 77. That is
+# the p-value on the card, 0.013. It is below the usual limit of 0.05, so we have good evidence that routing picks the
+# right tool more often. We are much less sure how large its advantage is. We measured 17 percentage points, but the
+# interval says that the true figure could be anywhere from 5 to 28.
 #
 # The right tool is not yet the right answer. The next table adds the arguments, for the cases that have any: the
 # amount, date and category of a new entry, or the period and subject of a question.
@@ -454,15 +462,16 @@ comparison_card(best, "tool")
 score_table(results)
 
 # %% [markdown]
-# On whole turns the score is 40 to 31, so the lead holds. We put the right tool first because it is the measure that we set
-# out to test: whoever looks at several measures, and reports the kindest, will always find something. And even the winner
-# gets only two turns in three wholly right. The optional sections look at the rest.
+# On whole turns the score is 40 to 31, so routing is still ahead. We reported the right tool first because we chose
+# that measure before the experiment. If you look at many measures and report only the best, luck alone can give you a
+# good result. And even the winner gets only two turns in three completely right. The optional sections look at the
+# rest.
 #
 # ### The price
 #
-# What does the router cost? Look first at the model calls. The last column is the median time: half of the turns were
-# quicker, and half slower. They were recorded on a two-core computer that had other work to do, so read the times only
-# against each other, and loosely even then.
+# What does the router cost? Look first at the model calls. The last column is the **latency**, the time that a turn
+# takes. It gives the median: half of the turns were quicker, and half slower. The times were recorded on a two-core
+# computer that had other work to do, so use them only for a rough comparison of the arms.
 
 # %%
 cost_table(results)
@@ -485,12 +494,12 @@ assert len(CASES) == 60
 # In this recording the guided routed design took about 1.5 times as long as the guided flat agent, and with a hosted
 # model each call is another trip across the network.
 #
-# Seconds do not simply follow tokens. The built-in server remembers the start of a prompt, so the fourteen
-# tools cost time only once. And a guided call is several short questions inside the server, which show in the seconds
-# and not in the count of calls.
+# The time does not depend only on the number of tokens. The built-in server remembers the start of a prompt, so the
+# fourteen tools cost time only once. And a guided call is several short questions inside the server, which add to the
+# time but not to the count of calls.
 #
-# What routing buys is that each call has one small decision to make, and that the hundredth message costs no more than
-# the second.
+# In return, routing gives you two things: each call has one small decision to make, and the hundredth message costs no
+# more than the second.
 #
 # That is the core of the lesson. The next three sections and the challenge are optional: if time is short, go on to
 # "When it goes wrong".
@@ -498,10 +507,10 @@ assert len(CASES) == 60
 # %% [markdown]
 # ## Optional: what went wrong
 #
-# A score says how often, and not how. Nor does it show what the checking code did. That code drops a repeated call,
-# hides a call written as text, and reads the values from the user's own words. Every word must be part of the item or
-# subject, the amount or the date, or else a filler such as "please". If one is left over, or the call has an argument
-# that the tool does not know, no tool runs.
+# A score says how often a design fails, but not how. Nor does it show what the checking code did. That code drops a
+# repeated call, hides a call written as text, and reads the values from the user's own words. Every word must be part
+# of the item or subject, the amount or the date, or else a word that adds no information, such as "please". If one is
+# left over, or the call has an argument that the tool does not know, no tool runs.
 #
 # `failure` names what the model itself did wrong in a turn, before any such tidying. The checking code can rescue a
 # turn, so a column can add up to more than the arm's misses.
@@ -514,17 +523,17 @@ kinds = sorted({kind for found in counts.values() for kind in found})
 table([{"failure": kind} | {arm: found[kind] for arm, found in counts.items()} for kind in kinds])
 
 # %% [markdown]
-# Without guidance, the flat agent invents tools, such as `get_expenses`, a blend of two real names. Worse, once it has
-# seen a tool's result in its history, it may skip the call and invent the next result, figures and all. In both unguided
-# arms the model sometimes wraps its arguments in `"properties"`, a word that it has copied from the tool's schema. The
-# checking code refuses such a call, so no tool runs.
+# Without guidance, the flat agent invents tools, such as `get_expenses`, a mix of two real names. Worse, once it has
+# seen a tool's result in its history, it may skip the call and invent the next result, including the figures. Both are
+# **hallucinations**. In both unguided arms the model sometimes wraps its arguments in `"properties"`, a word that it
+# has copied from the tool's schema. The checking code refuses such a call, so no tool runs.
 #
-# Guidance puts an end to all those habits. What it leaves is mostly the choice itself. The flat agent picks the wrong tool
-# fifteen times, and twice it turns to the ledger when asked about something else, such as a stain on a carpet.
+# Guidance stops all of those mistakes. Most of the remaining ones are wrong choices. The flat agent picks the wrong
+# tool fifteen times, and twice it calls a ledger tool when asked about something else, such as a stain on a carpet.
 #
-# The router deserves a look of its own. In a **confusion matrix**, each row is the intent that a message should have
-# had, and each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and
-# any other number tells you which two intents to explain better.
+# Now look at the router alone. In a **confusion matrix**, each row is the intent that a message should have had, and
+# each column is the intent that it got. Right answers lie on the diagonal from top left to bottom right, and any other
+# number tells you which two intents to explain better.
 
 # %%
 from course_lib.apps.ledger import intent_of
@@ -533,20 +542,20 @@ routed_arm = results["routed, guided"]
 confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in routed_arm)
 
 # %% [markdown]
-# Thirteen messages are off the diagonal. Four are the doubtful purchases in the last row, which did no harm: the checking
-# code asked about each. How many of the thirteen did the insurance tool put right?
+# Thirteen messages are off the diagonal. Four are the doubtful purchases in the last row, which did no harm: the
+# checking code asked about each. How many of the thirteen did the worker's second tool, the insurance, rescue?
 
 # %%
 misrouted = [outcome for outcome in routed_arm if outcome.turn.intent != intent_of(outcome.case)]
 {"misrouted": len(misrouted), "saved": sum(map(saved_by_insurance, misrouted))}
 
 # %% [markdown]
-# It saved two, both questions about spending that were sorted as `find`. A second tool helps only when the wrong worker has
-# the right tool, and then picks it. Most of the router's mistakes sent the message to a worker that did not have it. So
-# choose each second tool from your own confusion matrix, and not from a guess.
+# It rescued two, both questions about spending that were sorted as `find`. A second tool helps only when the wrong
+# worker has the right tool, and then picks it. Most of the router's mistakes sent the message to a worker that did not
+# have it. So choose each second tool from your own confusion matrix, and not from a guess.
 #
-# An average can hide a group that is badly served, so we split the score by the kind of message. The small groups have very
-# wide intervals.
+# An average can hide a group that gets poor results, so we split the score by the kind of message. The small groups
+# have very wide intervals.
 
 # %%
 tags = ["English", "French", "Japanese", "Hebrew", "follow-up", "change", "off-topic"]
@@ -554,14 +563,15 @@ by_tag = {tag: score([o for o in routed_arm if tag in o.case.tags], "tool") for 
 interval_chart(by_tag, "Routed and guided: right tool")
 
 # %% [markdown]
-# Follow-ups are the weak point: three of nine. The flat agent, although it had the whole history to read, got one. Many
-# of these messages are loosely worded, such as "go back one more month", and most of the misses end in a question to the
-# user. As for French, Japanese and Hebrew, three or four cases can do no more than hint at how the model copes.
+# Follow-ups are the weak point: only three of nine got the right tool. The flat agent, although it had the whole
+# history to read, got only one right. Many of these messages are loosely worded, such as "go back one more month", and
+# most of the misses end in a question to the user. As for French, Japanese and Hebrew, three or four cases are too few
+# to say how well the model does.
 #
 # The finished app is this design with three repairs, which you can read in `course_lib/apps/ledger/repairs.py`. The
-# main one uses something that the router cannot know. If the request before was saved, "900 instead" corrects that entry;
-# if not, it is the same request with a new amount. Each repair put right some messages that we had tried. Do they help
-# with our 60 cases? `finished` opens that app, as one more arm.
+# main one uses something that the router cannot know. If the request before was saved, "900 instead" corrects that
+# entry; if not, it is the same request with a new amount. Each repair fixed some messages that we had tried. Do they
+# help with our 60 cases? `finished` opens that app, as one more arm.
 
 # %%
 from course_lib.apps.ledger import finished
@@ -571,8 +581,9 @@ with recorded():
 comparison_card({"routed": routed_arm} | repaired, "tool")
 
 # %% [markdown]
-# Hardly: two cases are won and one is lost, so the score goes from 43 to 44. A repair always works on the messages that
-# it was made for. That is why you need cases that it was *not* made for, to learn what it is worth.
+# Very little. They fix two cases and break one, so the score goes from 43 to 44, which could easily be luck. A repair
+# always works on the messages that it was made for. That is why you need cases that it was *not* made for, to learn
+# what it is worth.
 
 # %% tags=["claim"]
 gain = compare(routed_arm, repaired["repaired"], "tool")
@@ -605,12 +616,12 @@ with recorded():
 unaided
 
 # %% [markdown]
-# The recorded model only copied the earlier request. The worker would answer about food again, and never hear of
-# transport. For a small model, writing a faithful sentence is much harder than sorting.
+# The recorded model only copied the earlier request. The worker would answer about food again, and never see the word
+# "transport". For a small model, writing a sentence that keeps the meaning is much harder than sorting.
 #
-# The cure is this lesson's idea over again: ask for less. When a message is only a fragment, the finished app's router
-# asks the model not to write but to *point*: which words are new, and which earlier words do they replace? Code makes
-# the change. Here is what the model wrote, and what became of it.
+# The fix is this lesson's idea again: ask the model for less. When a message is only a fragment, the finished app's
+# router asks the model not to write but to *point*: which words are new, and which earlier words do they replace? Code
+# makes the change. Here is what the model wrote, and what the code made from it.
 
 # %%
 from course_lib.patterns import Message
@@ -662,17 +673,18 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # ### Challenge (optional): a follow-up to a follow-up
 #
 # A user asks "What did food cost this month?", then "and last month?", then says "Thanks", and then asks "and
-# transport?". By now they mean last month's transport, and yet the router may be shown only one earlier request. Which?
+# transport?". By now they mean last month's transport, but you can show the router only one earlier request. Which one
+# should it be?
 #
-# Write `make_chat(work)`, which returns a function `async def send(text)` for one conversation. `send` sorts the message
-# with this lesson's `route(text, earlier)`, and returns `await work(intent, request)`. The request is the router's
-# rewriting if it gave one, and otherwise the user's own words.
+# Write `make_chat(work)`, which returns a function `async def send(text)` for one conversation. `send` sorts the
+# message with this lesson's `route(text, earlier)`, and returns `await work(intent, request)`. The request is the
+# router's rewriting if it gave one, and otherwise the user's own words.
 #
 # - Choose `earlier` so that a chain of follow-ups like this one keeps its meaning. In a new conversation there is none.
-# - With no earlier request there is nothing to lean on, so any rewriting is the router's invention. Ignore it.
+# - With no earlier request there is nothing to combine, so any rewriting is the router's invention. Ignore it.
 # - If the intent is `unclear`, or the router's reply does not fit its schema, return a question and do not call `work`.
-# - Let any other error out, from the router or from `work`.
-# - A message that was unclear, or that failed, must leave no trace on the next one.
+# - Do not catch any other error, from the router or from `work`.
+# - A message that was unclear, or that failed, must have no effect on the next one.
 
 
 # %% exercise="chain_follow_ups"
@@ -701,7 +713,8 @@ def make_chat(work):
 # ## When it goes wrong
 #
 # **The router's reply does not fit its schema.** The built-in server enforces the schema, but not every server does.
-# Here a script plays a router that answers in prose. The app treats that as `unclear`, and asks.
+# Here a script plays a router that answers with a sentence instead of JSON. The app treats that as `unclear`, and asks
+# the user.
 
 # %%
 from course_lib.apps.ledger import conversation
@@ -724,18 +737,19 @@ except ModelBehaviorError as error:
     print(error)
 
 # %% [markdown]
-# **The router is confidently wrong.** Nothing raises, and the worker does its best with the wrong tools. Log the intent
-# of every turn, and add an example for each kind of miss. Then measure on *new* messages: an example copied from your
-# cases raises the score without improving the app.
+# **The router is confidently wrong.** No error is raised, and the worker does its best with the wrong tools. Log the
+# intent of every turn, and add an example for each kind of miss. Then measure on *new* messages: an example copied from
+# your cases raises the score without improving the app.
 #
 # ## Recap
 #
-# - Every tool is sent with every request, and a request can fit the window and still be too much to choose from.
+# - Every tool is sent with every request, and a request that fits the window can still offer too many choices.
 # - A small model may pick the **wrong tool**, **repeat a call**, or **write the call as text**.
 # - A **router** has no tools, and fills in a schema. A fresh **worker** gets two tools and one message, so no request
 #   grows as the conversation does.
-# - A fair experiment gives both designs the same help, and reports the cost beside the score. Best against best,
-#   routing chose the right tool 43 times to 33, a gap that chance would seldom make.
+# - A fair experiment gives both designs the same help, and reports the cost beside the score. With each design at its
+#   best, routing chose the right tool in 43 of 60 cases, and the flat agent in 33. Luck alone would rarely produce such
+#   a gap.
 # - The price is one more model call for each message. **Give a small model less to decide**, and let code do the rest:
 #   in a ledger, being right matters more than being quick.
 #
