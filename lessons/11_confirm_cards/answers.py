@@ -89,7 +89,7 @@ ANSWERS = {
             (ANSWER_CARD.format(before="", after="cards.pop(ticket, None)"), "double click"),
             (ANSWER_CARD.format(before="if approve: del cards[ticket]", after=""), "Cancel and then Confirm"),
             (ANSWER_CARD.format(before="cards.clear()", after=""), "removed another"),
-            (ANSWER_CARD.format(before="paused = cards[1]; del cards[ticket]", after=""), "Go by the ticket"),
+            (ANSWER_CARD.format(before="paused = cards[1]; del cards[ticket]", after=""), "Use the ticket"),
             (ANSWER_CARD.format(before="del cards[ticket]", after="if not approve: cards.clear()"), "Cancelling one"),
             (
                 ANSWER_CARD.format(before="if approve: del cards[ticket]", after="cards.pop(ticket, None)"),

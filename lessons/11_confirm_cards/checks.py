@@ -17,11 +17,11 @@ from course_lib.testing import call
     "lock_the_writes",
     defines="shop_tools",
     hints=[
-        "Go by what each function does to `shops`, and not by its name or its description.",
+        "Look at what each function does to `shops`, and not at its name or its description.",
         "function_tool takes the same option as the decorator did: function_tool(add_shop, needs_approval=True).",
         "`shops[:] = ...` replaces the contents of the list, so tidy_shops is a write too. Only list_shops is a read.",
     ],
-    praise="None of the three tools changes the list without a yes, whatever it is called, and looking stays free.",
+    praise="None of the three tools changes the list without a yes, whatever it is called, and reading needs no yes.",
 )
 async def lock_the_writes(shop_tools: Any) -> None:
     for asked in (call("add_shop", name="Bakery"), call("tidy_shops"), call("list_shops")):
@@ -45,7 +45,7 @@ async def lock_the_writes(shop_tools: Any) -> None:
                 result = await Runner.run(clerk, state)
                 expect(
                     shops != ["Market", "Cafe", "Market"],
-                    f"{asked.name} waits for approval, but it only reads. Leave it free.",
+                    f"{asked.name} waits for approval, but it only reads. It needs no approval.",
                 )
         if asked.name == "add_shop":
             expect("Bakery" in shops, "add_shop no longer saves a shop. Lock it, and keep what it does.")
@@ -98,7 +98,7 @@ async def answer_once(answer_card: Any) -> None:
 
         saved, clerk, cards = await fresh()
         await answer_card(clerk, cards, 2, True)
-        expect(saved == [5], f"I confirmed card 2, for 5 yen, and the ledger holds {saved}. Go by the ticket.")
+        expect(saved == [5], f"I confirmed card 2, for 5 yen, and the ledger holds {saved}. Use the ticket.")
 
         saved, clerk, cards = await fresh()
         await answer_card(clerk, cards, 1, False)
@@ -119,12 +119,12 @@ async def answer_once(answer_card: Any) -> None:
     "chart_by_day",
     defines="by_day",
     hints=[
-        "Build `values` first: a dictionary from each date to a running total. The rest is wrapping.",
-        "Dates written like 2026-03-02 sort rightly as text, and a dictionary keeps the order in which it was filled.",
+        "Build `values` first: a dictionary from each date to a running total. The rest is simple.",
+        "Dates like 2026-03-02 sort correctly as text, and a dictionary keeps the order in which it was filled.",
         'Add with values[day] = values.get(day, 0) + amount. Then return {"total": ..., "chart": {"title": ..., '
         '"unit": "yen", "values": values}}, leaving out the chart if values is empty.',
     ],
-    praise="The days are added up and in order, and no model had a hand in the figures.",
+    praise="The days are added up and in order, and no figure passed through a model.",
 )
 async def chart_by_day(by_day: Any) -> None:
     rows = [
@@ -148,7 +148,7 @@ async def chart_by_day(by_day: Any) -> None:
     expect(chart.get("unit") == "yen", f"The chart's unit is {chart.get('unit')!r}; I expected 'yen'.")
     values = dict(chart["values"])
     expect(values == wanted, f"Your values are {values}; I expected {wanted}. Add up the expenses that share a date.")
-    expect(list(values) == list(wanted), f"Your dates run {', '.join(values)}. Put the earliest first.")
+    expect(list(values) == list(wanted), f"Your dates are {', '.join(values)}. Put the earliest first.")
     expect(result.get("total") == 1050, f"Your total is {result.get('total')!r}; I expected 1050.")
     empty = by_day([])
     expect(empty == {"total": 0}, f"With no expenses you returned {empty}; I expected {{'total': 0}}, with no chart.")
@@ -159,7 +159,7 @@ async def chart_by_day(by_day: Any) -> None:
     defines="run_asking",
     hints=[
         "Start from `resume`. It needs a decision for each call, and a loop around it.",
-        "Loop `while result.interruptions:`. Each time round, take one state, decide every call on it, and run it.",
+        "Loop `while result.interruptions:`. In each pass, take one state, decide every call on it, and run it.",
         "Inside the loop: state = result.to_state(); for each of state.get_interruptions(), approve or reject by "
         "decide(waiting.name, json.loads(waiting.arguments)); then result = await Runner.run(agent, state).",
     ],
@@ -199,12 +199,12 @@ async def ask_each_call(run_asking: Any) -> None:
     "cards_for_many",
     defines=("keep_card", "answer_kept"),
     hints=[
-        "Each user has at most one good card. What should the keys of `cards` be, and what must JSON be able to hold?",
+        "Each user has at most one valid card. What should the keys of `cards` be, and what must JSON be able to hold?",
         "Keep the ticket and paused.to_state().to_string() under the user's name. Compare tickets before you pop.",
         "Refuse unless cards[user] exists and has this ticket. Then pop it, `await RunState.from_string(agent, text)`, "
         "approve or reject each interruption, and run the state.",
     ],
-    praise="Cards outlive a restart, each takes one answer from its own user, and a wrong click spoils nothing.",
+    praise="Cards survive a restart, each takes one answer from its own user, and a wrong click spoils nothing.",
     challenge=True,
 )
 async def cards_for_many(keep_card: Any, answer_kept: Any) -> None:
@@ -247,7 +247,7 @@ async def cards_for_many(keep_card: Any, answer_kept: Any) -> None:
     await refused("ben", adas, "Ben confirmed Ada's card")
     await refused("eve", adas, "Eve, who has no card, confirmed Ada's")
     await asyncio.gather(click("ada", adas), click("ada", adas))
-    expect(saved, "Ada's good card no longer worked, after clicks that you refused. Test the ticket before you claim.")
+    expect(saved, "Ada's valid card stopped working after clicks that you refused. Test the ticket before you claim.")
     expect(saved == [900], f"After a double click, {saved} was saved. Claim the card before the first `await`.")
     await click("ben", bens)
     expect(saved == [900, 5], "Ben's card was lost. Neither Ada's cards nor a refused click should touch it.")

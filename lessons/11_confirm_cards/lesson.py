@@ -5,7 +5,7 @@
 #     builds_on: ["05", "10"]
 #     demonstrate:
 #       - "Run the first clerk, and ask the class for an instruction that would make it safe. Then try their best one."
-#       - "Approve the same paused run twice, and let the class find the cure before you show it."
+#       - "Approve the same paused run twice, and let the class find the fix before you show it."
 #       - "In the chat, type nonsense into the amount, then a good amount, and double-click Confirm. Count the rows."
 #     misconceptions:
 #       - "Telling the model to ask first makes a tool safe. An instruction is a request; only code can refuse."
@@ -14,20 +14,20 @@
 #       - "Disabling the button prevents a double save. A second tab or a retry never sees that button."
 #       - "The model draws the chart. It only picks the tool; the figures go from the tool to the screen."
 #     discussion:
-#       - "Which actions in an app that you know deserve a card, and for which would an Undo button be kinder?"
+#       - "Which actions in an app that you know deserve a card, and for which would an Undo button be better?"
 #       - "After the fiftieth card of the day, does anyone still read it? What would you change?"
-#       - "The program dies just after claiming a card. Would you rather lose the payment or risk making it twice?"
+#       - "The program crashes just after claiming a card. Would you rather lose the payment or risk making it twice?"
 # ---
 
 # %% [markdown]
 # # 11 · Reads draw charts, writes need a yes
 #
-# *A model will sometimes be wrong. How can you let it near data that matters?*
+# *A model will sometimes be wrong. How can you let it work with data that matters?*
 #
 # **You will learn to**
 #
 # - pause a run before a tool is used, with `needs_approval`, and approve or reject it, even after a restart;
-# - make sure that one yes saves once, whatever is clicked twice or too late;
+# - make sure that one yes saves only once, even if the user clicks twice or too late;
 # - draw a chart from a tool's data, so that no figure passes through the model;
 # - read, edit, answer and undo a confirm card in the finished ledger.
 #
@@ -46,12 +46,14 @@ setup()
 # ## Asking nicely
 #
 # The router of lesson 10 helps a model to choose the right tool, but no design makes it right every time. How much that
-# matters depends on the tool. A **read** only looks at data: after a wrong one, you ask again. A **write** changes
-# something, and a wrong one stays wrong. A lunch entered as 8,000 yen will spoil every total until somebody notices.
+# matters depends on the tool. A **read** only looks at data: after a wrong one, you just ask again. A **write** changes
+# something, so its mistake stays in your data. A lunch entered as 8,000 yen will spoil every total until somebody
+# notices.
 #
-# So we would like the user to agree to each write first, and the obvious way is to say so in the instructions. Here is
-# a clerk with one tool, which adds to a list that stands in for the ledger. Ignore `needs_approval` for now: it is off.
-# With `stop_on_first_tool`, from lesson 06, the run ends once the tool has answered, and its words are the reply.
+# So we would like the user to agree to each write first. Having a person approve an agent's actions is called
+# **human-in-the-loop**. The obvious way is to ask for it in the instructions. Here is an agent, a clerk, with one tool.
+# The tool adds to a list, which we use in place of the ledger. Ignore `needs_approval` for now: it is off. With
+# `stop_on_first_tool`, from lesson 06, the run ends once the tool has answered, and its words are the reply.
 
 
 # %%
@@ -72,8 +74,8 @@ def make_clerk(saved, needs_approval=False):
 
 
 # %% [markdown]
-# The instruction could hardly be plainer. Mention a lunch, and look at the list. (`recorded()` gives you the built-in
-# model's reply, whichever model you have connected.)
+# The instruction is very clear. Mention a lunch, and look at the list. (`recorded()` gives you the built-in model's
+# reply, whichever model you have connected.)
 
 # %%
 saved = []
@@ -85,8 +87,9 @@ saved
 assert [amount for _, amount in saved] == [800]
 
 # %% [markdown]
-# Saved, and nobody was asked. A larger model would obey more often, but "more often" is the best that an instruction
-# can offer. The model is the very part that we do not trust, and we have put it in charge of checking itself.
+# The lunch was saved, and nobody was asked. A larger model would obey more often, but "more often" is the best that an
+# instruction can offer. The model is exactly the part that we do not trust, and we have put it in charge of checking
+# itself.
 #
 # Remember from lesson 05 that a model never runs a tool. It only asks, and the SDK runs the function on your machine.
 # The place for a lock is between the asking and the running.
@@ -122,8 +125,8 @@ assert saved == [] and paused.final_output is None
 assert len(paused.interruptions) == 1 and "800" in paused.interruptions[0].arguments
 
 # %% [markdown]
-# There is the tool's name, and its arguments as the JSON text that came in the reply. This is exactly what would run,
-# which makes it the right thing to show to the user. Now look in X-ray for any sign of the lock.
+# You can see the tool's name, and its arguments as the JSON text that came in the reply. This is exactly what would
+# run, which makes it the right thing to show to the user. Now look in X-ray for any sign of the lock.
 
 # %%
 xray(last=1)
@@ -136,13 +139,14 @@ assert "approv" not in str(exchanges()[-1].request).lower()
 # %% [markdown]
 # There is none. The model got the same request as before and made the same call. It does not know that the lock exists,
 # and it has no way to open it. Nor can a user open it by writing "Yes, I confirm", since that only goes to the model.
-# This may seem pedantic when the user really did say yes. But they said it before seeing what the model understood, and
-# words can also come from a pasted email or a web page.
+# This may seem too strict when the user really did say yes. But they said it before seeing what the model understood,
+# and words can also come from a pasted email or a web page.
 #
 # ### Exercise 1: lock the right tools
 #
 # `shop_tools(shops)` returns three tools that work on a list of shops. Change it so that every tool that changes the
-# list needs approval. Leave reading free: a user who must confirm everything soon stops looking at what they confirm.
+# list needs approval. Reading should need no approval: a user who must confirm everything soon stops looking at what
+# they confirm.
 
 
 # %% exercise="lock_the_writes"
@@ -175,8 +179,8 @@ def shop_tools(shops):
 # %% [markdown]
 # ## Yes and no
 #
-# Carrying on takes three steps. `to_state()` gives a **run state**, a snapshot of the paused run. You write your
-# decision on it, with `approve` or `reject`. Then you hand it to `Runner.run` in the place where a message would go.
+# Continuing the run takes three steps. `to_state()` gives a **run state**, a snapshot of the paused run. You write your
+# decision on it, with `approve` or `reject`. Then you pass it to `Runner.run` in place of a message.
 #
 # ```mermaid
 # sequenceDiagram
@@ -212,7 +216,7 @@ async def resume(agent, paused, approve):
 
 
 # %% [markdown]
-# First a yes. We start afresh, approve, and look at the reply and the list.
+# First, the user says yes. We start again, approve, and look at the reply and the list.
 
 # %%
 saved, clerk, paused = await start()
@@ -223,7 +227,7 @@ confirmed.final_output, saved
 assert len(saved) == 1 and confirmed.final_output.startswith("Saved")
 
 # %% [markdown]
-# The tool ran with the arguments that we saw; the model was not asked to write them again. And now a no.
+# The tool ran with the arguments that we saw; the model was not asked to write them again. Now the user says no.
 
 # %%
 saved, clerk, paused = await start()
@@ -267,7 +271,7 @@ assert isinstance(stored, str) and [amount for _, amount in saved] == [800]
 # %% [markdown]
 # A clerk that never heard about the lunch has saved it. Keep that text on your side, and never in the user's browser:
 # whoever can change it can change the call, or approve it. The SDK also writes the run context of lesson 07 into it, if
-# it can, so mind what that holds.
+# it can, so be careful what you put in the context.
 #
 # ## One yes, one save
 #
@@ -285,15 +289,17 @@ assert len(saved) == 2
 
 # %% [markdown]
 # One lunch has been saved twice. Each `to_state()` makes a new copy of the paused run, and neither copy knows of the
-# other. The SDK promises that a call will not run *without* approval. That it runs *only once* is for us to arrange.
+# other. The SDK promises that a call will not run *without* approval. It is our job to make sure that it runs *only
+# once*.
 #
 # There is a second trap. Suppose that the user ignores the card and writes "Sorry, it was 900". The first card is now
-# **stale**: the conversation has moved on without it. Yet its paused run is as good as ever, and a click on it would
-# save the 800 that they have just taken back.
+# **stale**: the conversation has moved on without it. Yet its paused run still works, and a click on the card would
+# save the 800 that the user has just corrected.
 #
-# One idea cures both. Keep the paused run on our side, in a dictionary called `cards`, and give the user only a ticket
-# for it, as a cloakroom does. Our tickets are the numbers 1, 2, 3 and so on. A ticket is good for one answer. The result of
-# every new message goes to `offer`, which cancels the ticket before, whether or not the message brings a card of its own.
+# One idea solves both problems. Keep the paused run on our side, in a dictionary called `cards`, and give the user only
+# a ticket for it, as a theatre's cloakroom does when it keeps your coat. Our tickets are the numbers 1, 2, 3 and so on.
+# A ticket is valid for one answer. The result of every new message goes to `offer`, which cancels the previous ticket,
+# whether or not the new message leads to a card.
 
 # %%
 from itertools import count
@@ -337,8 +343,8 @@ await asyncio.gather(click(clerk, cards, ticket, True), click(clerk, cards, tick
 assert len(saved) == 1 and cards == {}
 
 # %% [markdown]
-# One click saved, and the other was turned away. Now the stale card: the user corrects the amount, and then clicks
-# Confirm on both cards, the old one first.
+# One click saved the lunch, and the other was refused. Now the stale card: the user corrects the amount, and then
+# clicks Confirm on both cards, the old one first.
 
 # %%
 saved, clerk, paused = await start()
@@ -352,7 +358,8 @@ with recorded():
 assert [amount for _, amount in saved] == [900]
 
 # %% [markdown]
-# Only the 900 went in. A message that brings no card closes the old one too. Here the clerk's answer is scripted.
+# Only the 900 was saved. A message that leads to no new card closes the old one too. Here the clerk's answer is
+# scripted.
 
 # %%
 saved, clerk, paused = await start()
@@ -365,18 +372,17 @@ await click(clerk, cards, old, True), saved
 assert saved == [] and cards == {}
 
 # %% [markdown]
-# Greying out a button after a click is good manners, but it is no substitute for this, since a second browser tab has
-# buttons of its own.
+# Disabling a button after a click is helpful, but it is not enough, since a second browser tab has buttons of its own.
 #
-# Claiming first has a price. If the program dies between the claim and the save, the yes is lost, and the user must
-# enter their lunch again. We have chosen to save *at most once*, at the risk of not saving at all. For money, that is
-# usually the better risk.
+# Claiming first has a price. If the program crashes between the claim and the save, the yes is lost, and the user must
+# enter their lunch again. This guarantee is called **at-most-once**: we never save twice, but we may not save at all.
+# With money, that is usually the safer choice.
 #
 # ### Exercise 2: the careful colleague
 #
-# A colleague has rewritten `click` as `answer_card`. To be safe, it removes a card only once the save has succeeded.
-# It passes their test, which clicks Confirm, waits, and clicks again. Still, users report lunches saved twice, and
-# lunches saved after they had pressed Cancel. Fix both. Other cards in `cards` must be left alone.
+# A colleague has rewritten `click` as `answer_card`. To be safe, it removes a card only once the save has succeeded. It
+# passes their test, which clicks Confirm, waits, and clicks again. Still, users report lunches saved twice, and lunches
+# saved after they had pressed Cancel. Fix both. Other cards in `cards` must not change.
 
 
 # %% exercise="answer_once"
@@ -397,11 +403,12 @@ async def answer_card(agent, cards, ticket, approve):
 # ## Reads draw charts
 #
 # Reads need no card, but they have a risk of their own. If a tool returns a total and the model puts it into a
-# sentence, the model may misquote it. If the tool returns the rows and leaves the adding up to the model, worse still.
+# sentence, the model may copy it wrongly. It is even worse if the tool returns the rows and the model has to add them
+# up.
 #
-# The ledger of lesson 10 avoids both. Code does the sums, and a reading tool returns data for the screen. Let us take
-# the function behind `get_spending` and call it ourselves, with no model. We fix the date, so that your sample ledger
-# is the same as ours.
+# The ledger of lesson 10 avoids both. Code does the arithmetic, and a reading tool returns data for the screen. Let us
+# take the function behind `get_spending` and call it ourselves, with no model. We fix the date, so that your sample
+# ledger is the same as ours.
 
 # %%
 from datetime import date
@@ -414,8 +421,8 @@ report
 
 # %% [markdown]
 # `reply` is a finished sentence, and `chart` holds a title, a unit and a number for each label. Nothing in it says how
-# to draw. That is left to the **front end**, the part of the program that the user sees: a notebook can make a picture
-# of it, and a terminal rows of blocks.
+# to draw. That is left to the **front end**, the part of the program that the user sees: a notebook can draw a picture,
+# and a terminal can print rows of blocks.
 
 # %%
 from course_lib.show import bar_chart
@@ -426,9 +433,9 @@ bar_chart(**report["chart"])
 assert sum(report["chart"]["values"].values()) == report["total"]
 
 # %% [markdown]
-# In the finished app, the model's whole part in this is to choose the tool and its arguments. `conversation(ledger)`
-# gives us the router and its workers, and `send` returns a `Turn`, the record of all that came of one message.
-# `turn_view` shows it as a user would see it, under a line with the intent and the call.
+# In the finished app, the model's only job here is to choose the tool and its arguments. `conversation(ledger)` gives
+# us the router and its workers, and `send` returns a `Turn`, the record of everything that happened in answer to one
+# message. `turn_view` shows it as a user would see it, under a line with the intent and the call.
 
 # %%
 from course_lib.show import turn_view
@@ -494,13 +501,13 @@ assert ledger.expenses() == sample_ledger(TODAY).expenses()
 assert list(asked.pending.captions.values()) == ["from “800 yen”", "from “yesterday”", "as you filed it before"]
 
 # %% [markdown]
-# This is a still picture of the card; one with buttons comes shortly. Its date is 2026-03-17. Code worked that out
-# before the pause, so the user agrees to the very date that will be stored, even if they click after midnight.
+# This is only a picture of the card; you will get one with buttons soon. Its date is 2026-03-17. Code worked that out
+# before the pause, so the user agrees to the exact date that will be stored, even if they click after midnight.
 #
-# A bare date is hard to check, so beside each value stand the words that it was read from. Had the message named no
-# day, the card would say that today was assumed. And where the words leave a doubt, as "2 coffees at 450" does, there is
-# no card, but a question. The category is the one that lunch had last time. For a new item it is the model's guess, on
-# show where it can be corrected.
+# A date alone is hard to check, so the card shows, beside each value, the words that it was read from. If the message
+# had named no day, the card would say that today was assumed. And when the words could mean two things, as "2 coffees
+# at 450" could, the app asks a question instead of showing a card. The category is the one that lunch had last time.
+# For a new item it is the model's guess, which the user can see and correct.
 #
 # `resolve(id, approve, edits)` is the app's `click`. Its third argument is for a card that is nearly right. Let us
 # change the amount as we confirm, and then read the newest row of the database.
@@ -542,10 +549,10 @@ assert "no longer waiting" in attempts[2]["outcome"]
 
 # %% [markdown]
 # The bad edit was refused *before* the claim, so the card stayed open and the user could try again. The good answer
-# used up the ticket, and the repeat found nothing to confirm. It was told what had become of the card instead.
+# used up the ticket, and the repeat found nothing to confirm. Instead, it was told what had happened to the card.
 #
-# People also confirm too quickly, so the last entry can be taken back. The turn that saved it carries a second ticket,
-# `undo_id`, which is good once, and only until something else is saved.
+# People also confirm too quickly, so the last entry can be undone. The turn that saved it carries a second ticket,
+# `undo_id`, which works once, and only until something else is saved.
 
 # %%
 ledger, app, asked = await lunch()
@@ -558,10 +565,10 @@ assert ledger.expenses() == sample_ledger(TODAY).expenses()
 # %% [markdown]
 # Undo is not a fifteenth tool. Like Confirm, it goes from the user to our code, and the model has no part in it.
 #
-# The user can also ask, in words, to correct or remove any entry. That does go through the model, so it gets a card like
-# every write. The model only picks the tool, `correct_entry` or `remove_entry`, and code finds the entry. Below, the user
-# confirms the lunch and then writes "900 instead". The card's first line shows the entry as it is saved now, so you can
-# see that it is the right one. The other lines show what it will become.
+# The user can also ask, in words, to correct or remove any entry. That does go through the model, so it gets a card
+# like every write. The model only picks the tool, `correct_entry` or `remove_entry`, and code finds the entry. Below,
+# the user confirms the lunch and then writes "900 instead". The card's first line shows the entry as it is saved now,
+# so you can see that it is the right one. The other lines show what it will become.
 
 # %%
 ledger, app, asked = await lunch()
@@ -576,8 +583,8 @@ assert correction.pending.arguments["entry"] == "expense: 2026-03-17, Lunch, foo
 
 # %% [markdown]
 # Now try it with real buttons. Send the two suggestions, and open **Steps** under a reply to see its route. On the
-# card, type `lots` as the amount and confirm; then put in a proper amount, double-click, and press **Undo**. Answering
-# a card needs no model, though messages of your own need a live one.
+# card, type `lots` as the amount and confirm; then enter a real amount, double-click, and press **Undo**. Answering a
+# card needs no model, but messages of your own need a live model.
 
 # %%
 suggestions = ["How much did I spend this month?", "Lunch yesterday, 800 yen"]
@@ -586,7 +593,7 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # %% [markdown]
 # The card knows nothing about money. It makes a field for each argument in the tool's schema, so `chat` gives one to
 # any agent of yours whose tool needs approval. In a terminal, `python3 start.py chat ledger` asks a y/n question
-# instead, and `/undo` takes the last entry back (on Windows, begin with `py`).
+# instead, and `/undo` undoes the last entry (on Windows, begin with `py`).
 #
 # ### Exercise 4 (optional): decide call by call
 #
@@ -617,16 +624,17 @@ async def run_asking(agent, text, decide):
 # %% [markdown]
 # ### Challenge (optional): a cloakroom for many users
 #
-# Our `offer` and `click` serve one user, and only until the program stops. Write a pair that serves many, through a
-# restart. `keep_card(cards, user, paused)` puts a paused run into the dictionary `cards`, in any form that you like, and
-# returns its ticket. `answer_kept(agent, cards, user, ticket, approve)` gives that one answer to every call on the card,
-# and returns the resumed run's final output. A `user` is a name, such as `"ada"`.
+# Our `offer` and `click` serve one user, and only until the program stops. Write two functions that serve many users,
+# and still work after a restart. `keep_card(cards, user, paused)` puts a paused run into the dictionary `cards`, in any
+# form that you like, and returns its ticket. `answer_kept(agent, cards, user, ticket, approve)` gives that one answer
+# to every call on the card, and returns the resumed run's final output. A `user` is a name, such as `"ada"`.
 #
-# - The program may restart between any two calls. Then `cards` is written out with `json.dumps` and read back, the agent
-#   is built again, and all else is lost. A counter would begin at 1 again, so make each ticket with `uuid4().hex`.
+# - The program may restart between any two calls. Then `cards` is written out with `json.dumps` and read back, the
+#   agent is built again, and everything else is lost. A counter would begin at 1 again, so make each ticket with
+#   `uuid4().hex`.
 # - A new card makes that user's earlier card stale, and nobody else's.
-# - A ticket is good for one answer, even in a double click, and only from its own user.
-# - Any other click returns `"That card is no longer waiting."`, and must not use up a card that is still good.
+# - A ticket is valid for one answer, even in a double click, and only from its own user.
+# - Any other click returns `"That card is no longer waiting."`, and must not use up a card that is still valid.
 
 # %% exercise="cards_for_many"
 from uuid import uuid4
@@ -662,7 +670,7 @@ async def answer_kept(agent, cards, user, ticket, approve):
 # `result.interruptions` before you use `final_output`.
 #
 # **The tool ran, but the session has no record of it.** A run state does not carry the session of lesson 03 with it,
-# and our `resume` passes none. Here the first half of a turn has a session and the second has not. The model's call is
+# and our `resume` passes none. Here the first half of a turn has a session and the second does not. The model's call is
 # scripted, since only the SDK's behaviour matters.
 
 # %%
@@ -682,10 +690,10 @@ assert [item.get("role") or item["type"] for item in await session.get_items()] 
 
 # %% [markdown]
 # The lunch is in the ledger, but the history ends with a call that has no result. On the next turn, the model cannot
-# know that it was saved, and may well offer to save it again. Pass the same `session=` to both runs.
+# know that it was saved, and may offer to save it again. Pass the same `session=` to both runs.
 #
 # **"That request is no longer waiting."** The card was answered already, or a newer message replaced it. Typing "yes"
-# into the chat is such a message. The rest of the error says what became of the card. Look at the ledger, and if the
+# into the chat is such a message. The rest of the error says what happened to the card. Look at the ledger, and if the
 # entry is missing, send it again for a new card.
 #
 # ## Recap
@@ -693,11 +701,11 @@ assert [item.get("role") or item["type"] for item in await session.get_items()] 
 # - An instruction asks; `needs_approval=True` enforces. Put it on every tool that **writes**.
 # - A paused run has **interruptions**. Take its **run state**, `approve` or `reject` each call, and run the state.
 #   As text, the state can wait in a database.
-# - The yes goes from the user to your code. No words, the user's or the model's, can stand in for it.
+# - The yes goes from the user to your code. No message, from the user or from the model, can replace it.
 # - The SDK will run an approved call once for every copy of the state. **Claim** a card before the first `await`, and
 #   let a new message make the old card **stale**.
 # - Show the user's words beside each value on the card, and let the last yes be undone.
 # - A **read** returns data, and the front end draws it. Figures never pass through the model.
 #
-# We have made a good many promises about what this app will never do. Next we write the tests that hold it to them:
+# We have made many promises about what this app will never do. Next we learn to write tests that check such promises:
 # [12 · Testing and tracing](12_testing.ipynb).
