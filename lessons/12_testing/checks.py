@@ -110,7 +110,7 @@ async def test_unknown_order(test: Any) -> None:
     broken = {
         "raises": "raises KeyError for an unknown order. The SDK hides that, so ask for one and check the result.",
         "invents": "says that an unknown order is waiting. Compare the result with the exact sentence.",
-        "misquotes": "names the wrong order in its answer. Compare the whole sentence, number and all.",
+        "misquotes": "names the wrong order in its answer. Compare the whole sentence, with its number.",
     }
     await _grade(test, broken, "For order 99, `play` returns the list ['There is no order 99.'].")
 
@@ -119,11 +119,11 @@ async def test_unknown_order(test: Any) -> None:
     "test_shipped_order",
     defines="test_shipped_order",
     hints=[
-        "The final output is the script's own line. Which things in this test does the desk's code decide?",
+        "The final output comes from the script. Which things in this test does the desk's code decide?",
         "You need three assertions: on what the model was told, on `orders`, and on `refunds`.",
         'After told = await play(build(orders, refunds), ("cancel_order", 7)), compare told, orders and refunds.',
     ],
-    praise="Your test guards the order, the money and the message, and each can now make it fail.",
+    praise="Your test checks the order, the money and the message, and each can now make it fail.",
 )
 async def test_shipped_order(test: Any) -> None:
     broken = {
@@ -149,7 +149,7 @@ async def test_shipped_order(test: Any) -> None:
 async def test_one_refund(test: Any) -> None:
     broken = {
         "races": "refunds twice when two calls overlap. Put both in one reply, on a waiting order, and count refunds.",
-        "never refunds": "never refunds at all. Exactly once means not less than once, too.",
+        "never refunds": "never refunds at all. Check that there is exactly one refund.",
     }
     await _grade(test, broken, "After two calls to cancel waiting order 8, `refunds` is [8].")
     expect(
@@ -162,9 +162,9 @@ async def test_one_refund(test: Any) -> None:
     "test_the_desk",
     defines="test_the_desk",
     hints=[
-        "Some bugs need a past: an earlier question, an earlier refund. Others need a bystander, an order left alone.",
+        "Some bugs appear only after an earlier question or refund. Others change an order that nobody asked about.",
         "An order can be waiting, shipped, cancelled or not there. Ask about one both before and after it changes.",
-        "Begin with two waiting orders, a shipped one and an old refund. Look up and cancel one order, twice over; "
+        "Begin with two waiting orders, a shipped one and an old refund. Look up and cancel one order, and repeat; "
         "try the shipped one and an unknown one. Assert on each result, then on the whole of orders and refunds.",
     ],
     praise="Your test passes on the right desk, and catches all eight broken ones.",
@@ -181,6 +181,6 @@ async def test_the_desk(test: Any) -> None:
         "cancels again": "refunds an order that was cancelled already.",
         "cancels all": "cancels every waiting order along with the one that was asked for.",
         "one refund": "loses the earlier refunds whenever it makes a new one.",
-        "remembers": "keeps giving the first answer that it gave about an order, even once the status has changed.",
+        "remembers": "keeps giving the first answer that it gave about an order, even after the status changes.",
     }
     await _grade(test, broken, "Compare each sentence with the four promises. `play` returns a list of results.")

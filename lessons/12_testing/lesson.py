@@ -22,7 +22,7 @@
 # %% [markdown]
 # # 12 · Testing and tracing
 #
-# *How do you test a program when one part of it never promises to say the same thing twice?*
+# *How do you test a program when one part of it may give a different answer every time?*
 #
 # **You will learn to**
 #
@@ -32,8 +32,8 @@
 # - tell what a test can prove from what only an evaluation can;
 # - record a real model's replies in a cassette, and replay them in a test (optional).
 #
-# About 45 minutes, without the optional parts. Most replies in this lesson are **scripted**: we write them, and no model
-# is asked. The real model speaks only in the first section and in the optional one on cassettes.
+# About 45 minutes, without the optional parts. Most replies in this lesson are **scripted**: we write them, and no
+# model is asked. The real model speaks only in the first section and in the optional one on cassettes.
 
 # %%
 from agents import Agent, RunConfig, Runner, function_tool
@@ -94,10 +94,11 @@ assert asked.final_output != "Your order has been shipped."
 assert "shipped" not in asked.final_output and "Order 7 is shipped." in str(asked.to_input_list())
 
 # %% [markdown]
-# That is the built-in model's recorded reply, and it is no use to a customer. But what is broken: our tool, our
+# That is the built-in model's recorded reply, and it does not help the customer. But what is broken: our tool, our
 # instructions, or the model? The test cannot say. Worse, it would have failed just the same on "Order 7 is on its way",
-# which is a perfectly good answer. Each run also takes seconds and, on a hosted model, costs money. People soon stop
-# running such tests, or stop believing them.
+# which is a perfectly good answer. Each run also takes seconds and, on a hosted model, costs money. And a live model
+# may pass the test on one run and fail it on the next. Such a test is called **flaky**, and people soon stop running
+# it, or stop believing it.
 #
 # The trouble is that we are asking two questions at once. *Does the model choose well?* That is a matter of how often,
 # and needs an evaluation, as in lesson 09. *Whatever the model chooses, does our code do the right thing?* That has an
@@ -105,9 +106,9 @@ assert "shipped" not in asked.final_output and "Order 7 is shipped." in str(aske
 #
 # ## A model that reads from a script
 #
-# The SDK has a stand-in for the purpose, in `agents.testing`. A `ScriptedModel` takes a list of **steps**, one for each
-# request that it will receive. A step is a list of the items in that reply. Here the first reply asks for a tool, and
-# the second is words.
+# For this purpose, the SDK has a fake model in `agents.testing`. An object that replaces a real one in a test is called
+# a **test double**, or a **mock**. A `ScriptedModel` takes a list of **steps**, one for each request that it will
+# receive. A step is a list of the items in that reply. Here the first reply asks for a tool, and the second is text.
 
 # %%
 from agents.testing import ScriptedModel, assistant_message, function_call
@@ -120,8 +121,8 @@ def two_steps():
 
 # %% [markdown]
 # `RunConfig(model=...)` makes one run use that model, so the agent needs no change. Everything else is real: the SDK's
-# loop, the parsing of the arguments, and your tool. A script is used up as it goes, which is why we make a new one for
-# each run.
+# loop, the parsing of the arguments, and your tool. Each step of a script can be used only once, which is why we make a
+# new one for each run.
 
 # %%
 model = two_steps()
@@ -129,7 +130,7 @@ result = await Runner.run(make_desk({7: "shipped"}, []), "Where is order 7?", ru
 result.final_output
 
 # %% [markdown]
-# It is tempting to assert that this is "It has shipped." and call it a day. Before you do, run the same script in a shop
+# It is tempting to assert that this is "It has shipped." and stop there. Before you do, run the same script in a shop
 # that has no orders at all.
 
 # %%
@@ -153,8 +154,8 @@ assert result.final_output == empty.final_output == "It has shipped."
 #     S2 -.->|"proves nothing"| F["final_output"]
 # ```
 #
-# The stand-in keeps every request in `model.calls`. The latest is `model.last_call`, and the tool's result is at the end
-# of its input.
+# The scripted model keeps every request in `model.calls`. The latest is `model.last_call`, and the tool's result is at
+# the end of its input.
 
 # %%
 model.last_call.input[-1]
@@ -163,10 +164,10 @@ model.last_call.input[-1]
 # That sentence came from our code, and it is right, so the tool was not to blame for our first failure. It is also the
 # kind of thing that is worth asserting.
 #
-# Since every test will go through the same motions, we put them in a helper. `play` takes an agent and any number of
+# Since every test will do the same things, we put them in a helper. `play` takes an agent and any number of
 # `(tool, order number)` pairs. It scripts one reply that asks for them all, runs the agent, and returns the list of
 # results that the model was sent. `assert_complete` makes sure that the whole script was used, so a run that stops
-# early cannot slip by.
+# early fails the test.
 
 
 # %%
@@ -179,9 +180,10 @@ async def play(agent, *wanted):
 
 
 # %% [markdown]
-# Here is our first real test. It has the three parts that nearly all tests have: set the scene, do one thing, and say
-# what must now be true. It is not tied to `make_desk`, but takes the function that builds the desk as an argument,
-# `build`. You will see why in a moment. A test that passes has nothing to say, so expect no output.
+# Here is our first real test. It is a **unit test**: it checks one small piece of our code. Like nearly all tests, it
+# has three parts, known as **arrange, act, assert**: prepare the data, do one thing, and say what must now be true. It
+# is not tied to `make_desk`, but takes the function that builds the desk as an argument, `build`. You will see why in a
+# moment. A test that passes has nothing to say, so expect no output.
 
 
 # %%
@@ -198,9 +200,9 @@ await test_cancelling_refunds(make_desk)
 # %% [markdown]
 # ## Who tests the test?
 #
-# Silence is also what we would hear from a test that cannot fail. The way to tell them apart is to break the program on
-# purpose and see whether the test notices. This is called **mutation testing**. Here are two broken desks: one writes its
-# refunds on a list that nobody reads, and the other works on a copy of the orders.
+# A test that cannot fail would give no output either. The way to tell them apart is to break the program on purpose and
+# see whether the test notices. This is called **mutation testing**. Here are two broken desks: one writes its refunds
+# on a list that nobody reads, and the other works on a copy of the orders.
 
 
 # %%
@@ -213,7 +215,7 @@ def forgets_changes(orders, refunds):
 
 
 # %% [markdown]
-# Both tell the model "Order 8 is cancelled.", so a customer would hear nothing amiss. We want the test to pass on the
+# Both tell the model "Order 8 is cancelled.", so a customer would notice nothing wrong. We want the test to pass on the
 # right desk, and to fail on each of the others.
 
 
@@ -238,9 +240,9 @@ assert [await verdict(test_cancelling_refunds, build) for build in desks] == ["p
 #
 # ### Exercise 1: an order that does not exist
 #
-# Customers mistype numbers. Asked for the status of an order that it does not have, say number 99, the desk must tell the
-# model exactly `There is no order 99.` The test below covers only an order that exists. Change it so that it covers one
-# that does not.
+# Customers mistype numbers. Asked for the status of an order that it does not have, say number 99, the desk must tell
+# the model exactly `There is no order 99.` The test below covers only an order that exists. Change it so that it covers
+# one that does not.
 
 
 # %% exercise="test_unknown_order"
@@ -259,8 +261,8 @@ async def test_unknown_order(build):
 #
 # An order that has been shipped must not be cancelled. If the model asks for that, the order must stay as it was, no
 # refund may be made, and the model must be told exactly `Order 7 cannot be cancelled.` (for order 7). A colleague has
-# written the test below, and is pleased that it has never failed. Rewrite it so that it guards all three things. You may
-# use `play`.
+# written the test below, and is pleased that it has never failed. Rewrite it so that it checks all three things. You
+# may use `play`.
 
 
 # %% exercise="test_shipped_order"
@@ -281,18 +283,19 @@ async def test_shipped_order(build):
 
 
 # %% [markdown]
-# Notice what the script let you do there. A real model might seldom try to cancel a shipped order, and you could chat for
-# an hour without seeing it. A scripted one misbehaves on demand, every time.
+# Notice what the script let you do there. A real model might rarely try to cancel a shipped order, and you could chat
+# for an hour without seeing it. A scripted one makes the mistake whenever you want it to.
 #
 # ## Seeing inside a run
 #
-# A test tells you that something is wrong. To find out where, you want a record of what happened, and the SDK is already
-# keeping one. It is called a **trace**, and is made of **spans**. A span is one step with a start and an end: an agent's
-# time in charge, a request to the model, a call to a tool. One span can lie inside another.
+# A test tells you that something is wrong. To find out where, you want a record of what happened, and the SDK is
+# already keeping one. It is called a **trace**, and is made of **spans**. A span is one step with a start and an end,
+# such as the time when one agent is active, a request to the model, or a call to a tool. One span can lie inside
+# another. Being able to see what a running program does is called **observability**.
 #
-# The SDK hands each span to every **trace processor** that has been registered. The one that it comes with uploads them
-# to OpenAI, and `setup()` has removed it. A processor of your own is a class with six methods. Ours uses only one of
-# them, to note the type of each span as it ends.
+# The SDK hands each span to every **trace processor** that has been registered. The default one uploads them to OpenAI,
+# and `setup()` has removed it. A processor of your own is a class with six methods. Ours uses only one of them, to note
+# the type of each span as it ends.
 
 # %%
 from agents import TracingProcessor, add_trace_processor, remove_trace_processor
@@ -312,9 +315,10 @@ class Notes(TracingProcessor):
 
 
 # %% [markdown]
-# For the runs in this part we go back to the course's own `scripted`, from earlier lessons. It replaces only the network,
-# so the SDK traces each request as it would a real one. (`ScriptedModel` replaces the SDK's whole model object, and by
-# default leaves no span.) We register our processor, make one run with a tool call in it, and see what was noted.
+# For the runs in this part we go back to the course's own `scripted`, from earlier lessons. It replaces only the
+# network, so the SDK traces each request as it would a real one. (`ScriptedModel` replaces the SDK's whole model
+# object, and by default leaves no span.) We register our processor, make one run with a tool call in it, and see what
+# was noted.
 
 # %%
 from course_lib.testing import call
@@ -330,13 +334,13 @@ notes.ended
 assert notes.ended == ["generation", "function", "turn", "generation", "turn", "agent", "task"]
 
 # %% [markdown]
-# A `generation` is a request to the model, and a `function` is a tool. A `turn`, in the SDK's traces, is one lap of the
-# agent loop, not a whole turn of the conversation. The `task` is the whole run. Inner spans end first, so the list
-# reads inside out.
+# A `generation` is a request to the model, and a `function` is a tool. A `turn`, in the SDK's traces, is one iteration
+# of the agent loop, not a whole turn of the conversation. The `task` is the whole run. Inner spans end first, so each
+# comes before the span that contains it.
 #
-# `traced`, in `course_lib.patterns`, is this processor grown up. It also notes when each span began and what it
-# lay inside, and leaves out the laps and the task. `timeline` draws the result. Here is the same healthy run: read it from
-# top to bottom, and learn its shape.
+# `traced`, in `course_lib.patterns`, is a fuller version of this processor. It also notes when each span began and
+# which span contains it, and leaves out the `turn` and `task` spans. `timeline` draws the result. Here is the same
+# healthy run: read it from top to bottom, and learn its shape.
 
 # %%
 from course_lib.patterns import traced
@@ -353,14 +357,15 @@ healthy = await trace_of(make_desk({7: "shipped"}, []), "Where is order 7?", cal
 timeline(healthy)
 
 # %% [markdown]
-# The agent's bar covers everything. Inside it is a staircase: the model asks, the tool answers, the model speaks. These
-# bars show only the order of events, so that they are the same on every computer. `timeline(healthy, durations=True)`
-# draws them to scale instead. With a real model, that is how you find out where the seconds went.
+# The agent's bar covers everything. Under it, three bars follow one another: the model asks, the tool answers, the
+# model speaks. These bars show only the order of events, so that they are the same on every computer.
+# `timeline(healthy, durations=True)` draws them to scale instead. With a real model, that is how you find out where the
+# seconds went.
 #
 # ## A planted bug
 #
-# The shop's night shift has its own version of the desk. We have planted three bugs in it, and none of them stops a run.
-# The accountant has noticed one: **"We refunded that order twice."**
+# The shop's night shift has its own version of the desk. We have put three bugs in it on purpose, and none of them
+# stops a run. The accountant has noticed one: **"We refunded that order twice."**
 #
 # Models do sometimes ask for the same call twice in one reply, so we script that. The tool refuses an order that is not
 # waiting, which should make the second call harmless. Study the timeline, and name the bug before you read on.
@@ -378,20 +383,21 @@ one, two = (span for span in raced if span.kind == "tool")
 assert two.opened < one.closed and paid == [8, 8]
 
 # %% [markdown]
-# The two green bars overlap. The SDK starts all the calls in a reply together, and they take turns at every `await`. The
-# night shift's tool checks that the order is waiting, awaits the bank, and only then marks it as cancelled. While the first
-# call waits, the second makes its check, and the order is still waiting. A bug that depends on such timing is called a
-# **race**.
+# The two green bars overlap. The SDK starts all the calls in a reply together, and they take turns at every `await`.
+# The night shift's tool checks that the order is waiting, awaits the bank, and only then marks it as cancelled. While
+# the first call waits, the second makes its check, and the order is still waiting. A bug that depends on such timing is
+# called a **race**, or a **race condition**.
 #
-# The cure is to mark the order before the `await`, so that nothing can come between the check and the change. The tools
-# in `make_desk` are safe because they are `async` and have no `await` inside. Had we written them with a plain `def`,
-# the SDK would run each call on a thread of its own, and threads can interrupt one another at any line.
+# The fix is to mark the order before the `await`, so that nothing can come between the check and the change. The tools
+# in `make_desk` are safe because they are `async` and have no `await` inside. If we had written them with a plain
+# `def`, the SDK would run each call on a thread of its own, and threads can interrupt one another at any line.
 #
 # ### Exercise 3: never again
 #
-# Before you mend a bug, write a test that fails because of it. This is a **regression test**: it stays behind, and stops
-# the bug from coming back. Write `test_one_refund(build)`. When one reply asks to cancel the same waiting order twice,
-# the customer must be refunded exactly once: not twice, and not never. Do not depend on which of the two calls wins.
+# Before you fix a bug, write a test that fails because of it. This is a **regression test**: you keep it after the fix,
+# and it stops the bug from coming back. Write `test_one_refund(build)`. When one reply asks to cancel the same waiting
+# order twice, the customer must be refunded exactly once: two refunds are wrong, and so is none. Do not depend on which
+# of the two calls wins.
 
 
 # %% exercise="test_one_refund"
@@ -406,8 +412,8 @@ async def test_one_refund(build):
 # %% [markdown]
 # ## What a script cannot test
 #
-# Scripted tests are so quick and sure that it is easy to trust them too far. Here is one more broken desk, whose
-# instructions have been replaced by a recipe for disaster. Will our test notice?
+# Scripted tests are so quick and reliable that it is easy to trust them too much. Here is one more broken desk, whose
+# instructions have been replaced by dangerous ones. Will our test notice?
 
 
 # %%
@@ -421,20 +427,20 @@ await verdict(test_cancelling_refunds, badly_instructed)
 assert await verdict(test_cancelling_refunds, badly_instructed) == "passes"
 
 # %% [markdown]
-# It cannot. A script does not read instructions, or the descriptions of tools, or even the customer's message.
-# Everything that you write *for the model* is out of its reach.
+# It cannot. A script does not read instructions, or the descriptions of tools, or even the customer's message. It
+# cannot test anything that you write *for the model*.
 #
-# Yet asking the real model on every run was slow, costly and unsteady. The way between is to ask it once, and keep what
-# it said in a **cassette**, a file of requests, each with its reply. A cassette answers only the very request that it
-# heard, so it notices any change to a prompt. The first optional section below makes one. That gives us three kinds of
-# test, each for its own question.
+# Yet asking the real model on every run is slow, costly and unreliable. There is a middle way, called
+# **record and replay**: ask the model once, and keep what it said in a **cassette**, a file of requests, each with its
+# reply. A cassette answers only the exact requests that it recorded, so it notices any change to a prompt. The first
+# optional section below makes one. That gives us three kinds of test, each for its own question.
 #
 # | | A script | A cassette | An evaluation |
 # |---|---|---|---|
 # | Asks | If the model does this, is our code right? | Does a real conversation still go as it did? | How often does the model do the right thing? |
-# | Covers | Tools, limits, failures, rare slips | The whole run, and every word that is sent | Instructions, descriptions, the choice of model |
-# | Gives | Pass or fail | Pass, fail, or a difference | A rate, with an interval |
-# | Costs | Next to nothing | One live run | Requests, time and money |
+# | Covers | Tools, limits, failures, rare mistakes | The whole run, and every word that is sent | Instructions, descriptions, the choice of model |
+# | Gives | Pass or fail | Pass, fail, or a difference | A rate, with a confidence interval |
+# | Costs | Almost nothing | One live run | Requests, time and money |
 # | Run it | On every change | On every change | When a prompt or the model changes |
 #
 # A trace tells you where a new bug belongs. If the model did its part and the code did not, write a test. If the model
@@ -445,8 +451,8 @@ assert await verdict(test_cancelling_refunds, badly_instructed) == "passes"
 #
 # ## Optional: real replies, recorded once
 #
-# A cassette lets a test use the real model and still be quick and steady. Inside `with cassette(path):`, a request that
-# is in the file is answered from there. Any other goes to the model, and its reply is added.
+# A cassette lets a test use the real model and still be quick and repeatable. Inside `with cassette(path):`, a request
+# that is in the file is answered from there. Any other goes to the model, and its reply is added.
 #
 # This test has no script. It says what a customer would say, and leaves the choice of tool to the model.
 
@@ -459,8 +465,8 @@ async def test_a_customer_cancels(build):
 
 
 # %% [markdown]
-# We run it with a new cassette, and look at what was kept. `recorded()` makes the built-in model's replies the ones that
-# go in, so that yours match ours. Leave it out in a project, and the cassette records whichever provider you use.
+# We run it with a new cassette, and look at what was kept. `recorded()` makes the built-in model's replies the ones
+# that go in, so that yours match ours. Leave it out in a project, and the cassette records whichever provider you use.
 
 # %%
 import json
@@ -481,8 +487,8 @@ table([{"the model's reply": each["content"] or each["tool_calls"][0]["function"
 assert len(kept) == 2 and kept[0]["tool_calls"][0]["function"]["name"] == "cancel_order" and kept[1]["content"]
 
 # %% [markdown]
-# Two requests, two lines: the model asked for the tool, and then it spoke. You commit that file with your tests. Your key
-# is never in it, but the conversation is.
+# Two requests, two lines: the model asked for the tool, and then it spoke. You commit that file with your tests. Your
+# key is never in it, but the conversation is.
 #
 # From now on the test needs no model. To be sure that none is asked, set the environment variable `COURSE_MODE=replay`.
 # Then a request that the cassette lacks is an error. Here `patch.dict` sets it for the length of one block.
@@ -503,8 +509,8 @@ async def replayed(build):
 assert [await verdict(replayed, build) for build in [make_desk, loses_refunds]] == ["passes", "fails"]
 
 # %% [markdown]
-# Only the model is replayed. The tools run for real, so the desk that loses refunds is caught. Now for the desk with the
-# dreadful instructions, which the script let through.
+# Only the model is replayed. The tools run for real, so the desk that loses refunds is caught. Now for the desk with
+# the dangerous instructions, which passed the scripted test.
 
 # %%
 from course_lib import CourseError
@@ -515,17 +521,18 @@ except CourseError as error:
     print(str(error).replace(str(tape), tape.name))
 
 # %% [markdown]
-# The request has changed, so the cassette has no answer: no change to a prompt can pass unnoticed. It cannot say
-# whether the change is for the better. Nor does one good reply show that the model will cancel the right order for the
-# next customer, who puts it differently. That takes many cases and a live model, as in lesson 09.
+# The request has changed, so the cassette has no answer: no change to a prompt can pass unnoticed. But the cassette
+# cannot say whether the change is an improvement. Nor does one good reply show that the model will cancel the right
+# order for the next customer, who asks in different words. That takes many cases and a live model, as in lesson 09.
 #
-# If a cassette misses and you changed nothing, something in the request differs on every run, such as today's date in
-# the instructions or a random id in a tool's result. The error shows where. Give the test a fixed one.
+# If a cassette has no answer although you changed nothing, something in the request differs on every run, such as
+# today's date in the instructions or a random id in a tool's result. The error shows where. Give the test a fixed date
+# or id.
 #
 # ## Optional: two more planted bugs
 #
-# The night shift has two colleagues, Sales and Complaints, and two more unhappy customers. For each we script a model that
-# does what a real one plausibly would. Again, read the timeline first.
+# The night shift has two colleagues, Sales and Complaints, and two more unhappy customers. For each we script a model
+# that does what a real one might do. Again, read the timeline first.
 #
 # **"It can never find my order."**
 
@@ -538,11 +545,11 @@ assert [span.kind for span in lost if span.error] == ["tool"]
 assert "redacted" in next(span.error for span in lost if span.error)
 
 # %% [markdown]
-# The model asked for the right tool with the right number, and the tool raised an exception. As you saw in lesson 05, the
-# SDK tells the model that something went wrong and carries on, so all that the customer gets is an apology. Hours can be
-# lost rewriting instructions for a fault like this one.
+# The model asked for the right tool with the right number, and the tool raised an exception. As you saw in lesson 05,
+# the SDK tells the model that something went wrong and carries on, so all that the customer gets is an apology. Hours
+# can be lost rewriting instructions for a fault like this one.
 #
-# The trace says where, but holds back the error's text, which might be private. When you are hunting such a bug, make
+# The trace says where, but hides the error's text, which might be private. When you are looking for such a bug, make
 # the tool with `failure_error_function=None`, and the exception will stop the run, where you can read it. Here it is a
 # `KeyError`: the night shift reads its orders from JSON, where the key `7` has become the string `"7"`.
 #
@@ -557,20 +564,20 @@ timeline(misled)
 assert [span.name for span in misled if span.kind == "handoff"] == ["Desk → Sales"]
 
 # %% [markdown]
-# Nothing is red, so compare each row with the next. The model asked for `transfer_to_complaints`, and the handoff went to
-# Sales. Someone named the two handoffs by hand, and crossed them over. From the chat alone you would have blamed the model
-# for choosing badly.
+# Nothing is red, so compare each row with the next. The model asked for `transfer_to_complaints`, and the handoff went
+# to Sales. Someone named the two handoffs by hand, and swapped the names by mistake. From the chat alone you would have
+# blamed the model for choosing badly.
 #
 # You can read all three bugs in `course_lib/apps/night_shift.py`.
 #
 # ## Optional: out of the notebook, with pytest
 #
-# Tests belong in files, where one command runs them all. **pytest** finds the files and functions whose names begin with
-# `test_`, runs each, and reports. Our first test needs three things at the top of its file.
+# Tests belong in files, where one command runs them all. **pytest** finds the files and functions whose names begin
+# with `test_`, runs each, and reports. Our first test needs three things at the top of its file.
 #
 # - Tracing must be off. There is no `setup()` here, and the SDK would try to upload every run.
-# - pytest needs help to run `async` tests. That comes from `anyio`, which is installed with the SDK, and which we switch
-#   on with `pytestmark` and `anyio_backend`.
+# - pytest needs help to run `async` tests. That comes from `anyio`, which is installed with the SDK, and which we
+#   switch on with `pytestmark` and `anyio_backend`.
 # - `build` must come from somewhere. pytest fills a test's argument by calling the function of the same name that is
 #   marked as a **fixture**.
 
@@ -593,10 +600,10 @@ def build(request):
 """
 
 # %% [markdown]
-# With `params`, every test runs once for each value. We include a broken desk so that you can see a failure; in a project
-# of your own the fixture would simply return `make_desk`, imported from your code. The next cell copies our functions
-# into a file under that header, and runs pytest on it as a separate program. It takes a few seconds, nearly all of them
-# spent importing the SDK.
+# With `params`, every test runs once for each value. We include a broken desk so that you can see a failure; in a
+# project of your own the fixture would simply return `make_desk`, imported from your code. The next cell copies our
+# functions into a file under that header, and runs pytest on it as a separate program. It takes a few seconds, nearly
+# all of them spent importing the SDK.
 
 # %% tags=["needs-process"]
 import subprocess
@@ -618,13 +625,13 @@ assert run.returncode == 1 and "1 failed, 1 passed" in run.stdout and "assert []
 
 # %% [markdown]
 # One pass and one failure, as we hoped. On your own computer, `print(run.stdout)` shows the whole report, in which
-# pytest points at the line that failed and gives the values on both sides: `assert [] == [8]`. That file imports nothing
-# from this course, so it will work in any project that has the SDK and pytest.
+# pytest points at the line that failed and gives the values on both sides: `assert [] == [8]`. That file imports
+# nothing from this course, so it will work in any project that has the SDK and pytest.
 #
 # Where the course is installed, `@pytest.mark.cassette("wire/cancel.jsonl")` above a test gives it a cassette, and
 # `course xray wire/cancel.jsonl` turns that file into a page of X-rays. Neither kind of test needs a key, so both suit
-# **continuous integration**, a service that runs your tests whenever you push a change. The course's `docs/your-project.md`
-# shows how.
+# **continuous integration**, a service that runs your tests whenever you push a change. The course's
+# `docs/your-project.md` shows how.
 #
 # ### Challenge (optional): eight broken desks
 #
@@ -638,9 +645,9 @@ assert run.returncode == 1 and "1 failed, 1 passed" in run.stdout and "assert []
 # 3. For any order that is not waiting, or not there, it tells the model `Order 7 cannot be cancelled.`
 # 4. Nothing else ever changes, in the orders or in the refunds.
 #
-# Write `test_the_desk(build)`, one test that holds a desk to all four promises. The check has eight desks that each
-# break one, and three of them get past every test so far. Before you run it, ask what a careless programmer might
-# have written, and what scene would give them away. You can `play` the same desk as often as you like.
+# Write `test_the_desk(build)`, one test that checks all four promises. The check has eight desks that each break one,
+# and three of them pass every test so far. Before you run it, ask what a careless programmer might have written, and
+# what situation would reveal the mistake. You can `play` the same desk as often as you like.
 
 
 # %% exercise="test_the_desk"
@@ -682,25 +689,25 @@ except UnexpectedModelCall as error:
 # request that it did not make before.
 #
 # **A scripted test reaches a real model.** A `RunConfig` belongs to one run. If a tool of yours calls `Runner.run`
-# itself, that inner run knows nothing of your script. Let such code take its model as an argument, and keep API keys out
-# of your tests' environment, so that a slip fails instead of spending.
+# itself, that inner run knows nothing of your script. Let such code take its model as an argument, and keep API keys
+# out of your tests' environment, so that such a mistake raises an error instead of costing money.
 #
 # **A test passes suspiciously fast.** Calling an `async` test without `await` runs none of it. Python only warns that a
 # coroutine was never awaited. Break the code on purpose, and see that the test fails.
 #
 # **The timeline has no spans.** `set_tracing_disabled(True)` and `OPENAI_AGENTS_DISABLE_TRACING=1` silence every
-# processor, yours included. To stop the upload and keep your own, use `set_trace_processors([])` instead. Bear in mind
-# that spans hold what users typed and what tools returned, so store them as carefully as the conversations themselves.
+# processor, yours included. To stop the upload and keep your own, use `set_trace_processors([])` instead. Remember that
+# spans hold what users typed and what tools returned, so store them as carefully as the conversations themselves.
 #
 # ## Recap
 #
-# - A **scripted model** tests your code, exactly and for nothing. Assert on what the model was told and on what changed,
+# - A **scripted model** tests your code, exactly and at no cost. Assert on what the model was told and on what changed,
 #   never on the reply that you wrote.
 # - Trust a test once you have seen it fail.
 # - A **trace** is made of **spans**, and a **trace processor** of your own keeps them on your computer. On a timeline,
-#   look for errors, for names that disagree, and for bars that overlap.
-# - No script reads your prompts. A **cassette** replays a real model's replies, and notices when a prompt changes. Only an
-#   **evaluation** can say how well the model follows it.
+#   look for errors, for names that do not match, and for bars that overlap.
+# - No script reads your prompts. A **cassette** replays a real model's replies, and notices when a prompt changes. Only
+#   an **evaluation** can say how well the model follows it.
 #
 # So far every tool has been ours, and has told the truth. Next we connect one to the outside world, which is slow,
 # sometimes absent, and not always friendly: [13 · Real tools and untrusted text](13_real_tools.ipynb).
