@@ -12,7 +12,7 @@ ANSWERS = {
             (ask("return Runner.run(agent, question)"), "Put await before"),
             (ask("return await Runner.run(agent, question)"), "the whole result"),
             (ask("return (await Runner.run(assistant, question)).final_output"), "a different agent"),
-            (ask("return (await Runner.run(agent, 'question')).final_output"), "Pass the question on"),
+            (ask("return (await Runner.run(agent, 'question')).final_output"), "Send the question unchanged"),
             (ask("result = await Runner.run(agent, question)", "result.final_output"), "returned None"),
         ],
     },

@@ -41,7 +41,7 @@ async def first_question(ask: Any) -> None:
         expect(len(script.requests) == 1, f"ask made {len(script.requests)} requests; I expected one, by Runner.run.")
         sent = [message["content"] for message in script.requests[0]["messages"]]
         expect(instructions in sent, "ask ran a different agent from the one I gave it. Use the agent argument.")
-        expect(question in sent, f"I asked {question!r}, but ask sent {sent[-1]!r}. Pass the question on as it is.")
+        expect(question in sent, f"I asked {question!r}, but ask sent {sent[-1]!r}. Send the question unchanged.")
         expect(answer is not None, "ask got a reply but returned None. End it with return, rather than print.")
         expect(not isinstance(answer, RunResult), "ask returned the whole result. The text is in its final_output.")
         expect(answer == reply, f"The reply was {reply!r}, but ask returned {answer!r}.")

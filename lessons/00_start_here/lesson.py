@@ -31,7 +31,7 @@
 # ## A first reply, and a first failure
 #
 # This page is a Jupyter notebook, made of **cells** of text and cells of code. Click the code cell below and press
-# **Shift+Enter** to run it. `[*]` stands beside it while it works. That takes a few seconds, or longer on the course's
+# **Shift+Enter** to run it. `[*]` appears beside it while it runs. That takes a few seconds, or longer on the course's
 # web site, where Python itself must first start in your browser. Every lesson begins with `setup()`, which connects the
 # notebook to a model and says who will answer.
 
@@ -43,13 +43,14 @@ from course_lib import check, hint, progress, recorded, setup, solution, xray
 setup()
 
 # %% [markdown]
-# A **language model** is a program that has been trained on a great deal of text to predict what comes next. Give it
-# a question, and what comes next is an answer. An **agent** is a model with a job: some **instructions**, written in
-# ordinary words, and later some functions that it can ask to have run.
+# A **language model** is a program that has been trained on a great deal of text to predict what comes next. Give it a
+# question, and what comes next is an answer. Such a program is often called an **LLM** (large language model). An
+# **agent** is a model with a job: some **instructions**, written in ordinary words, and later some functions that it
+# can ask your program to run.
 #
 # `Agent` and `Runner` come from the OpenAI Agents SDK (software development kit), the Python library that this course
-# teaches. `Agent` describes an agent, and `Runner.run` puts a question to it. A notebook shows the value of a cell's
-# last line, so there is no need to `print` the reply. We will come to `await` in a moment.
+# teaches. `Agent` describes an agent, and `Runner.run` asks it a question. A notebook shows the value of a cell's last
+# line, so there is no need to `print` the reply. We will come to `await` in a moment.
 
 # %%
 assistant = Agent(name="Assistant", instructions="Answer in one short sentence.")
@@ -61,7 +62,7 @@ capital.final_output
 assert "Tokyo" in capital.final_output
 
 # %% [markdown]
-# That sentence came from a language model. Now ask it for something that no amount of reading could have taught it. The
+# That sentence came from a language model. Now ask it for something that it could not have learnt in training. The
 # course comes with a small model of its own, the *built-in* model, and we want you to see its answer in particular.
 # `with recorded():` makes sure that you do, even if you connect another model later.
 
@@ -75,43 +76,46 @@ assert "London" in weather.final_output
 assert "cloudy" in weather.final_output and "°C" in weather.final_output
 
 # %% [markdown]
-# Clouds and temperatures, delivered as calmly as a capital city. **The model made it all up.** A larger one will
-# usually admit that it cannot know, which is more honest, but you still have no weather.
+# It reports clouds and temperatures as confidently as it named the capital of Japan. **The model made it all up.** When
+# a model states something made up as if it were a fact, that is called a **hallucination**. A larger model will usually
+# admit that it cannot know, which is more honest, but you still have no weather report.
 #
 # ## X-ray
 #
-# How can we be sure that nothing was looked up? Your program and the model talk by exchanging JSON: a **request**
-# goes out and a **response** comes back. That connection is the *wire* of the course's title, and `xray()` shows what
-# has just crossed it. Look for anything in the request that says what the sky over London is doing.
+# How can we be sure that nothing was looked up? Your program and the model talk by exchanging JSON: a **request** goes
+# out and a **response** comes back. That connection is the *wire* of the course's title, and `xray()` shows what has
+# just crossed it. Look for anything in the request that describes the weather in London.
 
 # %%
 xray()
 
 # %% [markdown]
-# There are two messages: our instructions, labelled `system`, and our question, labelled `user`. Apart from its
-# training, that is all the model had. The instructions are grey because they were in the request before as well; grey
-# or not, every message shown was sent. (X-ray also counts **tokens**, the pieces of words in which a model reads and
-# writes. Lesson 01 explains them.)
+# There are two messages: our instructions, labelled `system`, and our question, labelled `user`. (That is why
+# instructions are also called the **system prompt**.) Apart from its training, those two messages are all that the
+# model had. The instructions are grey because they were in the previous request as well; grey or not, every message
+# shown was sent. (X-ray also counts **tokens**, the pieces of words in which a model reads and writes. Lesson 01
+# explains them.)
 #
-# This is the habit that the whole course rests on: **when an agent surprises you, look at what was sent.**
+# The whole course is built on this habit: **when an agent surprises you, look at what was sent.**
 #
-# We will mend this failure. In lesson 05 you will give an agent functions to call, and in lesson 06 you will build a
-# team of agents that calls one to get the weather. After that come a household ledger that you can talk to, which saves
-# nothing until you confirm it, and a web service to put an agent in front of other people.
+# We will fix this failure. In lesson 05 you will give an agent functions to call, and in lesson 06 you will build a
+# team of agents that calls one to get the weather. After that you will build a household ledger (a record of money
+# spent and received) that you can talk to, and that saves nothing until you confirm it. Then a web service will let
+# other people use your agent.
 #
 # ## Who is answering?
 #
 # Unless you have chosen another model, the replies above were **recordings**. The built-in model, a real one called
 # SmolLM2 1.7B, was sent exactly these requests, and its replies were saved. That is why the course runs at once, with
-# no account and no download. X-ray always says whether a reply was recorded or live. In later lessons, a program of ours
-# called the *adapter* helps this small model, and now and then begins a reply for it or changes a value that it wrote.
-# X-ray marks each such place.
+# no account and no download. X-ray always says whether a reply was recorded or live. In later lessons, a program of
+# ours called the *adapter* helps this small model, and sometimes begins a reply for it or changes a value that it
+# wrote. X-ray marks each such place.
 #
 # Every question that is already written in these lessons has its recording, and every exercise can be finished without
-# a model. But change one letter of a question and no recording fits: **your own words need a live model**, one that
+# a model. But change one letter of a question and no recording matches: **your own words need a live model**, one that
 # writes its reply while you wait. There are three ways to get one, now or whenever you like.
 #
-# | Model | What it takes | Lines for `.env` |
+# | Model | What it needs | Lines for `.env` |
 # |---|---|---|
 # | The built-in one: free, private, small and rather slow | A 3.4 GB download. About 5.4 GB of free disk to install it, of which it keeps 1.6 GB. About 3.5 GB of memory to run. | None: use the button below. |
 # | One served by Ollama, a program that runs models on your computer | Install Ollama and download a model with it. | `COURSE_PROVIDER=ollama` and `COURSE_MODEL=` followed by that model's name |
@@ -136,14 +140,14 @@ download_button()
 # %% [markdown]
 # ## Just enough `await`
 #
-# A model can take many seconds to reply, and a program should be free to do other things meanwhile. So `Runner.run`
-# is an **asynchronous** function, one that can pause. Three rules will carry you through the course:
+# A model can take many seconds to reply, and a program should be free to do other things meanwhile. So `Runner.run` is
+# an **asynchronous** function, one that can pause. Three rules are enough for this course:
 #
 # 1. Call an asynchronous function with `await` in front. It means "pause here until the result is ready".
 # 2. A function of your own that contains `await` is defined with `async def`, which makes it asynchronous too.
 # 3. In a notebook you can write `await` directly in a cell. A script needs one more line, which lesson 03 shows.
 #
-# Here are all three at work.
+# This cell uses all three.
 
 
 # %%
@@ -162,12 +166,12 @@ assert "Nairobi" in exchanges()[-1].message["content"]
 # %% [markdown]
 # ### Exercise: ask anything
 #
-# `capital_of` knows one agent and one kind of question. Finish `ask(agent, question)`, which puts any question to any
+# `capital_of` knows one agent and one kind of question. Finish `ask(agent, question)`, which sends any question to any
 # agent and returns the text of the reply.
 #
 # Replace the `...` with your code and run the cell, then run the `check` cell below it. A check calls your function and
 # tells you what it found. It needs no model, because it uses **scripted** replies: ones that we wrote in advance to
-# stand in for a model's. Try it before you have written anything, too: you can check as often as you like.
+# take the place of a model's. Try it before you have written anything, too: you can check as often as you like.
 
 
 # %% exercise="first_question"
@@ -179,10 +183,10 @@ async def ask(agent, question):
 
 
 # %% [markdown]
-# If you are stuck, add a cell with the **+** button in the toolbar and run `hint("first_question")`; run it again for
-# a stronger hint. `solution("first_question")` shows an answer, and `progress()` shows how far you have come in the
-# course, with counts of your tries, your hints and your looks at a solution. If you hand in your work, those counts go
-# with it, so that a teacher can see where the class needs help. They change no mark.
+# If you are stuck, add a cell with the **+** button in the toolbar and run `hint("first_question")`; run it again for a
+# stronger hint. `solution("first_question")` shows an answer, and `progress()` shows how far you have come in the
+# course, with counts of how often you tried, asked for a hint and looked at a solution. If you submit your work, those
+# counts go with it, so that a teacher can see where the class needs help. They do not affect your grade.
 #
 # ## When it goes wrong
 #
@@ -200,17 +204,17 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # %% [markdown]
 # Whenever an error mentions a coroutine, look for the missing `await`.
 #
-# **A name is not defined.** All the cells share one Python process, the **kernel**, which knows only the cells that
-# you have run since it started. After a `NameError`, or whenever a notebook seems muddled, choose **Kernel ▸ Restart
+# **A name is not defined.** All the cells share one Python process, the **kernel**, which knows only the cells that you
+# have run since it started. After a `NameError`, or whenever a notebook behaves strangely, choose **Kernel ▸ Restart
 # Kernel and Run All Cells**. Your code stays as you wrote it.
 #
-# **A cell never ends.** A check stops an endless loop by itself. For any other cell, choose **Kernel ▸ Restart Kernel**,
-# mend the loop, and run the cells again from the top. The notebook loses nothing.
+# **A cell never ends.** A check stops an endless loop by itself. For any other cell, choose
+# **Kernel ▸ Restart Kernel**, fix the loop, and run the cells again from the top. The notebook loses nothing.
 #
 # ## The map
 #
-# Most lessons take 30 to 45 minutes, and each runs on its own, without the notebooks before it. From lesson 02 on,
-# each also has an optional challenge, which is harder than its exercises and is counted apart from them.
+# Most lessons take 30 to 45 minutes, and each runs on its own, without the notebooks before it. From lesson 02 on, each
+# also has an optional challenge, which is harder than its exercises and is counted separately.
 #
 # ```mermaid
 # flowchart TD
@@ -233,21 +237,21 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 # These notebooks are your own copies, so write in them freely.
 #
 # **If you installed the course,** they are files in the folder `my-course`, unless you named another. When you have
-# fetched a newer copy of the course, `python3 start.py` offers to bring your notebooks up to date. It carries over your
-# answers and the cells that you added, and keeps a backup.
+# fetched a newer copy of the course, `python3 start.py` offers to bring your notebooks up to date. It keeps your
+# answers and the cells that you added, and makes a backup.
 #
 # **On the course's web site,** your notebooks and your progress are saved as you work, in this browser on this device,
 # and nowhere else. The site offers each new edition in the same way. But a private window forgets your work when it
-# closes, and a browser may clear it if you stay away. So press **Download my work**, at the top of the page, whenever
-# you stop. It saves your notebooks and your progress as one zip file, which is what you hand in. It is also your backup:
-# **Restore my work** brings them back, here or in another browser.
+# closes, and a browser may delete it if you do not visit for a while. So press **Download my work**, at the top of the
+# page, whenever you stop. It saves your notebooks and your progress as one zip file, which is what you submit. It is
+# also your backup: **Restore my work** brings them back, here or in another browser.
 #
 # ## Recap
 #
 # - `await Runner.run(agent, question)` sends a request, and the result's `final_output` is the reply.
 # - A model has only its training and the request. `xray()` shows the request.
 # - As written, the cells replay a real model's replies. Your own words need the built-in model, Ollama or a key.
-# - `check`, `hint`, `solution` and `progress` see you through the exercises.
+# - `check`, `hint`, `solution` and `progress` help you with the exercises.
 #
 # Next, you will tell a model your name, and find that a moment later it has no idea who you are:
 # [01 · A model has no memory](01_no_memory.ipynb).
