@@ -33,11 +33,11 @@ async def _instructions_sent(name: str, agent: Any) -> str:
     "three_jobs",
     defines=("teacher", "salesperson", "adviser"),
     hints=[
-        "Follow the support agent: say who the agent is, what it must know, what to do and how long to be.",
+        "Follow the support agent: say who the agent is, what it must know, what to do and how much to write.",
         "Only the three strings change. The model has never heard of the Comet, so give its name and its price.",
         'For one of them: instructions="You sell bicycles. The Comet costs £450. Recommend it in two sentences."',
     ],
-    praise="One model, three system messages, three agents. To learn how well they do their jobs, chat with them.",
+    praise="Three system messages made three agents from one model. Chat with them to see how well they do their jobs.",
 )
 async def three_jobs(teacher: Any, salesperson: Any, adviser: Any) -> None:
     agents = {"teacher": teacher, "salesperson": salesperson, "adviser": adviser}
@@ -62,7 +62,7 @@ async def three_jobs(teacher: Any, salesperson: Any, adviser: Any) -> None:
     hints=[
         "What has to fit in the context window? Look again at the point called Room.",
         "The window holds what the model read as well as what it wrote, and usage has a figure for each.",
-        "Take both usage.input_tokens and usage.output_tokens away from window.",
+        "Subtract both usage.input_tokens and usage.output_tokens from window.",
     ],
     praise="The prompt and the reply share one window, so a long prompt leaves little room for an answer.",
 )
@@ -74,7 +74,7 @@ async def tokens_left(tokens_left: Any) -> None:
         expect(left != window - written, f"{found}. What the model read takes up room too.")
         expect(left != window - read, f"{found}. The reply takes up room too.")
         expect(left != read + written, f"{found}. That is the room used; I asked for the room left.")
-        expect(left == free or left != 4096 - read - written, f"{found}. Use the window argument: not all are 4,096.")
+        expect(left == free or left != 4096 - read - written, f"{found}. Use the window argument: window sizes vary.")
         expect(left == free, f"{found}; I expected {free}.")
 
 
@@ -82,8 +82,8 @@ async def tokens_left(tokens_left: Any) -> None:
     "send_the_name",
     defines="reply_to",
     hints=[
-        "Picture the second request in X-ray. Where in it is the name?",
-        "Nothing carries over from one Runner.run to the next. Make one call, with the name and the text both in it.",
+        "Imagine the second request in X-ray. Where in it is the name?",
+        "Nothing is kept from one Runner.run to the next. Make one call, with the name and the text both in it.",
         'Give Runner.run a single string, such as f"My name is {name}. {text}", and delete the other call.',
     ],
     praise="The name travels with the question, and each visitor's request holds only their own.",
@@ -110,7 +110,7 @@ async def send_the_name(reply_to: Any) -> None:
             name in sent,
             f"The request that holds {text!r} does not hold the name {name!r}. The model knows only what is in it.",
         )
-        expect(len(script.requests) == 1, f"You made {len(script.requests)} requests. Only the last is any use.")
+        expect(len(script.requests) == 1, f"You made {len(script.requests)} requests. Only the last is useful.")
         expect(instructions in sent, f"The agent's own instructions, {instructions!r}, are missing from your request.")
         expect(
             agent.instructions == instructions,
@@ -119,10 +119,10 @@ async def send_the_name(reply_to: Any) -> None:
         )
         expect(
             meanwhile == [instructions],
-            f"You changed the shared agent and put it back. A visitor who came meanwhile would be taken for {name}.",
+            f"You changed the shared agent and put it back. Meanwhile, another visitor could be mistaken for {name}.",
         )
         expect(
-            name == "Ada" or "Ada" not in sent, "Ada's name turned up in Grace's request. Keep nothing between calls."
+            name == "Ada" or "Ada" not in sent, "Ada's name appeared in Grace's request. Keep nothing between calls."
         )
         expect(not isinstance(answer, RunResult), "You returned the whole result. The text is in its final_output.")
         expect(answer == reply, f"The reply was {reply!r}, but reply_to returned {answer!r}.")

@@ -9,13 +9,13 @@
 #     misconceptions:
 #       - "The model learns from what I tell it. Answering changes nothing in the model; it has only its training and this request."
 #       - "An Agent object holds the conversation. It holds settings, and Runner.run leaves it as it was."
-#       - "A bigger model would remember. Every model is the same here; chat products send the earlier messages again."
+#       - "A bigger model would remember. No model remembers; chat products send the earlier messages again."
 #       - "Instructions are sent once, and are always obeyed. They travel with every request, and a model can ignore them."
 #       - "A token is a word. It is a piece of text from a fixed vocabulary, and the role markers count too."
 #     discussion:
 #       - "Which parts of an online shop are task workflows, and which are open conversations?"
 #       - "What does a service gain when its model remembers nothing between requests?"
-#       - "Which rules would you trust to instructions, and which would you enforce in code?"
+#       - "Which rules would you leave to instructions, and which would you enforce in code?"
 # ---
 
 # %% [markdown]
@@ -25,7 +25,7 @@
 #
 # **You will learn to**
 #
-# - tell a task workflow from an open conversation;
+# - tell the difference between a task workflow and an open conversation;
 # - call a model by hand, then through `Agent` and `Runner`, and show that both send the same messages;
 # - give an agent a different job by changing only its instructions;
 # - count what a request costs in tokens;
@@ -41,7 +41,7 @@ from course_lib import chat, check, hint, progress, recorded, setup, solution, x
 setup()
 
 # %% [markdown]
-# ## An introduction that does not stick
+# ## An introduction that is forgotten
 #
 # Here is an agent whose only instruction is to be brief. Let us be polite and introduce ourselves.
 
@@ -52,8 +52,8 @@ greeting = await Runner.run(assistant, "Hello, my name is Ada.")
 greeting.final_output
 
 # %% [markdown]
-# So far, so friendly. Now for an easy question, put to the same agent a moment later. Decide what you expect before
-# you run the cell.
+# That was friendly. Now we ask the same agent an easy question, a moment later. Decide what you expect before you run
+# the cell.
 
 # %%
 forgotten = await Runner.run(assistant, "What is my name?")
@@ -65,21 +65,22 @@ assert "Ada" not in forgotten.final_output and "You are a chatbot" in forgotten.
 
 # %% [markdown]
 # It does not know. The built-in model does not even admit it, and calls us a chatbot; others apologise, or ask. But the
-# largest model in the world would do no better with this code, because **a model has no memory**. The cure is called
-# *history*, and it is the subject of lesson 02. This lesson takes the call apart, so that by the end you could have
-# invented the cure yourself.
+# largest model in the world would do no better with this code, because **a model has no memory**. The solution is
+# called *history*, and it is the subject of lesson 02. This lesson looks at each part of the call, so that by the end
+# you could invent that solution yourself.
 #
 # ## Two kinds of job
 #
 # Forgetting is not always a fault. Programs use language models for two broad kinds of job, and only one of them needs
 # a memory.
 #
-# In a **task workflow**, your code knows the steps in advance. Something comes in, the model does a piece of work on
-# it, a result goes out, and the job is over: translate this paragraph, summarise this report, sort this email. When you
-# sort the thousandth email, you are glad that the other 999 cannot colour the answer.
+# In a **task workflow**, often called just a **workflow**, your code knows the steps in advance. Something comes in,
+# the model does a piece of work on it, a result goes out, and the job is over: translate this paragraph, summarise this
+# report, sort this email. When you sort the thousandth email, you are glad that the other 999 cannot influence the
+# answer.
 #
 # In an **open conversation**, a person decides what happens next, and nobody knows how many **turns** it will take. (A
-# turn is one message from the person, with the reply to it.) People lean on what has been said already, so many of
+# turn is one message from the person, with the reply to it.) People rely on what has been said already, so many of
 # their messages mean nothing alone.
 #
 # | Conversation | A typical message | What you need to know to answer it |
@@ -87,7 +88,7 @@ assert "Ada" not in forgotten.final_output and "You are a chatbot" in forgotten.
 # | Chat | "Tell me more." | What we were talking about |
 # | Support | "I tried that, and it still won't start." | The fault, and the advice already given |
 # | Sales | "Is there a cheaper one?" | The product just offered |
-# | Tutoring | "Is it 42?" | The problem that was set |
+# | Tutoring | "Is it 42?" | The problem that the tutor gave |
 #
 # Most of this course is about conversations, and so about supplying that third column. First we need to know what a
 # model receives.
@@ -127,8 +128,8 @@ assert answer.role == "assistant" and answer.content
 # The API can write several alternative replies, which is why `choices` is a list; we asked for one, and took it. It
 # is a message like those we sent, with the third role, `assistant`.
 #
-# That is all there is to it: **a list of messages goes in, and one more message comes out.** Notice what we did not do.
-# We opened no conversation, and gave no user name or number by which the server could connect this call with another.
+# That is the whole API: **a list of messages goes in, and one more message comes out.** Notice what we did not do. We
+# opened no conversation, and gave no user name or number by which the server could connect this call with another.
 #
 # ## The same call, with the SDK
 #
@@ -148,12 +149,12 @@ sky.final_output
 xray()
 
 # %% [markdown]
-# The agent's instructions became the `system` message and our text became the `user` message. The agent's name was
-# not sent at all: for now it is only a label for us. Both messages are grey, and the heading says "none new", because
-# X-ray has noticed that they match the request before: the one we made by hand.
+# The agent's instructions became the `system` message and our text became the `user` message. The agent's name was not
+# sent at all: for now it is only a label for us. Both messages are grey, and the heading says "none new", because X-ray
+# has noticed that they match the previous request: the one we made by hand.
 #
-# We need not trust our eyes. `exchanges()` gives what X-ray shows as Python data, a list with one item for each request
-# and its response, so we can let Python compare.
+# We do not have to compare them by eye. `exchanges()` gives what X-ray shows as Python data, a list with one item for
+# each request and its response, so we can let Python compare.
 
 # %%
 from course_lib.testing import exchanges
@@ -165,13 +166,13 @@ assert exchanges()[-1].messages == messages
 assert sky.final_output == answer.content
 
 # %% [markdown]
-# The very same messages. The SDK will earn its keep when one question takes several requests, but it has no private
-# way of talking to the model. Whatever it does, you could do with a list of dictionaries.
+# The messages are exactly the same. The SDK will become useful when one question takes several requests, but it has no
+# private way of talking to the model. Whatever it does, you could do with a list of dictionaries.
 #
 # On recordings, the same request always gets the same reply. A live model may word it differently each time, because it
-# picks each piece of its reply from several likely ones. A setting called **temperature** says how adventurous those
-# picks are. Where a model allows it, the course asks for a temperature of 0, which means "always take the likeliest".
-# Even that does not promise identical replies.
+# picks each piece of its reply from several likely ones. This is called **sampling**. A setting called **temperature**
+# says how random those choices are. Where a model allows it, the course asks for a temperature of 0, which means
+# "always take the most likely piece". Even that does not guarantee identical replies.
 #
 # ## Instructions make the agent
 #
@@ -186,16 +187,16 @@ plain.final_output
 
 # %% [markdown]
 # The built-in model tells the customer to contact the seller. Nobody has told it that it *is* the seller, or what the
-# shop is prepared to do. Useful instructions read like a note to a capable colleague on their first morning, and
-# usually say four things:
+# shop is willing to do. Useful instructions read like a note to a capable colleague on their first morning, and usually
+# say four things:
 #
 # 1. **Role:** who the agent is, and whom it is talking to.
 # 2. **Facts:** what it needs to know and could not have learnt in training.
 # 3. **Task:** what to do with a message.
 # 4. **Form:** how long the reply should be, and in what tone.
 #
-# Here is a line for each. Python joins adjacent strings, so mind the space at the end of each one. `clone` copies an
-# agent, changing only what you name, and leaves the original as it was.
+# Here is a line for each. Python joins adjacent strings, so remember the space at the end of each one. `clone` copies
+# an agent, changing only what you name, and leaves the original as it was.
 
 # %%
 support = assistant.clone(
@@ -222,9 +223,9 @@ assert "Contact the seller" in plain.final_output
 # Now it speaks for Spoke, and offers a free replacement. We trained nothing and changed no logic. We only put different
 # words in front of the customer's.
 #
-# Read closely, though. The built-in model wrote three sentences where we asked for two, and took "within 3 days", by
-# which we meant a quick replacement, for a return policy. Writing instructions is a loop: try them, read the reply, and
-# reword whatever could be taken two ways.
+# Read closely, though. The built-in model wrote three sentences where we asked for two, and it misunderstood "within 3
+# days". We meant a quick replacement, but it described a return policy. Writing instructions is a loop: try them, read
+# the reply, and reword whatever could be understood in two ways. This work is called **prompt engineering**.
 #
 # ### Exercise 1: one agent, three jobs
 #
@@ -235,9 +236,10 @@ assert "Contact the seller" in plain.final_output
 # - `salesperson` sells a bicycle called the **Comet**, which costs **£450** (it needs to be told both);
 # - `adviser` gives advice on healthy living, and sends medical questions to a doctor.
 #
-# The check runs each agent and looks at what it sends: instructions of its own and, from the salesperson, the two
-# facts. It cannot tell whether your instructions are *good*. Only trying them can. If you have a live model, run
-# `chat(teacher)` in a new cell afterwards to open a chat box, and type "She go to school yesterday."
+# The check runs each agent and looks at what it sends. Each must send instructions of its own, and the salesperson's
+# must include the two facts. The check cannot tell whether your instructions are *good*. To learn that, you have to try
+# them. If you have a live model, run `chat(teacher)` in a new cell afterwards to open a chat box, and type "She go to
+# school yesterday."
 #
 # If you are stuck, `hint` and `solution` take the same name as the check: here, `hint("three_jobs")`.
 
@@ -265,9 +267,10 @@ adviser = assistant.clone(
 # %% [markdown]
 # ## Tokens
 #
-# Why not write fifty pages of instructions, and cover everything? Because a model can read only so much, and all of it
-# has a price. Both are measured in **tokens**: pieces of text from a fixed vocabulary. A common English word is usually
-# one token. A rare word takes several, and other languages often need more than English to say the same thing.
+# Why not write fifty pages of instructions, and cover everything? Because a model can read only a limited amount, and
+# all of it has a price. The limit and the price are both measured in **tokens**: pieces of text from a fixed
+# vocabulary. A common English word is usually one token. A rare word takes several, and other languages often need more
+# than English to say the same thing.
 #
 # Every response reports its **usage**: the *input* tokens that the model read, and the *output* tokens that it wrote.
 # The SDK keeps the figures in the result's `context_wrapper`, its record of the run. Here they are for the question
@@ -283,7 +286,7 @@ assert usage.input_tokens == 26
 
 # %% [markdown]
 # We sent only eight words, three of instructions and five of question, yet the built-in model read 26 tokens. Where did
-# the rest come from? A model does not read dictionaries. The server first flattens the messages into one text, the
+# the rest come from? A model does not read dictionaries. The server first joins the messages into one text, the
 # **prompt**, and the built-in model lets us see it. (Hosted models do not, so `with recorded()` asks for the built-in
 # model's recording, whichever model you have set up. X-ray shows the same text under "What the model read".)
 
@@ -298,10 +301,10 @@ assert exchanges()[-1].prompts[-1]["prompt"].startswith("<|im_start|>system\nRep
 assert exchanges()[-1].prompts[-1]["prompt"].rstrip().endswith("<|im_start|>assistant")
 
 # %% [markdown]
-# The markers `<|im_start|>` and `<|im_end|>` show where each message starts and ends. They count as tokens, and so do
-# the roles, the punctuation and the line breaks. Look at the last line: the text stops just where the assistant is
-# about to speak. The model does the one thing it can do, which is to continue the text, a token at a time, until it
-# writes an end marker of its own.
+# The markers `<|im_start|>` and `<|im_end|>` show where each message starts and ends, in a layout called the model's
+# **chat template**. The markers count as tokens, and so do the roles, the punctuation and the line breaks. Look at the
+# last line: the text stops just where the assistant is about to speak. The model does the one thing it can do, which is
+# to continue the text, a token at a time, until it writes an end marker of its own.
 #
 # The instructions are part of that text, so they are counted in every request. Our two requests about the bent wheel show
 # the effect: the complaint was the same, and only the instructions differed.
@@ -319,14 +322,14 @@ bar_chart(tokens_read, title="Input tokens for the same complaint", unit="tokens
 assert tokens_read["support agent"] > 2 * tokens_read["concise assistant"]
 
 # %% [markdown]
-# On the built-in model, four sentences of instructions more than doubled the request. Other models cut text up
+# On the built-in model, four sentences of instructions more than doubled the request. Other models split text
 # differently and will give other figures, but tokens matter to all of them, for three reasons:
 #
 # - **Money.** Hosted models charge for each token read and each token written.
-# - **Time.** Longer prompts take longer to read, and longer replies longer to write.
+# - **Time.** Longer prompts take longer to read, and longer replies take longer to write.
 # - **Room.** The prompt and the reply must fit *together* in the model's **context window**, the most text that it can
 #   work on at once. The built-in model runs with a window of 4,096 tokens, roughly 3,000 English words. Hosted models
-#   have far larger windows, but every window has an edge.
+#   have far larger windows, but every window has a limit.
 #
 # ### Exercise 2: how much room is left?
 #
@@ -358,7 +361,7 @@ async def reply(text):
 
 
 # %% [markdown]
-# The rest is a loop: take a message, show the reply, and go round again. A list stands in for the keyboard.
+# The rest is a loop: take a message, show the reply, and repeat. A list takes the place of the keyboard.
 
 # %%
 for text in ["Hello, my name is Ada.", "What is my name?"]:
@@ -366,7 +369,7 @@ for text in ["Hello, my name is Ada.", "What is my name?"]:
     print("Assistant:", await reply(text))
 
 # %% [markdown]
-# On the screen it looks like one conversation, with the name in plain sight two lines above the question. But the
+# On the screen it looks like one conversation, with the name clearly visible two lines above the question. But the
 # model cannot see the screen. X-ray shows both requests: look for "Ada" in the second.
 
 # %%
@@ -397,7 +400,7 @@ assert "Ada" not in str(exchanges()[1].request) and "Ada" not in exchanges()[1].
 #
 # - **The model** does not learn from answering. Its training ended before you met it.
 # - **The server** treats each Chat Completions request on its own. The word for this is **stateless**.
-# - **The agent** is a bundle of settings, which `Runner.run` reads and does not change. That is why one `Agent` can
+# - **The agent** is a collection of settings, which `Runner.run` reads and does not change. That is why one `Agent` can
 #   serve a thousand users without mixing them up.
 #
 # Try it for yourself. `chat` puts a chat box in front of our `reply` function. Click the suggested messages in turn;
@@ -408,9 +411,9 @@ assert "Ada" not in str(exchanges()[1].request) and "Ada" not in exchanges()[1].
 chat(reply, suggestions=["Hello, my name is Ada.", "What is my name?", "What did I just ask you?"])
 
 # %% [markdown]
-# The box keeps every message on show, but `reply` passes on only the newest. (If you give `chat` an agent instead
-# of a function, as in `chat(assistant)`, it does remember. It does extra work to manage that, and in the next lesson
-# you will do that work yourself.)
+# The box keeps every message on the screen, but `reply` passes on only the newest. (If you give `chat` an agent instead
+# of a function, as in `chat(assistant)`, it does remember. That needs extra work, and in the next lesson you will do
+# that work yourself.)
 #
 # If our diagnosis is right, the model should have no trouble when the name and the question travel in the same
 # request. That is easy to test.
@@ -424,7 +427,7 @@ assert "Ada" in together
 
 # %% [markdown]
 # There it is. **Whatever the model needs to know must be in the request, every time.** Chat products that seem to
-# remember you obey the same rule: behind the scenes, a program puts your earlier words in front of the model again.
+# remember you obey the same rule: a program that you do not see sends your earlier words to the model again.
 #
 # ### Exercise 3: an introduction that sticks
 #
@@ -432,7 +435,7 @@ assert "Ada" in together
 # `reply_to(agent, name, text)` for the purpose. It pays for two requests, and the agent still does not know the name.
 #
 # Fix it so that it makes **one** request, holding the agent's instructions, the name and the text, and returns the text
-# of the reply. The same agent serves every visitor, so do not change the agent itself: Ada's name must never turn up in
+# of the reply. The same agent serves every visitor, so do not change the agent itself: Ada's name must never appear in
 # the next visitor's request.
 
 
@@ -457,8 +460,8 @@ async def reply_to(agent, name, text):
 # 2. send them with `client()` and `MODEL`, as in "One call, by hand";
 # 3. return the reply as a message of its own, ready to go in such a list: `{"role": "assistant", "content": ...}`.
 #
-# An agent need not have instructions. In that case `agent.instructions` is `None`, and the SDK sends no
-# `system` message at all. Yours should do the same.
+# An agent may have no instructions. In that case `agent.instructions` is `None`, and the SDK sends no `system` message
+# at all. Yours should do the same.
 
 
 # %% exercise="run_by_hand"
@@ -485,9 +488,9 @@ except TypeError as error:
     print("TypeError:", error)
 
 # %% [markdown]
-# **The model does not do as it is told.** This one raises no error, which makes it worse. Instructions are only more
-# text in the prompt, and the user's text can outweigh them. Here is the built-in model's recorded reply when the two
-# disagree.
+# **The model does not do as it is told.** This problem raises no error, which makes it worse. Instructions are only
+# more text in the prompt, and the user's text can outweigh them. Here is the built-in model's recorded reply when the
+# two disagree.
 
 # %%
 strict = assistant.clone(
@@ -502,9 +505,10 @@ strayed.final_output
 assert "Paris" in strayed.final_output
 
 # %% [markdown]
-# Paris is not a bicycle. Larger models keep to their instructions much better, though none does so always. When an
-# agent strays, first use X-ray to see that the instructions were really sent, then try making them shorter and more
-# concrete. A rule that must *never* be broken belongs in your Python code, and lessons 08 and 11 show where to put it.
+# Paris is not a bicycle. Larger models follow their instructions much better, though no model follows them every time.
+# When an agent ignores them, first use X-ray to see that the instructions were really sent, then try making them
+# shorter and more concrete. A rule that must *never* be broken belongs in your Python code, and lessons 08 and 11 show
+# where to put it.
 #
 # ## Recap
 #
@@ -516,5 +520,5 @@ assert "Paris" in strayed.final_output
 # - Tokens measure money, time and room. The prompt and the reply share one context window.
 # - A model has no memory. Whatever it needs to know must be in the request.
 #
-# You may have seen the cure by now. A request is a list of messages, and a reply is a message, so what would happen if
-# we kept them all and sent the whole list again? That is [02 · History by hand](02_history.ipynb).
+# You may have guessed the solution by now. A request is a list of messages, and a reply is a message, so what would
+# happen if we kept them all and sent the whole list again? That is [02 · History by hand](02_history.ipynb).
