@@ -140,7 +140,7 @@ def keep_ends(items, count):
         "wrong": [
             (SQUEEZE.replace(" + [gap(len(middle) - 1)]", ""), "The note takes up room"),
             (SQUEEZE.replace("gap(len(middle) - 1)", "gap(1)"), "With 13 turns"),
-            (SQUEEZE.replace("gap(len(middle) - 1)", "gap(len(middle))"), "the very note"),
+            (SQUEEZE.replace("gap(len(middle) - 1)", "gap(len(middle))"), "the exact note"),
             (SQUEEZE.replace("size(items) <= room", "size(items) < room"), "exactly the size"),
             (SQUEEZE.replace("[gap(len(middle))] + tail", "[gap(len(sum(middle, [])))] + tail"), "turns, not items"),
             (SQUEEZE.replace('raise ValueError("No room.")', "return []"), "Raise ValueError"),

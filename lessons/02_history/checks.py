@@ -93,7 +93,7 @@ async def keep_history(chat_turn: Any) -> None:
         [item.get("role") or item.get("type") for item in added]
         == ["user", "function_call", "function_call_output", "assistant"],
         f"An agent used a tool, so its turn had four items, and you added {len(added)}: {_names(added)}. "
-        "Do not count on a turn being a message and a reply.",
+        "Do not assume that a turn is only a message and a reply.",
     )
 
 
@@ -111,7 +111,7 @@ def _turn(number: int, with_tool: bool) -> list[dict[str, str]]:
     defines="keep_ends",
     hints=[
         "Work with turns, not items: start from split_turns(items), and flatten at the end.",
-        "Set the first turn aside, and take the last `count` turns of what remains. Then none can appear twice.",
+        "Keep the first turn separately, and take the last `count` turns of what remains. Then none can appear twice.",
         (
             "Return [] if there are no items. Otherwise, with opening = split_turns(items)[0], "
             "the rest is items[len(opening):], and last_turns can trim that."
@@ -177,8 +177,8 @@ def _with_gap(turns: list[list[Any]], count: int) -> list[Any]:
     "mind_the_gap",
     defines="squeeze",
     hints=[
-        "The note's size depends on how many turns go, which depends on the note's size. Do not calculate: try.",
-        "After the history that fits, try leaving out one turn, then two, and so on. Measure each whole candidate.",
+        "The note's size and the number of turns left out depend on each other. So try each number, and measure.",
+        "If the history does not fit, try leaving out one turn, then two, and so on. Measure each whole candidate.",
         (
             "With first, *rest = split_turns(items), a candidate is first + [gap(count)] + the items of rest[count:]. "
             "Return the first one that fits, for count from 1 to len(rest), and raise after the loop."
@@ -190,7 +190,7 @@ def _with_gap(turns: list[list[Any]], count: int) -> list[Any]:
 def mind_the_gap(squeeze: Any) -> None:
     turns = [_turn(number, with_tool=number in (1, 4)) for number in range(1, 6)]
     whole, long = [item for turn in turns for item in turn], [_turn(number, False) for number in range(1, 14)]
-    lone = "Only the first turn and the note have room."
+    lone = "There is room only for the first turn and the note."
     cases = [
         (turns, _size(whole) + 500, whole, "A history that fits needs no note."),
         (turns, _size(whole), whole, "A history of exactly the size of the room fits."),
@@ -204,7 +204,7 @@ def mind_the_gap(squeeze: Any) -> None:
         (turns, _size(_with_gap(turns, 2)) - 1, _with_gap(turns, 3), "Stop at the first turn that is too big."),
         (turns, _size(_with_gap(turns, 4)), _with_gap(turns, 4), lone),
         (long, _size(_with_gap(long, 10)) - 1, _with_gap(long, 11), "A count of two digits makes the note longer."),
-        (long, _size(_with_gap(long, 9)), _with_gap(long, 9), "Measure the very note that you will send."),
+        (long, _size(_with_gap(long, 9)), _with_gap(long, 9), "Measure the exact note that you will send."),
         ([], 0, [], "An empty history always fits."),
     ]
     for past, room, wanted, advice in cases:

@@ -40,7 +40,7 @@ from course_lib import chat, check, hint, progress, recorded, setup, solution, x
 setup()
 
 # %% [markdown]
-# ## Where we left off
+# ## The problem so far
 #
 # Here is the problem from lesson 01, in its smallest form. Ada introduces herself, and a moment later she asks the same
 # agent for her name.
@@ -65,16 +65,17 @@ assert "Ada" not in forgetful.final_output and forgetful.final_output.startswith
 # %% [markdown]
 # The built-in model does not know, so it makes something up. The second request held the instructions and four words,
 # and a model knows nothing about you beyond the request in front of it. (If you have connected another model, its
-# wording will differ here and throughout the lesson. It may well admit that it cannot tell, but it will not say Ada.)
+# wording will differ here and throughout the lesson. It may admit that it cannot tell, but it will not say Ada.)
 #
 # We cannot make the model remember. What we can do is remind it: send everything that has been said so far, every time.
-# That record is called the **history**, and this lesson is about keeping one. It takes only a Python list.
+# That record is called the **history**, or an agent's **short-term memory**, and this lesson is about keeping one. All
+# you need is a Python list.
 #
 # ## A list instead of a string
 #
-# So far the second argument of `Runner.run` has been a string. That is shorthand for a list of one message. In full, a
-# message is a dictionary with a `role`, which says who spoke, and a `content`, which is what they said. The person is
-# the `user` and the model is the `assistant`.
+# So far the second argument of `Runner.run` has been a string. That is a short way to write a list of one message. In
+# full, a message is a dictionary with a `role`, which says who spoke, and a `content`, which is what they said. The
+# person is the `user` and the model is the `assistant`.
 #
 # Let us write the conversation out ourselves, oldest message first, with the question at the end.
 
@@ -92,8 +93,8 @@ assert "Ada" in reminded.final_output
 assert first.final_output != "Nice to meet you."
 
 # %% [markdown]
-# Same agent, same question, and now it knows. Look at the request to see why. Count the messages, and notice that there
-# is one more than we wrote.
+# The agent and the question are the same, but now it knows. Look at the request to see why. Count the messages, and
+# notice that there is one more than we wrote.
 
 # %%
 xray()
@@ -101,11 +102,11 @@ xray()
 # %% [markdown]
 # The extra one is the `system` message, which carries the agent's instructions. The SDK puts it at the front of every
 # request, so it never needs to be in your list. After it come our three messages, and the model has answered the last
-# of them by reading the first. That is all that memory means in a chat. (The question is grey only because the request
-# before asked it too.)
+# of them by reading the first. That is all that memory means in a chat. (The question is grey only because the previous
+# request asked it too.)
 #
-# Notice something else. We typed "Nice to meet you." ourselves and labelled it as the model's, and the model carried on
-# without a murmur. It has no record to compare the list with. **Whoever writes the history decides what happened.**
+# Notice something else. We typed "Nice to meet you." ourselves and labelled it as the model's, and the model accepted
+# it and continued. It has no record to compare the list with. **Whoever writes the history decides what happened.**
 # This is useful, since you can correct or shorten the past. It is also a reason to keep the history on your own server:
 # a user who can edit it can make your assistant "remember" promising a refund.
 #
@@ -115,7 +116,7 @@ xray()
 # user says that their dog is called Biscuit, the assistant replies with anything you like, and then the user asks the
 # question, unchanged.
 #
-# Run your cell, then the `check` below it. As always, `hint("write_a_past")` gives a nudge and
+# Run your cell, then the `check` below it. As always, `hint("write_a_past")` gives you some help, and
 # `solution("write_a_past")` shows an answer.
 
 # %% exercise="write_a_past"
@@ -142,21 +143,22 @@ so_far = first.to_input_list()
 
 # %% [markdown]
 # The SDK calls the entries **items** rather than messages, because later there will be other kinds, such as the model
-# asking to have a function run. Our string has become an ordinary user message:
+# asking your program to run a function. Our string has become an ordinary user message:
 
 # %%
 so_far[0]
 
 # %% [markdown]
-# The model's item is bulkier. It carries some bookkeeping, and its content is a list of parts rather than one string.
+# The model's item is larger. It carries some extra fields (**metadata**), and its content is a list of parts rather
+# than one string.
 
 # %%
 so_far[-1]["content"]
 
 # %% [markdown]
-# Leave the extra fields alone. Some providers put things there that they expect to get back, so the safe habit is to
-# pass items along whole. For reading, the course has a small function, `text_of`, which gives the words of either
-# shape. With it we can show any history as a table.
+# Do not change the extra fields. Some providers put things there that they expect to get back, so the safe habit is to
+# pass each item on unchanged. For reading, the course has a small function, `text_of`, which returns the text of either
+# kind of item. With it we can show any history as a table.
 
 # %%
 from course_lib.patterns import text_of
@@ -183,9 +185,9 @@ transcript(so_far)
 #     R -->|"to_input_list()"| H
 # ```
 #
-# The first two steps fit in one line. Adding lists with `+` makes a new list and leaves the old one as it was. If a
-# request fails, the history is therefore unharmed, and you can ask several different questions of the same past, as we
-# soon shall.
+# The first two steps fit in one line. Adding lists with `+` makes a new list and leaves the old one as it was. So if a
+# request fails, the history is unchanged. You can also ask several different questions with the same history, as we
+# soon will.
 
 
 # %%
@@ -227,12 +229,12 @@ assert "Lisbon" in results[3].final_output
 xray(last=2)
 
 # %% [markdown]
-# Only two messages are new each time: the model's previous reply, and Ada's next question. X-ray folds away the ones
-# that it has just shown, but they were all sent again, word for word. Her greeting has now made the journey five times.
+# Only two messages are new each time: the model's previous reply, and Ada's next question. X-ray hides the ones that it
+# has just shown, but they were all sent again, word for word. Her greeting has now been sent five times.
 #
-# To try it yourself, give `chat` a function from text to text. `remembering` makes one, with a history of its own. The
-# suggested messages are recorded; your own need a live model, as lesson 00 explains. The memory here is our list, which
-# the **New conversation** button cannot empty, so run the cell again when you want a clean start.
+# To try it yourself, give `chat` a function that takes text and returns text. `remembering` makes one, with a history
+# of its own. The suggested messages are recorded; your own need a live model, as lesson 00 explains. The memory here is
+# our list, which the **New conversation** button cannot empty, so run the cell again when you want a clean start.
 
 
 # %%
@@ -300,9 +302,9 @@ assert tokens == sorted(set(tokens))
 assert tokens[-1] > 3 * tokens[0]
 
 # %% [markdown]
-# The lower line is nearly straight, and the upper one grows ever steeper. In a long chat, twice as many turns means
-# about four times as many tokens read. Many providers charge less for a beginning that they have seen recently, which
-# softens the bill without changing its shape.
+# The lower line is nearly straight, and the upper one keeps getting steeper. In a long chat, twice as many turns means
+# about four times as many tokens read. Many providers charge less for the start of a request if they have seen it
+# recently. That lowers the bill, but the cost still grows in the same way.
 #
 # There is also a hard limit: the **context window**, the most tokens that a model can work on at once. The
 # instructions, the history and the reply must all fit inside it together. The built-in model's window is 4,096
@@ -316,9 +318,10 @@ round(4096 / max(tokens_a_turn, 1))  # max() only guards against dividing by zer
 assert 125 <= 4096 / tokens_a_turn < 135
 
 # %% [markdown]
-# With the built-in model's replies, it would take about 130 turns. A long evening's chat would do it, even at one
-# sentence a message, and a pasted document could fill the window at once. Hosted models have far larger windows, but
-# cost and waiting time grow all the way to the edge. Sooner or later, a chat has to leave something out.
+# With the built-in model's replies, it would take about 130 turns. A long evening's chat would reach that, even with
+# one sentence in each message, and a pasted document could fill the window at once. Hosted models have far larger
+# windows, but the cost and the waiting time keep growing as the window fills. Sooner or later, a chat has to leave
+# something out.
 #
 # ## Forgetting on purpose
 #
@@ -329,10 +332,10 @@ assert 125 <= 4096 / tokens_a_turn < 135
 transcript(history[-3:])
 
 # %% [markdown]
-# It opens with an answer to a question that nobody asked. Keeping an even number would cure that for now, but only
-# because our turns happen to have two items each. From lesson 05 on, an agent will use **tools**, functions of ours
-# that the model can ask to have run, and a turn that uses one has at least four items. Here is one, written by hand so
-# that you can see its shape.
+# It opens with an answer to a question that is no longer there. Keeping an even number of items would fix that for now,
+# but only because our turns happen to have two items each. From lesson 05 on, an agent will use **tools**, functions of
+# ours that the model can ask us to run, and a turn that uses one has at least four items. Here is one, written by hand
+# so that you can see its shape.
 
 # %%
 tool_turn = [
@@ -350,10 +353,10 @@ tool_turn = [
 # %% [markdown]
 # The middle two items are the model's call to a tool and the tool's result, tied together by their `call_id`. Neither
 # has a `role`. Keep the last two items, and you have a result whose call is missing: an **orphan**. Hosted providers
-# commonly reject such a request outright, and the bug appears only when a long chat happens to be cut at that spot.
+# commonly reject such a request, and the bug appears only when a long chat happens to be cut at that spot.
 #
-# The cure is to cut only between turns. A turn begins wherever the user speaks, so we can find the boundaries without
-# knowing anything about the items in between.
+# The solution is to cut only between turns. A turn begins wherever the user speaks, so we can find the boundaries
+# without knowing anything about the items in between.
 
 
 # %%
@@ -369,8 +372,8 @@ def split_turns(items):
 [len(turn) for turn in split_turns(history + tool_turn)]
 
 # %% [markdown]
-# Five turns of two items, and one of four. To trim, take the last few turns and flatten them back into one list. A
-# count of zero needs separate handling, because in Python `turns[-0:]` is the whole list.
+# There are five turns of two items, and one of four. To trim, take the last few turns and flatten them back into one
+# list. A count of zero needs separate handling, because in Python `turns[-0:]` is the whole list.
 
 
 # %%
@@ -383,8 +386,9 @@ recent = last_turns(history, 2)
 transcript(recent)
 
 # %% [markdown]
-# That is a well-formed conversation, and with a fixed number of turns the requests stop growing. Now for the price.
-# Read the table again, and predict what happens when Ada asks for her name.
+# That is a valid conversation, and with a fixed number of turns the requests stop growing. This kind of trimming is
+# called a **sliding window**. But it has a price. Read the table again, and predict what happens when Ada asks for her
+# name.
 
 # %%
 trimmed = await ask(assistant, recent, "What is my name?")
@@ -396,8 +400,8 @@ assert "Ada" not in trimmed.final_output
 
 # %% [markdown]
 # The name was dropped with the first turn, and we are back where we began. (A model that likes to address people by
-# name may get it right here, by finding it in one of its own recent replies. That is luck, and it will run out.)
-# Trimming judges by age alone, and people tend to say the important things first.
+# name may get it right here, by finding it in one of its own recent replies. That is luck, and it will not last.)
+# Trimming looks only at the age of a turn, and people tend to say the important things first.
 #
 # ### Exercise 3: keep both ends
 #
@@ -420,9 +424,9 @@ def keep_ends(items, count):
 # %% [markdown]
 # ## Summarising the old turns
 #
-# Keeping both ends saves Ada's name, but what she eats was in the middle. No rule about position can tell what matters;
-# for that, something has to read the conversation. Reading is just what a model is good at. A second agent can boil the
-# old turns down to a note, and we can send the note in their place.
+# Keeping both ends saves Ada's name, but "I am a vegetarian" was in the middle. No rule about position can tell what
+# matters; for that, something has to read the conversation. Reading is just what a model is good at. A second agent can
+# summarise the old turns in a short note, and we can send the note in their place.
 
 # %%
 summariser = Agent(
@@ -431,8 +435,8 @@ summariser = Agent(
 )
 
 # %% [markdown]
-# The old turns are those that trimming threw away. We hand them over as one piece of text, not as a list of messages.
-# Given a list, a model is inclined to join the conversation; given a document, it is more likely to describe it.
+# The old turns are those that trimming threw away. We send them as one piece of text, not as a list of messages. Given
+# a list, a model tends to join the conversation; given a document, it is more likely to describe it.
 
 # %%
 old = history[: len(history) - len(recent)]
@@ -457,8 +461,8 @@ summarised = await ask(assistant, [note] + recent, "What is my name?")
 summarised.final_output
 
 # %% [markdown]
-# We now have three ways to carry the past. Put the same question to the whole history too, and set them side by side.
-# Look at both what each one cost and what it knew.
+# We now have three ways to send the past. Ask the same question with the whole history too, and compare all three. Look
+# at both what each one cost and what it knew.
 
 # %%
 whole = await ask(assistant, history, "What is my name?")
@@ -483,19 +487,19 @@ assert summary.context_wrapper.usage.total_tokens > costs[2] - costs[1]
 
 # %% [markdown]
 # The summary sits between the other two in cost, and it kept the name. In a chat this short, though, we saved fewer
-# tokens than we spent on writing the note. It pays when one note stands in for dozens of turns and is reused for dozens
-# more. So do not summarise on every turn: wait until the history passes a limit, then fold the old turns, along with
-# any earlier note, into a new one.
+# tokens than we spent on writing the note. A summary is worth its cost when one note replaces dozens of turns and is
+# reused for dozens more. So do not summarise on every turn: wait until the history passes a limit, then summarise the
+# old turns, along with any earlier note, in a new note.
 #
 # A summary is also a model's work, so it can drop a fact or invent one, and later turns will believe it. Anything that
 # must be exact, such as an order number or an allergy, belongs in a variable of your own. Lesson 07 shows how.
 #
 # ## Trimming by size
 #
-# You will not need to write the trimming again. `course_lib.patterns` has `split_turns` and `last_turns`, and
-# also `within`, which keeps as many of the newest whole turns as fit in a number of characters. That is the safer limit
-# when one turn may be a word and the next a page. It measures each item as JSON, bookkeeping included, so it keeps less
-# than the words alone would suggest. Here is how many turns three different limits leave.
+# You will not need to write the trimming again. `course_lib.patterns` has `split_turns` and `last_turns`, and also
+# `within`, which keeps as many of the newest whole turns as fit in a number of characters. That is the safer limit when
+# one turn may be a single word and the next a whole page. It measures each item as JSON, metadata included, so it keeps
+# less than the words alone would suggest. Here is how many turns three different limits leave.
 
 # %%
 from course_lib.patterns import within
@@ -506,14 +510,14 @@ from course_lib.patterns import within
 assert within(history, 100) == [] and within(history, 10_000) == history
 
 # %% [markdown]
-# The tightest limit leaves nothing, since half a turn is never kept. So trim first and add the user's new message
+# The smallest limit leaves nothing, since half a turn is never kept. So trim first and add the user's new message
 # afterwards, and the question itself can never be lost.
 #
 # ## When a chat trims for you
 #
 # Give `chat` an agent, as in `chat(assistant)`, and it keeps the history itself, in an `AgentConversation`. That is
-# this lesson's loop as an object. Its `send` method takes a message and returns a `Turn`: the reply, and what else came
-# of that message. It stores every turn, but sends only the newest ones that fit the window.
+# this lesson's loop as an object. Its `send` method takes a message and returns a `Turn`: the reply, and anything else
+# that resulted from that message. It stores every turn, but sends only the newest ones that fit the window.
 #
 # To see that without a long wait, we pretend that the window is small. Ada gives her name, then pastes in a page from a
 # rather dull guidebook, with her usual question at the end.
@@ -528,10 +532,11 @@ xray(last=1)
 
 # %% [markdown]
 # The first row says that a turn was left out, and Ada's greeting is nowhere below it, so the model cannot give her
-# name. (The last row shows room to spare because it measures against the real window, not our pretend one.)
+# name. (The last row shows free space because it measures against the real window, not our pretend one.)
 #
-# Ada can still see that greeting on her screen, and would think that the model had stopped paying attention.
-# Whatever forgets should say so. The turn carries the count and a sentence, which a chat shows beside the reply.
+# Ada can still see that greeting on her screen, and would think that the model had stopped paying attention. A program
+# that leaves something out should say so. The `Turn` holds the number of turns left out, and a sentence that a chat
+# shows beside the reply.
 
 # %%
 turn.left_out, turn.notes
@@ -557,8 +562,8 @@ assert "Ada" not in turn.reply and len(split_turns(cramped.history)) == 2
 #
 # ### Challenge (optional): mind the gap
 #
-# From here on, each lesson has one **challenge**: a harder exercise, which no cell above it answers. Allow a quarter of
-# an hour. `progress()` counts challenges apart, and you can finish the course without them.
+# From here on, each lesson has one **challenge**: a harder exercise, which no cell above it answers. Allow about 15
+# minutes. `progress()` counts challenges separately, and you can finish the course without them.
 #
 # This one keeps both ends, trims by size, and tells the model what is missing. Write `squeeze(items, room)`, which
 # returns a history whose `size` is at most `room`. The cell gives you `size`, and `gap`, which makes the note.
@@ -596,8 +601,8 @@ def squeeze(items, room):
 # %% [markdown]
 # ## When it goes wrong
 #
-# **You add the text instead of a message.** To Python a string is a sequence, so `+=` cheerfully adds it to a list one
-# letter at a time. Nothing complains until the SDK meets the first letter.
+# **You add the text instead of a message.** To Python a string is a sequence, so `+=` adds it to a list one letter at a
+# time. There is no error until the SDK meets the first letter.
 
 # %%
 broken = list(so_far)
@@ -611,7 +616,7 @@ except Exception as error:
 # The `H` at the end of the error is the first letter of "Hi". Wrap the text in a dictionary, and the dictionary in a
 # list, as `ask` does.
 #
-# **The history outgrows the window.** Suppose that Ada pastes in the whole guidebook. Inside a
+# **The history becomes too long for the window.** Suppose that Ada pastes in the whole guidebook. Inside a
 # `with recorded():` block the built-in model's recordings answer, whichever model you have connected, so this costs
 # nothing.
 
@@ -630,7 +635,7 @@ assert "4096" in exchanges()[-1].error.replace(",", "")
 
 # %% [markdown]
 # The whole request is refused. Trying again cannot help, since it will be just as long: trim or summarise first. Some
-# servers, Ollama among them, would instead cut the request short without telling you. The course checks with Ollama
+# servers, Ollama among them, would instead drop part of the request without telling you. The course checks with Ollama
 # first, and refuses such a request. With a client of your own, compare the request's size with the window yourself.
 #
 # **It still forgets.** Do not start by rewriting the instructions. Run `xray()` and look for the fact in the request.
