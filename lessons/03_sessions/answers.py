@@ -137,7 +137,7 @@ async def edit_turn(agent, session, index, text):
                 "after a tool had run",
             ),
             (AGAIN.replace("except Exception", "except ConnectionError"), "in another way"),
-            (AGAIN.replace("        raise\n", ""), "Let the exception through"),
+            (AGAIN.replace("        raise\n", ""), "Let the exception reach the caller"),
             (AGAIN.replace("[question]", "text_of(question)"), "only its words"),
             (AGAIN.replace("    try:", "    await session.add_items([question])\n    try:"), "question 3, question 3"),
             (AGAIN.replace('raise ValueError("Empty.")', "return ''"), "Raise ValueError"),

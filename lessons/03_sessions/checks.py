@@ -31,7 +31,7 @@ def _names(items: list[Any]) -> str:
     defines="open_session",
     hints=[
         "Two things are missing: the session is not in the file, and its id ignores the topic.",
-        "SQLiteSession takes the id first and the path second. The id is any string that you care to build.",
+        "SQLiteSession takes the id first and the path second. The id is any string that you choose.",
         'Join the user and the topic with a character that neither can contain, as in f"{user}/{topic}".',
     ],
     praise="Each conversation was still in the file when I opened it again, and none could see another.",
@@ -57,7 +57,7 @@ async def separate_sessions(open_session: Any) -> None:
                     "Your session is stored in some other file. Use the path in `database`, as it is.",
                 )
                 found = await session.get_items()
-                glued = " Run together, those spell the same id: put a separator between." if user == "anna" else ""
+                glued = " The two ids are the same: add a separator after the user." if user == "anna" else ""
                 expect(not found, f"The new chat of {user} about {topic} already holds {_names(found)}.{glued}")
                 await session.add_items([{"role": "user", "content": f"a message from {user} about {topic}"}])
         for user, topic in chats:
@@ -77,7 +77,7 @@ async def separate_sessions(open_session: Any) -> None:
         'Pop in a loop, and stop after the user\'s message. Tool items have no role, so use item.get("role").',
         'In a `while True:` loop, pop an item, and break if it is None or its role is "user".',
     ],
-    praise="One whole turn goes, whatever its length, and the rest stays.",
+    praise="One whole turn is removed, whatever its length, and the rest stays.",
 )
 async def undo_turn(undo_turn: Any) -> None:
     earlier = _turn(1) + _turn(2)
@@ -113,7 +113,7 @@ async def undo_turn(undo_turn: Any) -> None:
     "edit_turn",
     defines="edit_turn",
     hints=[
-        "There are two steps: cut the session back to the turns before `index`, then run an ordinary turn.",
+        "There are two steps: remove turn `index` and all later turns, then run an ordinary turn.",
         "With turns = split_turns(await session.get_items()), the ones to remove are turns[index:].",
         (
             "Call `await session.pop_item()` once for each item of each turn in turns[index:]. "
@@ -169,7 +169,7 @@ async def edit_turn(edit_turn: Any) -> None:
     "try_again",
     defines="try_again",
     hints=[
-        "A run with session= stores things as it goes. Does this run need the session at all?",
+        "A run with session= stores items while it runs. Does this run need the session at all?",
         "Make the list to send from split_turns: every turn but the last, and then the first item of the last.",
         (
             "Run the agent on that list, with no session. Only once it has succeeded, clear the session "
@@ -199,12 +199,12 @@ async def try_again(try_again: Any) -> None:
             left = await session.get_items()
         if not script.requests:
             attempted(reply)
-        expect(script.requests, "You made no request. The agent has to answer afresh.")
+        expect(script.requests, "You made no request. The agent has to answer again.")
         seen, wanted = _names(script.requests[0]["messages"]), _names(kept + last[:1])
         expect(seen == wanted, f"To redo {what}, the model was sent {seen}; I expected {wanted}.")
         expect(
             ("image_url" in str(script.requests[0])) == (last is with_picture),
-            "The question held a picture, and the model got only its words. Pass the item on whole.",
+            "The question held a picture, and the model got only its words. Send the whole item.",
         )
         wanted += ", function_call, function_call_output, new answer"
         expect(
@@ -224,7 +224,7 @@ async def try_again(try_again: Any) -> None:
             await session.add_items(before)
             with suppress(type(replies[-1])):
                 await try_again(agent, session)
-                raise Wrong("The run failed, and you returned as if all were well. Let the exception through.")
+                raise Wrong("The run failed, and you returned normally. Let the exception reach the caller.")
             left = await session.get_items()
         expect(left == before, f"The run failed {when}, which left {_names(left)}; I expected {_names(before)}.")
     with closing(SQLiteSession("check")) as session, scripted(then="new answer"), suppress(ValueError):

@@ -14,7 +14,7 @@
 #       - "previous_response_id makes old turns free. The model still reads them, and they are still charged for."
 #     discussion:
 #       - "Where should a session id come from in a web application, and what happens if it can be guessed?"
-#       - "A user asks you to delete all that they ever said. Where might copies be?"
+#       - "A user asks you to delete everything that they ever said. Where might copies be?"
 #       - "When would you let a provider keep the history for you?"
 # ---
 
@@ -66,17 +66,18 @@ by_hand.final_output
 assert "Ada" in by_hand.final_output
 
 # %% [markdown]
-# The stranger has been told Ada's name, and might as easily have asked for her address. The model did nothing wrong: it
-# was shown one conversation, with one `user` in it. Our list has a second weakness too. Restart the program, and
-# everything that Ada said is gone.
+# The stranger has been told Ada's name, and could just as easily have asked for her address. The model did nothing
+# wrong: it was shown one conversation, with one `user` in it. Our list has a second weakness too. Restart the program,
+# and everything that Ada said is gone.
 #
-# We need a history for each conversation, filed under a name and kept somewhere safe. The SDK calls that a **session**.
+# We need a history for each conversation, stored under a name and kept somewhere safe. The SDK calls that a
+# **session**.
 #
 # ## The same requests, with less code
 #
 # First let us see what a session does for one person. `SQLiteSession` keeps a history in SQLite, the small database
-# that comes with Python, so there is nothing to install. Its first argument is the **session id**, a name of your
-# choosing for this conversation. Pass the session to `Runner.run`, along with the new message only.
+# that comes with Python, so there is nothing to install. Its first argument is the **session id**, a name that you
+# choose for this conversation. Pass the session to `Runner.run`, along with the new message only.
 
 # %%
 session = SQLiteSession("ada")
@@ -89,15 +90,15 @@ with_session.final_output
 assert "Ada" in with_session.final_output
 
 # %% [markdown]
-# No list, no `to_input_list()`, and it remembers. It looks as though the model has grown a memory after all. We passed
-# four words to the second run; see how much went over the wire in the second request.
+# We used no list and no `to_input_list()`, and it remembers. It looks as though the model has a memory after all. We
+# passed four words to the second run; see how much went over the wire in the second request.
 
 # %%
 xray()
 
 # %% [markdown]
-# The whole conversation, as before. The runner read the old items from the session, sent them along with the new
-# message, and wrote the new items back.
+# The whole conversation was sent, as before. The runner read the old items from the session, sent them along with the
+# new message, and wrote the new items back.
 #
 # ```mermaid
 # sequenceDiagram
@@ -116,10 +117,10 @@ xray()
 #     R-->>Y: the result
 # ```
 #
-# Is that merely similar to our loop, or the very same? We can check. `capture` collects the requests made inside a
-# `with` block, as data. So that the comparison is fair on any model, `scripted` stands in for the model and gives both
-# versions the same two made-up replies; a live one might word its greeting differently the second time. First comes the
-# loop from lesson 02.
+# Is that merely similar to our loop, or exactly the same? We can check. `capture` collects the requests made inside a
+# `with` block, as data. So that the comparison is fair on any model, `scripted` takes the place of the model and gives
+# both versions the same two made-up replies; a live one might word its greeting differently the second time. First
+# comes the loop from lesson 02.
 
 # %%
 from course_lib.testing import capture
@@ -147,8 +148,8 @@ assert [exchange.request for exchange in session_sent] == [exchange.request for 
 assert with_session.final_output == by_hand.final_output
 
 # %% [markdown]
-# Equal in every field. The model cannot tell whether you use a session, and all that you learned in lesson 02 still
-# holds: the requests grow with each turn, and the window still fills. A session saves you code, not tokens.
+# They are equal in every field. The model cannot tell whether you use a session, and all that you learned in lesson 02
+# is still true: the requests grow with each turn, and the window still fills. A session saves you code, not tokens.
 #
 # ## Surviving a restart
 #
@@ -163,9 +164,9 @@ await SQLiteSession("ada").get_items()
 assert await SQLiteSession("ada").get_items() == []
 
 # %% [markdown]
-# Nothing. Given only an id, `SQLiteSession` makes a private database in memory, which lives and dies with that one
-# object. That is handy for experiments and tests, and a trap everywhere else. To keep a conversation, give the path of
-# a file as the second argument.
+# The list is empty. Given only an id, `SQLiteSession` makes a private database in memory, which lasts only as long as
+# that one object. That is useful for experiments and tests, and a trap everywhere else. To keep a conversation, give
+# the path of a file as the second argument. Storing data so that it survives a restart is called **persistence**.
 #
 # Your own program would use a fixed path, such as `"chats.db"`. Here we want every cell to start clean however often
 # you run it, so this helper gives a new path each time, in a temporary folder that Python removes when it exits.
@@ -197,7 +198,7 @@ async def send(database, session_id, text):
 
 
 # %% [markdown]
-# Each call is now a little restart. If the second one knows the name, it can only have come from the file.
+# Each call is now a little restart. If the second one knows the name, the name can only have come from the file.
 
 # %%
 saved = new_database()
@@ -226,8 +227,8 @@ answers
 assert [("Ada" in text, "Ben" in text) for text in answers.values()] == [(True, False), (False, True), (False, False)]
 
 # %% [markdown]
-# Ada and Ben each get their own name, and the stranger gets neither (at most a guess). One agent served all three.
-# An agent holds instructions and no conversation, so it can be shared freely; it is the session that must not be.
+# Ada and Ben each get their own name, and the stranger gets neither (at most a guess). One agent served all three. An
+# agent holds instructions and no conversation, so it can be shared freely; a session must not be shared between users.
 #
 # There is nothing mysterious in the file. It has a table called `agent_messages`, with a row for each item: the session
 # id, and the item as JSON. We can count the rows with Python's own `sqlite3`, without the SDK.
@@ -247,16 +248,17 @@ bar_chart(dict(rows), title="What one file holds, by session id", unit="items")
 assert dict(rows) == {"ada": 4, "ben": 4, "stranger": 2}
 
 # %% [markdown]
-# Two turns each for Ada and Ben, and one for the stranger. Notice how easily we got in. The file is not encrypted, and
+# Two turns each for Ada and Ben, and one for the stranger. Notice how easily we read the file. It is not encrypted, and
 # an id is a label, not a password: whoever can make your program use the id `"ada"` gets Ada's conversation. In a real
 # service, build the id from the user who has logged in, or make it long and random. Never simply accept a name that the
 # browser sends.
 #
 # ### Exercise 1: a session for every conversation
 #
-# People like to have several chats on the go. Change `open_session(database, user, topic)` so that it returns a session
-# which is stored in the file `database`, and is separate for every combination of user and topic. Ada's `"travel"` chat
-# must not mix with her `"work"` chat, or with Ben's `"travel"` chat. Users and topics are made of letters and digits.
+# People like to have several chats at the same time. Change `open_session(database, user, topic)` so that it returns a
+# session which is stored in the file `database`, and is separate for every combination of user and topic. Ada's
+# `"travel"` chat must not mix with her `"work"` chat, or with Ben's `"travel"` chat. Users and topics are made of
+# letters and digits.
 #
 # If you are stuck, there is `hint("separate_sessions")`, and after that `solution("separate_sessions")`.
 
@@ -273,8 +275,8 @@ def open_session(database, user, topic):
 # %% [markdown]
 # ## Reading, undoing and editing
 #
-# The history is still yours to change. A session has just four methods for it, and everything in this section is made
-# from them.
+# You can still change the history. A session has just four methods for it, and everything in this section is made from
+# them.
 #
 # | Method | What it does |
 # |---|---|
@@ -299,8 +301,8 @@ stored = await session.get_items()
 transcript(stored)
 
 # %% [markdown]
-# **Undoing** means taking items off the end. We shall experiment on a copy, so as to keep the original. Watch what a
-# single `pop_item()` leaves behind.
+# **Undoing** means taking items off the end. We will experiment on a copy, to keep the original. Watch what a single
+# `pop_item()` leaves behind.
 
 # %%
 undone = SQLiteSession("copy")
@@ -313,12 +315,12 @@ transcript(await undone.get_items())
 assert [item["role"] for item in await undone.get_items()] == ["user", "assistant", "user"]
 
 # %% [markdown]
-# The reply has gone, but the question is still there, waiting. `pop_item` removes an item, not a turn. To take back a
-# whole turn you must keep going until you have removed the user's message, which is your next exercise.
+# The reply has gone, but the question is still there, waiting. `pop_item` removes an item, not a turn. To undo a whole
+# turn you must keep going until you have removed the user's message, which is your next exercise.
 #
 # **Editing** has no method of its own. The list from `get_items()` is a copy, so changing it changes nothing in the
-# database. Instead, make the list that you want and store that. Suppose that Ada was really Grace all along. We replace
-# her first message, keep the rest, and ask again.
+# database. Instead, make the list that you want and store that. Suppose that Ada's real name is Grace. We replace her
+# first message, keep the rest, and ask again.
 
 # %%
 edited = SQLiteSession("edited")
@@ -332,12 +334,12 @@ assert "Grace" in confused.final_output
 assert all("Ada" in text_of(item) for item in (await edited.get_items())[1:4:2])
 
 # %% [markdown]
-# The built-in model goes with Grace, but read the table from the top. We have made a conversation that contradicts
-# itself: the old replies still say Ada, and another model might believe them instead. A fact spreads into what is said
-# after it, which is worth remembering if you ever have to remove a password from a history.
+# The built-in model chooses Grace, but read the table from the top. We have made a conversation that contradicts
+# itself: the old replies still say Ada, and another model might believe them instead. A fact gets repeated in later
+# messages. Remember that if you ever have to remove a password from a history.
 #
-# That is why chat applications, when you edit a message, drop all that followed it and carry on from there. Here we are
-# editing the very first message, so everything goes.
+# That is why chat applications, when you edit a message, drop everything that followed it and continue from there. Here
+# we are editing the very first message, so everything is removed.
 
 # %%
 await edited.clear_session()
@@ -352,9 +354,9 @@ assert "Grace" in corrected.final_output and "Ada" not in corrected.final_output
 # ### Exercise 2: undo a whole turn
 #
 # `undo_turn(session)` should remove the newest turn: the last user message and everything after it. The version below
-# assumes that a turn is two items. Fix it so that it also copes with a turn that used a tool (four items, of which two
+# assumes that a turn is two items. Fix it so that it also handles a turn that used a tool (four items, of which two
 # have no `role`), and with a question that never got its reply (one item). On an empty session it should do nothing. It
-# need not return anything.
+# does not have to return anything.
 
 
 # %% exercise="undo_turn"
@@ -397,9 +399,10 @@ async def edit_turn(agent, session, index, text):
 # ## The same code on another database
 #
 # A file suits one computer. When a service runs on several, they need a database server that all of them can reach,
-# such as PostgreSQL. The runner does not mind, for it asks only that a session has an id and those four methods.
+# such as PostgreSQL. The runner works with any of them, because it needs only a session with an id and those four
+# methods.
 #
-# `SQLAlchemySession` provides them on top of SQLAlchemy, a library that speaks to many databases, and a URL says which
+# `SQLAlchemySession` provides them on top of SQLAlchemy, a library that works with many databases, and a URL says which
 # one. So that you need no server today, our URL names another SQLite file. For PostgreSQL it would begin
 # `postgresql+asyncpg://`, and the rest of the cell would stay as it is. Look at the two lines that call the runner.
 
@@ -421,15 +424,15 @@ assert elsewhere.final_output == with_session.final_output
 
 # %% [markdown]
 # They are the lines that we began with. Only the opening and closing differ, and `create_tables=True` sets up the
-# tables in an empty database. Where a conversation is stored is a decision that you can put off, and lesson 14 returns
-# to it.
+# tables in an empty database. So you can decide later where to store your conversations. Lesson 14 returns to that
+# question.
 #
 # ## A chat in the terminal
 #
 # You now have all the parts of a real program. Here it is, held in a string so that we can save it as a file. Its
-# `main` function reads a line with `input()`, runs a turn, prints the reply, and goes round again until you enter an
-# empty line. The path of the database comes from the command line. `connect()` is the part of `setup()` that chooses
-# the model, without the notebook display, and the `signal` and `except` lines only make the program end tidily.
+# `main` function reads a line with `input()`, runs a turn, prints the reply, and repeats until you enter an empty line.
+# The path of the database comes from the command line. `connect()` is the part of `setup()` that chooses the model,
+# without the notebook display, and the `signal` and `except` lines only make the program end tidily.
 
 # %%
 program = """
@@ -499,17 +502,17 @@ assert printed == [text_of(stored[1]), with_session.final_output]
 # %% [markdown]
 # To talk to it yourself, run these two lines in a new cell. They save the program beside this notebook and print the
 # command that starts it with the course's Python. Open a terminal with **File ▸ New ▸ Terminal** and paste the command
-# there. If your terminal is PowerShell, as on Windows, put `&` and a space before it. Words of your own need a live
-# model, as lesson 00 explains. (The course's web site has no terminal, so there, read on.)
+# there. If your terminal is PowerShell, as on Windows, put `&` and a space before it. Your own words need a live model,
+# as lesson 00 explains. (The course's web site has no terminal, so skip this step if you are working there.)
 #
 # ```python
 # Path("terminal_chat.py").write_text(program, encoding="utf-8")
 # print(f'"{sys.executable}" "{Path("terminal_chat.py").resolve()}" chats.db')
 # ```
 #
-# In a notebook, `input()` would hold up every other cell while it waited, so we use a chat window instead. This one
-# talks to our `send` function, and so to a file. Its memory is that file, which **New conversation** does not empty:
-# run the cell again to start on a new one.
+# In a notebook, `input()` would block every other cell while it waited, so we use a chat window instead. This one talks
+# to our `send` function, and so to a file. Its memory is that file, which **New conversation** does not empty: run the
+# cell again to start with a new file.
 
 # %%
 from functools import partial
@@ -520,10 +523,10 @@ chat(reply, suggestions=["Hi, my name is Ada.", "I am going to Lisbon in May.", 
 # %% [markdown]
 # ## Optional: store everything, send less
 #
-# A session grows without limit, and a context window does not. You need not delete anything to stay inside it. A
-# `RunConfig` holds options for one run, and its `session_input_callback` is a function that receives the stored history
-# and the new items, and returns what to send. Ours sends only the latest turn of the history, followed by the new
-# message.
+# A session grows without limit, and a context window does not. You do not have to delete anything to stay inside the
+# window. A `RunConfig` holds options for one run, and its `session_input_callback` is a function that receives the
+# stored history and the new items, and returns what to send. Ours sends only the latest turn of the history, followed
+# by the new message.
 
 # %%
 from agents import RunConfig
@@ -552,10 +555,11 @@ assert [message["role"] for message in exchanges()[-1].request["messages"]] == [
 # ## Optional: letting the provider keep the history
 #
 # Everything so far has gone over **Chat Completions**, the request format that nearly every provider and local server
-# understands, in which the client (your program) sends the history. OpenAI also has a newer format, the **Responses
-# API**, in which its servers can keep the history for you. Each response has an id, and you send only the new message
-# and the id of the response that it follows. If your provider offers that API, `setup(api="responses")` switches to it,
-# and X-ray shows those requests too. The built-in model keeps no history, so this is here to read, not to run:
+# understands, in which the client (your program) sends the history. OpenAI also has a newer format, the
+# **Responses API**, in which its servers can keep the history for you. Each response has an id, and you send only the
+# new message and the id of the response that it follows. If your provider offers that API, `setup(api="responses")`
+# switches to it, and X-ray shows those requests too. The built-in model keeps no history, so this example is for
+# reading, not for running:
 #
 # ```python
 # first = await Runner.run(assistant, "Hi, my name is Ada.")
@@ -564,8 +568,8 @@ assert [message["role"] for message in exchanges()[-1].request["messages"]] == [
 # )
 # ```
 #
-# The model has no more memory than before. The provider looks up the history and puts it in front of the model, which
-# reads it all again.
+# The model has no more memory than before. The provider looks up the history and gives it to the model, which reads it
+# all again.
 #
 # | | A list or a session | `previous_response_id` |
 # |---|---|---|
@@ -630,23 +634,23 @@ transcript(await unlucky.get_items())
 assert [item["role"] for item in await unlucky.get_items()] == ["user", "user", "assistant"]
 
 # %% [markdown]
-# Ada now seems to have said it twice. That is harmless in a greeting, and less so in "Send Ben ten pounds". Before you
+# Ada now seems to have said it twice. That is harmless in a greeting, but not in "Send Ben ten pounds". Before you
 # retry, remove what the failed run left behind; your `undo_turn` does just that.
 #
-# **Everything is said twice, with no failure in sight.** You are probably passing `to_input_list()` as well as
-# `session=`. The runner takes your list as new, and adds it to the history that it already has. With a session, pass
+# **Everything is said twice, although nothing failed.** You are probably passing `to_input_list()` as well as
+# `session=`. The runner treats your list as new, and adds it to the history that it already has. With a session, pass
 # only the new message.
 #
 # ### Challenge (optional): the "try again" button
 #
-# Chat applications have a button that asks for a different reply. Write `try_again(agent, session)`, which has the
-# agent answer the newest user message afresh, and returns the reply as a string.
+# Chat applications have a button that asks for a different reply. Write `try_again(agent, session)`, which makes the
+# agent answer the newest user message again, and returns the reply as a string.
 #
 # - The model sees the earlier turns and that message, once, and nothing of the old answer. The message may hold a
-#   picture as well as words, so pass it on whole. It may also never have had an answer.
+#   picture as well as words, so send the whole item. It may also have no answer yet.
 # - Afterwards the session holds the earlier turns, and then the new turn in place of the old one.
-# - If the run fails, at whatever point, let its exception through. The session must then hold exactly what it held
-#   before, old answer included: nobody should lose a reply by asking for a better one.
+# - If the run fails, at whatever point, let its exception reach the caller. The session must then hold exactly what it
+#   held before, old answer included: nobody should lose a reply by asking for a better one.
 # - On an empty session, raise `ValueError`.
 
 
