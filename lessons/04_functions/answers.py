@@ -66,7 +66,7 @@ ANSWERS = {
         "right": [REVIEWED],
         "wrong": [
             (REVIEWED.replace('[{"role": "user", "content": slogan}]', "past"), "the draft alone"),
-            (REVIEWED.replace("not result.final_output.approved", "result.final_output.advice"), "you went on"),
+            (REVIEWED.replace("not result.final_output.approved", "result.final_output.advice"), "you continued"),
             (REVIEWED.replace("final_output.approved", "final_output"), "never asked the writer"),
             (REVIEWED.replace("say(past, f", "say([], f"), "in the draft's history"),
             (REVIEWED.replace("slogan = await say(past, f", "await say(past, f"), "rewritten slogan"),

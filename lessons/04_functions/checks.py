@@ -83,7 +83,7 @@ def _no_digits(reply: str) -> str | None:
         "Make one history before the loop. Keep the next thing to say in a variable: the request, then each complaint.",
         "Follow short_slogan, with complain in place of too_long: return inside the loop, and raise after it.",
     ],
-    praise="Each try now knows what was wrong with the last, and a bad reply can never pass for a good one.",
+    praise="Each try now knows what was wrong with the last, and a bad reply is never returned as a good one.",
 )
 async def retry_with_feedback(insist: Any) -> None:
     good = "Fresh bread"
@@ -123,7 +123,7 @@ async def retry_with_feedback(insist: Any) -> None:
     "second_opinion",
     defines="reviewed_slogan",
     hints=[
-        "It is write_slogan's history with front_desk's branch. Keep the draft in a variable: you need it twice.",
+        "Use a history, like write_slogan, and a branch, like front_desk. Keep the draft: you need it twice.",
         "say talks to the writer. For the review use Runner.run(reviewer, draft), whose final_output is a Review.",
         "End with `if review.approved: return draft`, and then `return await say(history, review.advice)`.",
     ],
@@ -150,7 +150,7 @@ async def second_opinion(reviewed_slogan: Any) -> None:
             f"The reviewer was sent {_said(requests[1])}; I expected the draft alone, {draft!r}.",
         )
         if approved:
-            expect(len(requests) == 2, "The reviewer approved, but you went on. Look at the review's `approved` field.")
+            expect(len(requests) == 2, "The reviewer approved, but you continued. Use the review's `approved` field.")
         else:
             expect(len(requests) > 2, "The reviewer did not approve, but you never asked the writer to try again.")
             expect(len(requests) == 3, f"You made {len(requests)} requests; I expected 3: draft, review, rewrite.")
@@ -176,14 +176,14 @@ _BALLOTS: dict[str, Any] = {
     "ask_the_panel",
     defines="panel_approves",
     hints=[
-        "Keep one number, the lead: votes for, less votes against. An abstention leaves it alone, but uses up a judge.",
-        "Before each request, imagine that all who are left say no, and then that they all say yes. Does it matter?",
+        "Track the lead: yes votes minus no votes. After an abstention the lead is the same, but fewer judges remain.",
+        "Before each request, imagine that the remaining judges all say no, or all say yes. Does the result differ?",
         (
             "Stop if lead - left > 0 or lead + left <= 0, and return lead > 0. "
             "Put each run in a try, with `except ModelBehaviorError: continue`."
         ),
     ],
-    praise="Ties and abstentions come out right, and no judge was asked once the result was certain.",
+    praise="Ties and abstentions are handled correctly, and no judge was asked once the result was certain.",
     challenge=True,
 )
 async def ask_the_panel(panel_approves: Any) -> None:
@@ -213,7 +213,7 @@ async def ask_the_panel(panel_approves: Any) -> None:
             try:
                 returned = _awaited(await panel_approves(panel(len(votes.split())), "Fresh bread"))
             except ModelBehaviorError:
-                raise Wrong(f"{case}, you raised ModelBehaviorError. A judge who answers in prose abstains.") from None
+                raise Wrong(f"{case}, you raised ModelBehaviorError. A judge with an invalid reply abstains.") from None
         if votes == "yes no yes":
             attempted(returned)
         for number, request in enumerate(script.requests, start=1):
@@ -226,7 +226,7 @@ async def ask_the_panel(panel_approves: Any) -> None:
             )
         expect(
             returned is wanted,
-            f"{case}, you returned {returned!r}; I expected {wanted}. A tie is a no, and prose is an abstention.",
+            f"{case}, you returned {returned!r}; I expected {wanted}. A tie means no, and prose is an abstention.",
         )
         asked = len(script.requests)
         expect(asked <= needed, f"{case}, you asked {asked}, but the result was certain after {needed}.")
@@ -235,4 +235,4 @@ async def ask_the_panel(panel_approves: Any) -> None:
         )
     with scripted(ConnectionError("The network is down."), then=_BALLOTS["yes"]), suppress(ConnectionError):
         await panel_approves(panel(3), "Fresh bread")
-        raise Wrong("The network failed, and you took that for an abstention. Catch only ModelBehaviorError.")
+        raise Wrong("The network failed, and you treated that as an abstention. Catch only ModelBehaviorError.")

@@ -28,7 +28,7 @@
 # - write an agent's strategy as a plain `async` function, from input to output;
 # - chain several calls that share one history;
 # - branch on a model's decision with `output_type`, and retry a reply that fails a test;
-# - weigh a function against a declared graph, and make up for the two things that it lacks.
+# - compare a function with a declared graph, and add the two things that the function lacks.
 #
 # About 45 minutes, without the optional challenge.
 
@@ -40,11 +40,11 @@ from course_lib import check, hint, progress, recorded, scripted, setup, solutio
 setup()
 
 # %% [markdown]
-# ## Three jobs in one breath
+# ## Three jobs in one request
 #
-# A bicycle shop wants a slogan for its sign. A copywriter would draft one, improve it, and set it in bold, so let us
-# ask for just that. Our program will paint whatever comes back on the sign, unread. (As before, `with recorded()` shows
-# you the built-in model's reply, whichever model you have connected.)
+# A bicycle shop wants a slogan for its sign. A professional writer would draft one, improve it, and make it bold, so
+# let us ask for just that. Our program will put the reply on the sign, and nobody will read it first. (As before,
+# `with recorded()` shows you the built-in model's reply, whichever model you have connected.)
 
 # %%
 assistant = Agent(name="Assistant", instructions="Reply very concisely.")
@@ -60,18 +60,18 @@ assert lines[0] == lines[-1] and "Improved version:" in lines and lines[0].start
 
 # %% [markdown]
 # The asterisks are right: that is how Markdown writes bold. But the "improved" slogan is the draft again, word for
-# word, and our sign now carries both, with the words "Improved version" between them. A larger model would write
-# better, yet the weakness would remain. All three steps happened inside one reply, where our code could not see them,
-# test them or pick out the last.
+# word, and our sign now shows both, with the words "Improved version" between them. A larger model would write better,
+# yet the weakness would remain. All three steps happened inside one reply, where our code could not see them, test them
+# or take only the last one.
 #
-# We knew the steps before we began. There was no need to leave them to the model, when we have a language made for
-# saying "do this, then that". In this lesson, **Python decides what happens next, and the model does one small job at
-# a time.**
+# We knew the steps before we began. There was no need to leave them to the model, because we have a programming
+# language that is made for saying "do this, then that". In this lesson, **Python decides what happens next, and the
+# model does one small job at a time.**
 #
 # ## The smallest strategy
 #
 # An agent's **strategy** is its plan for getting from input to output: which requests to make, in what order, and when
-# to stop. We shall write each strategy as an ordinary `async` function. The smallest makes one call.
+# to stop. We will write each strategy as an ordinary `async` function. The smallest makes one call.
 
 
 # %%
@@ -92,8 +92,8 @@ assert "108" in exchanges()[-1].message["content"]
 # goes in and text comes out. The caller cannot tell whether it took one request or twenty, so we can change the inside
 # as much as we like.
 #
-# That gives the word *agent* two senses. The SDK's `Agent` is a bundle of settings for talking to a model. The agent
-# that your user meets is the whole function, which may use several such bundles along the way.
+# That gives the word *agent* two meanings. The SDK's `Agent` is a collection of settings for talking to a model. The
+# agent that your user meets is the whole function, which may use several `Agent` objects.
 #
 # ## Three calls, one history
 #
@@ -110,8 +110,8 @@ async def say(history, text):
 
 
 # %% [markdown]
-# Here are the three things to say. Now that each has a request to itself, we can afford to be exact: "improve" says in
-# what way, and "bold" says how to write it.
+# Here are the three things to say. Now that each has its own request, we can be exact: "improve" says in what way, and
+# "bold" says how to write it.
 
 # %%
 DRAFT = "Draft a slogan for a bicycle shop."
@@ -119,8 +119,9 @@ IMPROVE = "Improve it: make it shorter."
 BOLD = "Format it in bold, between ** and **."
 
 # %% [markdown]
-# The strategy reads like the copywriter's list. Its history is a local variable, so each slogan starts from a clean
-# sheet, and two customers' slogans can never get mixed up.
+# The strategy reads like the writer's list of steps. A sequence of calls in which each uses the previous reply is
+# called **prompt chaining**. The history is a local variable, so each slogan starts with an empty history, and two
+# customers' slogans can never get mixed up.
 
 
 # %%
@@ -135,7 +136,7 @@ await write_slogan(DRAFT)
 
 # %% [markdown]
 # The caller gets the last step's reply and nothing else. We threw the first two replies away, or so it seems. Look for
-# them in the X-ray, and work out how the model knows what "it" means.
+# them in the X-ray, and see how the model knows what "it" means.
 
 # %%
 xray()
@@ -150,15 +151,15 @@ assert exchanges()[-1].message["content"] == "**Ride Strong**"
 # built-in model drafted four words, cut them to two, and put those in bold. To the model this was a chat with a rather
 # demanding user, but the user was our function.
 #
-# Steps are not free: we made three requests instead of one, each longer than the last. So ask of every step whether it
-# needs a model at all. Drafting does. Bold does not, and in a real program `f"**{slogan}**"` would do it at no cost and
-# never get it wrong. Being able to mix the two kinds of step is the best reason to write strategies in Python.
+# Steps are not free: we made three requests instead of one, each longer than the last. So for every step, ask whether
+# it needs a model at all. Drafting does. Bold does not, and in a real program `f"**{slogan}**"` would do it at no cost
+# and never get it wrong. Being able to mix the two kinds of step is the best reason to write strategies in Python.
 #
 # ### Exercise 1: one more step
 #
-# The shop is opening a branch in Paris. `french_slogan(request)` is still a copy of `write_slogan`. Add a step that
-# asks the model to translate the slogan into French, after it is improved and before it is made bold. Word the step as
-# you like, so long as it has the word "French" in it. All four steps must share one history.
+# The owner is opening a second shop in Paris. `french_slogan(request)` is still a copy of `write_slogan`. Add a step
+# that asks the model to translate the slogan into French, after it is improved and before it is made bold. Use any
+# words that you like, as long as they include "French". All four steps must share one history.
 
 
 # %% exercise="add_a_step"
@@ -178,8 +179,9 @@ async def french_slogan(request):
 # ## A branch
 #
 # We now have two strategies, one for questions and one for slogans. Given a message, which should run? Python has `if`,
-# but telling what a person wants takes a reader, so we shall ask the model. The difficulty is its answer. Prose such as
-# "This is not a slogan request" is easy for us and treacherous for code: `"slogan" in reply` would get it backwards.
+# but something has to read the message to know what the person wants, so we will ask the model. The difficulty is its
+# answer. A sentence such as "This is not a slogan request" is easy for us to read, but hard for code:
+# `"slogan" in reply` would be true, which is the opposite of what was meant.
 #
 # What we want is a value. We describe it with a class from **Pydantic**, the data-checking library that comes with the
 # SDK. Such a class inherits from `BaseModel`, and has one line for each field. (To Pydantic, a "model" is a shape of
@@ -224,11 +226,12 @@ assert json.loads(exchanges()[-1].message["content"]) == {"kind": "slogan"}
 
 # %% [markdown]
 # The SDK turned our class into a **JSON schema**, a standard way to describe the shape of some data, and sent it with
-# the request. The server let the model write only text that fits. Then the SDK read that text into a `Job`. The shape
-# is guaranteed and the judgement is not: the model can still pick the wrong kind, but it cannot invent a third.
+# the request. The server let the model write only text that fits, a technique called **constrained decoding**. Then the
+# SDK read that text into a `Job`. The shape is guaranteed and the judgement is not: the model can still pick the wrong
+# kind, but it cannot invent a third.
 #
-# With a value in hand, the branch is an ordinary `if`. Strategies are functions, so one can call another. We try this
-# one on a message of each kind.
+# Now that we have a value, the branch is an ordinary `if`. Strategies are functions, so one can call another. We try
+# this one on a message of each kind.
 
 
 # %%
@@ -246,13 +249,14 @@ assert len(exchanges()) == 6
 assert exchanges()[3].message["content"] == "**Ride Strong**" and "108" in exchanges()[5].message["content"]
 
 # %% [markdown]
-# Each message reached the right strategy. Counting the sorter's, the slogan took four requests and the question two. In
-# both, the sorter's reply stayed out of the history: it was a note for our code, and no part of the conversation.
+# Each message reached the right strategy. Including the sorter's request, the slogan took four requests and the
+# question took two. In both cases, the sorter's reply stayed out of the history: it was a note for our code, and not
+# part of the conversation.
 #
 # ## A retry
 #
 # The sign has room for three words. We could ask for that and hope, but counting is something that Python does
-# perfectly. Let us write the rule as a function that returns a complaint, or `None` when all is well.
+# perfectly. Let us write the rule as a function that returns a complaint, or `None` when the slogan is short enough.
 
 
 # %%
@@ -266,7 +270,7 @@ too_long("Two wheels good, four wheels bad")
 # %% [markdown]
 # A retry is a `for` loop around a step, and a good one has two habits. It **changes the request**, by sending the
 # complaint as the next message, since the same request is likely to bring the same reply. And it **gives up** after a
-# few tries, loudly, since a model may never comply and every try costs something.
+# few tries, by raising an error, since a model may never obey and every try costs something.
 
 
 # %%
@@ -281,8 +285,8 @@ async def short_slogan(request, tries=3):
 
 
 # %% [markdown]
-# We know that the built-in model's first draft has four words, so let us use its recordings and watch the loop go
-# round. Look for our complaint in the second request.
+# We know that the built-in model's first draft has four words, so let us use its recordings and watch the loop repeat.
+# Look for our complaint in the second request.
 
 # %%
 with recorded():
@@ -331,11 +335,11 @@ async def insist(request, complain, tries):
 # %% [markdown]
 # ## The other way: declare a graph
 #
-# Many agent frameworks would have you write a strategy as data instead. You declare a **graph**: its **nodes** are the
-# steps, and its **edges** say which step may follow which, and when. The framework then walks it for you. A small one
-# will show what that buys. This graph drafts a slogan, improves it until it fits the sign, and makes it bold. Each node
-# has a name and a message to send. Each edge gives the node that it leaves, the condition for following it, and the
-# node that it leads to.
+# Many agent frameworks ask you to write a strategy as data instead. You declare a **graph**: its **nodes** are the
+# steps, and its **edges** say which step may follow which, and when. The framework then follows the edges for you. A
+# small example will show what you gain. This graph drafts a slogan, improves it until it fits the sign, and makes it
+# bold. Each node has a name and a message to send. Each edge gives the node that it leaves, the condition for following
+# it, and the node that it leads to.
 
 # %%
 nodes = {"draft": DRAFT, "improve": IMPROVE, "bold": BOLD}
@@ -370,7 +374,7 @@ async def advance(state):
 
 
 # %% [markdown]
-# Let us walk the graph, for five steps at most, and keep every state that we pass through. Follow the table's first
+# Let us run the graph, for five steps at most, and keep every state that we pass through. Follow the table's first
 # column on the picture above.
 
 # %%
@@ -390,19 +394,19 @@ with capture(hide=True) as by_function:
 assert [each.request for each in by_function] == [each.request for each in exchanges()]
 
 # %% [markdown]
-# The built-in model needed one round of improving, so the graph sent the very same three requests as `write_slogan`.
+# The built-in model needed one round of improving, so the graph sent exactly the same three requests as `write_slogan`.
 # It took more code, spread over three places, and our engine knows only one kind of step and one test. To add the
-# sorter we should have to extend it, where the function needed only an `if`. That is why a function is the quicker way
-# to try an idea: you already know the language, and your debugger works.
+# sorter we would have to extend the engine, while the function needed only an `if`. That is why a function is the
+# quicker way to try an idea: you already know the language, and your debugger works.
 #
-# But the graph gave us two things for nothing. We drew it without running it. And each row of that table is plain
-# data, which we could save today and hand to `advance` tomorrow. A function has neither: **nothing draws it, and
-# nothing saves its state.** Both can be remedied.
+# But the graph gave us two things with no extra work. We drew it without running it. And each row of that table is
+# plain data, which we could save today and hand to `advance` tomorrow. A function has neither: **nothing draws it, and
+# nothing saves its state.** We can fix both.
 #
 # ## Drawing a function
 #
 # A function's plan is hidden in its code, but every run leaves a trail of requests, and we can draw that. `sequence()`
-# takes the requests that X-ray would show and makes a **sequence diagram**: each party has a vertical line, each
+# takes the requests that X-ray would show and makes a **sequence diagram**: each participant has a vertical line, each
 # message is an arrow, and time runs down the page. Here is a run of `front_desk`. Find the arrow on which its `if`
 # depended.
 
@@ -416,14 +420,14 @@ assert len(exchanges()) == 4 and "slogan" in exchanges()[0].message["content"]
 # %% [markdown]
 # It is the model's first reply, the little piece of JSON. Everything below it is `write_slogan`. A record of one run,
 # like this, is called a **trace**. It cannot go out of date as a hand-drawn diagram does, but it shows only the path
-# that was taken: nothing here hints that `front_desk` also answers questions. A graph shows what *can* happen, and a
-# trace what *did*. To see every branch, run an example of each.
+# that was taken: nothing here shows that `front_desk` also answers questions. A graph shows what *can* happen, and a
+# trace shows what *did* happen. To see every branch, run an example of each.
 #
 # ## Saving a function's state
 #
 # The state of `write_slogan` is a local variable and the line that Python has reached. An exception destroys both. To
-# see the cost we need a failure on demand, so this section uses no model. Inside `with scripted(...)`, requests get the
-# replies that we list, in order, and an exception in the list is raised.
+# see the cost we need a failure that we control, so this section uses no model. Inside `with scripted(...)`, requests
+# get the replies that we list, in order, and an exception in the list is raised.
 #
 # Our experiment cuts the connection at the third step. Then it runs the strategy again, and counts the requests that
 # the second attempt needs.
@@ -448,10 +452,10 @@ with capture(hide=True):
     assert await requests_after_a_crash(write_slogan) == 3
 
 # %% [markdown]
-# All three, although two had already been answered and paid for. For a slogan that hardly matters. For a report of
-# forty steps, it does.
+# It needs all three, although two had already been answered and paid for. For a slogan that hardly matters. For a
+# report of forty steps, it does.
 #
-# The remedy is a **checkpoint**: a copy of the state, saved after each step. `say_once` is `say` with a file. If the
+# The solution is a **checkpoint**: a copy of the state, saved after each step. `say_once` is `say` with a file. If the
 # file is missing, it takes the turn and saves the history. If the file is there, the step was done on an earlier
 # attempt, so it loads the history instead.
 
@@ -499,18 +503,19 @@ assert needed == 1 and len(exchanges()[-1].request["messages"]) == 6
 assert exchanges()[-1].request["messages"][4]["content"] == "A better one"
 
 # %% [markdown]
-# One: only the step that failed. Since the state is on disk, that would hold even if Python itself had been restarted.
+# It needs one, for the step that failed. Since the state is on disk, that would be true even if Python itself had been
+# restarted.
 #
-# Two cautions. Give each job a folder of its own, or the next customer will be handed the bicycle shop's slogan. And a
-# program can die between doing a step and saving it, so a step may still run twice. That is harmless for a draft, and
-# needs more thought for a payment.
+# Be careful about two things. Give each job a folder of its own, or the next customer will get the bicycle shop's
+# slogan. And a program can die between doing a step and saving it, so a step may still run twice. That is harmless for
+# a draft, and needs more thought for a payment.
 #
 # | | A function | A declared graph |
 # |---|---|---|
 # | Order, branches, retries | Lines, `if` and `for` | Edges, and an engine to follow them |
 # | A picture | Of one run, from its trace | Of every path, before it runs |
-# | Carrying on after a crash | Add checkpoints | Save the state between nodes |
-# | Suits | Finding out what works | A settled process that others must inspect |
+# | Continuing after a crash | Add checkpoints | Save the state between nodes |
+# | Best for | Finding out what works | A stable process that others must inspect |
 #
 # ### Exercise 3: a second opinion
 #
@@ -552,7 +557,7 @@ async def reviewed_slogan(request):
 # ## When it goes wrong
 #
 # **The reply does not fit the type.** Some servers ignore the schema, and any reply can be cut off half-way by a token
-# limit. Here is a scripted model that answers the sorter in prose.
+# limit. Here is a scripted model that answers the sorter with an ordinary sentence.
 
 # %%
 from agents import ModelBehaviorError
@@ -568,7 +573,7 @@ except ModelBehaviorError as error:
 # sensible, such as taking the safer branch. If it happens every time, check that your provider supports structured
 # output.
 #
-# **The retry never succeeds.** This scripted model will not be hurried, whatever we tell it.
+# **The retry never succeeds.** This scripted model gives the same long slogan, whatever we tell it.
 
 # %%
 try:
@@ -578,8 +583,9 @@ except ValueError as error:
     print(error)
 
 # %% [markdown]
-# That is the limit doing its job. With `while True`, the loop would have run until the history outgrew the context
-# window. Before you raise `tries`, read the X-ray: a model that has ignored a complaint twice needs a clearer one.
+# That is the limit doing its job. With `while True`, the loop would have run until the history was too long for the
+# context window. Before you increase `tries`, read the X-ray: a model that has ignored a complaint twice needs a
+# clearer one.
 #
 # **A step does not know what "it" is.** Look at its request. If the earlier steps are missing, it was given a new list
 # instead of the shared one. If another customer's steps are there, the list was made outside the function, or as a
@@ -587,16 +593,16 @@ except ValueError as error:
 #
 # ### Challenge (optional): a panel that knows when to stop
 #
-# One reviewer can be wrong, so the shop hires several. Write `panel_approves(judges, slogan)`, where `judges` is a list
+# One reviewer can be wrong, so the shop asks several. Write `panel_approves(judges, slogan)`, where `judges` is a list
 # of agents whose output is a `Review`. It returns `True` if more of them approve than do not, and otherwise `False`, so
-# a tie is a no.
+# a tie means no.
 #
 # - Ask the judges one at a time, in order. Each is sent the slogan alone, and knows nothing of the others' views.
-# - A judge whose reply does not fit `Review` abstains: it counts for neither side, and is not asked again. Any other
-#   error, such as a network failure, is no opinion at all, and must reach the caller.
+# - A judge whose reply does not fit `Review` abstains (it does not vote): it counts for neither side, and is not asked
+#   again. Any other error, such as a network failure, is not an abstention, and must reach the caller.
 # - Every request costs money. Stop as soon as the judges who are left could not change the result, however they voted.
 #
-# With three judges, for example, two approvals settle it. Work out on paper what settles it for four.
+# With three judges, for example, two approvals decide the result. Work out on paper what decides it with four judges.
 
 
 # %% exercise="ask_the_panel"
@@ -624,7 +630,7 @@ async def panel_approves(judges, slogan):
 # - To branch on a model's judgement, ask for a value with `output_type`, and use `if`.
 # - A retry tests the reply, sends back what was wrong, and gives up after a few tries.
 # - A function is quicker to write than a **graph**, but nothing draws it or saves its state. A **trace** and
-#   **checkpoints** make up for that.
+#   **checkpoints** solve those two problems.
 #
 # So far our code has chosen every step. Next we let the model ask for one, and find out whether it was only lucky with
 # 12 × 9: [05 · Tools, by hand](05_tools.ipynb).
