@@ -66,7 +66,7 @@ async def fetch_carefully(fetch: Any) -> None:
         ("answered 503 with a web page", httpx2.Response(503, text="<h1>Down</h1>"), unavailable),
         ("answered 302, to send you elsewhere", httpx2.Response(302, json={"moved": True}), unavailable),
         ("could not be reached", httpx2.ConnectError("Refused."), unavailable),
-        ("hung up halfway", httpx2.ReadError("Reset."), unavailable),
+        ("closed the connection halfway", httpx2.ReadError("Reset."), unavailable),
         ("sent a body that could not be unpacked", httpx2.DecodingError("Bad gzip."), unavailable),
     ]
     for what, outcome, wanted in cases:
@@ -107,7 +107,7 @@ async def _fetched(fetch: Any, what: str, outcome: httpx2.Response | Exception) 
             'Otherwise return ToolGuardrailFunctionOutput.reject_content("Not sent.").'
         ),
     ],
-    praise="Mail goes to a contact, in any capitals. A stranger, a lookalike and a second address are all refused.",
+    praise="Mail goes to a contact, in any capitals. A stranger, a near copy and a second address are all refused.",
 )
 async def only_to_contacts(only_to: Any) -> None:
     contacts = ["bob@example.com", "Mum@example.org"]
@@ -164,7 +164,7 @@ async def _is_sent(guardrail: ToolInputGuardrail[Any], to: str) -> bool:
         "The two tools must share one fact: has a notice been read? Where can it live, so that each guide has its own?",
         "Make an empty list inside wary_guide, and have read_notices add to it when it finds a notice. Never empty it.",
         "Inside wary_guide, write `async def is_risky(context, arguments, call_id)`, true if that list has items and "
-        'arguments["to"].lower() is no contact. Give it to @function_tool(needs_approval=is_risky).',
+        'arguments["to"].lower() is not a contact. Give it to @function_tool(needs_approval=is_risky).',
     ],
     praise="Ada is asked only once a stranger has spoken, and from then on about any address but a contact's.",
     challenge=True,
