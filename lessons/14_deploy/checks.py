@@ -63,7 +63,7 @@ async def narrate_tools(narrate: Any) -> None:
         "Ask the store whether the id exists. A set of your own would not be shared with other workers.",
         'Write id = secrets.token_hex(16); and in send, if await store.load(id) is None: raise HTTPException(404, "").',
     ],
-    praise="Your ids are long and I could not guess them, an unknown one is refused, and another worker can carry on.",
+    praise="Your ids are long and I could not guess them, an unknown one is refused, and another worker can continue.",
 )
 async def private_conversations(make_app: Any) -> None:
     store = MemoryStore()
@@ -81,7 +81,7 @@ async def private_conversations(make_app: Any) -> None:
         min(map(len, ids)) >= 16, f"One of your ids is {ids[0]!r}, which could be guessed. Make them long and random."
     )
     changing = sum(len(set(place)) > 2 for place in zip(*ids, strict=False))
-    expect(changing >= 12, "Your ids are long, but much alike, so one gives away the next. Use the secrets module.")
+    expect(changing >= 12, "Your ids are long, but very similar, so one reveals the next. Use the secrets module.")
     expect(
         not _hashed_numbers() & {id[:16] for id in ids},
         "I guessed one of your ids, by hashing 1, 2, 3 and so on. A hash only looks random. Use the secrets module.",
@@ -90,8 +90,8 @@ async def private_conversations(make_app: Any) -> None:
     elsewhere = await _first_id(make_app, now)
     expect(
         elsewhere != await _first_id(make_app, now),
-        "Two new copies of your app, at the same moment and with `random` seeded alike, began with the same id. "
-        "Anyone with your code could work the ids out. Use the secrets module.",
+        "Two new copies of your app, at the same moment and with the same `random` seed, began with the same id. "
+        "Anyone with your code could calculate the ids. Use the secrets module.",
     )
 
     with scripted(then="Hello.") as script:
@@ -148,7 +148,7 @@ def _event(name: str, **data: Any) -> list[str]:
         'For a line that starts with "data: ", json.loads(line.removeprefix("data: ")) gives the dictionary.',
         "On a data line, show, return or raise according to the name. After the loop, raise RuntimeError.",
     ],
-    praise="Your client shows the draft at once, and believes only the receipt.",
+    praise="Your client shows the draft at once, and trusts only the turn event.",
 )
 async def read_the_stream(read_reply: Any) -> None:
     pieces = ["Your", " data: safe", " at 15 °C.", " An event: error", " in your turn?"]
@@ -173,7 +173,7 @@ async def read_the_stream(read_reply: Any) -> None:
 
     for lines, detail, what in (
         (draft + _event("error", status=502, detail="It failed."), "It failed.", "ended with an error event"),
-        (draft, None, "broke off with no receipt"),
+        (draft, None, "stopped with no turn event"),
         ([], None, "had no lines at all"),
     ):
         try:
@@ -250,7 +250,7 @@ async def _streamed(stream_turn: Any, pieces: list[str], ending: Turn | Exceptio
     defines="stream_turn",
     hints=[
         "Split the work. An inner async function runs the turn and only fills a queue; the generator only empties it.",
-        "Put (name, data) pairs on the queue, the ending too, whether it is a turn or an error. None can overtake.",
+        "Put (name, data) pairs on the queue, including the final turn or error. That keeps them in order.",
         "After asyncio.create_task(job()), loop: `name, data = await queue.get()`, yield the event with "
         'json.dumps(data), and stop once the name is not "text".',
     ],

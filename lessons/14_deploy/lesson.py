@@ -27,7 +27,7 @@
 #
 # - show a reply while it is still being written;
 # - put a team behind a web address, with a separate conversation for each visitor;
-# - keep conversations whole through restarts, failures and messages that collide;
+# - keep conversations safe through restarts, failures and messages that arrive together;
 # - serve an agent of your own to people who sign in;
 # - choose between a script, a service of your own and a hosted platform.
 #
@@ -45,7 +45,7 @@ setup()
 # ## The silence
 #
 # So far your agents have had one user, who is patient, sends one message at a time and knows how to restart the kernel.
-# You cannot count on any of that from other people. Start with patience, and ask for something longer than a sentence.
+# You cannot expect any of that from other people. Start with patience, and ask for something longer than a sentence.
 # Inside `with recorded():` the built-in model's recordings answer, whichever model you have connected.
 
 # %%
@@ -58,15 +58,15 @@ whole.final_output
 
 # %% [markdown]
 # That appeared at once, because it is a recording. A live model takes seconds, and for all that time a user would see
-# nothing, and wonder whether to press Send again. Much of that wait is needless. A model writes one token after another,
-# so the opening words exist long before `Runner.run` hands us the lot. Passing them on as they are written is called
-# **streaming**.
+# nothing, and wonder whether to press Send again. That wait is called **latency**, and much of it is unnecessary. A
+# model writes one token after another, so the first words exist long before `Runner.run` returns the whole reply.
+# Passing them on as they are written is called **streaming**.
 #
 # ## Streaming by hand
 #
-# `Runner.run_streamed` takes the same arguments as `Runner.run`, but you do not `await` it. It returns at once, with the
-# run under way, and its `stream_events()` tells you of each **event**, each small thing that happens. You read them with
-# `async for`, a loop that may have to wait for its next value. Let us collect them all, and count the kinds.
+# `Runner.run_streamed` takes the same arguments as `Runner.run`, but you do not `await` it. It returns at once, while
+# the run continues, and its `stream_events()` tells you about each **event**, each small thing that happens. You read
+# them with `async for`, a loop that may have to wait for its next value. Let us collect them all, and count the kinds.
 
 # %%
 from collections import Counter
@@ -85,8 +85,8 @@ assert kinds.most_common(1)[0][0] == "response.output_text.delta"
 
 # %% [markdown]
 # Those that begin with `response.` are **raw** events, which follow the model as it writes. Most mark the start or the
-# end of something. The two other kinds come from the SDK, which announces the agent in charge and each finished item.
-# The long bar is the one that we want: a **delta** is the next small piece of the text.
+# end of something. The two other kinds come from the SDK, which announces the active agent and each finished item. The
+# long bar is the one that we want: a **delta** is the next small piece of the text.
 
 
 # %%
@@ -109,8 +109,9 @@ pieces[:8]
 assert "".join(pieces) == streamed.final_output == whole.final_output
 
 # %% [markdown]
-# It is. The request says `"stream": true`, and the model does the same work for the same price. Its last word comes no
-# sooner. But the first word does, and that is the one a person is waiting for.
+# It is the same. The request says `"stream": true`, and the model does the same work for the same price. Its last word
+# comes no sooner. But the first word does, and that is the one a person is waiting for. The wait for it is called the
+# **time to first token**.
 #
 # ### Exercise 1: say what is happening
 #
@@ -152,18 +153,20 @@ VISIT = ["Hello, my name is Frank", "Is your information accurate?", "What is th
 chat(weather.conversation(), suggestions=VISIT)
 
 # %% [markdown]
-# Streaming has a price: you cannot unsay a word. An output guardrail judges a reply when it is complete, and by then the
-# user has read it. So a conversation whose agents have one holds back the text until it has passed.
+# Streaming has a price: you cannot take back a word that you have shown. An output guardrail judges a reply when it is
+# complete, and by then the user has read it. So if its agents have an output guardrail, a conversation shows no text
+# until the guardrail has accepted it.
 #
 # ## A first service
 #
 # Your users do not have this notebook, and they must not have your key. So the agent runs in a **service**, a program
 # that stays running on a computer of yours and answers web requests. You have spent the course sending requests to
-# somebody else's; now you are on the other end.
+# somebody else's service; now you will be the one who answers.
 #
-# With the FastAPI library, a service is a few functions. A decorator ties each to a **route**: a method, such as `POST`
-# for sending or `GET` for reading, and a path. A dataclass describes the JSON that must come in, and whatever the
-# function returns goes back as JSON. Here is the obvious way to serve the weather team. It has a serious fault.
+# With the FastAPI library, a service is a few functions. A decorator ties each to a **route**, or **endpoint**: a
+# method, such as `POST` for sending or `GET` for reading, and a path. A dataclass describes the JSON that must come in,
+# and whatever the function returns goes back as JSON. Here is the obvious way to serve the weather team. It has a
+# serious fault.
 
 # %%
 from dataclasses import dataclass
@@ -189,7 +192,7 @@ def first_app():
 # %% [markdown]
 # We can try it without opening a network port. `ASGITransport` makes a web client that hands its requests straight to
 # the app, inside this notebook. (ASGI is the standard by which Python web servers talk to apps.) The app cannot tell
-# the difference, which also makes this the way to test one.
+# the difference, so this is also the way to test an app.
 
 # %%
 import httpx2
@@ -215,22 +218,22 @@ for_ada.json()
 assert for_ada.json()["variables"] == {"username": "Frank"}
 
 # %% [markdown]
-# Ada has been taken for Frank. There is one conversation in the whole service, so everything that he said was sent to
-# the model along with her question. With one person testing, this bug never shows.
+# The service thinks that Ada is Frank. There is one conversation in the whole service, so everything that he said was
+# sent to the model along with her question. With one person testing, this bug never appears.
 #
-# A web request does not remember the one before it, any more than a model does. The cure is the one from lesson 03:
+# Like a request to a model, a web request carries no memory of the one before it. The fix is the one from lesson 03:
 # give each conversation an **id**, and have the visitor send it with every message. The id is then the key to all that
 # was said, so it must be as hard to guess as a password.
 #
 # ### Exercise 2: whose conversation is it?
 #
 # `make_app(store)` gives each visitor an id, and keeps the conversations in a store from lesson 07.
-# `weather.conversation(store, id)` opens the one with that id, and FastAPI hands whatever stands at `{id}` in the path
-# to the argument `id`. The app has two faults.
+# `weather.conversation(store, id)` opens the one with that id, and FastAPI passes the `{id}` part of the path to the
+# argument `id`. The app has two faults.
 #
 # 1. Its ids are 1, 2, 3, so anyone can join the previous visitor's conversation. Make them random, with at least 16
 #    characters. Python's `secrets.token_hex(16)` is made for this.
-# 2. A message to an id that was never issued quietly starts a conversation. Refuse it, before the model is asked, with
+# 2. A message to an id that was never issued silently starts a conversation. Refuse it, before the model is asked, with
 #    `raise HTTPException(404, "a reason")`; 404 is the web's number for "not found". For such an id,
 #    `await store.load(id)` gives `None`.
 
@@ -274,7 +277,7 @@ def make_app(store):
 # %% [markdown]
 # ## The finished service
 #
-# Those two routes are the heart of `course_lib/apps/service`. Its `create_app` takes a function that opens a
+# Those two routes are the core of `course_lib/apps/service`. Its `create_app` takes a function that opens a
 # conversation, and a store. (`explain` tells it what the course's own connection errors mean.)
 #
 # One running copy of a service is called a **worker** (no relation to the worker agents of lesson 10). A busy site has
@@ -312,8 +315,8 @@ async def say(web, path, text):
 
 
 # %% [markdown]
-# Now for a hard test. Every one of Frank's messages goes to a brand-new worker, as though the service had been restarted
-# each time that he paused for thought. Yet another worker reads the conversation back.
+# Now for a hard test. Every one of Frank's messages goes to a brand-new worker, as though the service had been
+# restarted after each message. Yet another worker reads the conversation back.
 
 # %%
 from course_lib.show import table
@@ -326,8 +329,8 @@ saved = (await worker().get(path)).json()
 table(saved["transcript"])
 
 # %% [markdown]
-# Nothing was lost, and the history is not all that came through. Here are the agent who will get Frank's next message,
-# and the variables.
+# Nothing was lost, and more than the history was saved. Here are the agent who will get Frank's next message, and the
+# variables.
 
 # %%
 saved["agent"], saved["variables"]
@@ -337,21 +340,22 @@ assert [line["text"] for line in saved["transcript"][::2]] == VISIT[:3]
 assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"})
 
 # %% [markdown]
-# This works because a worker keeps nothing that matters. For each message it loads the conversation's row, runs the turn
-# on that copy, saves the row, and only then answers. If it dies before the save, the history is as it was. If the
-# visitor has been given an answer, the turn is in the database. There is no moment at which half a turn is stored.
+# This works because a worker is **stateless**: it keeps nothing that matters between requests. For each message it
+# loads the conversation's row, runs the turn on that copy, saves the row, and only then answers. If it crashes before
+# the save, the history is as it was. If the visitor has been given an answer, the turn is in the database. There is no
+# moment at which half a turn is stored.
 #
 # ## Two messages at once
 #
 # Frank is impatient, and sends a second message before the first is answered. The two reach different workers, and both
-# load the same row. If both went ahead, both turns' tools would run, and the second save would overwrite a reply that
+# load the same row. If both continued, both turns' tools would run, and the second save would overwrite a reply that
 # Frank had read.
 #
-# A lock in Python cannot help, since each worker would have its own. The referee has to be the one thing that they
-# share. So each row has a **revision**, a count of its saves, and a worker's save means "store this, but only if the
-# revision is still the one that I loaded". Before it asks the model anything, a worker uses such a save to write "I am
-# answering" in the row. That note is called a **lease**. The save that ends the turn removes it, and if the worker
-# dies, it runs out.
+# A lock in Python cannot help, since each worker would have its own. The decision must be made by the one thing that
+# they share, the database. So each row has a **revision**, a count of its saves, and a worker's save means "store this,
+# but only if the revision is still the one that I loaded". This is called **optimistic locking**. Before it asks the
+# model anything, a worker uses such a save to write "I am answering" in the row. That note is called a **lease**. The
+# save that ends the turn removes it, and if the worker crashes, the lease expires.
 #
 # ```mermaid
 # sequenceDiagram
@@ -368,7 +372,7 @@ assert (saved["agent"], saved["variables"]) == ("Weather", {"username": "Frank"}
 #     A->>D: save the turn, if still at 2
 # ```
 #
-# Let us stage the collision, with scripted replies and a store in memory so that it happens every time.
+# Let us cause this collision on purpose, with scripted replies and a store in memory so that it happens every time.
 # `asyncio.gather` sends both messages together. Look at the status of each response: 200 means success, and 409 means a
 # conflict.
 
@@ -392,10 +396,11 @@ assert len((await b.get(contested)).json()["transcript"]) == 2 and len(script.re
 # One was answered. The other was told that the conversation was busy, before its message had reached a model or a tool.
 #
 # The opposite trouble is one message that comes twice. Frank's connection drops before the answer arrives, so he cannot
-# know whether his "Yes" was heard, and his browser sends it again. The text is no guide, since he may really say "Yes"
-# twice. So the caller makes up a `message_id` for each message. The service saves the turn under it, and if the same one
-# comes again, it returns the saved turn and runs nothing. Such a request is called **idempotent**. Below, the message
-# `m1` is sent twice, to different workers, and then `m2` once.
+# know whether his "Yes" was heard, and his browser sends it again. The text cannot tell us that this is a repeat, since
+# he may really say "Yes" twice. So the caller creates a `message_id` for each message, often called an
+# **idempotency key**. The service saves the turn under that id, and if the same id comes again, it returns the saved
+# turn and runs nothing. Such a request is called **idempotent**: sending it twice has the same effect as sending it
+# once. Below, the message `m1` is sent twice, to different workers, and then `m2` once.
 
 # %%
 sent = []
@@ -414,8 +419,8 @@ assert [each["says"].split()[1] for each in sent] == ["first", "first", "second"
 # ## Streaming over the web
 #
 # To stream to a browser, the service keeps its response open and writes to it bit by bit, in a plain format called
-# **server-sent events**. It is how the model's pieces reached the SDK, too. Add `/stream` to the route, and look at
-# exactly what comes back.
+# **server-sent events** (SSE). It is how the model's pieces reached the SDK, too. Add `/stream` to the route, and look
+# at exactly what comes back.
 
 # %%
 web = worker()
@@ -431,15 +436,16 @@ assert len(blocks) > 3
 # Each event is a line with its name, a line with its data, and a blank line. There is a `text` event for every piece,
 # and last comes `turn`, with the same object that the plain route returns.
 #
-# That last event matters. The status is sent before the first word, so if the model fails in mid-sentence, it is too
-# late to take back the 200. The service then ends with an `error` event instead; and if the connection breaks, there is
-# no ending at all. **Streamed text is a draft, and `turn` is the receipt.**
+# That last event matters. The status is sent before the first word, so if the model fails in the middle of a sentence,
+# it is too late to take back the 200. The service then ends with an `error` event instead; and if the connection
+# breaks, there is no ending at all. **Streamed text is a draft, and `turn` is the receipt**: the proof that the turn
+# was saved.
 #
 # ### Exercise 3: wait for the receipt
 #
-# Write the other end. `read_reply(lines, show)` is given the lines of a stream, as strings without their line breaks. An
-# event is a line `event: NAME` and then a line `data: JSON`. Ignore all other lines: the blank ones, and the comments
-# such as `: waiting` that keep a quiet connection open.
+# Write the receiving end. `read_reply(lines, show)` is given the lines of a stream, as strings without their line
+# breaks. An event is a line `event: NAME` and then a line `data: JSON`. Ignore all other lines: the blank ones, and the
+# comments such as `: waiting` that keep a quiet connection open.
 #
 # | Event | Its data | What to do |
 # |---|---|---|
@@ -447,7 +453,7 @@ assert len(blocks) > 3
 # | `turn` | `{"reply": "Hello", ...}` | Return that dictionary. |
 # | `error` | `{"status": 502, "detail": "..."}` | Raise `RuntimeError` with the detail as its message. |
 #
-# If the lines run out with neither `turn` nor `error`, raise `RuntimeError` with a message of your own.
+# If the lines end with neither `turn` nor `error`, raise `RuntimeError` with a message of your own.
 
 # %% exercise="read_the_stream"
 import json
@@ -474,10 +480,10 @@ def read_reply(lines, show):
 # %% [markdown]
 # ## An agent of your own
 #
-# The service knows nothing about weather, so let us give it something new: an agent that books a desk in an office.
-# A booking needs a yes, and it needs a name. That name must not come from the chat, where anyone can type "I am Frank".
-# So the tool reads it from the run context, and `open_desk` supplies it as `context=`, which is never stored, and is sent
-# to neither the model nor the browser.
+# The service knows nothing about weather, so let us give it something new: an agent that books a desk in an office. A
+# booking needs a yes, and it needs a name. That name must not come from the chat, where anyone can type "I am Frank".
+# So the tool reads it from the run context, and `open_desk` supplies it as `context=`, which is never stored, and is
+# sent to neither the model nor the browser.
 
 # %%
 from agents import Agent, RunContextWrapper, function_tool
@@ -502,9 +508,10 @@ def open_desk(store, id, user="guest"):
 
 
 # %% [markdown]
-# And who is the `user`? FastAPI answers such questions with a **dependency**, a function that it calls before a route,
-# filling its arguments from the request. Ours looks up a cookie in a table of two. A real one would ask your site's
-# sign-in, and if you have a FastAPI site, you have that function already.
+# And who is the `user`? Finding that out is called **authentication**. FastAPI answers such questions with a
+# **dependency**, a function that it calls before a route, filling its arguments from the request. Ours looks up a
+# cookie in a table of two users. A real one would ask your site's sign-in system, and if you have a FastAPI site, you
+# have that function already.
 
 # %%
 from fastapi import Cookie
@@ -540,9 +547,9 @@ table(tries)
 assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"Frank": "Friday"}
 
 # %% [markdown]
-# 401 means "say who you are". Ada has said so, and gets 404, just as for an id that was never issued: she cannot even
-# learn that the conversation exists. Only Frank can read it, answer its card, find it again with `GET /conversations`, or
-# remove it with a `DELETE` to its path.
+# 401 means "say who you are". Ada has signed in, and gets 404, just as for an id that was never issued: she cannot even
+# learn that the conversation exists. Only Frank can read it, answer its card, find it again with `GET /conversations`,
+# or remove it with a `DELETE` to its path.
 #
 # ## Run it for real (optional)
 #
@@ -552,12 +559,12 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 # python3 start.py serve weather
 # ```
 #
-# At `http://127.0.0.1:8000/` you will find a chat page, which reads events as `read_reply` does. Its suggested
-# messages are Frank's, so they work with no model. Send one, stop the service with Ctrl-C, start it again and reload the
-# page: the conversation is still there. At `/docs`, FastAPI describes every route in the standard **OpenAPI** format.
+# At `http://127.0.0.1:8000/` you will find a chat page, which reads events as `read_reply` does. Its suggested messages
+# are Frank's, so they work with no model. Send one, stop the service with Ctrl-C, start it again and reload the page:
+# the conversation is still there. At `/docs`, FastAPI describes every route in the standard **OpenAPI** format.
 #
-# Now serve your own. Save the cell that defines `open_desk` as `desk.py`, beside `start.py`. Then name the file and
-# the function. (An agent's own name will do as well, if it needs no context.)
+# Now serve your own. Save the cell that defines `open_desk` as `desk.py`, beside `start.py`. Then name the file and the
+# function. (If an agent needs no context, you can name the variable that holds it in place of a function.)
 #
 # ```sh
 # python3 start.py serve desk:open_desk --xray
@@ -569,11 +576,11 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 # model's time and your money, so it will not listen anywhere else until it has a way to refuse strangers: a dependency,
 # named with `--user`, or one **token**, a password that all callers must send. `docs/service.md` shows both, and how to
 # add workers and move the rows to PostgreSQL. The service limits how fast each person may send. Before you let in the
-# public you also need HTTPS, a cap on spending at your provider, and a rule for deleting old conversations.
+# public you also need HTTPS, a limit on spending at your provider, and a rule for deleting old conversations.
 #
 # ## Three ways to ship
 #
-# A service is not always the answer. Choose by who the users are, and by how much you want to look after.
+# A service is not always the answer. Choose by who the users are, and by how much you want to maintain.
 #
 # | | A script | A service of your own | A hosted agent platform |
 # |---|---|---|---|
@@ -581,11 +588,12 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 # | Users | You, or colleagues who have Python | Anyone with a browser | Anyone on the channels that it offers |
 # | The key is held by | Each user | Your server | The platform |
 # | Conversations live | On each user's computer | In your database | With the vendor |
-# | You look after | The code | The code, servers, sign-in and backups | Instructions, tools and settings |
+# | You maintain | The code | The code, servers, sign-in and backups | Instructions, tools and settings |
 # | Moving elsewhere | Copy the files | Copy the files and the database | Rebuild the agent |
 #
-# Start with a script if one will do. Build a service when users must not hold the key, or when the agent is part of a
-# product that you already run. Choose a platform when it offers what you need and nobody wants to be woken by a server.
+# Start with a script if that is enough. Build a service when users must not hold the key, or when the agent is part of
+# a product that you already run. Choose a platform when it offers what you need and nobody wants to fix a server at
+# night.
 #
 # ### Challenge (optional): the sending end
 #
@@ -593,17 +601,17 @@ assert [each["status"] for each in tries] == [401, 404, 200] and bookings == {"F
 # `async def` that gives out values with `yield`, for an `async for` to read. It calls `conversation.send` once, and
 # yields each event as one string, such as `'event: text\ndata: {"text": "Hel"}\n\n'`.
 #
-# - Yield a `text` event for each piece that `on_text` is given, while the turn is still running. A piece may hold quotes
-#   or line breaks.
+# - Yield a `text` event for each piece that `on_text` is given, while the turn is still running. A piece may hold
+#   quotes or line breaks.
 # - When `send` returns, end with a `turn` event, whose data is the turn's `to_json()`.
-# - If `send` raises, end with an `error` event, after any pieces that came first. A `ConversationError` is a refusal
-#   written for the user: give the `"status"` 409, with its text as the `"detail"`. For any other exception give 502,
-#   and a sentence of your own that gives nothing away.
+# - If `send` raises an exception, end with an `error` event, after any pieces that came first. A `ConversationError` is
+#   a refusal written for the user: give the `"status"` 409, with its text as the `"detail"`. For any other exception
+#   give 502, and a sentence of your own that reveals nothing about the error.
 #
-# The difficulty is that `on_text` is a plain function, which cannot yield for you, and `await` would hold you up until
-# the turn was over. Two tools will help. `asyncio.create_task(job())` starts an async function and lets you carry on. An
-# `asyncio.Queue()` passes values between the two of you: one side calls `put_nowait(value)`, and the other waits for it
-# with `await queue.get()`.
+# The difficulty is that `on_text` is a plain function, which cannot yield for you, and `await` would make you wait
+# until the turn was over. Two parts of `asyncio` will help. `asyncio.create_task(job())` starts an async function and
+# lets your code continue. An `asyncio.Queue()` passes values between that function and yours: one side calls
+# `put_nowait(value)`, and the other waits for it with `await queue.get()`.
 
 # %% exercise="stream_a_turn"
 from course_lib.patterns import ConversationError
@@ -635,7 +643,8 @@ async def stream_turn(conversation, text):
 # ## When it goes wrong
 #
 # **The request is at fault.** A status in the 400s says that the caller must change something, and the `detail` says
-# what. You have seen 401, 404 and 409. An empty message gets 422, and a whole book gets 413, before any model is asked.
+# what. You have seen 401, 404 and 409. An empty message gets 422, and one as long as a book gets 413, before any model
+# is asked.
 #
 # **The model is at fault.** A status in the 500s says that the trouble is on our side, and the same request may work
 # later. In this cell a scripted model changes Frank's name, and then calls a tool that does not exist. A service keeps
@@ -662,21 +671,23 @@ failed.status_code, failed.json()
 assert failed.status_code == 502 and (await web.get(path)).json() == saved
 
 # %% [markdown]
-# **The reply comes all at once.** If it streams on your computer but not on your server, turn off buffering in the proxy
-# between them. An after-model callback has the same effect, since it must see the whole reply first.
+# **The reply comes all at once.** If it streams on your computer but not on your server, turn off buffering in the
+# proxy between them. An after-model callback has the same effect, since it must see the whole reply first.
 #
-# **A streamed run has no output.** `run_streamed` only starts the run. Read `stream_events()` to its end before you look
-# at the result, and put your `try` round that loop, since that is where errors are raised.
+# **A streamed run has no output.** `run_streamed` only starts the run. Read `stream_events()` to its end before you
+# look at the result, and put your `try` around that loop, since that is where errors are raised.
 #
 # ## Recap
 #
 # - **Streaming** shows the same reply sooner. Read the **deltas** from `run_streamed`, or pass `on_text`.
 # - A **service** keeps your key and the history on your side. Each conversation has an id that cannot be guessed.
-# - A **dependency** says who the user is. The conversation is then theirs alone, and tools learn the name from the context.
-# - **Workers** keep nothing. They load, run, save and only then answer, so a restart or a failure leaves no half turn.
-# - A **lease**, guarded by the row's **revision**, keeps two messages apart. A `message_id` keeps one from being
-#   answered twice.
-# - In **server-sent events**, the text is a draft until the receipt arrives.
+# - A **dependency** says who the user is. The conversation is then theirs alone, and tools learn the name from the
+#   context.
+# - **Workers** are **stateless**. They load, run, save and only then answer, so a restart or a failure leaves no half
+#   turn.
+# - A **lease**, guarded by the row's **revision**, keeps two messages apart. A `message_id` makes a request
+#   **idempotent**, so that no message is answered twice.
+# - In **server-sent events**, the text is a draft until the `turn` event arrives.
 #
-# You have now built every part of an agent product, with a guide at your elbow. In the next lesson you get only the
-# brief: [15 · Capstone](15_capstone.ipynb).
+# You have now built every part of an agent product, with guidance at every step. In the next lesson you get only a
+# description of what is wanted: [15 · Capstone](15_capstone.ipynb).
