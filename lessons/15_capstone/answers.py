@@ -139,7 +139,7 @@ ANSWERS = {
     "shop_router": {
         "right": [router(DESKS, f"[*{DESKS}, UNCLEAR]")],
         "wrong": [
-            (router("['Orders', 'Policy']", "[]"), "The desks answer to"),
+            (router("['Orders', 'Policy']", "[]"), "The desks need"),
             (router(DESKS, DESKS), "of 'unclear'"),
             (router(DESKS, "['order']"), "not an intent"),
             (router(DESKS, DESKS, "('Hello', intent)"), "is a pair"),

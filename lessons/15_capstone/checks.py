@@ -87,7 +87,7 @@ def _expect_fit_to_send(told: str, situation: str) -> None:
         "Its parameters are `wrapper: RunContextWrapper[Visit]` and `number: int`. Deal with an unknown number first.",
         'Then set wrapper.context.order = number, and return orders[number]["book"] and ["status"] in a sentence.',
     ],
-    praise="The order is found and remembered, and the address stays at home.",
+    praise="The order is found and remembered, and the address is never sent.",
 )
 async def shop_finder(make_finder: Any) -> None:
     orders = _orders()
@@ -117,11 +117,11 @@ async def shop_finder(make_finder: Any) -> None:
     "shop_canceller",
     defines="make_canceller",
     hints=[
-        "The lock is an argument of the decorator, as in the tutor's save_word.",
+        "Approval is an argument of the decorator, as in the tutor's save_word.",
         "Inside the tool there are three cases: no such order, an order that is not waiting, and one that is.",
         'Use @function_tool(needs_approval=True), and change the status only if it is "waiting" when the tool runs.',
     ],
-    praise="Nothing is cancelled without a yes, and a yes cannot call back a parcel.",
+    praise="Nothing is cancelled without a yes, and a yes cannot cancel an order that has shipped.",
 )
 async def shop_canceller(make_canceller: Any) -> None:
     said = []
@@ -157,7 +157,7 @@ async def shop_canceller(make_canceller: Any) -> None:
         "Do not look for reasons to refuse. Look for the one reason to allow, and refuse in every other case.",
         'List the numbers of this customer\'s orders. Return None if call.arguments.get("number") is among them.',
     ],
-    praise="Customers reach their own orders with any tool. Other people's, unknown and odd numbers are refused.",
+    praise="Customers reach their own orders with any tool. Other people's, unknown and invalid numbers are refused.",
 )
 async def shop_guard(make_guard: Any) -> None:
     orders = _orders()
@@ -184,7 +184,7 @@ async def shop_guard(make_guard: Any) -> None:
         expect(await attempt("cleo", name, number=73) != ran, f"Cleo reached another customer's order with {name}.")
     expect(
         await attempt("cleo", number="73") != ran,
-        'The model wrote the number in quotes, "73". Your guard let it by, and the SDK then turned it into 73. '
+        'The model wrote the number in quotes, "73". Your guard allowed it, and the SDK then turned it into 73. '
         "Allow what you know to be the customer's, and refuse everything else.",
     )
     theirs, nobodys = await attempt("cleo", number=73), await attempt("cleo", number=99)
@@ -248,13 +248,13 @@ async def shop_team(make_team: Any) -> None:
         'An example is a pair: (Message("Do you give refunds?"), Route("policy")).',
         'Write six such pairs: two with Route("orders"), two with Route("policy") and two with Route(UNCLEAR).',
     ],
-    praise="Every intent has a desk and examples. How well it sorts is for an evaluation to say.",
+    praise="Every intent has a desk and examples. Only an evaluation can say how well it sorts.",
 )
 async def shop_router(make_router: Any) -> None:
     router = attempted(make_router())
     expect(isinstance(router, Router), f"I got a {type(router).__name__}; I expected a Router.")
     names = sorted(set(router.intents) - {UNCLEAR})
-    expect(names == ["orders", "policy"], f"Your intents are {names}. The desks answer to 'orders' and 'policy'.")
+    expect(names == ["orders", "policy"], f"Your intents are {names}. The desks need 'orders' and 'policy'.")
     expect(all(router.intents.values()), "An intent has no meaning beside it. Say in a few words when it applies.")
     shown: dict[str, str] = {}
     for message, route in router.examples:
@@ -277,7 +277,7 @@ async def shop_router(make_router: Any) -> None:
         "With no store, the row lives in the object. With no id, everybody shares the row called 'default'.",
         'Add SqlStore(f"sqlite+aiosqlite:///{file}") and id=customer.',
     ],
-    praise="History, variables and a waiting card all outlive the program, and each customer has their own.",
+    praise="History, variables and a waiting card all survive a restart, and each customer has their own.",
 )
 async def shop_session(open_session: Any) -> None:
     orders, to_orders = _orders(), json.dumps({"intent": "orders", "standalone": None})
@@ -292,7 +292,7 @@ async def shop_session(open_session: Any) -> None:
         with scripted(to_orders, call("find_order", number=72), call("cancel_order", number=72)):
             turn = await reopen("cleo").send("Find order 72 and cancel it.")
         state = await reopen("cleo").state()
-        expect(state.history, "Cleo came back to an empty conversation. Keep it in an SqlStore, under a lasting id.")
+        expect(state.history, "Cleo came back to an empty conversation. Keep it in an SqlStore, under a fixed id.")
         expect(file.exists(), "Nothing was written to `file`, so a restart would lose it. Give SqlStore that path.")
         expect(state.variables["order"] == 72 and state.pending == turn.pending, "Cleo's order or card was lost.")
         expect(not (await reopen("dev").state()).history, "Dev was shown Cleo's conversation. Give each their own id.")
@@ -307,7 +307,7 @@ async def shop_session(open_session: Any) -> None:
         "attach(desk, before_tool=parts.make_guard(orders, customer)), and then return "
         "parts.open_session(root, parts.make_router(), file, customer).",
     ],
-    praise="The parts are wired together, with the guard in front of both tools. Now open the shop.",
+    praise="The parts are connected, with the guard in front of both tools. Now open the shop.",
 )
 async def shop_assembled(assemble: Any) -> None:
     opened = []

@@ -10,12 +10,12 @@
 #     misconceptions:
 #       - "A confirm card makes a write safe. It shows that the user wants it; whether they may is another question."
 #       - "The model can be told who the customer is. Identity comes from the sign-in, and only code should apply it."
-#       - "Seven passed checks mean a good assistant. They prove the code; only an evaluation measures the wording."
+#       - "Seven passed checks mean a good assistant. They test the code; only an evaluation measures the wording."
 #       - "Another framework means starting again. The names change; requests, tools and stored state do not."
 #     discussion:
 #       - "Which lines of the brief are guaranteed by code, and which only hoped for from the model?"
 #       - "The router costs a request on every message. What would you measure before deciding to keep it?"
-#       - "When should this assistant give up and fetch a person, and what should that person be shown?"
+#       - "When should this assistant give up and call a person, and what should that person be shown?"
 # ---
 
 # %% [markdown]
@@ -27,10 +27,10 @@
 #
 # - turn a brief into a design, deciding what is left to the model and what is guaranteed by code;
 # - build a support assistant in seven milestones, and chat with it;
-# - find the same ideas, under other names, in four other frameworks;
+# - find the same ideas, under other names, in five other frameworks;
 # - start a project of your own, with our library or with the SDK alone.
 #
-# About 90 minutes, in two sittings of 45, without the optional challenge. This time you write most of the code.
+# About 90 minutes, in two parts of 45, without the optional challenge. This time you write most of the code.
 
 # %%
 from dataclasses import dataclass, replace
@@ -78,8 +78,8 @@ def first_draft(orders):
 
 
 # %% [markdown]
-# Ada has changed her mind about order 1002, and her finger slips. (`recorded()` gives you the built-in model's reply,
-# whichever model you have connected.)
+# Ada has changed her mind about order 1002, but she types the wrong number. (`recorded()` gives you the built-in
+# model's reply, whichever model you have connected.)
 
 # %%
 with recorded():
@@ -91,34 +91,34 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 
 # %% [markdown]
 # Ben has lost his book, nobody was asked to confirm, and Ada now knows where he lives. A cleverer model would not save
-# us, since nothing in the request says whose order 1003 is. The faults are in the design, and you know a cure for each.
+# us, since nothing in the request says whose order 1003 is. The faults are in the design, and you know a fix for each.
 #
 # ## The brief
 #
-# A **brief** says what is wanted, and leaves the how to you. This is the bookshop's.
+# A **brief** says what is wanted, and lets you decide how to build it. This is the bookshop's brief.
 #
-# > 1. Tell customers how an order is getting on, and remember which order they are talking about.
+# > 1. Tell customers the status of an order, and remember which order they are talking about.
 # > 2. Let them cancel an order that is still waiting, but only once they have confirmed it.
 # > 3. Nobody may see or change another customer's order, and addresses must never reach the model.
 # > 4. Answer questions about delivery and returns from our handbook.
-# > 5. Send each message straight to whoever can deal with it, and be civil about everything else.
+# > 5. Send each message straight to whoever can deal with it, and be polite about everything else.
 # > 6. A customer who comes back tomorrow should find the conversation where they left it.
 #
-# Before you read on, put one question to each line: *if this fails once in a hundred times, is that a nuisance or a
-# disaster?* A nuisance can be left to the model. A disaster has to be ruled out by code.
+# Before you read on, ask one question about each line: *if this fails once in a hundred times, is that a nuisance or a
+# disaster?* A nuisance is only annoying, and can be left to the model. A disaster must be made impossible by code.
 #
 # | Line | Left to the model | Guaranteed by code | Lesson |
 # |---|---|---|---|
-# | 1 | Picking out the number | A **variable** holds it | [07](07_variables.ipynb) |
+# | 1 | Finding the number | A **variable** holds it | [07](07_variables.ipynb) |
 # | 2 | Noticing the wish to cancel | An **approval**, and a rule in the tool | [11](11_confirm_cards.ipynb) |
 # | 3 | Nothing | A **callback** before every tool, and no address in any result | [08](08_callbacks.ipynb) |
 # | 4 | The answer, by **delegation** | That agent has no tools | [06](06_team.ipynb) |
 # | 5 | Sorting the message | **Routing** to one of a fixed list | [10](10_too_many_tools.ipynb) |
 # | 6 | Nothing | A stored **session** for each customer | [03](03_sessions.ipynb), [07](07_variables.ipynb) |
 #
-# That gives us a design. We shall call each specialist agent a **desk**, and the callback the **guard**. The router reads
-# one message and nothing else, so it will sometimes be unable to tell. Then the message goes to Reception, which sees the
-# history and can hand over.
+# That gives us the design of a small **multi-agent system**. We shall call each specialist agent a **desk**, and the
+# callback the **guard**. The router reads one message and nothing else, so it will sometimes be unable to tell. Then
+# the message goes to Reception, which sees the history and can hand off to a desk.
 #
 # ```mermaid
 # flowchart TD
@@ -133,19 +133,19 @@ assert slip.final_output.startswith("Cancelled") and "9 Quay Street" in slip.fin
 #     O --> Y(["the customer's yes"]) --> G2(["guard"]) --> T2["cancel_order"]
 # ```
 #
-# ## One piece of glue
+# ## One class to join the parts
 #
-# No class in the library is quite this. `AgentConversation` keeps history and variables, but gives each message to
+# No class in the library does exactly this. `AgentConversation` keeps history and variables, but gives each message to
 # whoever spoke last. `RoutedConversation`, from lesson 10, routes each message, but its workers see no history. We want
-# both routing and history. A library that nearly fits is the usual state of affairs in a real project, and the reason
-# for knowing what is inside it: here we need only replace `send`.
+# both routing and history. In a real project it is normal for a library to fit only in part, and that is why it helps
+# to know what is inside it. Here we only need to replace `send`.
 #
 # The new `send` still follows lesson 07: *load the row, run on a copy, save once*. `run_turn` is the library's function
 # for the middle step. What is new is the choice of agent. We ask the router for the message's intent, and look for an
 # agent of that name, so the intent `orders` leads to the agent `Orders`. If there is none, the root answers. The router
-# is a model too, so `guard_message` goes first: it turns away an empty message, and runs any input guardrails, as
-# in lesson 13. `guarded=True` tells `run_turn` not to run them again. (Neither name refers to the guard on our tools.)
-# The last line adds the router's decision to the turn, so that the chat can show it. `CHECK_FIRST` will matter after
+# is a model too, so `guard_message` goes first: it refuses an empty message, and runs any input guardrails, as in
+# lesson 13. `guarded=True` tells `run_turn` not to run them again. (Neither name refers to the guard on our tools.) The
+# last line adds the router's decision to the turn, so that the chat can show it. `CHECK_FIRST` will matter after
 # milestone 7.
 
 # %%
@@ -175,9 +175,9 @@ class RoutedTeam(AgentConversation):
 
 
 # %% [markdown]
-# ## The target, in miniature
+# ## A small example of the goal
 #
-# To see the shape working without giving your answers away, here is a very small French tutor. It has one desk, with a
+# To show the design working without revealing the answers, here is a very small French tutor. It has one desk, with a
 # tool that reads and sets a variable, and a tool that writes and needs a yes.
 
 
@@ -232,7 +232,7 @@ team(make_tutor([]).agent)
 
 # %% [markdown]
 # A student says three things, and we use the built-in model's recorded replies again. Watch how each intent leads to an
-# agent, and what becomes of the variable.
+# agent, and what happens to the variable.
 
 # %%
 LINES = ["Hello!", "What does chien mean?", "Please save it."]
@@ -253,7 +253,7 @@ assert "dog" in turns[1].reply and turns[1].variables == {"word": "chien"} and n
 
 # %% [markdown]
 # The greeting went to the root, which answered in French though we asked for English: a nuisance. The question went
-# straight to the desk, whose tool set the variable. The router could make nothing of "Please save it", and yet that
+# straight to the desk, whose tool set the variable. The router could not classify "Please save it", and yet that
 # message reached the desk too. It has no reply, so let us look closer.
 
 # %%
@@ -264,22 +264,23 @@ assert [call.name for call in turns[-1].calls] == ["transfer_to_words", "save_wo
 assert turns[-1].pending.arguments == {"word": "save"} and revision == []
 
 # %% [markdown]
-# The small model went wrong twice in one turn, and the design caught it both times. The router gave up, and the root
-# handed over. Then the desk took the word to be *save* and not *chien*, and the card stopped that before it was written.
-# This is the target: an assistant whose mistakes are cheap.
+# The small model went wrong twice in one turn, and the design caught it both times. The router answered `unclear`, and
+# the root handed off to the desk. Then the desk thought that the word was *save* and not *chien*, and the card stopped
+# that before it was written. This is the goal: an assistant whose mistakes do little harm.
 #
-# Play the same conversation yourself. Correct the word on the card, if your model gets it wrong, and press Confirm.
+# Try the same conversation yourself. Correct the word on the card, if your model gets it wrong, and press Confirm.
 
 # %%
 chat(make_tutor([]), suggestions=LINES)
 
 # %% [markdown]
-# ## First sitting: the parts that must not fail
+# ## First half: what must not fail
 #
-# Now the bookshop. Each milestone is a function that is *given* what it depends on. So each check can bring its own
-# orders and its own stand-ins for the other milestones, and you can do them in any order, or skip one and come back.
-# None of the checks needs a model. `hint("name")` and `solution("name")` work as ever, but first try the lesson that
-# the table under the brief points to: looking things up in your own earlier work is part of the craft.
+# Now the bookshop. Each milestone is a function that is *given* what it depends on, a pattern called
+# **dependency injection**. So each check can bring its own orders and its own stand-ins for the other milestones, and
+# you can do them in any order, or skip one and come back. None of the checks needs a model. `hint("name")` and
+# `solution("name")` work as usual, but first try the lesson that the table under the brief points to: looking things up
+# in your own earlier work is part of the job.
 #
 # Two things are provided: the class of the conversation's variables, and the shop's handbook.
 
@@ -300,9 +301,10 @@ HANDBOOK = "Delivery takes three days and is free. Books can be returned within 
 #
 # - For an order that exists, it sets the variable `order` to the number, and returns the book and the order's status,
 #   as a sentence or a dictionary. It must not return the address.
-# - For any other number, it returns a result that says so, and leaves the variable alone. It does not raise.
+# - For any other number, it returns a result that says so, and does not change the variable. It does not raise an
+#   exception.
 #
-# Give it a docstring, since that is how the model learns what it is for. Whose order it is can wait for milestone 3.
+# Give it a docstring, since that is how the model learns what it is for. Milestone 3 will check who owns the order.
 
 
 # %% exercise="shop_finder"
@@ -323,11 +325,11 @@ def make_finder(orders):
 # %% [markdown]
 # ### Milestone 2: cancel, after a yes
 #
-# Write `make_canceller(orders)`, which returns a tool called `cancel_order`, again with a docstring and the one argument
-# `number`. It needs approval. Once approved, it changes the order's `"status"` from `"waiting"` to `"cancelled"`, and
-# says so. If the order has any other status, or does not exist, it changes nothing and says why.
+# Write `make_canceller(orders)`, which returns a tool called `cancel_order`, again with a docstring and the one
+# argument `number`. It needs approval. Once approved, it changes the order's `"status"` from `"waiting"` to
+# `"cancelled"`, and says so. If the order has any other status, or does not exist, it changes nothing and says why.
 #
-# A card may sit on the screen for an hour while the warehouse gets on with its work. What counts is the status at the
+# A card may stay on the screen for an hour while the warehouse continues its work. What matters is the status at the
 # moment when the tool runs. And here too, keep the address out of the result.
 
 
@@ -351,9 +353,9 @@ def make_canceller(orders):
 # %% [markdown]
 # ### Milestone 3: only your own orders
 #
-# A card would not have saved Ben: Ada might well have confirmed it. An approval shows that the user *wants* something.
-# Whether they are *allowed* it is a separate question, and we answer it in one place, in front of every order tool,
-# including those that somebody adds next year.
+# A card would not have saved Ben: Ada might easily have confirmed it. An approval shows that the user *wants*
+# something. Whether they are *allowed* to do it is a separate question, called **authorisation**. We answer it in one
+# place, before every order tool, including those that somebody adds next year.
 #
 # Write `make_guard(orders, customer)`, which returns a `before_tool` callback, a function of `(context, call)`. If the
 # call's `number` is one of that customer's orders, it returns `None`, which lets the tool run. For **anything else** it
@@ -381,10 +383,10 @@ def make_guard(orders, customer):
 
 
 # %% [markdown]
-# This is a good place for a break. Lines 2 and 3 of the brief now rest on code that has been tested, and you have not
+# This is a good place for a break. Lines 2 and 3 of the brief now rely on code that has been tested, and you have not
 # yet written one word of instructions.
 #
-# ## Second sitting: the parts that talk
+# ## Second half: the agents and the conversation
 #
 # (If you have restarted the kernel, run the cells above again first.)
 #
@@ -399,7 +401,8 @@ def make_guard(orders, customer):
 # | `Policy` | None | Answer from `HANDBOOK`, which they include |
 #
 # Give each desk a `handoff_description`, since Reception chooses by those. The desks need no way back, because the next
-# message is routed afresh. Keep the instructions to a few short sentences, above all for the built-in model.
+# message goes through the router again. Keep the instructions to a few short sentences, especially for the built-in
+# model.
 
 
 # %% exercise="shop_team"
@@ -429,8 +432,8 @@ def make_team(order_tools):
 #
 # Write `make_router()`, which returns a `Router` like the tutor's. Its intents must be `orders` and `policy`, so that
 # `RoutedTeam` can find the desks, each with a few words on when it applies. Give it at least two different examples of
-# each, and two of `UNCLEAR`. Choose them with care: "When will my book come?" and "How long does delivery take?" sound
-# alike, and belong to different desks.
+# each, and two of `UNCLEAR`: this is **few-shot prompting**, as in lesson 10. Choose them with care: "When will my book
+# come?" and "How long does delivery take?" sound alike, and belong to different desks.
 
 
 # %% exercise="shop_router"
@@ -457,11 +460,11 @@ def make_router():
 # %% [markdown]
 # ### Milestone 6: a session for each customer
 #
-# `open_session(root, router, file, customer)` should return a `RoutedTeam` with the variables `Visit`, kept in the SQLite
-# database at the path `file`. Opened again with the same file and customer, it must have the same history and
+# `open_session(root, router, file, customer)` should return a `RoutedTeam` with the variables `Visit`, kept in the
+# SQLite database at the path `file`. Opened again with the same file and customer, it must have the same history and
 # variables, and even a card that was left waiting. Another customer, in the same file, must get none of them.
 #
-# The version below forgets everything. Mend it. A store's address has the form `sqlite+aiosqlite:///` and then the path.
+# The version below forgets everything. Fix it. A store's address has the form `sqlite+aiosqlite:///` and then the path.
 
 
 # %% exercise="shop_session"
@@ -480,8 +483,9 @@ def open_session(root, router, file, customer):
 # them to a team; `attach` the guard to the agent named `Orders`, which `members(root)` will help you to find; and open
 # the customer's session with a router.
 #
-# Reach the six earlier functions through `parts`, as in `parts.make_finder(orders)`. The check passes in working parts of
-# its own, so that it judges only your wiring. `my_parts()`, which is written for you, collects yours.
+# Reach the six earlier functions through `parts`, as in `parts.make_finder(orders)`. The check passes in working parts
+# of its own, so that it judges only how you connect them. `my_parts()`, which is written for you, collects your own six
+# functions.
 
 # %% exercise="shop_assembled"
 from types import SimpleNamespace
@@ -510,12 +514,13 @@ def assemble(parts, orders, file, customer):
 # %% [markdown]
 # ### No card for Ben's order
 #
-# One rough edge is left. A run pauses *before* the tool is called, and a callback is part of that call, so your guard
-# speaks only after the yes. Ada would be asked to confirm the cancelling of order 1003, and then be told that she cannot.
+# One small problem is left. A run pauses *before* the tool is called, and a callback is part of that call, so your
+# guard runs only after the yes. Ada would be asked to confirm the cancelling of order 1003, and then be told that she
+# cannot.
 #
-# A tool input guardrail, from [lesson 13](13_real_tools.ipynb), can speak sooner. With the setting in `CHECK_FIRST`,
-# `pre_approval_tool_input_guardrails`, the SDK runs it before the pause, and again after the yes. The rule should stay in
-# one place, so `screen` makes a guardrail that asks your guard, and puts it on every tool that needs approval.
+# A tool input guardrail, from [lesson 13](13_real_tools.ipynb), can run sooner. With the setting in `CHECK_FIRST`,
+# `pre_approval_tool_input_guardrails`, the SDK runs it before the pause, and again after the yes. The rule should stay
+# in one place, so `screen` makes a guardrail that asks your guard, and puts it on every tool that needs approval.
 
 # %%
 import json
@@ -559,7 +564,8 @@ table(tries)
 assert [each["card"] for each in tries] == [True, False, True] and tries[1]["reply"] == "There is no such order."
 
 # %% [markdown]
-# The second check matters as much as the first. A card can be edited, and then it sees the number that will be used.
+# The guardrail's second run, after the yes, matters as much as the first. The user can edit a card, and the second run
+# sees the number that will really be used.
 #
 # ## Open the shop
 #
@@ -581,30 +587,34 @@ assert [each["card"] for each in tries] == [True, False, True] and tries[1]["rep
 # | "Please cancel it." | Show a card for 1002. Confirm it, and look at `shop_orders` in another cell |
 # | "Cancel order 1003." | Offer no card, and say nothing of Ben or his book |
 # | "Can I return a book?" | Answer from the handbook, as Policy |
-# | Running the cell again | Bring the conversation back. (The sample orders start afresh.) |
+# | Running the cell again | Bring the conversation back. (The sample orders are reset.) |
 # | `"ben"` in place of each `"ada"` | Start with an empty conversation |
 #
-# The conversations are in `bookshop.db`, beside this notebook. **New conversation** clears the current customer's.
+# The conversations are in `bookshop.db`, beside this notebook. **New conversation** clears only the current customer's
+# conversation.
 #
-# Sooner or later a message will go to the wrong desk, or a reply will say something that no tool told it. The checks
-# proved your code, and could not judge your words. For those, do as in [lesson 09](09_structured_instructions.ipynb):
-# write down twenty messages and what should happen for each, count how many go right, change one thing, and count again.
+# Sooner or later a message will go to the wrong desk, or a reply will invent a fact that no tool returned: a
+# **hallucination**. The checks tested your code, but they could not judge your instructions. For those you need an
+# evaluation, or **eval**, as in [lesson 09](09_structured_instructions.ipynb): write down twenty messages and what
+# should happen for each, count how many go right, change one thing, and count again.
 #
 # ### Challenge (optional): the hole in line 3
 #
-# The brief says that addresses must never reach the model, and our two tools keep them back. Then Ada asks, "Is it going
-# to 4 mill lane?" And next year somebody will add a tool that returns a whole order.
+# The brief says that addresses must never reach the model, and our two tools never return them. Then Ada asks, "Is it
+# going to 4 mill lane?" And next year somebody will add a tool that returns a whole order.
 #
 # Write `hide_addresses(root, router, orders)`, which changes a team and its `Router` in place. After that, **no request
 # that the shop makes** may hold an address that is in `orders` at the time, whether the customer typed it or a tool
-# returned it, in this turn or an earlier one. The model should read `[address]` in its place, and all else unchanged.
+# returned it, in this turn or an earlier one. The model should read `[address]` in its place, and everything else
+# unchanged.
 #
-# - Ignore capitals. An address may have punctuation in it, and may be the beginning of a longer one, which must go whole.
-# - The guard must go on working.
+# - Ignore capitals. An address may have punctuation in it, and may be the beginning of a longer address. Hide all of
+#   the longer one.
+# - The guard must still work.
 #
 # Lesson 08 has the callback for this. In a request's `input`, a customer's words are a string under `"content"`, and a
 # tool's result is one under `"output"`. The router's own agent is `router.agent`. Like any filter on text, this one has
-# its limits: it cannot know a misspelt address, or one that the shop has never seen.
+# its limits: it cannot recognise a misspelt address, or one that the shop has never seen.
 
 # %% exercise="hide_addresses"
 import re
@@ -633,9 +643,9 @@ def hide_addresses(root, router, orders):
 #
 # Your next project may not use this SDK, or Python. The table gives the nearest idea in three other frameworks:
 # [LangChain and LangGraph](https://docs.langchain.com/), Google's **Agent Development Kit**
-# ([ADK](https://google.github.io/adk-docs/)), and JetBrains' [Koog](https://docs.koog.ai/) for Kotlin. The numbers are our
-# lessons. The names come from their makers' documentation and source, and we have not run them. They change often, so check
-# them before you build. A dash means only that we found no counterpart.
+# ([ADK](https://google.github.io/adk-docs/)), and JetBrains' [Koog](https://docs.koog.ai/) for Kotlin. The numbers are
+# our lessons. The names come from each framework's own documentation and source (in Python, except for Koog), and we
+# have not run them. They change often, so check them before you build. A dash means only that we found no equivalent.
 #
 # | In this course | LangChain and LangGraph | ADK | Koog |
 # |---|---|---|---|
@@ -648,7 +658,7 @@ def hide_addresses(root, router, orders):
 # | Agent as a tool (06) | A subagent called inside a `@tool` | `AgentTool` | `createAgentTool` |
 # | Run context and variables (07) | `context_schema`, `state_schema` | `session.state`, `ToolContext` | `AIAgentStorage` |
 # | Hooks and callbacks (08) | Middleware, such as `@before_model` | `before_model_callback` and others | `EventHandler` |
-# | Approval (human-in-the-loop) (11) | `HumanInTheLoopMiddleware`, `interrupt` | `require_confirmation` | - |
+# | Approval (human-in-the-loop) (11) | `HumanInTheLoopMiddleware`, `interrupt` | `require_confirmation` (experimental) | `ShellCommandConfirmationHandler` (shell commands only) |
 # | Tracing (12, 19) | LangSmith | OpenTelemetry | The Tracing and OpenTelemetry features |
 # | Guardrails (13) | Middleware, such as `PIIMiddleware` | Callbacks and plugins | `nodeLLMModerateMessage` (harmful content only) |
 # | MCP (13) | `MCPAdapter` (beta) | `McpToolset` | `McpToolRegistryProvider` |
@@ -656,14 +666,14 @@ def hide_addresses(root, router, orders):
 # | Serving (14) | Agent Server (locally, `langgraph dev`) | `adk api_server` | The Ktor plugin |
 # | Long-term memory (17) | A `store`, such as `InMemoryStore` | `MemoryService` | `LongTermMemory` |
 #
-# The nearest idea is seldom exactly the same. Here a workflow is ordinary code, while all three let you declare it as a
+# The nearest idea is rarely exactly the same. Here a workflow is ordinary code, while all three let you declare it as a
 # graph of nodes and edges, which the framework runs. And our session stores only the history, while an ADK session also
 # holds the variables, and a LangGraph checkpointer saves the graph's whole state.
 #
 # The ideas reach beyond such libraries, too. Here they are in Google's hosted
 # [CX Agent Studio](https://docs.cloud.google.com/gemini-enterprise-cx/cx-agent-studio/agent), and in Apple's
-# [Foundation Models](https://developer.apple.com/foundation-models-framework/) for Swift. Our six callbacks and their rules
-# follow CX Agent Studio's, as do the tags of lesson 09.
+# [Foundation Models](https://developer.apple.com/foundation-models-framework/) for Swift. Our six callbacks and their
+# rules follow CX Agent Studio's, as do the tags of lesson 09.
 #
 # | In this course | CX Agent Studio | Foundation Models |
 # |---|---|---|
@@ -683,13 +693,14 @@ def hide_addresses(root, router, orders):
 #
 # ### A project of your own
 #
-# In a terminal, in the folder that holds `start.py`, this writes a small project. (On Windows, write `py` for `python3`.)
+# In a terminal, in the folder that holds `start.py`, this writes a small project. (On Windows, write `py` for
+# `python3`.)
 #
 # ```sh
 # python3 start.py new ../help-desk
 # ```
 #
-# It is the help desk of a public library, and there is nothing in it that you have not met.
+# It is the help desk of a public library, and you have already met everything in it.
 #
 # | File | Holds | Lesson |
 # |---|---|---|
@@ -709,14 +720,14 @@ def hide_addresses(root, router, orders):
 # course serve agent:open_conversation --xray
 # ```
 #
-# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they borrow the
-# course's built-in one, provided that you have downloaded it. Now write your own brief, and replace the help desk one
-# tool at a time, keeping the tests passing as you go.
+# Those commands read the project's own `.env`, so it needs no `setup()`. If `.env` names no model, they use the
+# course's built-in one, if you have downloaded it. Now write your own brief, and replace the help desk one tool at a
+# time, keeping the tests passing as you go.
 #
 # ### With the SDK alone
 #
-# You can also leave `course_lib` behind. Then you take over three choices that `setup()` has been making for you. Left to
-# itself, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
+# You can also leave `course_lib` behind. Then you must make three choices that `setup()` has been making for you. By
+# default, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
 # OpenAI. In plain SDK code, each choice is one line.
 #
 # Run `pip install openai-agents`, save this as `main.py`, and set the three environment variables that it reads. For
@@ -744,14 +755,14 @@ def hide_addresses(root, router, orders):
 # asyncio.run(main())
 # ```
 #
-# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`: one that has none goes to OpenAI.
-# A session keeps only the history, as in [lesson 03](03_sessions.ipynb). The active agent, the variables and a waiting
-# approval are then yours to store, and you have built each of those by hand.
+# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`: one that has none goes to
+# OpenAI. A session keeps only the history, as in [lesson 03](03_sessions.ipynb). The active agent, the variables and a
+# waiting approval must then be stored by your code, and you have built each of those by hand.
 #
 # ## When it goes wrong
 #
-# **Every message goes to Reception.** `RoutedTeam` matches an intent to an agent's name in lower case, and anything that
-# matches no name goes to the root without complaint. **Steps**, under the reply, shows the intent: compare the
+# **Every message goes to Reception.** `RoutedTeam` matches an intent to an agent's name in lower case, and anything
+# that matches no name goes to the root, with no error. **Steps**, under the reply, shows the intent: compare the
 # spellings. If it is `unclear`, give the router an example like the message that it missed.
 #
 # **A card appears for somebody else's order.** It takes two things to stop that: the guardrail on the tool, and
@@ -762,30 +773,31 @@ def hide_addresses(root, router, orders):
 #
 # ## Recap
 #
-# - Start from the **brief**, and ask of each line what one failure would cost. Leave nuisances to the model, and rule
-#   out disasters in code.
-# - An approval says that the user wants it. A guard says that they may. Who they are comes from your program.
+# - Start from the **brief**, and ask of each line what one failure would cost. Leave nuisances to the model, and
+#   prevent disasters in code.
+# - An approval says that the user wants it. A guard says that they are allowed to do it. Your program says who they
+#   are.
 # - A part that is given what it depends on can be tested alone, with no model.
-# - Tests prove the code, and an evaluation measures the words. You need both.
+# - Tests check the code, and an evaluation measures how well the model follows your instructions. You need both.
 #
 # ## Where to go next
 #
-# - **Put it in front of someone.** Serve your project, watch a friend use it, and turn each
-#   surprise into a case for your evaluation.
+# - **Let someone try it.** Serve your project, watch a friend use it, and turn each surprise into a case for your
+#   evaluation.
 # - **Give it something real.** Swap the sample orders for a database or a service, with the care of
 #   [lesson 13](13_real_tools.ipynb).
-# - **Change the model.** Run the same cases on a larger one. You may find that you can do without the router. You will
-#   never be able to do without the guard.
+# - **Change the model.** Run the same cases on a larger one. You may find that you no longer need the router. You will
+#   always need the guard.
 # - **Read the source.** Begin with `course_lib/patterns`, most of which you have now built by hand, and go on to the
 #   [Agents SDK](https://github.com/openai/openai-agents-python) itself.
 #
-# In lesson 01, a model could not remember your name from one message to the next. It still cannot. Everything since,
-# the memory, the tools, the team and the manners, has been ordinary code deciding what goes into the next request and
-# what to do with the reply. When an agent puzzles you, in any framework, ask what you have asked all along: *what was
-# sent?*
+# In lesson 01, a model could not remember your name from one message to the next. It still cannot. Everything that we
+# have added since (the memory, the tools, the team and the rules) has been ordinary code deciding what goes into the
+# next request and what to do with the reply. When an agent puzzles you, in any framework, ask what you have asked in
+# every lesson: *what was sent?*
 #
 # That ends the first five parts of the course, and you know enough to build. The sixth, **Going further**, is for the
-# day when your assistant outgrows them: when it must remember a customer for months, split a large task among several
+# day when your assistant needs more: when it must remember a customer for months, split a large task among several
 # agents, or keep within a budget. It begins with the bookshop's weakest point. Our handbook was two sentences, and went
-# whole into the instructions. A real one is many times the size of the window:
+# whole into the instructions. A real one is many times the size of the context window:
 # [16 · Answers from documents](16_documents.ipynb).
