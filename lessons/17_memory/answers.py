@@ -123,7 +123,7 @@ ANSWERS = {
     "forget_everywhere": {
         "right": [EVERYWHERE],
         "wrong": [
-            (EVERYWHERE.replace("words.casefold()", "str(turn).casefold()"), "is no mention"),
+            (EVERYWHERE.replace("words.casefold()", "str(turn).casefold()"), "does not count"),
             (EVERYWHERE.replace('"arguments"', '"output"'), "a call's arguments"),
             (EVERYWHERE.replace(".casefold()", ""), "whatever its capitals"),
             (EVERYWHERE.replace("count += 1", "count = 1"), "Five turns"),

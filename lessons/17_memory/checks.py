@@ -67,8 +67,8 @@ def _turn(said: str, reply: str, arguments: str = "", output: str = "") -> list[
     "search_own_facts",
     defines="search",
     hints=[
-        "In SQL, AND binds more tightly than OR. Which half of the condition is limited to this user?",
-        "memory.recall() can give only this user's facts, and Python's `in` knows no wildcards.",
+        "In SQL, AND is applied before OR. Which half of the condition is limited to this user?",
+        "memory.recall() can give only this user's facts, and Python's `in` has no wildcards.",
         "Keep each topic and value of memory.recall().items() for which word.lower() is in either, in lower case.",
     ],
     praise="Your search looked at topics and values, took each character literally, and kept the two users apart.",
@@ -179,7 +179,7 @@ async def chain_filters(chain: Any) -> None:
     defines="divide",
     hints=[
         "Deal first with a history that fits. For the rest, last_turns(items, count) gives whole turns.",
-        "Start with a count of 1, and raise it for as long as one more turn would still fit in budget / 2.",
+        "Start with a count of 1, and increase it for as long as one more turn would still fit in budget / 2.",
         "Measure len(document(last_turns(items, count + 1))). At the end, old is items[: len(items) - len(recent)].",
     ],
     praise="You cut only between turns, only when over the budget, and never into the newest turn.",
@@ -299,7 +299,7 @@ async def _fail_each_call(forget_everywhere: Any, ada: _Memory, items: list[Item
             "that failed: copy from it. Forget the fact last, since a second try needs its value."
         ),
     ],
-    praise="The fact left the table and every turn that mentioned it, and a second try finished an interrupted job.",
+    praise="The fact and every turn that mentioned it are gone, and a second try finished an interrupted job.",
     challenge=True,
 )
 async def forget_everywhere(forget_everywhere: Any) -> None:
@@ -320,12 +320,12 @@ async def forget_everywhere(forget_everywhere: Any) -> None:
                 attempted(count)
             left = [text_of(each[0]) for each in split_turns(session.items)]
             expect(
-                session.items, "Every turn has gone. Only some mention the job; a role of 'assistant' is no mention."
+                session.items, "Every turn has gone. Only some mention the job; a role of 'assistant' does not count."
             )
             expect(
                 session.items == first + last,
                 f"With the job in {where}, {len(session.items)} items were left, in turns that begin {left}. "
-                "I expected that whole turn to go, whatever its capitals, and the other two to stay as they were.",
+                "I expected that whole turn to be removed, whatever its capitals, and the other two unchanged.",
             )
             expect(ada.recall() == {"home": "York"}, f"After forgetting the job, the facts are {ada.recall()}.")
             expect(count == 1, f"You removed one turn, and returned {count!r}.")
@@ -340,7 +340,7 @@ async def forget_everywhere(forget_everywhere: Any) -> None:
         sessions = [_Session(everything + last), _Session(list(first)), _Session(first + mentions["a reply"])]
         count = await forget_everywhere(ada, "job", sessions, _Database().backup_of)
         expect([each.items for each in sessions] == [last, first, first], "Clean every mention, in every session.")
-        expect(count == 5, f"Five turns went from three sessions, and you returned {count!r}.")
+        expect(count == 5, f"Five turns were removed from three sessions, and you returned {count!r}.")
 
         ada.remember("pet", "Mog (cat)")
         session = _Session(first + _turn("I fed Mog (cat).", "Good.") + last)
