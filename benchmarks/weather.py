@@ -88,6 +88,8 @@ def nonsense(label: Label, reply: str, earlier: list[str]) -> Iterator[str]:
         yield "an echo"
     if label["do"] in ("name", "talk", "bye") and words and words in map(_words, earlier):
         yield "an earlier reply again"
+    if re.search(r"\w_\w+\(|[{}]", reply):
+        yield "code"
     if words[:1] == ["friend"]:
         yield "a stand-in for a name"
     if "never" in label and re.search(label["never"], reply, re.IGNORECASE):

@@ -17,7 +17,7 @@ from ..paths import next_free
 
 NAME = ".course-progress.json"
 VERSION = 1
-SHARED = "Your counts of tries, hints and looks at a solution go with your hand-in. They change no mark."
+SHARED = "Your counts of tries, hints and looks at a solution go with your hand-in. They do not affect your grade."
 
 
 class Effort(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 from ..api.completions import Json
 from . import enums
 from .prompter import Prompter
-from .prompts import clip, few_shot_messages, paragraph
-from .request import Tool
+from .prompts import as_json, clip, few_shot_messages, paragraph
+from .request import PastCall, Tool
 from .schemas import parameter_lines
 from .task import Task
 from .text_replies import format_results
@@ -91,7 +91,7 @@ def _with_nulls(schema: Json) -> Json:
 async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Json) -> Arguments:
     """Drop made-up optional values, and note a required one that is missing."""
     turns = task.turns[-1:] if task.follows_a_result else task.turns  # A further step never goes back to an old turn.
-    spoken = [text for turn in turns for text in (turn.message, turn.reply, format_results(turn))]
+    spoken = [text for turn in turns for text in (turn.message, turn.reply, *map(_values_in, turn.results))]
     # Of the instructions and the summary, only names, numbers and quotations are values: the rest matches anything.
     context = task.request.instructions if task.follows_a_result else f"{task.request.instructions}\n{task.purpose}"
     literals = re.findall(r"""(?<!\w)["'`][^"'`\n]+["'`]|\b[A-Z\d]\S*""", context)
@@ -115,7 +115,7 @@ async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Js
         else:
             kept[name] = value
             guessed |= not written
-            is_new = value is not None and is_written(value, task.wanted)
+            is_new = value is not None and is_written(value, task.asked)
             fresh &= is_new
             # Asked for a value that nobody gave, the model copies words. So it is asked about those of an earlier
             # message, and about a tool's one value if its own summary left that out.
@@ -132,6 +132,12 @@ async def _is_absent(prompter: Prompter, task: Task, name: str, value: Any) -> b
         return True
     question = {"message": _recent(task), "parameter": name.replace("_", " ")}
     return await prompter.probability_of("absent", "unknown", question) > 0.5
+
+
+def _values_in(call: PastCall) -> str:
+    """A call's arguments and result. The names of its tool and parameters are no values that anybody gave."""
+    given = list(call.values.values()) if isinstance(call.values, dict) else call.arguments
+    return f"{as_json(given)} {call.told}"
 
 
 def _recent(task: Task) -> str:

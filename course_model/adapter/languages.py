@@ -4,7 +4,7 @@ import re
 
 from ..api.completions import Json
 from .prompter import Prompter
-from .prompts import clip
+from .prompts import clip, few_shot_messages
 from .request import ChatRequest
 
 SURE = 0.8  # A reply in a language that the user never used is worse than one in English.
@@ -23,6 +23,25 @@ async def reply_language(prompter: Prompter, request: ChatRequest) -> str | None
     if not request.instructions:
         return spoken
     return await _named(prompter, "reply_language", {"instructions": request.instructions}, 0.5) or spoken
+
+
+async def translated(prompter: Prompter, text: str, language: str, facts: str) -> str | None:
+    """An English text in `language`; None unless its figures, and the words that it has from `facts`, survive.
+
+    The model makes "evening" of "noon", and "rain" of "cloudy". So it translates its translation back, to be compared.
+    """
+    done = await prompter.write("translate", few_shot_messages("translate", {"language": language, "text": text}))
+    if done.cut_short or set(re.findall(r"\d+", done.text)) != set(re.findall(r"\d+", text)):
+        return None
+    if wanted := _stems(text) & _stems(facts):
+        back = await prompter.ask("translate_back", {"text": done.text}, n_predict=2 * done.tokens, stop=["\n\n"])
+        return done.text if wanted <= _stems(back.text) else None
+    return done.text
+
+
+def _stems(text: str) -> set[str]:
+    """The first four letters of each word that has as many, so that "rain" is "rainy", and "the" does not count."""
+    return set(re.findall(r"\b[^\W\d_]{4}", text.casefold()))
 
 
 async def _named(prompter: Prompter, step: str, values: Json, least: float) -> str | None:

@@ -108,6 +108,11 @@ class PastCall:
             return self.arguments
 
     @property
+    def told(self) -> str:
+        """The result without the keys of its dictionaries, which are the programmer's words and not facts."""
+        return re.sub(r"""["']\w+["']: """, "", self.result)
+
+    @property
     def as_code(self) -> str:
         values = self.values
         if not isinstance(values, dict):

@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal
 
 from ..api.completions import Json
-from .languages import reply_language
+from .languages import reply_language, translated
 from .prompter import OnText, Prompter, Reply
 from .prompts import as_json, chat_message, few_shot_messages, note
 from .request import ChatRequest, Turn
@@ -73,13 +73,12 @@ async def _report(
     if _says_more_than_done(turn) and (is_short or await _would_say_yes_or_no(prompter, messages)):
         said = [chat_message("user", turn.message), chat_message("assistant", format_results(turn))]
         messages = _messages(request, request.instructions, said, note("reword"), english)
-    if language in (None, "English"):
+    if language is None or language == "English":
         return await _write(prompter, request, messages, on_text)
     reply = await _write(prompter, request, messages, None)
     prompter.completion_tokens = 0  # Only one of the two is the reply.
-    done = await prompter.write("translate", few_shot_messages("translate", {"language": language, "text": reply.text}))
-    if not done.cut_short and set(re.findall(r"\d+", done.text)) == set(re.findall(r"\d+", reply.text or "")):
-        reply = Reply(done.text, cut_short=reply.cut_short)
+    if translation := await translated(prompter, reply.text or "", language, " ".join(c.told for c in turn.results)):
+        reply = Reply(translation, cut_short=reply.cut_short)
     if on_text:
         on_text(reply.text or "")
     return reply
@@ -88,7 +87,7 @@ async def _report(
 def _says_more_than_done(turn: Turn) -> bool:
     """Whether the results say more than that the calls worked: a new figure, or a few new words besides their keys."""
     known = re.findall(r"\w+", " ".join([turn.message, *(call.as_code for call in turn.results)]).lower())
-    values = re.sub(r"""["']\w+["']: """, "", " ".join(call.result for call in turn.results))
+    values = " ".join(call.told for call in turn.results)
     new = set(re.findall(r"\w+", values.lower())) - set(known)
     return len(new) > 2 or any(word.isdigit() for word in new)
 
@@ -127,5 +126,9 @@ async def _write(
 ) -> Reply:
     if start and on_text:
         on_text(start)
-    done = await prompter.write("reply", messages, start, on_text, **request.sampling, **options)
+    # The model sometimes ends its reply, and then goes on to copy out what we added to the user's message.
+    ours = [f"\n\n{call.as_code} returned" for call in request.turns()[-1].results]
+    ours += [f"\n\n({request.reminder}"] if request.reminder else []
+    sampling = request.sampling | ({"stop": request.sampling.get("stop", []) + ours} if ours else {})
+    done = await prompter.write("reply", messages, start, on_text, **sampling, **options)
     return Reply(start + done.text, cut_short=done.cut_short)

@@ -443,7 +443,7 @@ plain, xml = ({miss.case.text: miss.turn for miss in misses(outcomes)} for outco
 assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plain, xml))
 saved = [turn for turn in plain.values() if [call.name for call in turn.calls] == ["update_username"]]
 assert len(saved) == 5 and sum("weather only" in turn.reply or "sample data" in turn.reply for turn in saved) == 4
-assert plain["Do you remember who I am?"].variables["username"] != "Tomas"
+assert plain["Do you remember who I am?"] in saved and "Do you remember who I am?" not in xml
 assert not plain["Merci, à bientôt."].ended
 
 # %% [markdown]
@@ -452,8 +452,9 @@ assert not plain["Merci, à bientôt."].ended
 # - **The capital of Italy** is the failure that we began with. Giving the rule a line of its own did not fix it.
 # - **A name is saved, and the reply is wrong.** The agent repeats a sentence that we gave it for another situation. The
 #   finished app of lesson 08 has a callback to remind it of the name, and these teams do not.
-# - **Tomas loses his name.** Asked whether it remembers him, the plain team calls `update_username` with a name that it
-#   has made up. Our score counts that as one miss, like an awkward reply, but for a user it is much worse.
+# - **A question is taken for an introduction.** Asked whether it remembers Tomas, the plain team calls
+#   `update_username` again. It saves the same name, so no harm is done. Our score counts that as one miss, like an
+#   awkward reply, but with a tool that takes a payment it would be much worse.
 # - **A goodbye in French** did not end the conversation. Neither team called `end_session`.
 #
 # If you now change the instructions until these misses go away, the score will rise, but it will no longer mean much:

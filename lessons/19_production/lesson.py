@@ -715,12 +715,38 @@ def collector(received):
 
 # %% [markdown]
 # The other two parts come from libraries. The **instrumentation** is OpenInference's: a trace processor, like the one
-# that you wrote in lesson 12, which takes the place of all others. The **exporter** is OpenTelemetry's own, and posts
-# spans in batches, in the background. A service would run the middle three lines once, as it starts, and call
-# `shutdown()` as it stops, to send the last batch.
+# that you wrote in lesson 12, which takes the place of all others. It describes each span with a list of
+# **attributes**, which are names and values. We ask it to add OpenTelemetry's standard names for them, which begin with
+# `gen_ai.`, because more services understand those.
+#
+# It leaves out two things that we want to search for: the `group_id`, and the data of our own spans. So we add a second
+# processor, which copies them to the OpenTelemetry span that the first has just opened.
+
+# %% tags=["needs-socket"]
+from agents import TracingProcessor, add_trace_processor, get_current_trace, remove_trace_processor
+from opentelemetry.trace import get_current_span
+
+
+class Labels(TracingProcessor):
+    def on_span_start(self, span):
+        if group := get_current_trace().group_id:
+            get_current_span().set_attribute("gen_ai.conversation.id", group)
+        if span.span_data.type == "custom":
+            get_current_span().set_attributes(span.span_data.data)
+
+    def ignore(self, *arguments):
+        pass
+
+    on_span_end = on_trace_start = on_trace_end = force_flush = shutdown = ignore
+
+
+# %% [markdown]
+# The **exporter** is OpenTelemetry's own, and posts spans in batches, in the background. A service would run the middle
+# four lines once, as it starts, and call `shutdown()` as it stops, to send the last batch.
 
 # %% tags=["needs-socket"]
 import requests
+from openinference.instrumentation import TraceConfig
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
@@ -734,11 +760,13 @@ def exporting_to(address):
 
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(address, session=direct)))
-    OpenAIAgentsInstrumentor().instrument(tracer_provider=provider)
+    OpenAIAgentsInstrumentor().instrument(tracer_provider=provider, config=TraceConfig(enable_genai_semconv=True))
+    add_trace_processor(labels := Labels())
     try:
         yield
     finally:
         provider.shutdown()
+        remove_trace_processor(labels)
         OpenAIAgentsInstrumentor().uninstrument()
 
 
@@ -757,8 +785,9 @@ async def exported(config=None):
 def summary(span, others):
     facts = {each.key: each.value.string_value or each.value.int_value for each in span.attributes}
     parent = next((other.name for other in others if other.span_id == span.parent_span_id), None)
-    kind, tokens = facts.get("openinference.span.kind"), facts.get("llm.token_count.prompt")
-    return {"span": span.name, "inside": parent, "kind": kind, "tokens read": tokens}
+    kind, tokens = facts.get("openinference.span.kind"), facts.get("gen_ai.usage.input_tokens")
+    ours = {"conversation": facts.get("gen_ai.conversation.id"), "customer": facts.get("customer")}
+    return {"span": span.name, "inside": parent, "kind": kind, "tokens read": tokens} | ours
 
 
 received = await exported()
@@ -767,17 +796,25 @@ table((summary(span, received) for span in received), "What the collector receiv
 # %% tags=["claim"]
 assert len({span.trace_id for span in received}) == 1
 assert {"Take an order", "look up the customer", "book_bicycle"} <= {span.name for span in received}
+arrived = {row["span"]: row for row in (summary(span, received) for span in received)}
+assert arrived["look up the customer"]["customer"] == 41 and arrived["generation"]["tokens read"]
+assert all(row["conversation"] == "conversation-7" for row in arrived.values() if row["inside"])
 
 # %% [markdown]
-# The whole tree has crossed the wire, as one trace. For a real collector, change the address. But first ask what else
-# has crossed. Is what Ada said in there?
+# The whole tree has arrived, as one trace, and you could find it by its conversation or its customer. For a real
+# collector, change the address. But first ask what else was sent. Is what Ada said in there?
 
 # %% tags=["needs-socket"]
 discreet = await exported(RunConfig(trace_include_sensitive_data=False))
 {"by default": "Friday" in str(received), "without sensitive data": "Friday" in str(discreet)}
 
 # %% tags=["claim"]
-assert ORDER in str(received) and "Friday" not in str(discreet) and len(discreet) == len(received)
+assert (
+    ORDER in str(received)
+    and "Friday" not in str(discreet)
+    and "customer" in str(discreet)
+    and len(discreet) == len(received)
+)
 
 # %% [markdown]
 # By default, every word is. A store of traces is then a store of your customers' conversations, and needs the same

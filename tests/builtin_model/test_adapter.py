@@ -334,6 +334,35 @@ async def test_a_translation_is_used_only_if_it_keeps_the_figures(translation, r
     assert [completion["choices"][0]["message"]["content"]] == pieces == [reply]
 
 
+@pytest.mark.parametrize(
+    ("back", "is_used"), [(" The train is delayed until noon.", True), (" The train is delayed until evening.", False)]
+)
+async def test_a_translation_is_used_only_if_the_results_words_come_back(back, is_used):
+    english, french = "Your train has a delay until noon.", "Le train a du retard."
+    engine = Scripted(language={" French": 0.9}, reply=english, translate=french, translate_back=back)
+    result = "{'your_status': 'delayed until noon'}"
+    body = {"messages": [user("Et pour Ely ?"), *made("find_train", result, station="Ely")], "tools": [FIND]}
+    completion = await adapter.complete_chat(engine, body)
+    assert completion["choices"][0]["message"]["content"] == (french if is_used else english)
+
+
+async def test_a_reply_stops_where_it_would_begin_to_copy_the_adapters_own_notes():
+    engine, reminder = Scripted(), {"role": "system", "content": "Be brief."}
+    first = [user("Hi"), {"role": "assistant", "content": "Hello."}]
+    messages = [*first, reminder, *ELY, *made("find_train", "9:15", station="Ely")]
+    await adapter.complete_chat(engine, {"messages": messages, "tools": [FIND], "stop": "END"})
+    assert engine.asked["reply"]["stop"] == ["END", '\n\nfind_train(station="Ely") returned', "\n\n(Be brief."]
+
+
+@pytest.mark.parametrize("made_up", ["user", "station", "platform", "returned"])
+async def test_the_adapters_own_words_and_a_programmers_names_are_no_values(made_up):
+    earlier = [user("Trains to Diss?"), *made("find_train", "{'platform': 2}", station="Diss")]
+    tries = [json.dumps({"station": station}) for station in (made_up, "Diss")]
+    body = {"messages": [*earlier, {"role": "assistant", "content": "Two."}, user("And the next?")], "tools": [FIND]}
+    completion = await adapter.complete_chat(Scripted(arguments=[*tries], absent={" Diss": 0.95}), body)
+    assert completion["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] == tries[1]
+
+
 async def test_the_language_that_the_instructions_ask_for_outranks_the_users():
     engine = Scripted(choose={" small": 1.0}, language={" French": 0.9}, reply_language={" English": 0.9})
     await ask(engine, [{"role": "system", "content": "Only ever use the King's."}, user("Bonjour à tous")])

@@ -18,7 +18,7 @@ DATE, MONEY = "\x01", "\x02"  # They stand in the text for the parts that have b
 _LINK, _FILLER = any_of(listed(WORDS["links"])), any_of(listed(WORDS["links"], WORDS["fillers"], WORDS["things"]))
 _SHIFT = any_of(listed(WORDS["shifts"]))
 _DOUBT = re.compile(
-    rf"{any_of(listed(WORDS['doubts']))}|(?<!\w)-(?={MONEY})"
+    rf"{any_of(listed(WORDS['doubts']))}(?!-{LETTER})|(?<!\w)-(?={MONEY})"
     rf"|{_SHIFT}(?=[ -]*(?:of |the )*{DATE})|(?:(?<={DATE})|(?<={DATE} ))(?:{_SHIFT}|on\b)(?=\W*$|(?<![a-z]))"
 )
 _TIME = r"(?i)\b\d\d?(:\d\d| ?[ap]m|h\d*)\b|\d\d?時(半|\d\d?分)?"

@@ -66,18 +66,19 @@ def looks_like_a_call(text: str) -> bool:
 def validate_edits(tools: Mapping[str, FunctionTool], ledger: Ledger, call: Call) -> dict[str, Any]:
     """A card's arguments after the user's edits. No second card will show them, so a date must be one very day."""
     schema, arguments = tools[call.name].params_json_schema, dict(call.arguments)
-    for name in [name for name in schema["properties"] if name in arguments or call.name not in CHANGING]:
-        try:
-            if name == "entry":
-                row = ledger.find(str(arguments[name]))[1]
+    name = "entry"
+    try:
+        entry = ledger.find(str(arguments.get(name)))[1] if call.name in CHANGING else None
+        for name in schema["properties"]:
+            if entry and (name == "entry" or name not in arguments):
                 continue
             if name == "date" and (days := period_of(arguments.get(name), ledger.today)) and days.start != days.end:
                 raise Unclear(f"I need one day, and I read that as {days}. {WHICH_DAY}")
             arguments |= _read_field(schema, name, arguments.get(name), ledger.today)
-            if call.name in CHANGING:
-                corrected(row, {name: arguments[name]})
-        except Unclear as question:
-            raise ConversationError(f"Not saved yet. {question}", field=name) from None
+            if entry:
+                corrected(entry, {name: arguments[name]})
+    except Unclear as question:
+        raise ConversationError(f"Not saved yet. {question}", field=name) from None
     return arguments
 
 

@@ -122,7 +122,7 @@ async def restructure(plain: str | Template, tries: int = 3) -> str:
         items = [*items, {"role": "user", "content": f"{' '.join(problems)} Sort it again:\n{text}"}]
     raise StructureError(
         f"The model could not restructure these instructions in {tries} {'try' if tries == 1 else 'tries'}. "
-        f"{' '.join(problems)} Keep the plain ones, mend this error's `draft` by hand, or use a stronger model.",
+        f"{' '.join(problems)} Keep the plain ones, fix this error's `draft` by hand, or use a stronger model.",
         draft,
     )
 

@@ -248,6 +248,7 @@ def test_a_shop_named_after_a_day_is_asked_about_until_the_day_is_given(item):
     ("text", "quote", "item"),
     rows("""
     paid 480 for stamps | 480 | stamps
+    x-ray 4100 | x-ray | x-ray
     Income tax 12000 | income tax | Income tax
     Earned 5000 yen tutoring | earned money | tutoring
     Earned 5000 yen tutoring | earned 5000 | tutoring
@@ -471,6 +472,8 @@ def test_an_unknown_argument_is_never_dropped(tool, arguments):
     - | 今月の食費は？ | food | March 2026
     - | Combien ai-je dépensé en nourriture le mois dernier ? | food | February 2026
     - | כמה הוצאתי על תחבורה בחודש שעבר? | transport | February 2026
+    - | כמה כסף הוצאתי על תחבורה בחודש שעבר? | transport | February 2026
+    - | Combien d'argent ai-je dépensé en nourriture le mois dernier ? | food | February 2026
     What did food cost last month? | and transport? | transport | February 2026
     What did food cost last month? | what about January? | food | January 2026
     What did food cost last month? | and overall? | - | February 2026
