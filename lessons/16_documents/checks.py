@@ -13,7 +13,7 @@ Hit = tuple[str, int, int]
     "overlap_windows",
     defines="windows",
     hints=[
-        "If each window repeats `overlap` words of the last, how far on does it start? Then look at the very end.",
+        "If each window repeats `overlap` words of the last, how much later does it start? Then look at the very end.",
         "Step by size - overlap. A later window that starts in the last `overlap` words has nothing new.",
         "Keep a start from range(0, len(words), size - overlap) if start == 0 or start + overlap < len(words).",
     ],
@@ -42,7 +42,7 @@ async def overlap_windows(windows: Any) -> None:
         'Begin from a copy of the old vectors only if index["model"] == model, and otherwise from an empty dictionary.',
         "Embed the missing texts under `if missing:`, and return the vectors as {text: known[text] for text in texts}.",
     ],
-    praise="You embed only what is new, drop what has gone, and start afresh for another model.",
+    praise="You embed only what is new, drop what has gone, and start again for another model.",
 )
 async def refresh_the_index(refresh: Any) -> None:
     old = {"model": "mini", "vectors": {"tea": [1, 3], "boats": [1, 5]}}
@@ -114,7 +114,7 @@ async def reciprocal_rank(mean_reciprocal_rank: Any) -> None:
     defines="unsupported",
     hints=[
         'Find the numbers in both texts first, and compare those. "5" in "25 knots" is true, and proves nothing.',
-        r"The pattern \d+(?:[.,:]\d+)* finds a number, and leaves a full stop after it alone.",
+        r"The pattern \d+(?:[.,:]\d+)* finds a number, without any full stop that follows it.",
         'Make a set of the quoted numbers, each with .replace(",", ""). Keep those of the answer that are not in it.',
     ],
     praise="You find each number in digits that the quotation lacks, and are not fooled by a part of one.",
@@ -123,7 +123,7 @@ async def unsupported_numbers(unsupported: Any) -> None:
     cases = [
         ("30 knots", "No more than 25 knots.", ["30"], "That number is not in the quotation."),
         ("25 knots", "No more than 25 knots.", [], "That number is in the quotation."),
-        ("5 knots", "No more than 25 knots.", ["5"], "Compare whole numbers: 5 is only a part of 25."),
+        ("5 knots", "No more than 25 knots.", ["5"], "Compare complete numbers: 5 is only a part of 25."),
         ("25 or 2 metres", "A swell of 2.5 metres.", ["25", "2"], "2.5 is one number, and it is not 25."),
         ("At 10:08", "It is held at 08:10.", ["10:08"], "A time is one number."),
         ("It is 52.", "There are 52, all wet.", [], "A full stop or a comma after a number is no part of it."),
@@ -143,9 +143,9 @@ async def unsupported_numbers(unsupported: Any) -> None:
     hints=[
         "Do it in two passes: first choose the hits, and then join them. What would make counting words easy?",
         "Keep a set of (source, place) pairs. A hit fits if the set, with its words added, is within the budget.",
-        "For each hit that you took, in order, stretch its ends while the next word is in the set. Drop repeats.",
+        "For each hit that you took, in order, extend its ends while the next word is in the set. Drop repeats.",
     ],
-    praise="You pay for each word once, keep to the budget, and put the best stretch first.",
+    praise="You pay for each word once, stay within the budget, and put the best range first.",
     challenge=True,
 )
 async def fill_the_window(fill: Any) -> None:
@@ -154,23 +154,23 @@ async def fill_the_window(fill: Any) -> None:
         ([("a", 0, 10), ("a", 20, 30)], 19, [("a", 0, 10)], "The second is one word too many."),
         ([("a", 0, 50), ("b", 0, 5)], 10, [("b", 0, 5)], "After a hit that does not fit, go on to the next."),
         ([("a", 0, 10), ("a", 5, 15)], 15, [("a", 0, 15)], "Shared words count once."),
-        ([("a", 10, 20), ("a", 0, 10)], 99, [("a", 0, 20)], "Stretches that touch become one."),
+        ([("a", 10, 20), ("a", 0, 10)], 99, [("a", 0, 20)], "Ranges that touch become one."),
         ([("a", 0, 10), ("a", 11, 20)], 99, [("a", 0, 10), ("a", 11, 20)], "Word 10 lies between these two."),
         ([("b", 0, 10), ("a", 5, 15)], 99, [("b", 0, 10), ("a", 5, 15)], "Files stay apart, with the best first."),
         ([("a", 0, 10), ("b", 0, 10)], 15, [("a", 0, 10)], "Two files share no words."),
         ([("a", 0, 20), ("a", 5, 10)], 20, [("a", 0, 20)], "A hit inside another adds nothing."),
-        ([("a", 30, 40), ("a", 0, 10)], 99, [("a", 30, 40), ("a", 0, 10)], "The best hit's stretch comes first."),
+        ([("a", 30, 40), ("a", 0, 10)], 99, [("a", 30, 40), ("a", 0, 10)], "The best hit's range comes first."),
         (
             [("a", 20, 30), ("b", 0, 5), ("a", 0, 10), ("a", 8, 22)],
             35,
             [("a", 0, 30), ("b", 0, 5)],
-            "One hit can join two stretches, which then take the better place.",
+            "One hit can join two ranges, which then take the better place.",
         ),
         (
             [("a", 0, 50), ("b", 0, 5), ("a", 0, 5)],
             10,
             [("b", 0, 5), ("a", 0, 5)],
-            "A hit that was passed over gives no stretch its place.",
+            "A hit that was skipped does not affect the order.",
         ),
         ([("a", 0, 10)], 5, [], "Nothing fits."),
     ]

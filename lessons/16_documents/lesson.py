@@ -42,11 +42,11 @@ from course_lib.show import bar_chart, interval_chart, line_chart, table
 setup()
 
 # %% [markdown]
-# ## A confident stranger
+# ## A confident guess
 #
-# Somebody has to measure the weather that our agents report. Some of it comes from Skerrow Station, on a small island a
-# long way from anything, whose crew have a handbook and no patience for looking things up in it. (**The station and its
-# handbook are fiction**, written for this course, so no model can have read them.) Ask a question, and see.
+# Somebody has to measure the weather that our agents report. Some of it comes from Skerrow Station, on a small, remote
+# island. Its crew have a handbook, and no patience for searching through it. (**The station and its handbook are
+# fiction**, written for this course, so no model can have read them.) Ask a question, and see what happens.
 
 # %%
 QUESTION = "How many stairs are there at Parson's Steps?"
@@ -60,10 +60,11 @@ guessed.final_output
 assert "52" not in guessed.final_output and "London" in guessed.final_output
 
 # %% [markdown]
-# The handbook says 52. The recorded model admits that it cannot count them, and in the same breath moves them to London.
+# The handbook says 52. The recorded model admits that it cannot count them, but also says that they are in London. An
+# invented fact like this is called a **hallucination**.
 #
-# A model knows what it was trained on and what is in the request, so the cure is to put the handbook in the request. At
-# about four characters to a token, how big is it?
+# A model knows what it was trained on and what is in the request, so the solution is to put the handbook in the
+# request. At about four characters to a token, how big is it?
 
 # %%
 from course_lib.apps.handbook import FOLDER
@@ -76,8 +77,8 @@ bar_chart(sizes, "Tokens, against the built-in model's window", limit=4096)
 assert 5.5 < sizes["the handbook"] / 4096 < 6.5
 
 # %% [markdown]
-# Six windows. A large hosted model could take it whole, and for one small book that is often the best design. But you
-# would pay for all of it with every question, and the next customer will have ten thousand pages.
+# It would fill six windows. A large hosted model could read it all at once, and for one small book that is often the
+# best design. But you would pay for all of it with every question, and the next customer will have ten thousand pages.
 #
 # The answer needs only a paragraph. Finding that paragraph is called **retrieval**, and the whole arrangement is
 # **retrieval-augmented generation**, or RAG. Nothing is trained. It is a search engine in front of a prompt.
@@ -93,8 +94,8 @@ assert 5.5 < sizes["the handbook"] / 4096 < 6.5
 #
 # ## Cutting passages
 #
-# First we cut the book into pieces that are small enough to send, which is called **chunking**. The simplest knife cuts
-# every 400 characters. Here is what it does to the page about boats.
+# First we cut the book into pieces that are small enough to send, which is called **chunking**. The simplest method
+# cuts every 400 characters. Here is what it does to the page about boats.
 
 # %%
 boats = pages[8]
@@ -105,9 +106,9 @@ print(cuts[2].strip())
 # Which boat may not go out in 25 knots? The piece has lost its subject, and begins and ends in the middle of a word. A
 # search for the boat's name would never find it, and a model that was shown it could only guess.
 #
-# Authors have usually done the chunking already, with headings. `read_passages` cuts a folder of files at those, cuts
-# again between paragraphs if a section is long, and keeps each passage's headings with it. A long table is cut between
-# rows, and each piece keeps the header, for the same reason.
+# Authors have usually done the chunking already, with headings. `read_passages` cuts a folder of files at their
+# headings, cuts again between paragraphs if a section is long, and keeps each passage's headings with it. A long table
+# is cut between rows, and each piece keeps the header, for the same reason.
 
 # %%
 from course_lib.patterns import read_passages
@@ -123,10 +124,11 @@ assert "Fulmar" not in cuts[2] and "Dunlin" not in cuts[2] and "25 knots" in cut
 # %% [markdown]
 # ### Exercise 1: when there are no headings
 #
-# A transcript has no headings to cut at. The usual remedy is to let neighbouring pieces **overlap**, so that a sentence
-# which one cut breaks is whole in the next piece. Change `windows(words, size, overlap)`, which cuts a list of words into
-# lists of `size`, so that each begins with the last `overlap` words of the one before. Only the last may be shorter. No
-# word may be lost, and every window must have a word that the one before it lacks. `overlap` is less than `size`.
+# A transcript has no headings to cut at. The usual solution is to let neighbouring pieces **overlap**, so that a
+# sentence that is cut in one piece is whole in the next. Change `windows(words, size, overlap)`, which cuts a list of
+# words into lists of `size`, so that each begins with the last `overlap` words of the one before. Only the last may be
+# shorter. No word may be lost, and every window must have a word that the one before it lacks. `overlap` is less than
+# `size`.
 
 
 # %% exercise="overlap_windows"
@@ -156,8 +158,8 @@ db.executemany("INSERT INTO handbook VALUES (?)", [(str(passage),) for passage i
 
 # %% [markdown]
 # We ask for passages with *any* of the question's words, and let FTS5 rank them. Its formula, **BM25**, gives points for
-# each shared word: many for a rare one such as "Parson", and next to none for "the". Each word goes in quotes, so that
-# nothing a user types is taken for FTS5's own query language.
+# each shared word: many for a rare one such as "Parson", and almost none for "the". Each word goes in quotes, so that
+# nothing a user types is mistaken for FTS5's own query language.
 
 
 # %%
@@ -178,7 +180,7 @@ assert "52 stairs" in by_keyword(QUESTION)[0].text
 
 # %% [markdown]
 # The first of those has the stairs in it. But a newcomer does not know the handbook's words. The section called "Laundry"
-# answers this next question, and so does "The bar" the one after it. Predict what keyword search will make of them.
+# answers the first question below, and "The bar" answers the second. Predict what keyword search will find.
 
 # %%
 REWORDED = ["How often can I get my dirty clothes cleaned?", "Is alcohol served?"]
@@ -191,11 +193,12 @@ assert not {"Laundry", "The bar"} & {heading for each in REWORDED for heading in
 # ## Search by meaning
 #
 # Neither was found: the bar's section never says "alcohol". We need a way to tell that two texts are about the same
-# thing when they share no word.
+# thing when they share no word. That is search by meaning, usually called **semantic search**.
 #
-# An **embedding model** reads a text and writes no reply. It returns a fixed number of numbers, a **vector**, and has been
-# trained to give similar vectors to texts with similar meanings. Ours is all-MiniLM-L6-v2, which is about a seventy-fifth
-# of the size of the model that writes our replies. It has an API of its own, which we reach with the client from lesson 01.
+# An **embedding model** reads a text and writes no reply. It returns a fixed-length list of numbers, a **vector**, and
+# has been trained to give similar vectors to texts with similar meanings. Ours is all-MiniLM-L6-v2, which is about a
+# seventy-fifth of the size of the model that writes our replies. It has an API of its own, which we reach with the
+# client from lesson 01.
 
 # %%
 EMBEDDER = "all-MiniLM-L6-v2"
@@ -211,9 +214,9 @@ vectors = await embed(sentences)
 xray()
 
 # %% [markdown]
-# No single number means anything. What counts is the *direction* in which all 384 point together, and the **cosine** of
-# the angle between two vectors measures that: 1 for the same direction, and about 0 for two that are unrelated. To find
-# it, multiply the numbers pair by pair, add up, and divide by the two lengths.
+# No single number means anything. What matters is the *direction* in which all 384 point together, and the **cosine**
+# of the angle between two vectors measures that: 1 for the same direction, and about 0 for two that are unrelated. To
+# find it, multiply the numbers pair by pair, add up, and divide by the two lengths.
 
 # %%
 from math import hypot
@@ -236,7 +239,7 @@ assert likeness[sentences[3]] + 0.2 < likeness[sentences[1]] < likeness[sentence
 # enough.
 #
 # So embed every passage, once, and keep the vectors. To search, embed the question and sort the passages by cosine. That
-# is all that a **vector database** does, with some cleverness to avoid looking at every row.
+# is all that a **vector database** does, with some clever methods to avoid looking at every row.
 
 # %%
 passage_vectors = await embed([str(passage) for passage in passages])
@@ -262,9 +265,9 @@ assert [(await by_meaning(each))[0].heading for each in REWORDED] == ["Laundry",
 #
 # One rule comes with vectors: **never mix two models' vectors**. Each model has its own idea of what the 384 numbers
 # stand for. A cosine between two models' vectors raises no error if they happen to be equally long, and it means nothing.
-# That is why `embed` names its model, and why the course never lets another answer in its place.
+# That is why `embed` names its model, and why the course never lets another model answer in its place.
 #
-# ### Exercise 2: keep the index fresh
+# ### Exercise 2: update the index
 #
 # Documents change, and embedding them all again is slow, or costs money. An index is a dictionary such as
 # `{"model": "mini", "vectors": {text: vector}}`. Fix `refresh(index, texts, model, embed)`, so that it returns a new index
@@ -289,12 +292,12 @@ async def refresh(index, texts, model, embed):
 # %% [markdown]
 # ## Both together
 #
-# Embeddings have a blind spot of their own: a made-up name or a part number has no meaning that the model could have
-# learnt, and those are just what keywords find best. Two searches that fail in different places invite a vote.
-# We cannot add their scores, since BM25 and cosine are on
-# different scales, but we can add their *places*. In **reciprocal rank fusion** a passage earns 1 / (60 + its place) from
-# each list. The customary 60 keeps first place from counting for much more than fifth, so a passage that both searches
-# like beats one that only one of them loves. The result is called **hybrid search**.
+# Embeddings have a weakness of their own: a made-up name or a part number has no meaning that the model could have
+# learnt, and those are just what keywords find best. When two searches fail on different questions, it is natural to
+# let them vote. We cannot add their scores, since BM25 and cosine are on different scales, but we can add their
+# *places*. In **reciprocal rank fusion** a passage earns 1 / (60 + its place) from each list. With the usual constant,
+# 60, first place earns little more than fifth. So a passage that is fairly high in both lists beats one that is at the
+# top of only one. The result is called **hybrid search**.
 
 # %%
 from collections import Counter
@@ -309,9 +312,9 @@ async def by_both(question, k=3):
 
 
 # %% [markdown]
-# Which of the three is best? Do not judge by chatting with the finished agent, for a bad answer may be the search's fault
-# or the model's. Measure the search alone. That needs questions, each labelled with the section that answers it. The
-# course has 56, written and labelled by a model, in three kinds.
+# Which of the three is best? Do not judge by chatting with the finished agent, because a bad answer may be the search's
+# fault or the model's. Measure the search alone. That needs questions, each labelled with the section that answers it.
+# The course has 56, written and labelled by a model, in three kinds.
 
 # %%
 from course_lib.apps.handbook import QUESTIONS
@@ -319,8 +322,9 @@ from course_lib.apps.handbook import QUESTIONS
 table(vars(each) for each in QUESTIONS[:5])
 
 # %% [markdown]
-# Set the unanswerable ones aside for now. **Recall at k** is the share of the others whose section is among the first *k*
-# passages found. It is a ceiling on the whole system, since a model cannot quote what it was never shown.
+# Ignore the unanswerable ones for now. **Recall at k** is the share of the others whose section is among the first *k*
+# passages found. It is an upper limit on how well the whole system can do, since a model cannot quote what it was never
+# shown.
 
 # %%
 from course_lib.evals import Score
@@ -347,9 +351,9 @@ assert [recall(search, 3).right for search in rankings] == [20, 34, 24] and len(
 assert all(one < two < three for one, three, two in zip(*curves.values(), strict=True))
 
 # %% [markdown]
-# That is not what we were promised. With three passages, keyword search finds 20 of the 44, search by meaning finds 34, and
-# **the two together find only 24**. At every *k*, adding keywords made the better search worse. To see why, take the
-# score apart by the kind of question.
+# That is not what we hoped for. With three passages, keyword search finds 20 of the 44, search by meaning finds 34, and
+# **the two together find only 24**. At every *k*, adding keywords made the better search worse. To see why, split the
+# score by the kind of question.
 
 # %%
 kinds = ["same words", "paraphrase"]
@@ -359,21 +363,23 @@ interval_chart({f"{kind}: {search}": recall(search, 3, kind) for kind in kinds f
 assert [recall(search, 3, kind).right for kind in kinds for search in rankings] == [18, 16, 18, 2, 18, 6]
 
 # %% [markdown]
-# When a question uses the handbook's words, keywords find all 18 and the vote does too, though two more than meaning finds
-# is well within the intervals. On a paraphrase, keywords find 2 of 26. They still cast a full vote, for passages that share
-# some stray word, and that vote pushes the right passage out.
+# When a question uses the handbook's words, keywords find all 18, and so does the vote. Search by meaning finds 16, but
+# that difference is well within the intervals. On a paraphrase, which asks in other words, keywords find 2 of 26. They
+# still get a full vote, which goes to passages that share some unimportant word, and that vote pushes the right passage
+# out.
 #
-# Our paraphrases were written to avoid their sections' words, so they are as hard on keywords as questions can be. Users who
-# type part numbers would give another result, and hybrid search is a common default for good reason. But a vote helps only
-# if both voters know something, and the way to find out is to count, on questions like your users'. We go on with
-# `by_meaning`.
+# Our paraphrases were written to avoid their sections' words, so they are as difficult for keyword search as questions
+# can be. Users who type part numbers would give another result, and hybrid search is a common default for good reason.
+# But a vote helps only if both voters know something, and the way to find out is to count, on questions like your
+# users'. We continue with `by_meaning`.
 #
 # ### Exercise 3: how near the top?
 #
-# Recall at 3 scores first place and third alike. The **mean reciprocal rank** does not: a question earns 1 if its section
-# came first, 1/2 if second, 1/3 if third and so on, and 0 if it was not found. Write `mean_reciprocal_rank(found, wanted)`,
-# where `found` has a list of headings for each question and `wanted` has each question's section. A section of `None` marks
-# an unanswerable question, which must not count at all. A heading can occur twice in a list; its best place counts.
+# Recall at 3 gives first place and third the same score. The **mean reciprocal rank** does not: a question earns 1 if
+# its section came first, 1/2 if second, 1/3 if third and so on, and 0 if it was not found. Write
+# `mean_reciprocal_rank(found, wanted)`, where `found` has a list of headings for each question and `wanted` has each
+# question's section. A section of `None` marks an unanswerable question, which must not count at all. A heading can
+# occur twice in a list; its best place counts.
 
 
 # %% exercise="reciprocal_rank"
@@ -389,7 +395,7 @@ def mean_reciprocal_rank(found, wanted):
 #
 # Now the model. We paste the best three passages above the question, and ask for a typed answer, as in lesson 04. The
 # order of the fields matters, because a model writes from left to right: first it copies out the evidence, and then it
-# answers with that evidence just behind it.
+# answers with that evidence already written.
 
 # %%
 from pydantic import BaseModel
@@ -423,10 +429,10 @@ xray(last=1)
 # %% [markdown]
 # There is no magic in that request: it is the passages, and then the question.
 #
-# Asking for a source is not enough, for a model can invent a quotation as easily as a number. But a quotation is something
-# that code can check. We look for it in the passages that were really sent, forgiving only capitals, spaces and
-# punctuation. A single word could be found almost anywhere, so we ask for more. The **citation** then comes from our own
-# records, and never from the model. With no such quotation, there is no answer.
+# Asking for a source is not enough, because a model can invent a quotation as easily as a number. But a quotation is
+# something that code can check. We look for it in the passages that were really sent, ignoring only capitals, spaces
+# and punctuation. A single word could be found almost anywhere, so we ask for more. The **citation** then comes from
+# our own records, and never from the model. With no such quotation, there is no answer.
 
 # %%
 DOES_NOT_SAY = "The handbook does not say."
@@ -462,15 +468,16 @@ assert height.answer == "52 stairs" and with_source(height, nearest) != DOES_NOT
 # %% [markdown]
 # We asked for a height, and the recorded model, which was told to leave both fields empty, gave us the stairs again. Its
 # quotation is real, so it passed. That is the limit of this check: **it shows that the words are in the book, and not that
-# they answer the question.** But the reader has the sentence in front of them, and can see at a glance that it gives no
+# they answer the question.** But the user has the sentence in front of them, and can see immediately that it gives no
 # height. Always show the quotation.
 #
 # ### Exercise 4: the right quotation, the wrong number
 #
-# A model can quote faithfully and then misreport what it quoted. Numbers, at least, can be checked. Write
-# `unsupported(answer, quote)`, which returns a list of the numbers in `answer` that are not in `quote`, in order and as they
-# are written in the answer. A number is a run of digits, which may have `.`, `,` or `:` *between* digits: `25`, `2.5`,
-# `1,200` and `08:10` are one number each. Compare whole numbers, as text, but take `1,200` and `1200` to be the same.
+# A model can quote correctly, and then give an answer that differs from the quotation. Numbers, at least, can be
+# checked. Write `unsupported(answer, quote)`, which returns a list of the numbers in `answer` that are not in `quote`,
+# in order and as they are written in the answer. A number is a sequence of digits, which may have `.`, `,` or `:`
+# *between* digits: `25`, `2.5`, `1,200` and `08:10` are one number each. Compare complete numbers, as text, but take
+# `1,200` and `1200` to be the same.
 
 
 # %% exercise="unsupported_numbers"
@@ -485,9 +492,9 @@ def unsupported(answer, quote):
 # %% [markdown]
 # ## Always, or when the model asks?
 #
-# `always_retrieve` searches whatever the user says, even "thanks", and searches for their very words. The other design
-# makes search a tool. Then the model decides whether to search and what for, and it can search again. The tool notes what
-# it returned, so that the quotation can be checked in the same way.
+# `always_retrieve` searches whatever the user says, even "thanks", and searches for their exact words. The other design
+# makes search a tool. Then the model decides whether to search and what for, and it can search again. The tool records
+# what it returned, so that the quotation can be checked in the same way.
 
 
 # %%
@@ -507,10 +514,10 @@ async def search_as_tool(question):
 
 
 # %% [markdown]
-# We put every fourth question to both designs. A reply is *right* if it has a verified source and holds the labelled
-# answer, or if it declines an unanswerable question. It is *missed* if it declines one that had an answer. Anything else
-# is *wrong*, which is the outcome to fear. (The replies are recorded. If you change a prompt, the built-in model will need
-# ten minutes or more for this cell.)
+# We give every fourth question to both designs. A reply is *right* if it has a verified source and contains the
+# labelled answer, or if it declines an unanswerable question. It is *missed* if it declines one that had an answer.
+# Anything else is *wrong*, which is the outcome to fear. (The replies are recorded. If you change a prompt, the
+# built-in model will need ten minutes or more for this cell.)
 
 # %%
 from agents import MaxTurnsExceeded, ModelBehaviorError
@@ -559,11 +566,13 @@ unsearched = next(row for asked, row in zip(sample, trials["as a tool"], strict=
 assert "officer" in unsearched["said"].answer and not unsearched["shown"] and unsearched["verdict"] == "missed"
 
 # %% [markdown]
-# Six right against five, of 14, is no difference at all, and the tool read more than three times as many tokens. It also
-# brings a new way to fail. Asked what the Commodore is, the model did not search, and said that it was the station's
-# highest-ranking officer. (It is the sourdough starter.) The quotation was invented too, so our check stopped that one.
+# Six right against five, out of 14, is too small a difference to mean anything, and the tool read more than three times
+# as many tokens. It also brings a new way to fail. Asked what the Commodore is, the model did not search, and said that
+# it was the station's highest-ranking officer. (It is the sourdough starter, the live culture that makes the station's
+# bread rise.) The quotation was invented too, so our check stopped that one.
 #
-# Neither design is fit to ship on this model. To learn what to mend, read the failures of the simpler one.
+# With this model, neither design is good enough for real users. To learn what to fix, read the failures of the simpler
+# one.
 
 # %%
 table(
@@ -587,27 +596,28 @@ assert [
 ] == ["1988"]
 
 # %% [markdown]
-# All eight quotations are real, and the failures are of three kinds, each with its own cure.
+# All eight quotations are real, and the failures are of three kinds, each with its own solution.
 #
-# - **Twice the search failed**, and the right section was never shown. No prompt can mend that. Send more passages, or
+# - **Twice the search failed**, and the right section was never shown. No prompt can fix that. Send more passages, or
 #   search better.
-# - **Three times the model was shown the section, and misread it.** Once it even quoted the very sentence, about 400 watts,
-#   and then said that it had too little information. That wants a stronger model.
-# - **Three times there was no answer, and it gave one anyway.** In 14 questions it never once left the fields empty. The only
-#   "does not say" came from our code, which refused a bare "1988". A second opinion can help here, and lesson 18 tests one.
+# - **Three times the model was shown the section, and misread it.** Once it even quoted the right sentence, about 400
+#   watts, and then said that it had too little information. That needs a stronger model.
+# - **Three times there was no answer, and it gave one anyway.** In 14 questions it never once left the fields empty.
+#   The only "does not say" came from our code, which refused the one-word quotation "1988". A second model that checks
+#   the answer can help here, and lesson 18 tests one.
 #
-# The first kind stays with you when you change to a large model, which is why we measured the search on its own.
+# The first kind remains when you change to a large model, which is why we measured the search on its own.
 #
 # ### Challenge (optional): fill the window
 #
-# With overlapping windows, the best hits are often neighbours, and sending each in full pays for the shared words twice.
-# A hit is `(source, start, end)`: the words of one file from `start` up to, but not including, `end`. Write
-# `fill(hits, budget)`, where `hits` come best first.
+# With overlapping windows, the best search results, or hits, are often neighbours, and sending each in full pays for
+# the shared words twice. A hit is `(source, start, end)`: the words of one file from `start` up to, but not including,
+# `end`. Write `fill(hits, budget)`, where `hits` come best first.
 #
 # - Go through the hits in order. Take one if the words taken so far, with its own, come to no more than `budget`, counting
-#   each word once. Otherwise pass over it, and go on.
-# - Join what you took into as few stretches as you can: those of one file that overlap or touch become one.
-# - Return the stretches in the same form, ordered by the best hit that you took in each.
+#   each word once. Otherwise skip it, and continue.
+# - Join what you took into as few ranges as you can: those of one file that overlap or touch become one.
+# - Return the ranges in the same form, ordered by the best hit that you took in each.
 #
 # So `fill([("a", 10, 20), ("b", 0, 50), ("a", 15, 25)], 18)` is `[("a", 10, 25)]`.
 
@@ -662,23 +672,23 @@ assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) f
 
 # %% [markdown]
 # For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson down to
-# `with_source`. The first text with no recording fetches all-MiniLM-L6-v2, which is 91 MB, and it then runs on your own
-# computer. It was trained on English. To use your provider's embedding model instead, put its name in `EMBEDDER`, and
-# embed the passages again; your documents then go to that provider. Write twenty questions with their sections before
-# you tune anything.
+# `with_source`. The first time that a text has no recording, the course downloads all-MiniLM-L6-v2, which is 91 MB. It
+# then runs on your own computer. It was trained on English. To use your provider's embedding model instead, put its
+# name in `EMBEDDER`, and embed the passages again; your documents then go to that provider. Write twenty questions with
+# their sections before you tune anything.
 #
 # **When to move to a database.** Our list of vectors is searched from end to end, which in numpy is one matrix product.
-# A hundred thousand passages of 384 numbers take about 150 MB, so size is seldom the first reason to move. Move when
+# A hundred thousand passages of 384 numbers take about 150 MB, so size is rarely the first reason to move. Move when
 # several workers must share an index that changes, or when each user may see only some of the documents. If you deployed
 # on PostgreSQL in lesson 14, its **pgvector** extension adds a column type for vectors, and the search becomes a query.
-# This one has not been run by the course; `<=>` is one minus the cosine.
+# The course has not run this query. In it, `<=>` is one minus the cosine.
 #
 # ```sql
 # SELECT text FROM passages WHERE owner = $1 AND model = $2 ORDER BY embedding <=> $3 LIMIT 3
 # ```
 #
 # The owner belongs in that `WHERE`, and not in a prompt: a passage that reaches the model can reach the user. For millions
-# of rows pgvector has approximate indexes, which buy speed with recall, so measure again when you add one.
+# of rows pgvector has approximate indexes, which are faster but lose some recall, so measure again when you add one.
 #
 # ## When it goes wrong
 #
@@ -690,14 +700,14 @@ assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) f
 db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
 
 # %% [markdown]
-# **The end of a long passage is never found.** An embedding model has a window too, and many libraries cut a text to fit it
-# without a word. Ours refuses a text of more than 512 tokens. Keep passages to a paragraph or two.
+# **The end of a long passage is never found.** An embedding model has a window too, and many libraries cut a text to
+# fit it without any warning. Ours refuses a text of more than 512 tokens. Keep passages to a paragraph or two.
 #
 # **Every search returns nonsense, and nothing is raised.** The passages and the question were probably embedded by different
 # models. Store the model's name with the vectors, as in exercise 2.
 #
-# **A follow-up finds nothing.** "And in winter?" is a poor thing to search for. Rewrite it to stand alone first, as lesson
-# 10's router does.
+# **A follow-up finds nothing.** "And in winter?" is a poor thing to search for. First rewrite it so that it makes sense
+# alone, as lesson 10's router does.
 #
 # **A document gives orders.** A retrieved passage is somebody else's text, just like the notice in lesson 13. An agent that
 # reads documents should have no tool that can do harm without approval.
@@ -705,8 +715,8 @@ db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
 # ## Recap
 #
 # - **Retrieval** puts a few passages in the request. Cut them where the author did, and keep their headings.
-# - **Keyword search** needs no model, and is strong on codes and names. **Embeddings** find a meaning in other words. The
-#   two together may do better, or worse. Never mix two models' vectors.
+# - **Keyword search** needs no model, and is strong on codes and names. **Embeddings** find the same meaning in
+#   different words. The two together may do better, or worse. Never mix two models' vectors.
 # - Measure the search by itself, with **recall at k**, on questions worded as your users would word them.
 # - Ask for a **quotation**, verify it in code, and cite from your own records. That stops invented sources. It does not make
 #   an answer right.
