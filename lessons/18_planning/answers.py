@@ -146,7 +146,7 @@ ANSWERS = {
             (RUN_PLAN.replace("async with places:", "if True:"), "the most at once was 5"),
             (RUN_PLAN.replace("{need: results[need] for need in needs[step]}", "dict(results)"), "step's inputs"),
             (RUN_PLAN.replace("need in results for", "results.get(need) for"), "returns None has not failed"),
-            (RUN_PLAN.replace("except Exception", "except ValueError"), "should carry on"),
+            (RUN_PLAN.replace("except Exception", "except ValueError"), "should continue"),
             (RUN_PLAN.replace("            pass", "            results[step] = None"), "Only a, d and e"),
             (RUN_PLAN.replace('raise ValueError("This plan cannot be carried out.")', "return {}"), "no ValueError"),
         ],

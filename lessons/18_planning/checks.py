@@ -18,7 +18,7 @@ from course_lib.exercises import Wrong, attempted, exercise, expect
         "Keep a set of the questions that you have seen, stripped and in lower case. An empty string is false.",
         "Append question.strip() if it is not empty and its lower() is new. Then return kept[:most] or [request].",
     ],
-    praise="Blanks and repeats get no worker, a long plan is cut, and an empty one falls back on the request.",
+    praise="Blanks and repeats get no worker, a long plan is cut, and an empty one is replaced by the request.",
 )
 async def tidy_a_plan(tidy: Any) -> None:
     cases = [
@@ -29,8 +29,8 @@ async def tidy_a_plan(tidy: Any) -> None:
         ([" Who? ", "How?", "Who?\n"], 4, ["Who?", "How?"], "Strip each question before you compare it."),
         (["", "Who?", "  "], 4, ["Who?"], "Drop the blank ones."),
         (["Who?", "Who?", "", "How?", "When?"], 2, ["Who?", "How?"], "Cut to length after the rest is done."),
-        ([], 4, ["Brief me."], "With no questions, fall back on the request, in a list."),
-        ([" ", ""], 1, ["Brief me."], "Nothing is left once the blanks have gone, so fall back on the request."),
+        ([], 4, ["Brief me."], "With no questions, return the request, in a list."),
+        ([" ", ""], 1, ["Brief me."], "Nothing is left once the blanks have gone, so use the request."),
     ]
     for number, (questions, most, wanted, why) in enumerate(cases):
         got = tidy(list(questions), "Brief me.", most)
@@ -173,12 +173,12 @@ async def _try_polish(polish: Any, drafts: str, rounds: int) -> tuple[Any, list[
         'A judge that really prefers `one` says "A" the first time and "B" the second. The same letter twice is a tie.',
         'Look the pair of letters up: {("A", "B"): one, ("B", "A"): two}.get((first, second), "tie").',
     ],
-    praise="An answer now wins only if it wins from both places.",
+    praise="An answer now wins only if it wins in both orders.",
 )
 async def judge_both_ways(both_ways: Any) -> None:
     judges = [
-        ("prefers 'red' wherever it stands", "A", "B", "red"),
-        ("prefers 'blue' wherever it stands", "B", "A", "blue"),
+        ("prefers 'red' in either position", "A", "B", "red"),
+        ("prefers 'blue' in either position", "B", "A", "blue"),
         ("always says A", "A", "A", "tie"),
         ("always says B", "B", "B", "tie"),
     ]
@@ -212,10 +212,10 @@ Needs = dict[str, list[str]]
     defines="run_plan",
     hints=[
         "Give every step a task of its own, with asyncio.create_task. Any number of others can await the same task.",
-        "A step should await the tasks that it needs, and only then take a place. If one raised, so does it.",
+        "A step should await the tasks that it needs, and only then take a place. If one raised, the step does too.",
         (
             "graphlib.TopologicalSorter(needs).static_order() yields every name, known or not, and raises a kind of "
-            "ValueError for a circle. At the end, gather the tasks with return_exceptions=True, and keep the successes."
+            "ValueError for a cycle. At the end, gather the tasks with return_exceptions=True, and keep the successes."
         ),
     ],
     praise="Steps start when they can, within the limit. A failure stops only what needs it; a bad plan never runs.",
@@ -234,7 +234,7 @@ async def steps_that_wait(run_plan: Any) -> None:
 
     for limit in (2, 3):
         _, tally = await _try_plan(run_plan, {name: [] for name in "abcde"}, limit)
-        expect(tally.most == limit, f"With five free steps and limit={limit}, the most at once was {tally.most}.")
+        expect(tally.most == limit, f"With five ready steps and limit={limit}, the most at once was {tally.most}.")
 
     chain = {"a": [], "b": ["a"], "c": ["b", "e"], "d": [], "e": ["d"]}
     got, tally = await _try_plan(run_plan, chain, 2, failing="a")
@@ -253,7 +253,7 @@ async def steps_that_wait(run_plan: Any) -> None:
     await _starts_when_it_can(run_plan)
     bad: dict[str, Needs] = {
         "needs a step that is not there": {"a": [], "b": ["z"]},
-        "goes round in a circle": {"a": [], "b": ["d"], "c": ["b"], "d": ["c"]},
+        "has a cycle": {"a": [], "b": ["d"], "c": ["b"], "d": ["c"]},
         "has a step that needs itself": {"a": [], "b": ["b"]},
     }
     for fault, needs in bad.items():
@@ -279,11 +279,11 @@ async def _try_plan(
             return None if step == "nothing" else f"{step}({given})"
 
     running = run_plan({step: list(needed) for step, needed in needs.items()}, work, limit)
-    stuck = f"With limit={limit}, {needs} never finished. Is a step holding a place while it waits, or waiting in vain?"
+    stuck = f"With limit={limit}, {needs} never finished. Is a step holding a place while it waits, or waiting forever?"
     try:
         return await _in_time(running, stuck), seen
     except ConnectionError:
-        raise Wrong("One step failed, and its error came out of run_plan. The other steps should carry on.") from None
+        raise Wrong("One step failed, and its error came out of run_plan. The other steps should continue.") from None
 
 
 async def _starts_when_it_can(run_plan: Any) -> None:

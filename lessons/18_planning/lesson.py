@@ -8,7 +8,7 @@
 #       - "Draw the workers' timeline with a limit of 1, 2 and 3, and ask for a sketch of each beforehand."
 #       - "Take a vote on what the judge will do when the two answers swap places, before you run the cell."
 #     misconceptions:
-#       - "A planner runs the other agents. It fills in a list; your code decides what becomes of it."
+#       - "A planner runs the other agents. It fills in a list; your code decides what to do with it."
 #       - "Parallel workers are cheaper. They can save waiting, but every token is still read and paid for."
 #       - "A critic loop ends when the draft is good. It ends when the critic says so, or when your code stops it."
 #       - "A judge's score is a measurement. It is one more model's reply, until you have checked it against labels."
@@ -27,7 +27,7 @@
 # **You will learn to**
 #
 # - have a model write a plan that code carries out;
-# - run workers side by side, with a limit, and carry on when one fails;
+# - run workers side by side, with a limit, and continue when one fails;
 # - write a critic loop that is sure to stop;
 # - test a model as a judge before you trust it;
 # - measure whether all this beats one plain call.
@@ -51,7 +51,7 @@ setup()
 # ## Three questions in one
 #
 # We are back at Skerrow Station, the fictional island of lesson 16. Its handbook is too long for the window, so we search
-# it by keyword and show the model the best three passages. Here is that whole design, which we shall call **one call**.
+# it by keyword and show the model the best three passages. Here is that whole design, which we will call **one call**.
 
 # %%
 from course_lib.apps.handbook import FOLDER, QUESTIONS
@@ -75,7 +75,7 @@ async def one_call(request):
 
 
 # %% [markdown]
-# People seldom ask one thing at a time. The handbook's answers to this request are 16 knots, channel 72 and 10 metres,
+# People rarely ask one thing at a time. The handbook's answers to this request are 16 knots, channel 72 and 10 metres,
 # and they are on three different pages.
 
 # %%
@@ -92,7 +92,8 @@ print(hasty)
 assert hasty == "The Dunlin's wind limit is 10 metres."
 
 # %% [markdown]
-# Three questions got one answer, and it gives a boat the birds' figure. Look at what the search found.
+# Three questions got one answer, and it gives the distance from a bird as the boat's wind limit. Look at what the
+# search found.
 
 # %%
 [passage.heading for passage in index.search(REQUEST, k=3)]
@@ -102,10 +103,12 @@ shown = str(index.search(REQUEST, k=3))
 assert "channel 72" in shown and "10 metres" in shown and "16 knots" not in shown
 
 # %% [markdown]
-# There are two faults. Three subjects in one search crowd each other out, so the Dunlin's page was never shown. And the model
-# *was* shown the other two answers, and lost track of what it had been asked.
+# There are two faults. Three subjects in one search compete for the same three places, so the page about the Dunlin, a
+# boat, was never shown. And the model *was* shown the other two answers, but it did not keep all three questions in
+# mind.
 #
-# A person would take the request apart, look each thing up, write the findings down, and read them over. So shall we.
+# A person would split the request into parts, look up each one, write down the findings, and check them. We will do the
+# same.
 #
 # ```mermaid
 # flowchart LR
@@ -117,8 +120,9 @@ assert "channel 72" in shown and "10 metres" in shown and "16 knots" not in show
 #     K -- approved, or out of rounds --> F([report])
 # ```
 #
-# Each box is a model call with one small job, and each arrow is ordinary Python, as in lesson 04. No agent hands over to
-# another. What is new is that a model decides how many workers there are, and what each is asked.
+# Each box is a model call with one small job, and each arrow is ordinary Python, as in lesson 04. No agent hands over
+# to another. What is new is that a model decides how many workers there are, and what each is asked. This pattern is
+# called **orchestrator-workers**.
 #
 # ## A plan is a value
 #
@@ -159,16 +163,18 @@ assert [index.search(question, k=1)[0].heading for question in plan] == [
 ]
 
 # %% [markdown]
-# The puffins have been left behind, and each question finds the right passage at the first try.
+# The sentence about puffins is gone, and each question finds the right passage at the first try.
 #
-# Nothing has been carried out yet. That is the virtue of a plan over an agent that decides as it goes: you can log it,
-# price it, show it to the user or mend it, before any more is spent.
+# Nothing has been carried out yet. Writing the whole plan first and running it afterwards is called
+# **plan-and-execute**. It has an advantage over an agent that decides one step at a time: you can log the plan,
+# estimate its cost, show it to the user or fix it, before you spend any more.
 #
 # ### Exercise 1: tidy a plan
 #
-# A schema fixes a plan's shape, and not its sense. Change `tidy(questions, request, most)` so that it strips the white
-# space from each end of each question, drops blank ones, and drops any that repeats an earlier one, ignoring capitals. It
-# returns the first `most` of those that remain, in order. If none remains, the plan is the request itself, `[request]`.
+# A schema controls a plan's shape, but not whether it makes sense. Change `tidy(questions, request, most)` so that it
+# strips the white space from each end of each question, drops blank ones, and drops any that repeats an earlier one,
+# ignoring capitals. It returns the first `most` of those that remain, in order. If none remains, the plan is the
+# request itself, `[request]`.
 
 
 # %% exercise="tidy_a_plan"
@@ -196,9 +202,9 @@ async def look_up(question):
 
 
 # %% [markdown]
-# No worker needs another's answer, so none need wait. To start them all together is to **fan out**. `asyncio.gather` does
-# it, and returns their results in the order in which you listed them, whoever finishes first. We draw it with lesson 12's
-# timeline, keeping only the agents' bars.
+# No worker needs another's answer, so none has to wait. To start them all together is to **fan out**. `asyncio.gather`
+# does it, and returns their results in the order in which you listed them, whoever finishes first. We draw it with
+# lesson 12's timeline, keeping only the agents' bars.
 
 # %%
 from course_lib.patterns import traced
@@ -222,9 +228,9 @@ assert all(figure in finding for figure, finding in zip(["16 knots", "72", "10 m
 # All three are right, and the bars overlap. With a hosted model, you wait about as long as the slowest worker takes, though
 # you pay for them all. (The built-in server answers one request at a time, so there it saves nothing.)
 #
-# A bare `gather` has two faults. It has no limit, and a hundred requests at once is the quickest way to meet a provider's
-# rate limit. And it is all or nothing. Let us make the first worker fail, by scripting an error in place of its reply. The
-# others still get the real model.
+# On its own, `gather` has two faults. It has no limit, and a hundred requests at once is the quickest way to reach a
+# provider's rate limit. And if one worker fails, you get no results. Let us make the first worker fail, by scripting an
+# error in place of its reply. The others still get the real model.
 
 
 # %%
@@ -241,11 +247,12 @@ except TimeoutError as error:
     print("No findings at all.", error)
 
 # %% [markdown]
-# One error has cost us every answer. The other workers were not even stopped: they run on, and are paid for, with nobody
-# waiting to hear them.
+# One error has cost us every answer. The other workers were not even stopped: they keep running, and you pay for them,
+# but nobody reads their results.
 #
-# Each fault takes a line to mend. A **semaphore** has a fixed number of places, and `async with` waits until one is free.
-# With `return_exceptions=True`, `gather` waits for everyone, and puts a worker's exception where its result would have been.
+# Each fault takes one line to fix. A **semaphore** has a fixed number of places, and `async with` waits until one is
+# free. With `return_exceptions=True`, `gather` waits for everyone, and puts a worker's exception where its result would
+# have been.
 
 
 # %%
@@ -268,10 +275,10 @@ agents_in(limited)
 #
 # ### Exercise 2: the worker that never answers
 #
-# A worker that fails is better than one that hangs, and keeps everybody waiting. Change `fan_out_within` so that each
-# worker has `seconds` to finish. One that takes longer is cancelled, and has a `TimeoutError` as its result. Time spent
-# waiting for a place must not count. You will want `await asyncio.wait_for(something, seconds)`, which cancels and raises
-# in just that way.
+# A worker that fails is better than one that never finishes and keeps everybody waiting. Change `fan_out_within` so
+# that each worker has `seconds` to finish. One that takes longer is cancelled, and has a `TimeoutError` as its result.
+# Time spent waiting for a place must not count. You will need `await asyncio.wait_for(something, seconds)`, which
+# cancels and raises in just that way.
 
 
 # %% exercise="worker_time_out"
@@ -294,10 +301,11 @@ async def fan_out_within(work, items, limit, seconds):
 # ## The writer
 #
 # The **writer** turns the findings into one reply. It reads only the workers' notes, and never the passages, which is how a
-# team can get through far more text than one window holds.
+# team can read far more text than one window holds.
 #
-# A failure must not reach it as though it were a finding, and must not vanish either. A report with a silent hole in it
-# looks just like a whole one. So code keeps the failures out of the notes, and code owns up to them afterwards.
+# A failure must not reach it as though it were a finding, and must not disappear either. A report that leaves something
+# out without saying so looks just like a complete one. So code keeps the failures out of the notes, and code reports
+# them afterwards.
 
 # %%
 writer = Agent(
@@ -321,9 +329,10 @@ sort_out(plan, patchy)
 # %% [markdown]
 # ## A critic, and a loop that stops
 #
-# A writer can garble a figure, so we add a **critic**, which reads the draft against the notes. "Is this good?" would get us
-# a compliment. A critic needs a **rubric**: a statement of what earns each verdict, plain enough that two readers would
-# agree. The comparison comes before the verdict in the schema, so that the model has written its evidence before it decides.
+# A writer can copy a figure wrongly, so we add a **critic**, which compares the draft with the notes. "Is this good?"
+# would get us a compliment. A critic needs a **rubric**: a statement of what earns each verdict, plain enough that two
+# readers would agree. The comparison comes before the verdict in the schema, so that the model has written its evidence
+# before it decides.
 
 
 # %%
@@ -339,9 +348,10 @@ fail: a figure in the answer is different, or is not in the source."""
 critic = Agent(name="Critic", instructions=RUBRIC, output_type=Review)
 
 # %% [markdown]
-# A draft that fails goes back to the writer, with the critic's words. It is tempting to write `while not approved`, but
-# nothing obliges a critic ever to approve. So the loop counts its rounds, and says why it stopped. It takes two functions:
-# `criticise` returns a problem, or `None` if there is none, and `revise` returns a new draft.
+# A draft that fails goes back to the writer, with the critic's words. This loop of drafting, criticism and revision is
+# called **reflection**. It is tempting to write `while not approved`, but a critic may never approve. So the loop
+# counts its rounds, and says why it stopped. It takes two functions: `criticise` returns a problem, or `None` if there
+# is none, and `revise` returns a new draft.
 
 
 # %%
@@ -356,7 +366,8 @@ async def polish(draft, criticise, revise, rounds=3):
 
 
 # %% [markdown]
-# Now we have every piece. Here is the whole diagram as one function, and the timeline of a run with no failure planted.
+# Now we have every piece. Here is the whole diagram as one function, and the timeline of a run in which we make no
+# worker fail.
 
 
 # %%
@@ -389,15 +400,16 @@ assert why == "approved" and all(figure in report for figure in ["16 knots", "72
 assert sum(span.kind == "model" for span in whole) == 6
 
 # %% [markdown]
-# Six model calls, and this time the answer is whole and right. The critic approved the first draft. In the timeline, only the
-# workers overlap: everyone else has to wait for the one before, so a team is never quicker than its longest chain.
+# Six model calls, and this time the answer is complete and right. The critic approved the first draft. In the timeline,
+# only the workers overlap: everyone else has to wait for the one before, so a team's **latency**, the time that the
+# user waits, is never less than that of its longest chain of calls.
 #
-# ### Exercise 3: going round in circles
+# ### Exercise 3: stop when a draft repeats
 #
-# A writer that cannot see the problem often returns the same draft, or swings between two, and the remaining rounds are
-# money wasted. Write `polish_or_stop`, which does all that `polish` does, with one more way to stop. If a revision is the
-# same as *any* draft that the critic has read, do not ask the critic again: return the draft that it read last, and
-# `"stuck"`.
+# A writer that cannot see the problem often returns the same draft, or alternates between two, and the remaining rounds
+# are money wasted. Write `polish_or_stop`, which does all that `polish` does, with one more way to stop. If a revision
+# is the same as *any* draft that the critic has read, do not ask the critic again: return the draft that it read last,
+# and `"stuck"`.
 
 
 # %% exercise="stop_going_round"
@@ -421,12 +433,14 @@ async def polish_or_stop(draft, criticise, revise, rounds):
 # %% [markdown]
 # ## Who judges the judge?
 #
-# What is that "approved" worth? A model that marks another's work is called a **judge**. Judges are popular in evaluations,
-# because they can mark what code cannot, such as tact or clarity. But a verdict is one more reply from a model. Before you
-# rely on a judge, try it where you already know the truth.
+# What is that "approved" worth? A model that marks another's work is called a **judge**, and the method is
+# **LLM-as-judge**. Judges are popular in evaluations, because they can mark what code cannot, such as politeness or
+# clarity. But a verdict is one more reply from a model. Before you rely on a judge, try it where you already know the
+# truth.
 #
-# We can make such cases in code. Take each of lesson 16's questions whose answer is a number and a unit, with the passage
-# that answers it. That answer is right, since it stands in the passage word for word. Double the number, and it is wrong.
+# We can make such cases in code. Take each of lesson 16's questions whose answer is a number and a unit, with the
+# sentence that answers it. That answer is right, since it appears in the sentence word for word. Double the number, and
+# it is wrong.
 
 # %%
 by_heading = {passage.heading: passage for passage in passages}
@@ -467,12 +481,12 @@ assert {review.verdict for _, review in marked} == {"pass"}
 assert {review.comparison for _, review in marked} == {"equal", "pass"}
 
 # %% [markdown]
-# **It passes everything.** Its approval of our report was worth nothing, and no amount of watching it approve good reports
-# would have told us so. Test a judge on wrong answers, too.
+# **It passes everything.** Its approval of our report was worth nothing, and we would never have learnt that by
+# watching it approve good reports. Test a judge on wrong answers, too.
 #
-# Read its reviews, and you can see why. We asked for a comparison, and got one word, "equal" or "pass": the verdict over
-# again. So let the schema ask for the evidence itself. This judge has the same rubric, and must copy out both figures
-# before it decides.
+# Read its reviews, and you can see why. We asked for a comparison, and got one word, "equal" or "pass": just the
+# verdict again. So let the schema ask for the evidence itself. This judge has the same rubric, and must copy out both
+# figures before it decides.
 
 # %%
 from course_lib.evals import Score
@@ -499,16 +513,16 @@ slips = [(label, said) for label, said in judged["copies the figures"] if said.v
 assert all(label == "fail" and said.figure_in_source == said.figure_in_answer for label, said in slips)
 
 # %% [markdown]
-# From a coin's toss to 27 of 32, by changing only the form. Each of the five that still slip through is a wrong answer whose
-# figure the judge copied into *both* fields. And we mended the judge after seeing these very cases, so confirm a gain like
-# this on fresh ones. For figures, of course, we could do without a judge: lesson 16's fourth exercise checks them in three
-# lines. Keep judges for what code cannot mark.
+# The judge went from 16 of 32, no better than guessing, to 27, and we changed only the schema. Each of its five
+# remaining mistakes is a wrong answer whose figure the judge copied into *both* fields. And we fixed the judge after
+# seeing these same cases, so confirm a gain like this on new ones. For figures, of course, we do not need a judge:
+# lesson 16's fourth exercise checks them in three lines. Keep judges for what code cannot mark.
 #
-# ### Changing places
+# ### Swapping the answers
 #
 # The other common way to use a judge is to show it two answers and ask which is better, as you might to compare two
-# prompts. That has a test of its own, which needs no labels at all: ask twice, with the answers swapped. A judge that is
-# reading them will change its letter.
+# prompts. That has a test of its own, which needs no labels at all: ask twice, with the answers swapped. A judge that
+# really reads them will change its letter.
 
 
 # %%
@@ -538,12 +552,12 @@ interval_chart(by_place, "The right answer is chosen, with 95% intervals")
 assert [score.right for score in by_place.values()] == [7, 16, 7] and letters.count(("B", "B")) == 9
 
 # %% [markdown]
-# In nine of the sixteen pairs, the recorded judge said B both times. That is **position bias**, and large models have it too,
-# though it may be smaller, or lean the other way. Had you always put your new prompt's answer second, you would have been
-# delighted with it. The remedy costs one more call: believe a preference only if it survives the swap. Here the seven that
-# survive are all right.
+# In nine of the sixteen pairs, the recorded judge said B both times. That is **position bias**, and large models have
+# it too, though it may be smaller, or favour the first answer. If you had always put your new prompt's answer second,
+# you would have been delighted with it. The fix costs one more call: believe a preference only if the same answer wins
+# in both orders. Here that happens seven times, and all seven winners are correct.
 #
-# ### Exercise 4: ask both ways
+# ### Exercise 4: ask in both orders
 #
 # Write `both_ways(prefer, one, two)`, for two answers. `await prefer(a, b)` asks a judge, and gives `"A"` if it prefers `a`
 # or `"B"` if it prefers `b`. Ask once in each order. Return the answer that won both times, or `"tie"` if neither did.
@@ -578,8 +592,9 @@ TASKS = {
 }  # fmt: skip
 
 # %% [markdown]
-# We compare three designs. Between one call and the team stands a cheaper idea: let the plan steer the searches, and still have
-# one call read all that they find. The team goes without its critic, which we now know would pass anything.
+# We compare three designs. Between one call and the team there is a middle way, cheaper than the team: let the plan
+# choose the searches, and still have one call read all that they find. The team runs without its critic, which we now
+# know would pass anything.
 
 
 # %%
@@ -596,8 +611,8 @@ async def whole_team(request):
 ARMS = {"one call": one_call, "plan, then one call": plan_then_one_call, "plan, workers, writer": whole_team}
 
 # %% [markdown]
-# Code does the marking: a figure counts if it is among the numbers in the reply. `capture` collects each arm's requests, so
-# that we can add up the bill.
+# Code does the marking: a figure counts if it is among the numbers in the reply. `capture` collects the requests of
+# each arm (each design in the comparison), so that we can add up the cost.
 
 # %%
 from course_lib.testing import capture
@@ -645,30 +660,31 @@ assert any("autumn? 600" in str(each.request) for each in team)
 assert "600" not in replies["plan, workers, writer"][asked[6]]
 
 # %% [markdown]
-# Of 30 figures, one call gives 17 and the team 19, for nearly five times as many calls. **That is no gain that we can tell from
-# chance.** (The true intervals are wider still, since a request's three figures tend to stand or fall together.)
+# Of 30 figures, one call gives 17 and the team 19, for nearly five times as many calls. **That is no gain that we can
+# distinguish from chance.** (The true intervals are wider still, since a request's three figures are often right
+# together, or wrong together.)
 #
-# The team mends some failures, and each member brings one of its own. The planner left out the specimen freezer, and forgot
-# that the baggage was for the winter. A worker read that the posts are 25 metres apart, and reported 30. The writer was handed
-# 600 seal pups, and wrote "Seal pups are born each autumn". Print `replies` to find more.
+# The team fixes some failures, but each member adds one of its own. The planner left out the specimen freezer, and
+# forgot that the baggage was for the winter. A worker read that the posts are 25 metres apart, and reported 30. The
+# writer was given 600 seal pups, and wrote "Seal pups are born each autumn". Print `replies` to find more.
 #
-# So begin with one call. It does as well whenever one search can find the evidence and the model can keep track of it, and a
-# stronger model keeps track of more. Split the work when the reading will not fit in one window, when the parts need different
-# tools, or when waiting matters more than cost. Then measure.
+# So begin with one call. It does as well whenever one search can find the evidence and the model can handle all of it,
+# and a stronger model can handle more. Split the work when the reading will not fit in one window, when the parts need
+# different tools, or when latency matters more than cost. Then measure.
 #
 # ### Challenge (optional): steps that wait for each other
 #
-# In a richer plan, a step can need another's answer: first find which boat works in winter, and then look up her limit.
+# In a richer plan, a step can need another's answer: first find which boat works in winter, and then look up its limit.
 # Write `run_plan(needs, work, limit)`. `needs` maps each step's name to a list of the steps that it needs, as in
 # `{"limit": ["boat"], "boat": [], "channel": []}`. The steps may be listed in any order.
 #
 # - Run each step once, with `await work(step, inputs)`. `inputs` is a dictionary of the results of just the steps that it
 #   needs, by name. A result can be anything, even `None`.
 # - At most `limit` steps may be at work at once. A step starts as soon as its own needs are met and a place is free.
-# - If a step raises, skip every step that needs it, directly or not, and let the others carry on.
+# - If a step raises, skip every step that needs it, directly or not, and let the others continue.
 # - Return a dictionary of the results of the steps that succeeded, by name.
-# - A model wrote the plan. If it needs a step that is not in it, or goes round in a circle, raise `ValueError` before any
-#   work starts.
+# - A model wrote the plan. If it needs a step that is not in it, or has a cycle (steps that need each other), raise
+#   `ValueError` before any work starts.
 #
 # `asyncio.create_task` and the standard library's `graphlib` are worth looking up.
 
@@ -716,7 +732,7 @@ await polish("Stay 30 metres from a seal", never_content, louder)
 # pass it to a person. If it happens often, the rubric asks for something that the writer cannot supply.
 #
 # **The plan is too long.** Not every server enforces a schema's limits. The SDK checks them again, so this scripted plan of
-# fifty questions starts no workers. Catch the error, and fall back on one call.
+# fifty questions starts no workers. Catch the error, and use one call instead.
 
 # %%
 import json
@@ -730,8 +746,8 @@ except ModelBehaviorError as error:
     print(type(error).__name__)
 
 # %% [markdown]
-# **Every worker fails, and nothing is raised.** `return_exceptions=True` catches your own bugs along with the provider's
-# bad days. Here we have misspelt a name.
+# **Every worker fails, and nothing is raised.** `return_exceptions=True` catches your own bugs as well as the
+# provider's failures. Here we have misspelt a name.
 
 
 # %%
@@ -743,17 +759,17 @@ sort_out(["Is it windy?"], await fan_out(misspelt, ["Is it windy?"]))
 
 # %% [markdown]
 # That is why each gap names its error, and why `research` stops when there are no notes. A writer that is given nothing
-# will write something all the same. In a service, log each exception with its traceback.
+# will write something anyway. In a service, log each exception with its traceback.
 #
-# **The limit does not hold.** Our semaphore belongs to one call of `fan_out`, so ten users at once make twenty requests.
-# To keep under a provider's limit, share one semaphore across the whole program.
+# **The limit is exceeded.** Our semaphore belongs to one call of `fan_out`, so ten users at once make twenty requests.
+# To stay under a provider's limit, share one semaphore across the whole program.
 #
 # ## Recap
 #
-# - A **planner** returns a typed value, which code can check, cap and carry out.
+# - A **planner** returns a typed value, which code can check, limit and carry out.
 # - **Fan out** with `gather`, limit it with a **semaphore**, and let code report the workers that failed.
 # - A **critic** needs a **rubric**, and its loop needs a limit and a reason for stopping.
-# - A **judge** is a model. Test it on answers that you know to be right and wrong, and ask both ways round.
+# - A **judge** is a model. Test it on answers that you know to be right and wrong, and ask in both orders.
 # - Every member of a team is one more place to lose a fact. Measure it against **one plain call**.
 #
 # A team makes many requests, and each can fail and each has a price. Next we keep both under control:
