@@ -109,10 +109,10 @@ ANSWERS = {
             BREAKER.replace("(Fallback)", "(Model)").replace("super().__init__(first, second)", KEEP_BOTH),
         ],
         "wrong": [
-            (BREAKER.replace(">= 3", "> 3"), "is rested: request 4"),
+            (BREAKER.replace(">= 3", "> 3"), "is paused: request 4"),
             (BREAKER.replace("            self.count = 0\n", ""), "a success comes between"),
             (BREAKER.replace("            self.count = 0", "            self.count = -1"), "has recovered"),
-            (BREAKER.replace(">= 3", "== 3"), "still down after its rest"),
+            (BREAKER.replace(">= 3", "== 3"), "still down after its pause"),
             (BREAKER.replace("self.until = self.clock() + 30", "self.until, self.count = began + 30, 0"), "still down"),
             (BREAKER.replace("began < self.until", "began <= self.until"), "has recovered"),
             (BREAKER.replace("except OUTAGES", "except Exception"), "refuses a bad request"),

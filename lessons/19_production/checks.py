@@ -161,7 +161,7 @@ class _ReversedSet(set[str]):
         "Which of the three changes least often, and which most? A cache stops at the first difference.",
         "The rules, then the customer, then the time. sorted(rules) has the same order everywhere.",
     ],
-    praise="The rules are now a prefix of every request, and the name is shared by one customer's.",
+    praise="The rules are now a prefix of every request, and one customer's requests also share the name.",
 )
 def lasting_prefix(instructions_for: Any) -> None:
     rules = {"Helmets are free.", "We close at seven.", "Locks are included."}
@@ -178,7 +178,7 @@ def lasting_prefix(instructions_for: Any) -> None:
     expect("Ada" in shared, "Two requests for Ada differ before they reach her name. The time changes more often.")
     expect(
         instructions_for(_ReversedSet(rules), "Ada", "9:41") == text,
-        "The same set, in another order, gave different instructions. Put the rules in an order of your own.",
+        "The same set, in another order, gave different instructions. Put the rules in a fixed order.",
     )
 
 
@@ -189,7 +189,7 @@ def lasting_prefix(instructions_for: Any) -> None:
         "Of 1,000 input tokens with 800 cached, how many are charged at the full price?",
         "Take `cached` away from input_tokens. Thinking costs the same as other output, and is already counted in it.",
     ],
-    praise="Fresh, cached and written tokens are each charged once, thinking included.",
+    praise="Uncached, cached and written tokens are each charged once, thinking included.",
 )
 def cost_of_usage(cost_of: Any) -> None:
     prices = {"input": 3.0, "cached": 0.5, "output": 11.0}
@@ -245,15 +245,15 @@ Request = tuple[float, Exception | None, Exception | None, list[str]]
 THREE: list[Request] = [(0, DOWN, None, BOTH), (1, LOST, None, BOTH), (2, DOWN, None, BOTH)]
 STORIES: dict[str, list[Request]] = {
     "all is well": [(0, None, None, FIRST)] * 4,
-    "`first` fails three times, and is rested": [*THREE, (3, None, None, SECOND), (31.5, None, None, SECOND)],
+    "`first` fails three times, and is paused": [*THREE, (3, None, None, SECOND), (31.5, None, None, SECOND)],
     "a success comes between the failures": [*THREE[:2], (2, None, None, FIRST), *[(3, DOWN, None, BOTH)] * 3],
-    "`first` has recovered after its rest": [
+    "`first` has recovered after its pause": [
         *THREE,
         (32, None, None, FIRST),
         *[(33, DOWN, None, BOTH)] * 3,
         (34, None, None, SECOND),
     ],
-    "`first` is still down after its rest": [
+    "`first` is still down after its pause": [
         *THREE,
         (20, None, None, SECOND),
         (40, DOWN, None, BOTH),
@@ -279,11 +279,11 @@ STORIES: dict[str, list[Request]] = {
     "circuit_breaker",
     defines="Breaker",
     hints=[
-        "Keep two things: the count of failures in a row, and the time of the latest. The rest follows from those.",
-        "Do not reset the count when a rest ends: then one more failure is enough. Read the clock in the `except`.",
-        "Only the call to `first` belongs in the `try`. Ask `second` on the last line, for both reasons to get there.",
+        "Keep two things: the count of failures in a row, and the time of the latest. You need nothing else.",
+        "Do not reset the count when a pause ends: then one more failure is enough. Read the clock in the `except`.",
+        "Only the call to `first` belongs in the `try`. Ask `second` on the last line, after a failure or in a pause.",
     ],
-    praise="Your breaker rests a failing model, tries it again on time, and lets other errors through.",
+    praise="Your breaker pauses a failing model, tries it again on time, and lets other errors through.",
     challenge=True,
 )
 async def circuit_breaker(breaker: Any) -> None:
@@ -315,4 +315,4 @@ async def _play(breaker: Any, story: str, requests: list[Request]) -> None:
             expect(got is due, f"{where} should have raised the {type(due).__name__} of `{wanted[-1]}`.")
         else:
             is_its_reply = str(got).startswith(wanted[-1]) and f"Order {number}" in str(got)
-            expect(is_its_reply, f"{where} should have returned the reply of `{wanted[-1]}` to that very request.")
+            expect(is_its_reply, f"{where} should have returned the reply of `{wanted[-1]}` to that same request.")

@@ -6,11 +6,11 @@
 #     demonstrate:
 #       - "Before you run the first retry loop, ask how many bicycles will be booked."
 #       - "Put today's prices of a model that the class uses into PRICES, and price a month of its traffic."
-#       - "Take a vote on how many times dearer the thinking will be, then unfold it in X-ray and read it aloud."
+#       - "Vote on how many times more expensive the thinking will be, then unfold it in X-ray and read it aloud."
 #     misconceptions:
 #       - "A failed run did nothing, so it can be run again. Its tools may already have acted."
 #       - "You pay for the words that you see. You pay for all that is read, on every request, and for thinking too."
-#       - "A prompt cache keeps answers. It keeps the reading of a request's beginning; the reply is written afresh."
+#       - "A prompt cache keeps answers. It keeps the reading of a request's beginning; the reply is always new."
 #       - "The Responses API gives a model memory. At most, the provider keeps the history, and the model reads it again."
 #     discussion:
 #       - "What should a customer see when the spending cap is reached, and who should be woken?"
@@ -25,9 +25,9 @@
 #
 # **You will learn to**
 #
-# - retry a failed request without repeating a tool, and fall back on a second model;
-# - turn tokens into money, cap the spending, and arrange a prompt so that it is cached;
-# - measure what a reasoning model's thinking buys, and what it costs;
+# - retry a failed request without repeating a tool, and switch to a second model;
+# - turn tokens into money, limit the spending, and arrange a prompt so that it is cached;
+# - measure what a reasoning model's thinking gains, and what it costs;
 # - read the same run on Chat Completions and on the Responses API;
 # - add spans of your own to a trace, and export it through OpenTelemetry.
 #
@@ -45,7 +45,7 @@ setup()
 # %% [markdown]
 # ## Booked twice
 #
-# A bicycle hire shop has put an agent on its web site. As in lesson 12, a function builds the agent around its data.
+# A bicycle rental shop has put an agent on its web site. As in lesson 12, a function builds the agent around its data.
 
 
 # %%
@@ -63,8 +63,8 @@ ORDER = "Please book me a bicycle for Friday."
 
 # %% [markdown]
 # Sooner or later its provider will be overloaded, and answer with status 503, for which the `openai` package raises an
-# `InternalServerError`. No provider fails on demand, so until we come to money **the model is scripted**. This one
-# books a bicycle, fails once when it is shown the result, and then recovers.
+# `InternalServerError`. We cannot make a real provider fail when we like, so until the section on money
+# **the model is scripted**. This one books a bicycle, fails once when it is shown the result, and then recovers.
 
 # %%
 import httpx2
@@ -84,7 +84,7 @@ def one_bad_moment():
 
 
 # %% [markdown]
-# The obvious remedy is to try again. How many bicycles will Ada get?
+# The obvious solution is to try again. How many bicycles will our customer, Ada, get?
 
 # %%
 bookings = []
@@ -101,14 +101,15 @@ rerun.final_output, bookings
 assert bookings == ["Friday", "Friday"]
 
 # %% [markdown]
-# Two, and the reply gives no sign of it. A run is several requests with tools in between, and a failure undoes none of
-# them. Starting again repeated the tool.
+# She gets two, and the reply gives no sign of it. A run is several requests with tools in between, and a failure undoes
+# none of them. Starting again repeated the tool.
 #
 # ## Retry the request, not the run
 #
-# A request by itself only produces text, so it is safe to repeat. The loop belongs around that, and lesson 08 showed
-# the way in: a `Model` of our own, which asks the real one. It waits twice as long after each failure, which is called
-# **backoff**, so as not to crowd a service that is already struggling.
+# A request by itself only produces text, so it is safe to repeat. The retry loop belongs around the request, and lesson
+# 08 showed how to put code there: a `Model` of our own, which asks the real one. It waits before each retry, so that it
+# does not add load to a service that is already struggling. Waiting longer after each failure is called **backoff**.
+# Doubling the wait, as we do here, is **exponential backoff**.
 
 # %%
 import asyncio
@@ -133,8 +134,8 @@ class Patient(Model):
 
 # %% [markdown]
 # The SDK has the same loop as a setting. Its `policy` is a function that says whether a failure deserves another try.
-# It also varies each wait a little, so that a thousand clients do not all come back in the same instant. A `RunConfig`
-# puts a model or a setting on every agent of a run; let us try both.
+# The SDK also varies each wait by a small random amount, called **jitter**, so that a thousand clients do not all retry
+# at the same moment. A `RunConfig` puts a model or a setting on every agent of a run; let us try both.
 
 # %%
 from agents import ModelRetrySettings, retry_policies
@@ -159,14 +160,14 @@ for config in ways.values():
 # %% [markdown]
 # One bicycle. Only the request that failed was sent again, with the tool's result already in it.
 #
-# Count your layers, because retries multiply. An `AsyncOpenAI` client retries twice unless you give it
-# `max_retries=0`. `setup()` has been retrying busy providers for you too, and rewording their errors; the errors here
-# are those that you will meet with a client of your own.
+# Check how many layers of your program retry, because their tries multiply. An `AsyncOpenAI` client retries twice
+# unless you give it `max_retries=0`. `setup()` has been retrying busy providers for you too, and rewording their
+# errors; the errors here are those that you will meet with a client of your own.
 #
-# ### Exercise 1: which failures pass?
+# ### Exercise 1: which failures are temporary?
 #
-# Waiting cures some failures, and only delays the news of others. Change `worth_retrying(error)`, which would be put to
-# use as `policy=lambda context: worth_retrying(context.error)`, to follow this table.
+# Some failures go away if you wait. With others, waiting only delays the error. Change `worth_retrying(error)`, which
+# would be used as `policy=lambda context: worth_retrying(context.error)`, to follow this table.
 #
 # | The error | Retry? |
 # |---|---|
@@ -190,9 +191,9 @@ def worth_retrying(error):
 # %% [markdown]
 # ## A second model
 #
-# Retries bridge seconds, and an outage can last an hour. For that you need a **fallback**: another model, best of all
-# from another provider. It is the same kind of wrapper. Here the script refuses every request to the model called
-# `usual`.
+# Retries help for a few seconds, but an outage, when a service is down, can last an hour. For that you need a
+# **fallback**: another model, preferably from another provider. It is the same kind of wrapper. Here the script refuses
+# every request to the model called `usual`.
 
 # %%
 OUTAGES = (openai.APIConnectionError, openai.InternalServerError)
@@ -223,14 +224,14 @@ rescued.final_output, [request["model"] for request in outage.requests]
 assert [request["model"] for request in outage.requests] == ["usual", "spare", "usual", "spare"]
 
 # %% [markdown]
-# The spare can step in halfway through a run, since each request carries the whole history. But it is a different
-# model, so put it through your evaluation before the day that you need it.
+# The spare model can be used halfway through a run, since each request carries the whole history. But it is a different
+# model, so run your evaluation on it before the day that you need it.
 #
 # ## Tokens into money
 #
-# Providers quote dollars for a million tokens, and writing costs several times as much as reading. **These prices are
-# made-up examples**, in the usual proportions; look up your own. The token counts are real from here on. This is the
-# built-in model, recorded.
+# Providers give prices in dollars for a million tokens, and writing costs several times as much as reading.
+# **These prices are made-up examples**, in the usual proportions; look up your own. The token counts are real from here
+# on. This is the built-in model, recorded.
 
 # %%
 PRICES = {"input": 2.00, "cached": 0.20, "output": 8.00}
@@ -252,15 +253,15 @@ table(
 assert [(u.input_tokens, u.output_tokens) for u in usages.values()] == [(501, 7), (668, 11), (1169, 18)]
 
 # %% [markdown]
-# A quarter of a cent, for an order of one sentence. Nearly all of it paid for reading. A model that is offered a tool
-# must also read its description, and how to call it; and the second request reads everything again. So an agent's bill
-# grows with its instructions, its tools and its history, however little it says. A thousand orders a day would come to
-# about 75 dollars a month.
+# That is a quarter of a cent, for an order of one sentence. Nearly all of it paid for reading. A model that is offered
+# a tool must also read its description, and how to call it; and the second request reads everything again. So an
+# agent's bill grows with its instructions, its tools and its history, however little it says. A thousand orders a day
+# would come to about 75 dollars a month.
 #
 # ## A spending cap
 #
 # Now suppose that somebody's broken script sends that order in a loop, all night. `max_turns` limits one run, and each
-# of these runs is short. We need a meter that outlives them.
+# of these runs is short. We need a meter that keeps counting across runs, and a spending limit, or cap.
 #
 # `RunHooks` is a class whose methods the Runner calls as things happen: before and after each request to a model (an
 # "LLM"), each tool and each agent. Unlike lesson 08's callbacks, hooks are not meant to change anything. But one can
@@ -305,14 +306,14 @@ assert spent_after["after order 4"] < 1 < spent_after["after order 5"] == spent_
 assert len(capped_bookings) == 5 and cap.spent < 5 * dollars(usages["the run"])
 
 # %% [markdown]
-# They stop just past the line. A request's cost is known only when it is over, so a cap is overshot by whatever was
-# under way. And like any failure, it can stop a run after a tool has acted: the fifth order booked its bicycle, and
-# never got its reply. This meter also forgets at every restart. Keep a real one in your database, and set a limit with
-# your provider as well.
+# They stop just past the line. A request's cost is known only when it is over, so the requests that are already running
+# can take the total over the cap. And like any failure, it can stop a run after a tool has acted: the fifth order
+# booked its bicycle, and never got its reply. This meter also forgets at every restart. Keep a real one in your
+# database, and set a limit with your provider as well.
 #
 # ### Exercise 2: a cap for each customer
 #
-# With one cap for everybody, the broken script shuts out Ada too. Write `CustomerCap(limit, price)`, a `RunHooks` that
+# With one cap for everybody, the broken script blocks Ada too. Write `CustomerCap(limit, price)`, a `RunHooks` that
 # many runs will share, some at the same time. `price` is a function like `dollars`, and `context.context` is the
 # customer's name, as in `Runner.run(desk, ORDER, context="ada", hooks=caps)`.
 #
@@ -339,12 +340,13 @@ class CustomerCap(RunHooks):
 # %% [markdown]
 # ## Reading it only once
 #
-# Most of a request is the same as the one before. A server can keep its work on the tokens that it has read, and carry
-# on from the first one that differs. That is **prompt caching**: the reply comes sooner, and providers charge far less
-# for the cached part. It works only on a **prefix**, an identical beginning, because the work on each token depends on
-# all that came before it.
+# Most of a request is the same as the one before. A server can keep its work on the tokens that it has read, and
+# continue from the first one that differs. That is **prompt caching**: it lowers the **latency**, which is the wait for
+# the reply, and providers charge far less for the cached part. It works only on a **prefix**, an identical beginning,
+# because the work on each token depends on all that came before it.
 #
-# Our desk needs the shop's terms and the time of day. Does their order matter? We can tell without a model.
+# Our desk needs the shop's terms and conditions, and the time of day. Does their order matter? We can tell without a
+# model.
 
 # %%
 from os.path import commonprefix
@@ -365,8 +367,8 @@ TIMES = ["9:41", "10:05"]
 assert len(commonprefix([layouts["time first"].format(time=time) for time in TIMES])) == 6
 
 # %% [markdown]
-# With the time first, two requests share six characters. To see what a server makes of that, we need one that reports
-# it, and the built-in one does not. So the course comes with a cassette, as in lesson 12, of a second real model:
+# With the time first, two requests share six characters. To see how much a server caches, we need one that reports it,
+# and the built-in one does not. So the course comes with a cassette, as in lesson 12, of a second real model:
 # **SmolLM3-3B**, run by llama.cpp's server. We play a copy. A request that is not on it goes to your own model, and
 # X-ray says who answered. (`/no_think` is explained in the next section.)
 
@@ -405,20 +407,21 @@ assert [usage.input_tokens for usage in second_requests.values()] == [184, 184]
 assert [usage.input_tokens_details.cached_tokens for usage in second_requests.values()] == [42, 162]
 
 # %% [markdown]
-# The same words, in another order. With the time last, the server found 162 of the 184 tokens already read. With the
-# time first it found 42, nearly all of them a heading that it puts before every prompt of this model.
+# Both layouts have the same words, in a different order. With the time last, the server found 162 of the 184 tokens
+# already read. With the time first it found 42, nearly all of them in a header that it puts before every prompt of this
+# model.
 #
 # So put what never changes first, and what always changes last. Trimming the start of a history, as in lesson 02,
 # breaks the prefix too.
 #
-# Providers add rules of their own: a least length, often about a thousand tokens; a lifetime, which may be minutes;
+# Providers add rules of their own: a minimum length, often about a thousand tokens; a lifetime, which may be minutes;
 # sometimes a marker to send, or a charge for storing. Trust `cached_tokens`, not your hopes.
 #
 # ### Exercise 3: a prefix that lasts
 #
 # Rewrite `instructions_for(rules, customer, time)` to keep all of its facts, and to share as long a prefix as it can:
-# the rules between any two requests, and the name as well between one customer's. Beware that `rules` is a set, whose
-# order can differ from one of your servers to the next.
+# any two requests should share the rules, and two for the same customer should share the name too. Note that `rules` is
+# a set, whose order can differ from one of your servers to the next.
 
 
 # %% exercise="lasting_prefix"
@@ -433,13 +436,13 @@ def instructions_for(rules, customer, time):
 # %% [markdown]
 # ## Paying for thought
 #
-# A **reasoning model** is trained to write out some working, its **thinking**, before it replies. The user does not see
-# it, but it is written a token at a time like anything else, and charged as output. SmolLM3 is such a model, and
-# `/think` or `/no_think` in its instructions switches it on or off. (A hosted model usually takes a setting instead,
-# such as `ModelSettings(reasoning={"effort": "low"})`.)
+# A **reasoning model** is trained to write out its intermediate steps, its **thinking**, before it replies. The user
+# does not see it, but it is written a token at a time like anything else, and charged as output. SmolLM3 is such a
+# model, and `/think` or `/no_think` in its instructions switches it on or off. (A hosted model usually takes a setting
+# instead, such as `ModelSettings(reasoning={"effort": "low"})`.)
 #
-# We give it the shop's tariff, and twelve hires whose prices code can work out. Told only `/think`, this small model
-# skipped its thinking on most of them, so we also tell it to begin with `<think>`, the tag that opens a thought.
+# We give it the shop's price list, and twelve rentals whose prices code can calculate. Told only `/think`, this small
+# model skipped its thinking on most of them, so we also tell it to begin with `<think>`, the tag that opens a thought.
 
 # %%
 import math
@@ -481,8 +484,8 @@ assert quote.context_wrapper.usage.output_tokens == 494 and "double-check" in th
 # bicycles are out at the same time, and finds the answer again. That is more than five times as long as the reply, and
 # we pay for both: 494 tokens, where we had asked for a number.
 #
-# Was it worth it? We put all twelve hires to the model each way, and take the last number in a reply as its total,
-# passing over any number of minutes. A reply that never comes counts as wrong, and is still paid for.
+# Was it worth it? We ask the model about all twelve rentals, with and without thinking, and take the last number in a
+# reply as its total, ignoring any number of minutes. A reply that never comes counts as wrong, and is still paid for.
 
 # %%
 import re
@@ -521,18 +524,18 @@ for each in marks.values():
     assert all("180 minutes" in question for (question, _), (right, _) in zip(HIRES, each, strict=True) if right)
 
 # %% [markdown]
-# Not here. Thinking cost six times as much, for one more right total, and the intervals overlap almost entirely. Six of
-# the twelve thoughts were still going round in circles when they reached our limit of 2,000 tokens. And either way,
-# the only right totals were for exactly three hours: the model cannot make sense of "or part of an hour", and more
-# time did not help it.
+# Not for this task. Thinking cost six times as much, for one more right total, and the intervals overlap almost
+# entirely. Six of the twelve thoughts were still repeating themselves when they reached our limit of 2,000 tokens. And
+# either way, the only right totals were for exactly three hours: the model does not understand "or part of an hour",
+# and more time did not help it.
 #
-# That is a verdict on one small model and one task. Large reasoning models gain a great deal on mathematics, code and
-# long plans, so run this comparison on your own. But first ask whether the task needs thought at all. Our `hire()`
-# gets all twelve right with one line of arithmetic, and it could be a tool.
+# That is a result for one small model and one task. Large reasoning models gain a great deal on mathematics, code and
+# long plans, so run this comparison on your own model and task. But first ask whether the task needs thought at all.
+# Our `hire()` gets all twelve right with one line of arithmetic, and it could be a tool.
 #
-# ### Exercise 4: the bill that counts twice
+# ### Exercise 4: charge each token once
 #
-# `cost_of(usage, prices)` tries to allow for caching and thinking, and overcharges for both. The details are parts of
+# `cost_of(usage, prices)` tries to account for caching and thinking, and overcharges for both. The details are parts of
 # the totals: `cached_tokens` are among the `input_tokens`, and `reasoning_tokens` among the `output_tokens`. Fix it so
 # that each token is charged once, at its own price. `prices` is shaped like `PRICES`.
 
@@ -553,7 +556,7 @@ def cost_of(usage, prices):
 # %% [markdown]
 # ## The same run on two APIs
 #
-# This course has spoken Chat Completions, which nearly every server understands. Without `setup()`, the SDK speaks
+# This course has used Chat Completions, which nearly every server understands. Without `setup()`, the SDK uses
 # OpenAI's newer **Responses API**, so you should be able to read that too. The model object decides which. Here is
 # Ada's order on each: two requests on Chat Completions, and then two on Responses.
 
@@ -573,9 +576,9 @@ assert sent[1].messages == sent[3].messages and sent[1].message == sent[3].messa
 assert all("translated" in each.changes[0] for each in sent[2:])
 
 # %% [markdown]
-# The same conversation, twice. The replies are bound to agree: as the row marked *changed* says, the course translated
+# It is the same conversation, twice. The replies have to agree: as the row marked *changed* says, the course translated
 # the Responses requests for the built-in model, and the same recordings answered. But the JSON is what the SDK really
-# wrote and read. Let us lay the two last exchanges side by side.
+# wrote and read. Let us put the last exchange of each run side by side.
 
 # %%
 import json
@@ -591,7 +594,7 @@ parts = {
 table({"": name, "Chat Completions": json.dumps(a), "Responses": json.dumps(b)} for name, (a, b) in parts.items())
 
 # %% [markdown]
-# Chat Completions has **messages**, and tucks a call inside one. The Responses API has **items**: a call is an item, and
+# Chat Completions has **messages**, and puts a call inside one. The Responses API has **items**: a call is an item, and
 # so is its result, and so is a piece of thinking. You have seen them before, since `to_input_list()` and sessions use
 # this form on either API.
 #
@@ -599,17 +602,17 @@ table({"": name, "Chat Completions": json.dumps(a), "Responses": json.dumps(b)} 
 # and thinking that is carried from one tool call to the next. Each of those ties you to that provider, and your
 # fallback will not have it.
 #
-# ### Challenge (optional): stop knocking
+# ### Challenge (optional): a circuit breaker
 #
-# During an outage, `Fallback` tries the dead model first on every request, and each try may be a long time-out. A
-# **circuit breaker** remembers. Write `Breaker(first, second, clock)`, a `Model` that need not stream. `clock()` gives
-# the time in seconds; you would pass `time.monotonic`.
+# During an outage, `Fallback` tries the failing model first on every request, and each try may end in a long time-out.
+# A **circuit breaker** remembers the failures, and stops asking for a while. Write `Breaker(first, second, clock)`, a
+# `Model` that does not have to stream. `clock()` gives the time in seconds; you would pass `time.monotonic`.
 #
 # - A request goes to `first`. If that raises one of `OUTAGES`, the same request goes to `second`.
-# - After three such failures in a row, `first` is rested: until 30 seconds have passed since its latest failure
+# - After three such failures in a row, `first` is paused: until 30 seconds have passed since its latest failure
 #   *ended*, requests go straight to `second`.
-# - Then `first` is tried again. One more failure starts a new rest. Any success of `first` sets the count to zero.
-# - Any other error from `first`, and any error from `second`, is raised, and changes neither the count nor the rest.
+# - Then `first` is tried again. One more failure starts a new pause. Any success of `first` sets the count to zero.
+# - Any other error from `first`, and any error from `second`, is raised, and changes neither the count nor the pause.
 
 
 # %% exercise="circuit_breaker"
@@ -637,11 +640,11 @@ class Breaker(Model):
 
 
 # %% [markdown]
-# ## Optional: traces that outlive the run
+# ## Optional: traces that last after the run
 #
-# A week from now Ada will write to ask why she has two bicycles, and X-ray will be long gone. What remains is the
-# trace. You met traces in lesson 12, where each run made one of its own. But a customer's order is more than a run: it
-# has your own code around it, and perhaps several runs.
+# A week from now Ada will write to ask why she has two bicycles, and you will no longer have X-ray's view of that run.
+# What remains is the trace. You met traces in lesson 12, where each run made one of its own. But a customer's order is
+# more than a run: it has your own code around it, and perhaps several runs.
 #
 # `with trace(...)` gathers all that happens inside it into one trace, and `group_id` ties together the traces of one
 # conversation. `custom_span` marks a step of your own, with any data that you would want to search for later.
@@ -681,8 +684,8 @@ assert [span.kind for span in spans] == ["custom", "agent", "model", "tool", "mo
 #     E -- HTTP --> C["collector<br>receives them"] --> V["storage, search, alerts"]
 # ```
 #
-# A **collector** is a web server to which spans are posted. Ours is a toy that keeps them in a list, and it listens
-# only on your own computer.
+# A **collector** is a web server to which spans are posted. Ours is a very simple one that keeps them in a list, and it
+# listens only on your own computer.
 
 # %% tags=["needs-socket"]
 import threading
@@ -827,27 +830,27 @@ assert (
 # the SDK's source and documentation.
 #
 # **Hosted tools (not run).** `WebSearchTool`, `FileSearchTool`, `CodeInterpreterTool` and `HostedMCPTool` go in an
-# agent's `tools`, but the provider runs them, in the middle of a Responses request. You write no function, and so there
-# is none for a tool guardrail to stand in front of. What they fetch is a stranger's text, which the model reads before
-# you can. They may have fees that are not counted in tokens, which our cap would miss. And once a tool can act inside a
-# request, that request is no longer safe to repeat.
+# agent's `tools`, but the provider runs them, in the middle of a Responses request. You write no function, and so a
+# tool guardrail has nothing to guard. What they fetch is a stranger's text, which the model reads before you can. They
+# may have fees that are not counted in tokens, which our cap would miss. And once a tool can act inside a request, that
+# request is no longer safe to repeat.
 #
-# **Voice (not run).** There are two designs. A `VoicePipeline` turns speech into text, runs an ordinary agent, and turns
-# the reply into speech. All that you have learned applies to the middle, and the listener waits for three models in a
-# row. A `RealtimeAgent` holds a connection open to one model that hears and speaks, so it can answer sooner and be
-# interrupted; but that is another protocol, which X-ray and cassettes do not carry. Either way, "fifteen" will sometimes
-# be heard as "fifty". Read back what matters before a tool acts on it.
+# **Voice (not run).** There are two designs. A `VoicePipeline` turns speech into text, runs an ordinary agent, and
+# turns the reply into speech. All that you have learned applies to the middle step, and the listener waits for three
+# models in a row. A `RealtimeAgent` holds a connection open to one model that hears and speaks, so it can answer sooner
+# and be interrupted; but that is another protocol, which X-ray and cassettes do not carry. Either way, "fifteen" will
+# sometimes be heard as "fifty". Repeat the important details to the user before a tool acts on them.
 #
 # **Sandboxes (not run).** A `SandboxAgent` is given a workspace of files, and a shell in which to run commands that the
-# model writes. Assume, as in lesson 13, that the model has been fooled: those are then a stranger's commands. The
-# protection lies wholly in where they run. The SDK has clients for Docker and for several hosted services, and a local
-# one, `UnixLocalSandboxClient`, which on Linux confines nothing at all. Give a sandbox no secrets, and no network that it
-# does not need.
+# model writes. Assume, as in lesson 13, that the model has been fooled: those are then a stranger's commands. Your only
+# protection is the place where they run. The SDK has clients for Docker and for several hosted services, and a local
+# one, `UnixLocalSandboxClient`, which on Linux does not restrict the commands at all. Give a sandbox no secrets, and no
+# network that it does not need.
 #
 # ## When it goes wrong
 #
-# **A reasoning model says nothing, and you are charged.** Thinking counts against `max_tokens`. A limit that is ample
-# for the reply can be used up before the reply begins.
+# **A reasoning model says nothing, and you are charged.** Thinking counts against `max_tokens`. A limit that is more
+# than enough for the reply can be used up before the reply begins.
 
 # %%
 try:
@@ -867,9 +870,9 @@ assert blind.spent == 0
 # Raise the limit, or ask for less thinking. Our `Cap` would miss those forty tokens, because `on_llm_end` is not called
 # for a request that fails. They are in the error's `run_data`, where `marked` found them.
 #
-# **The meter reads too low.** A run's hooks do not follow it into an agent that is used as a tool: pass them on, with
-# `as_tool(..., hooks=cap)`. And a reply that reports no usage looks free. Many servers report it for a stream only when
-# asked, with `ModelSettings(include_usage=True)`. Compare your meter with the provider's bill.
+# **The meter counts too little.** A run's hooks do not follow it into an agent that is used as a tool: pass them on,
+# with `as_tool(..., hooks=cap)`. And a reply that reports no usage looks free. Many servers report it for a stream only
+# when asked, with `ModelSettings(include_usage=True)`. Compare your meter with the provider's bill.
 
 
 # %% tags=["claim"]
@@ -898,14 +901,15 @@ with recorded():
 # %% [markdown]
 # ## Recap
 #
-# - Retry the request, not the run, with **backoff**, and only for failures that pass. Keep a tested **fallback**.
-# - Cost is tokens times prices, on every request. `RunHooks` can meter it and cap it.
-# - **Prompt caching** needs an identical **prefix**, so put what changes last.
-# - **Thinking** is output that you pay for and do not show. Measure what it buys.
+# - Retry the request, not the run, with **backoff**, and only for failures that are temporary. Keep a tested
+#   **fallback**.
+# - Cost is tokens times prices, on every request. `RunHooks` can measure it and limit it.
+# - **Prompt caching** needs an identical **prefix**, so put the parts that change at the end.
+# - **Thinking** is output that you pay for and do not show. Measure what you gain from it.
 # - The **Responses API** carries the same conversation, as items.
 # - Traces can go wherever **OpenTelemetry** does, and by default they hold all that was said.
 #
 # That is the end of the course. To begin something of your own, go back to "A project of your own" in
 # [15 · Capstone](15_capstone.ipynb), and take this lesson's cap with you. Models, prices and APIs will all change. An
 # agent will still be a loop that sends text and acts on the reply, and when one surprises you, you know where to look:
-# on the wire.
+# on the wire, in the requests and replies themselves.
