@@ -730,34 +730,112 @@ def hide_addresses(root, router, orders):
 # default, the SDK calls OpenAI; it uses the Responses API, which many other servers lack; and it uploads your traces to
 # OpenAI. In plain SDK code, each choice is one line.
 #
-# Run `pip install openai-agents`, save this as `main.py`, and set the three environment variables that it reads. For
-# Ollama they would be `http://localhost:11434/v1`, any word as the key, and a name such as `qwen3:4b-instruct`.
+# Here is the whole bookshop in that form. Run `pip install openai-agents`, save this as `main.py`, and set the three
+# environment variables that it reads. For Ollama they would be `http://localhost:11434/v1`, any word as the key, and a
+# name such as `qwen3:4b-instruct`. Then run `python main.py`. An empty line ends the chat.
 #
 # ```python
 # import asyncio
 # import os
 #
-# from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, set_tracing_disabled
+# from agents import Agent, OpenAIChatCompletionsModel, RunContextWrapper, Runner, SQLiteSession
+# from agents import function_tool, set_tracing_disabled
 # from openai import AsyncOpenAI
 #
-# url, key = os.environ["MODEL_URL"], os.environ["MODEL_KEY"]
-# client = AsyncOpenAI(base_url=url, api_key=key)  # Who answers.
+# client = AsyncOpenAI(base_url=os.environ["MODEL_URL"], api_key=os.environ["MODEL_KEY"])  # Who answers.
 # model = OpenAIChatCompletionsModel(os.environ["MODEL_NAME"], client)  # Which API.
 # set_tracing_disabled(True)  # No upload.
 #
+# HANDBOOK = "Delivery takes three days and is free. Books can be returned within 30 days for a full refund."
+# ORDERS = {
+#     1001: {"customer": "ada", "book": "Middlemarch", "status": "shipped", "address": "4 Mill Lane"},
+#     1002: {"customer": "ada", "book": "Frankenstein", "status": "waiting", "address": "4 Mill Lane"},
+#     1003: {"customer": "ben", "book": "Moby-Dick", "status": "waiting", "address": "9 Quay Street"},
+# }
 #
-# async def main():
-#     session = SQLiteSession("ada", "chats.db")
-#     result = await Runner.run(Agent(name="Shop", model=model), "Hello", session=session)
-#     print(result.final_output, "Items in the history:", len(await session.get_items()))
+#
+# def describe(customer, number):
+#     order = ORDERS.get(number)
+#     if order is None or order["customer"] != customer:
+#         return "There is no such order."
+#     return f"Order {number}, {order['book']}, is {order['status']}."
 #
 #
-# asyncio.run(main())
+# def may_cancel(customer, number):
+#     return number in ORDERS and (ORDERS[number]["customer"], ORDERS[number]["status"]) == (customer, "waiting")
+#
+#
+# @function_tool
+# def find_order(wrapper: RunContextWrapper[str], number: int) -> str:
+#     """Find the status of an order."""
+#     return describe(wrapper.context, number)
+#
+#
+# async def needs_a_yes(wrapper, arguments, call_id):
+#     return may_cancel(wrapper.context, int(arguments["number"]))
+#
+#
+# @function_tool(needs_approval=needs_a_yes)
+# def cancel_order(wrapper: RunContextWrapper[str], number: int) -> str:
+#     """Cancel an order that is still waiting."""
+#     if may_cancel(wrapper.context, number):
+#         ORDERS[number]["status"] = "cancelled"
+#     return describe(wrapper.context, number)
+#
+#
+# orders = Agent(
+#     name="Orders",
+#     handoff_description="Finds and cancels orders.",
+#     instructions="Use find_order and cancel_order. Reply briefly.",
+#     tools=[find_order, cancel_order],
+#     model=model,
+# )
+# policy = Agent(
+#     name="Policy",
+#     handoff_description="Answers questions about delivery and returns.",
+#     instructions=f"Answer only from this handbook: {HANDBOOK}",
+#     model=model,
+# )
+# reception = Agent(
+#     name="Reception",
+#     instructions="You welcome a bookshop's customers. Hand off to Orders or Policy when one of them fits.",
+#     handoffs=[orders, policy],
+#     model=model,
+# )
+#
+#
+# async def main(customer):
+#     session = SQLiteSession(customer, "chats.db")
+#     while text := input("You: "):
+#         result = await Runner.run(reception, text, context=customer, session=session)
+#         while result.interruptions:
+#             state = result.to_state()
+#             for call in result.interruptions:
+#                 if input(f"Run {call.name} with {call.arguments}? (y/n) ") == "y":
+#                     state.approve(call)
+#                 else:
+#                     state.reject(call)
+#             result = await Runner.run(reception, state, session=session)
+#         print(f"{result.last_agent.name}: {result.final_output}")
+#
+#
+# asyncio.run(main("ada"))
 # ```
 #
-# Run it twice, and the history grows from 2 items to 4. Give *every* agent that `model`: one that has none goes to
-# OpenAI. A session keeps only the history, as in [lesson 03](03_sessions.ipynb). The active agent, the variables and a
-# waiting approval must then be stored by your code, and you have built each of those by hand.
+# Every name that it imports is the SDK's, and it still keeps the promises of the brief.
+#
+# | In the notebook | With the SDK alone |
+# |---|---|
+# | The guard, as a callback | The tools check the customer, whom the run context names |
+# | No card for an order that cannot be cancelled | `needs_approval` is a function that decides for each call |
+# | The card | A loop over `result.interruptions` |
+# | The router | Every message starts at Reception, which hands off |
+# | The variable `order` | None: the model must find the number in the history |
+# | `SqlStore` | `SQLiteSession` |
+#
+# Give *every* agent that `model`: one that has none goes to OpenAI. And remember that a session keeps only the history,
+# as in [lesson 03](03_sessions.ipynb). If the active agent, the variables or a waiting approval must survive a restart,
+# your code has to store them. You have built each of those by hand.
 #
 # ## When it goes wrong
 #

@@ -631,15 +631,15 @@ def fill(hits, budget):
         if len(with_it) <= budget:
             taken = with_it
             firsts.append((source, start))
-    stretches = []
+    ranges = []
     for source, start in firsts:
         end = start
         while (source, start - 1) in taken:
             start -= 1
         while (source, end) in taken:
             end += 1
-        stretches.append((source, start, end))
-    return list(dict.fromkeys(stretches))
+        ranges.append((source, start, end))
+    return list(dict.fromkeys(ranges))
     # END SOLUTION
 
 

@@ -35,14 +35,33 @@ async def test_the_cheat_sheet_runs(capsys):
     assert capsys.readouterr().out == "Once upon a time."
 
 
-def test_the_capstones_program_runs_on_the_sdk_alone_and_remembers(tmp_path, model):
+@pytest.fixture
+def bookshop(tmp_path, model):
+    """Types lines at the capstone's last program, and gives what it prints. The stand-in obeys `call` lines."""
     ending = COURSE.lesson("15").source.read_text(encoding="utf-8").partition("### With the SDK alone")[2]
     source = re.search(r"(?s)```python\n(.*?)```", re.sub(r"(?m)^# ?", "", ending))[1]
     assert "course_" not in source
+    # The stand-in cannot hand off and then call a tool, so the program begins at Orders. It prints what was stored.
+    source = source.replace("Runner.run(reception", "Runner.run(orders")
+    source += "print([order['status'] for order in ORDERS.values()])"
+    source += "\nprint(asyncio.run(SQLiteSession('ada', 'chats.db').get_items()))"
     env = os.environ | {"MODEL_URL": f"http://127.0.0.1:{model.server_port}/v1", "MODEL_KEY": "a", "MODEL_NAME": "b"}
-    for items in (2, 4):
-        said = subprocess.check_output([sys.executable, "-c", source], cwd=tmp_path, env=env, text=True)
-        assert said.endswith(f"Items in the history: {items}\n")
+
+    def run(*lines):
+        typed = "".join(f"{line}\n" for line in [*lines, ""])
+        return subprocess.check_output([sys.executable, "-c", source], input=typed, cwd=tmp_path, env=env, text=True)
+
+    return run
+
+
+def test_the_capstones_program_keeps_the_brief_on_the_sdk_alone(bookshop):
+    cancel = 'call cancel_order {{"number": {}}}'.format
+    said = bookshop('call find_order {"number": 1003}', cancel(1003), cancel(1001), cancel(1002), "n")
+    assert said.count("(y/n)") == 1 and "['shipped', 'waiting', 'waiting']" in said
+    assert said.count("There is no such order.") == 2 and "Moby" not in said and "Mill Lane" not in said
+    said = bookshop(cancel(1002), "y")
+    assert "['shipped', 'cancelled', 'waiting']" in said and "Order 1002, Frankenstein, is cancelled." in said
+    assert "Order 1001, Middlemarch, is shipped." in said  # From the first run's history.
 
 
 def test_each_glossary_term_is_set_in_bold_by_its_lesson():

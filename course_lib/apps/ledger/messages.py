@@ -59,6 +59,8 @@ def read_entry(said: UserMessage, quote: str, today: date) -> tuple[str, str, st
 
 def read_question(said: UserMessage, quote: str, ledger: Ledger, compares: bool) -> tuple[str, list[str]]:
     """The subject of a question, and its period if it has one. One that `compares` always gets two."""
+    if not compares and re.search(any_of(listed(WORDS["comparisons"])), said.text):
+        raise Unclear("Which two periods shall I compare? For example: compare this month with last month.")
     today, between = ledger.today, r"(?i)\b(to|since|between)\b" if compares else "(?!)"
     own = split(re.sub(between, ",", said.text), today, False)
     earlier = _as_answered(said) or split(re.sub(between, ",", said.leans_on), today, False)

@@ -237,6 +237,12 @@ def test_a_name_is_not_taken_for_a_date(text, item, part):
         assert entry(text, "date", item=item, date=quote) in (str(TODAY), ASKS), quote
 
 
+@pytest.mark.parametrize("tool", ["get_spending", "find_expenses"])
+@pytest.mark.parametrize("text", ["Did I spend more this month than last?", "food compared with last month"])
+def test_a_comparison_is_never_answered_with_one_period(tool, text):
+    assert "Which two periods" in settled(text, tool)
+
+
 @pytest.mark.parametrize("item", ["Ruby", "Ruby Tuesday", "dinner"])
 def test_a_shop_named_after_a_day_is_asked_about_until_the_day_is_given(item):
     assert entry("Ruby Tuesday 1800 yen", "date", item=item, date="Tuesday") == ASKS
