@@ -17,9 +17,9 @@ from filelock import Timeout
 from . import engine_check, weights
 from .download import hub, resources
 from .download.hub import checksum
-from .embeddings import files as embedding_files
 from .errors import ModelError
 from .locks import lock
+from .search.files import EMBEDDER, RERANKER
 from .server import discovery, launcher
 
 Report = Callable[[str, int, int], None]  # The stage, and how much of its total is done.
@@ -74,7 +74,8 @@ def remove() -> int:
         server = discovery.read()
         if server and Path(server.gguf) in [model.resolve() for model in models]:
             launcher.stop()
-        folders = [_work_folder(), embedding_files.folder(), weights.home() / "prompts"]  # The last is 0.1.0's cache.
+        old_cache = weights.home() / "prompts"  # Left by release 0.1.0.
+        folders = [_work_folder(), EMBEDDER.folder, RERANKER.folder, old_cache]
         kept_in = [*folders, discovery.prompt_cache_folder()]  # A server for another model may still need that folder.
         files = [*models, *(path for folder in kept_in for path in folder.rglob("*") if path.is_file())]
         freed = sum(map(hub.size_of, files))

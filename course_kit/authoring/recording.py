@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from course_lib.courses.course import Course, Lesson
-from course_model import embeddings, weights
+from course_model import search, weights
 from course_wire.errors import CourseError
 from course_wire.recordings import lesson_recordings
 from course_wire.recordings.files import Recording
@@ -46,7 +46,7 @@ def tidy(course: Course, used: Mapping[Lesson, Collection[str]], *, drop: bool) 
         wanted = {
             (maker, key): each
             for (maker, key), each in (shared | own).items()
-            if key in keys and (maker == model or embeddings.is_request(each.request))
+            if key in keys and (maker == model or search.api_of(each.request))
         }
         after = [each for place, each in (own | wanted).items() if place in wanted or not drop]
         dropped += len(own.keys() - wanted.keys()) * drop

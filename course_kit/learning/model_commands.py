@@ -26,7 +26,7 @@ def pull(
     sha256: Annotated[
         str | None, typer.Option(help="The checksum that FILE must have, if not the one that the course knows.")
     ] = None,
-    embeddings: Annotated[bool, typer.Option("--embeddings", help="Fetch only the small embedding model.")] = False,
+    embeddings: Annotated[bool, typer.Option("--embeddings", help="Fetch only the two small search models.")] = False,
 ) -> None:
     """Download the model and convert it. If it is interrupted, run it again: it carries on."""
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeRemainingColumn
@@ -34,12 +34,13 @@ def pull(
     from course_model import engine_check, installer
     from course_model.download import resources
     from course_model.download.hub import checksum
-    from course_model.embeddings import files
+    from course_model.search.files import EMBEDDER, RERANKER
 
     if embeddings:
         if source or sha256:
-            raise CourseError(f"--from and --sha256 do not go with --embeddings. Copy its folder to {files.folder()}")
-        typer.echo(f"The embedding model is ready: {files.fetch()}")
+            raise CourseError(f"--from and --sha256 do not go with --embeddings. Copy the folders to {weights.home()}")
+        typer.echo(f"The embedding model is ready: {EMBEDDER.fetch()}")
+        typer.echo(f"The reranker is ready: {RERANKER.fetch()}")
         return
     engine_check.check_engine()
     older = weights.home() / weights.EIGHT_BITS.name
@@ -57,9 +58,11 @@ def pull(
         installer.pull(report, source, sha256)
     typer.echo(f"The model is ready: {weights.model_file()}\nSHA-256: {checksum(weights.model_file())}")
     if source is None:
-        typer.echo(f"The embedding model is ready: {files.fetch()}")
-    elif not files.copy_from(source.expanduser().parent):
-        typer.echo(f"The folder {files.folder().name} is not beside that file. Without it, tools are chosen less well.")
+        typer.echo(f"The embedding model is ready: {EMBEDDER.fetch()}")
+    elif not EMBEDDER.copy_from(source.expanduser().parent):
+        typer.echo(f"The folder {EMBEDDER.folder.name} is not beside that file, so tools are chosen less well.")
+    if source and RERANKER.copy_from(source.expanduser().parent):
+        typer.echo(f"The reranker is ready: {RERANKER.folder}")
     if older.is_file():
         typer.echo(f"Only an older copy of the course needs {older}. If you have none, you can delete it.")
     if warning := resources.memory_warning():

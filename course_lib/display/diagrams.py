@@ -64,10 +64,10 @@ def team(root: Agent[Any], active: Agent[Any] | str | None = None) -> View:
 def sequence(exchanges: Sequence[Exchange] | None = None) -> View:
     """A diagram of who said what to whom, in the requests that `xray()` would show or in the given ones.
 
-    Requests for embeddings are no part of a conversation, and are not drawn.
+    Requests for embeddings or reranking are no part of a conversation, and are not drawn.
     """
     exchanges = [
-        each for each in (request_log.exchanges() if exchanges is None else exchanges) if not each.is_embedding
+        each for each in (request_log.exchanges() if exchanges is None else exchanges) if not each.is_for_search
     ]
     if not exchanges:
         return card("Nothing has been sent yet.", "Run a cell that calls the model, then draw it again.", "neutral")

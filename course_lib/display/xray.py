@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from course_model import embeddings
+from course_model import search
 from course_model.api import responses
 from course_wire import request_log
 from course_wire.errors import CourseError
@@ -23,7 +23,7 @@ from .view import View, clip, count, render
 
 MAX_REQUESTS = 6  # Beyond this, only the first two requests and the last two are shown.
 _SHOWN_ELSEWHERE = ("messages", "model", "tools", "response_format", "stream", "stream_options")
-_SHOWN_AS_ITEMS = ("instructions", "input", "text", "include", "encoding_format")
+_SHOWN_AS_ITEMS = ("instructions", "input", "text", "include", "encoding_format", "query", "documents")
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ def xray_of(exchanges: list[Exchange], before: Exchange | None = None, *, abridg
 
 def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap: str, first: bool) -> RequestView:
     """One exchange, with what is new since the `previous` one marked. `first` says that none is shown above it."""
-    is_responses, message = not ("messages" in exchange.request or exchange.is_embedding), exchange.message or {}
+    search_api = search.api_of(exchange.request)
+    is_responses, message = not ("messages" in exchange.request or search_api), exchange.message or {}
     request = exchange.request | responses.chat_fields(exchange.request) if is_responses else exchange.request
     messages = read_messages(exchange.messages)
     groups = message_groups(messages, read_messages(previous.messages) if previous else [], first)
@@ -106,8 +107,8 @@ def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap:
     summary = count(len(messages), "message")
     if any(group.age == "old" for group in groups):
         summary += f", {new or 'none'} new"
-    if exchange.is_embedding:
-        summary = f"{count(len(messages), 'text')} · Embeddings API"
+    if search_api:
+        summary = f"{count(len(messages), 'text')} · {search_api.TITLE} API"
     elif is_responses:
         summary = f"{summary} · Responses API" if exchange.request else "your own client"
     functions = [tool.get("function") or {"name": tool.get("type")} for tool in request.get("tools") or []]
@@ -132,8 +133,8 @@ def request_view(exchange: Exchange, previous: Exchange | None, title: str, gap:
         remarks=[("left out", notice(exchange.left_out))] * bool(exchange.left_out)
         + [("changed", change) for change in exchange.changes],
         thinking=exchange.thinking or message.get("reasoning_content") or message.get("reasoning") or "",
-        work=[Message("vectors", embeddings.describe_reply(exchange.response))]
-        if exchange.is_embedding and exchange.response
+        work=[Message(*search_api.describe_reply(exchange.response))]
+        if search_api and exchange.response
         else read_messages(exchange.completion.get("items", [])),
         ending=ending(exchange),
         edits=adapter_edits(message, exchange.prompts, functions),

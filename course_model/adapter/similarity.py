@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ..errors import ModelError
+from ..search.files import EMBEDDER
 
 MAX_CHARS = 400  # Never more tokens than the embedding model reads.
 
@@ -22,10 +23,8 @@ async def similarities(text: str, others: Sequence[str]) -> list[float] | None:
 
 @cache
 def _embedder() -> Callable[[str], Any] | None:
-    from ..embeddings import minilm  # The kernel imports the adapter for its version, and may have no numpy.
-
     try:
-        model = minilm.load()
+        model = EMBEDDER.load()
     except ModelError:
         return None
     return lru_cache(1024)(lambda text: model.embed([text[:MAX_CHARS]])[0][0])

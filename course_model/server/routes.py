@@ -16,13 +16,14 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from .. import adapter, embeddings, weights
+from .. import adapter, weights
 from ..adapter.prompter import cache_examples
 from ..adapter.prompts import STEPS
 from ..api import completions
 from ..api.completions import Json
 from ..engine import BadRequest, Engine
-from ..errors import ModelError
+from ..errors import InvalidRequest, ModelError
+from ..search import Api, embeddings, reranking
 from .request_checks import ApiError, check_access, read_chat_request, read_json
 from .responses_api import ResponseBuilder, chat_request
 
@@ -127,11 +128,17 @@ def create_app(
 
     @app.post("/v1/embeddings")
     async def embed(request: Request) -> Json:
-        body = await read_json(request)
+        return await answer_for_search(embeddings, await read_json(request))
+
+    @app.post("/v1/rerank")
+    async def rerank(request: Request) -> Json:
+        return await answer_for_search(reranking, await read_json(request))
+
+    async def answer_for_search(api: Api, body: Json) -> Json:
         try:
             async with waiting.turn():
-                return await asyncio.to_thread(embeddings.answer, body)
-        except embeddings.InvalidRequest as error:
+                return await asyncio.to_thread(api.answer, body)
+        except InvalidRequest as error:
             raise ApiError(400, "invalid_request", str(error)) from None
         except ModelError as error:
             raise ApiError(500, "model_failed", f"On the model's server: {error}") from None
@@ -211,8 +218,8 @@ def _as_api_error(error: Exception) -> ApiError:
         return ApiError(400, error.code, str(error))
     if isinstance(error, HTTPException):
         message = (
-            f"{error.detail}. This server offers POST /v1/chat/completions, /v1/responses and /v1/embeddings, "
-            "and GET /v1/models."
+            f"{error.detail}. This server offers POST /v1/chat/completions, /v1/responses, /v1/embeddings and "
+            "/v1/rerank, and GET /v1/models."
         )
         return ApiError(error.status_code, "unknown_url", message)
     if isinstance(error, ClientDisconnect):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock
 
-from course_model import embeddings
+from course_model import search
 from course_model.api.completions import Json
 
 from ..errors import CourseError
@@ -56,7 +56,7 @@ def _number(recording: Recording) -> int:
 def _api_of(request: Json) -> str:
     if "messages" in request:
         return "Chat Completions"
-    return "Embeddings" if embeddings.is_request(request) else "Responses"
+    return api.TITLE if (api := search.api_of(request)) else "Responses"
 
 
 class Cassette:

@@ -34,7 +34,8 @@ UNSEEN = (
 )
 NO_CASSETTE = (
     "COURSE_MODE=replay is set in {source}, and no cassette takes this request to {path}, so it was not sent.\n"
-    "Make it inside `with cassette(...)`, which takes Chat Completions, Responses and Embeddings, or unset COURSE_MODE."
+    "Make it inside `with cassette(...)`, which takes Chat Completions, Responses, Embeddings and Rerank, "
+    "or unset COURSE_MODE."
 )
 _SECRET_NAME = re.compile(r"\w*(key|token|secret|password)", re.IGNORECASE)
 

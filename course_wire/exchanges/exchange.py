@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from course_model import embeddings
+from course_model import search
 from course_model.api import responses
 from course_model.api.completions import Json
+from course_model.search import embeddings
 
 Source = Literal["recorded", "live", "scripted", "unseen"]
 
-API_PATHS = ("/chat/completions", "/responses", "/embeddings")
+API_PATHS = ("/chat/completions", "/responses", *(api.PATH for api in search.APIS))
 
 
 @dataclass(frozen=True)
@@ -41,25 +42,30 @@ class Exchange:
         return embeddings.is_request(self.request)
 
     @property
+    def is_for_search(self) -> bool:
+        """Whether it asked for vectors or for reranking, and so not for a language model's reply."""
+        return search.api_of(self.request) is not None
+
+    @property
     def messages(self) -> list[Json]:
         """The request's messages. The Responses API's instructions and items are given in the same form.
 
-        So are texts to embed, with the role "text".
+        So are texts to embed, with the role "text", and those to rerank.
         """
-        if self.is_embedding:
-            return [{"role": "text", "content": text} for text in embeddings.inputs_of(self.request)]
+        if api := search.api_of(self.request):
+            return [{"role": role, "content": text} for role, text in api.texts_of(self.request)]
         return list(self.request["messages"]) if "messages" in self.request else responses.messages_of(self.request)
 
     @property
     def completion(self) -> Json:
         """The response as a chat completion, whichever API it came on. It is empty if there was none."""
         reply = self.response or {}
-        return reply if not reply or "choices" in reply or self.is_embedding else responses.as_completion(reply)
+        return reply if not reply or "choices" in reply or self.is_for_search else responses.as_completion(reply)
 
     @property
     def message(self) -> Json | None:
         """The assistant's message."""
-        return self.completion["choices"][0]["message"] if self.response and not self.is_embedding else None
+        return self.completion["choices"][0]["message"] if self.response and not self.is_for_search else None
 
     @property
     def prompt_tokens(self) -> int | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import httpx2
 
-from course_model import embeddings
+from course_model import search
 from course_model.api import completions, responses
 from course_model.api.assembly import assemble
 from course_model.api.completions import Json
@@ -25,7 +25,7 @@ def is_whole(reply: Json) -> bool:
             return True
         case {"output": list(items)} if all(isinstance(item, dict) for item in items):
             return not reply.get("error") and reply.get("status") in (None, "completed", "incomplete")
-    return embeddings.is_reply(reply)
+    return any(api.is_reply(reply) for api in search.APIS)
 
 
 async def parts_of(reply: Json, request: Json) -> AsyncGenerator[Json, None]:

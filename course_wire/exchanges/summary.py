@@ -1,7 +1,7 @@
 """How an exchange ended, what it cost, and its JSON, as plain text with no time or id in it."""
 
-from course_model import embeddings
 from course_model.api.completions import Json
+from course_model.search import embeddings
 
 from .exchange import Exchange
 from .messages import as_json

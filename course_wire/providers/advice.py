@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from course_model import embeddings
+from course_model import search
 from course_model.api.completions import Json
 
 from ..errors import CourseError
@@ -45,8 +45,8 @@ def provider_error(failure: Failure, settings: Settings, request: Json) -> Provi
     own_server = settings.provider == "builtin" and is_on_this_computer(url)
     again = "run setup() again" if notebook_shell() else "start the program again"
     kind = "bad_request" if failure.kind == "needs_responses" and not is_chat else failure.kind
-    if embeddings.is_request(request) and f"{kind}_for_embeddings" in ADVICE:
-        kind = f"{kind}_for_embeddings"
+    if (api := search.api_of(request)) and f"{kind}_for_{api.TITLE.lower()}" in ADVICE:
+        kind = f"{kind}_for_{api.TITLE.lower()}"
     message = (ADVICE | PLATFORM.advice)[f"{kind}_for_ollama" if failure.window else kind].format(
         who="The built-in model" if own_server else urlsplit(url).netloc,
         url=url,

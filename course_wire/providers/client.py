@@ -18,7 +18,7 @@ import anyio
 import httpx2
 from socksio import SOCKSError
 
-from course_model import embeddings
+from course_model import search
 from course_model.api.completions import Json, is_step
 from course_model.download.proxy import proxy_for
 
@@ -101,7 +101,7 @@ async def native(settings: Settings, path: str, body: Json | None = None) -> Jso
 
 
 def _url_for(settings: Settings, body: Json) -> str:
-    other = embeddings.PATH if embeddings.is_request(body) else "/responses"
+    other = api.PATH if (api := search.api_of(body)) else "/responses"
     return url_of(settings.base_url or "", "/chat/completions" if "messages" in body else other)
 
 
@@ -166,7 +166,7 @@ def _whole(text: str, body: Json) -> Json:
     if "messages" in body:
         is_reply = bool(choices and isinstance(choices[0], dict))
     else:
-        is_reply = embeddings.is_reply(reply) if embeddings.is_request(body) else isinstance(reply.get("output"), list)
+        is_reply = api.is_reply(reply) if (api := search.api_of(body)) else isinstance(reply.get("output"), list)
     if not is_reply:
         raise _Failed(Failure("bad_reply"))
     return reply

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from course_model import embeddings
 from course_model.api import responses
 from course_model.api.completions import Json
+from course_model.search import embeddings
 
 from ..hooks import on_step
 from ..settings import Settings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from course_model import embeddings, weights
+from course_model import search, weights
 from course_model.api.completions import Json
 
 from ..files import write_atomically
@@ -43,7 +43,7 @@ def model() -> str:
 
 def model_of(path: Path) -> str:
     """The model that a lesson was recorded on."""
-    models = (maker(each) for each in read_file(path) if not embeddings.is_request(each.request))
+    models = (maker(each) for each in read_file(path) if not search.api_of(each.request))
     return next((name for name in models if name != weights.NAME), weights.NAME)
 
 

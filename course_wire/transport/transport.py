@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import httpx2
 from agents import Usage
 
-from course_model import embeddings
+from course_model import search
 from course_model.api.completions import Json
+from course_model.search import embeddings, reranking
 
 from .. import request_log, window
 from ..errors import CourseError
@@ -21,8 +22,11 @@ from ..hooks import before_request
 from ..providers.known_models import ModelMemory
 from ..settings import Settings
 from ..settings.mode import mode_in_environment
-from . import cut_off, embedding_steps, steps
+from . import cut_off, search_steps, steps
 from .context import RequestContext
+
+# With these fields, a request's body tells which API it is for.
+DEFAULTS: dict[str, Json] = {embeddings.PATH: {"encoding_format": "float"}, reranking.PATH: {"query": None}}
 
 
 @dataclass
@@ -35,12 +39,11 @@ class Transport(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if not request.url.path.endswith(API_PATHS):
             raise CourseError(
-                "After setup(), only Chat Completions, Responses and Embeddings are answered, "
+                "After setup(), only Chat Completions, Responses, Embeddings and Rerank are answered, "
                 f"and this is {request.url.path}.\nFor another API, make an AsyncOpenAI client of your own."
             )
         body = json.loads(await request.aread())
-        default = {"encoding_format": "float"} if request.url.path.endswith(embeddings.PATH) else {"temperature": 0}
-        body |= default | body
+        body |= DEFAULTS.get(f"/{request.url.path.rpartition('/')[2]}", {"temperature": 0}) | body
         before_request.get()()
         context = RequestContext(body, self._settings_now(), self.memory, Exchange(body, None, "scripted", "a script"))
         if (report := window.trim_report.get()) and not report.is_spent:
@@ -71,7 +74,7 @@ async def _logged(context: RequestContext) -> AsyncGenerator[Json, None]:
             context.note(error=str(error) or "Stopped before the reply was complete.")
         raise
     finally:
-        if context.exchange.response and not embeddings.is_request(asked):
+        if context.exchange.response and not search.api_of(asked):
             count_request(_usage_of(context.exchange))
         keys = [context.configured.api_key] if context.configured else []
         request_log.observe(as_asked(context.exchange, asked), keys)
@@ -81,8 +84,8 @@ async def _logged(context: RequestContext) -> AsyncGenerator[Json, None]:
 
 async def _on_the_api_asked(context: RequestContext) -> AsyncGenerator[Json, None]:
     asked = context.body
-    source = embedding_steps if embeddings.is_request(asked) else steps
-    async with aclosing(source.replies(context)) as parts:
+    api = search.api_of(asked)
+    async with aclosing(search_steps.replies(context, api) if api else steps.replies(context)) as parts:
         async for part in parts:
             if "messages" in asked or "messages" not in context.body:
                 yield part

@@ -15,9 +15,9 @@ import pytest
 
 from course_model import engine_check, installer, weights
 from course_model.download import convert, hub, quantise, resources
-from course_model.embeddings import files
 from course_model.errors import ModelError
 from course_model.locks import lock
+from course_model.search.files import EMBEDDER, ModelFiles
 from course_model.server import discovery, launcher
 
 TENSORS = random.Random(0).randbytes(300_000)
@@ -55,7 +55,8 @@ def site(tmp_path, monkeypatch, any_engine):
                 return self.end_headers()
             start = int(self.headers.get("range", "bytes=0-")[6:-1]) if site.honours_range else 0
             site.starts.append(start)
-            pinned = self.path in [f"/{m.REPOSITORY}/resolve/{m.REVISION}/model.safetensors" for m in (weights, files)]
+            sources = [(weights.REPOSITORY, weights.REVISION), (EMBEDDER.repository, EMBEDDER.revision)]
+            pinned = self.path in [f"/{name}/resolve/{revision}/model.safetensors" for name, revision in sources]
             self.send_response(site.status or (404 if not pinned else 206 if start else 200))
             self.send_header("content-length", str(len(site.content) - start))
             self.send_header("content-type", site.kind)
@@ -80,7 +81,7 @@ def site(tmp_path, monkeypatch, any_engine):
         monkeypatch.setattr(convert, "convert", fake_convert)
         monkeypatch.setattr(quantise, "shrink", fake_shrink)
         monkeypatch.setattr(launcher, "cache_examples", lambda report: report(1, 1))
-        monkeypatch.setattr(files, "FILES", weights.SOURCES)
+        monkeypatch.setattr(ModelFiles, "files", weights.SOURCES)
         monkeypatch.setattr(hub, "BLOCK_BYTES", 20_000)
         monkeypatch.setattr(hub, "RETRY_SECONDS", 0)
         monkeypatch.setattr(resources, "_memory", lambda: (8e9, 4e9))
@@ -183,24 +184,24 @@ def test_a_redirect_keeps_the_range_and_has_its_own_proxy(site, socks_proxy, mon
 
 
 def test_the_embedding_model_is_resumed_once_however_many_ask(site):
-    files.folder().mkdir(parents=True)
-    (files.folder() / "model.safetensors").write_bytes(TENSORS[:1000])
+    EMBEDDER.folder.mkdir(parents=True)
+    (EMBEDDER.folder / "model.safetensors").write_bytes(TENSORS[:1000])
     with ThreadPoolExecutor() as pool:
-        (folder,) = set(pool.map(lambda _: files.fetch(), range(3)))
+        (folder,) = set(pool.map(lambda _: EMBEDDER.fetch(), range(3)))
     assert (folder / "model.safetensors").read_bytes() == TENSORS and site.starts == [1000]
 
 
 def test_a_damaged_embedding_model_is_never_used():
-    (files.fetch() / "model.safetensors").write_bytes(TENSORS[::-1])
+    (EMBEDDER.fetch() / "model.safetensors").write_bytes(TENSORS[::-1])
     with pytest.raises(ModelError, match="damaged"):
-        files.fetch()
+        EMBEDDER.fetch()
     assert leftovers() == []
 
 
 def test_a_failed_download_of_the_embedding_model_says_how_to_go_on(site):
     site.status = 404
     with pytest.raises(ModelError, match="(?s)91 MB.*HTTP 404.*keyword search needs no model"):
-        files.fetch()
+        EMBEDDER.fetch()
 
 
 def test_a_damaged_download_is_deleted(site):
@@ -281,7 +282,7 @@ def test_remove_deletes_only_what_pull_made():
     for folder in (discovery.prompt_cache_folder(), weights.home() / "prompts"):  # The second is version 0.1.0's.
         folder.mkdir()
         (folder / "cached").write_bytes(b"?")
-    files.fetch()
+    EMBEDDER.fetch()
     assert installer.remove() == len(MODEL) + len(TENSORS) + 2
     assert leftovers() == [mine.name] and not engine_check.note_file().exists()
 

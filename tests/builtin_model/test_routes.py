@@ -227,13 +227,26 @@ async def test_embeddings_need_the_key_and_the_right_model(monkeypatch):
         def embed(self, texts):
             return [numpy.array([0.5, 0.25], dtype="<f4")], 3
 
-    monkeypatch.setattr("course_model.embeddings.minilm.load", StandIn)
+    monkeypatch.setattr("course_model.search.files.ModelFiles.load", StandIn)
     async with serving() as http:
         answered = await http.post("/v1/embeddings", json={"model": "all-MiniLM-L6-v2", "input": "Hi"})
         other = await http.post("/v1/embeddings", json={"model": "big", "input": "Hi"})
         keyless = await http.post("/v1/embeddings", json={"input": "Hi"}, headers={"authorization": ""})
     assert answered.json()["data"] == [{"object": "embedding", "index": 0, "embedding": [0.5, 0.25]}]
     assert (other.status_code, keyless.status_code) == (400, 401) and "cannot stand in" in other.text
+
+
+async def test_the_server_reranks_and_refuses_a_bad_request(monkeypatch):
+    class StandIn:
+        def score(self, query, texts):
+            return [-1.5, 2.0], 9
+
+    monkeypatch.setattr("course_model.search.files.ModelFiles.load", StandIn)
+    async with serving() as http:
+        answered = await http.post("/v1/rerank", json={"query": "Tea?", "documents": ["Rain.", "Tea."], "top_n": 1})
+        empty = await http.post("/v1/rerank", json={"query": "Tea?", "documents": []})
+    assert answered.json()["results"] == [{"index": 1, "relevance_score": 2.0}]
+    assert empty.status_code == 400 and "one or more texts" in empty.text
 
 
 def client_of(http):

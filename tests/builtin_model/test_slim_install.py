@@ -25,10 +25,11 @@ import importlib, pkgutil, sys
 sys.modules.update(dict.fromkeys({ABSENT}))
 import course_model
 for module in pkgutil.walk_packages(course_model.__path__, "course_model."):
-    if not module.name.endswith(("convert", "quantise", "minilm")):
+    if not module.name.endswith(("convert", "quantise", "bert")):
         importlib.import_module(module.name)
 
-from course_model import embeddings, engine_check, errors, installer
+from course_model import engine_check, errors, installer
+from course_model.search import embeddings
 engine_check._engine_works = True
 for action in (lambda: embeddings.answer(dict(input="Hi")), lambda: installer.pull(print)):
     try:

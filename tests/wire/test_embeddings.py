@@ -6,8 +6,8 @@ from openai import AsyncOpenAI
 
 from course_lib import MODEL, CourseError, client, connect, scripted, xray
 from course_lib.testing import cassette, exchanges
-from course_model import embeddings
-from course_model.embeddings import minilm
+from course_model.search import embeddings
+from course_model.search.files import ModelFiles
 from course_wire.recordings import lesson_recordings
 
 pytestmark = pytest.mark.anyio
@@ -25,7 +25,7 @@ def local(monkeypatch):
             seen.extend(texts)
             return [np.array([len(text), 0.5], dtype="<f4") for text in texts], 7
 
-    monkeypatch.setattr(minilm, "load", StandIn)
+    monkeypatch.setattr(ModelFiles, "load", StandIn)
     return seen
 
 

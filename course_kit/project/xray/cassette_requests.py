@@ -45,7 +45,7 @@ def request_views(exchanges: Sequence[Exchange]) -> Iterator[RequestView]:
     for number, exchange in enumerate(exchanges, start=1):
         title = f"Request {number} of {len(exchanges)}" if len(exchanges) > 1 else "Request"
         items = exchange.request.get(_history_field(exchange))
-        has_history = isinstance(items, list) and not exchange.is_embedding
+        has_history = isinstance(items, list) and not exchange.is_for_search
         overlap = earlier.add(list(map(id, items or [])) if has_history else [])
         fields = [name for name in ("instructions", "tools") if exchange.request.get(name)]
         sent_in = {name: first_sent.setdefault((name, id(exchange.request[name])), number) for name in fields}

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from course_kit.learning.model_commands import app
 from course_model import installer, weights
-from course_model.embeddings import files
+from course_model.search.files import EMBEDDER, RERANKER, ModelFiles
 from course_model.server import discovery, launcher, process
 from course_wire.errors import CourseError
 
@@ -95,18 +95,30 @@ def test_serve_will_not_leave_loopback_without_a_key(monkeypatch):
 
 def test_a_copy_brings_the_embedding_model_that_lies_beside_it(monkeypatch, tmp_path):
     monkeypatch.setattr(installer, "pull", lambda report, source, sha256: None)
-    beside = tmp_path / "stick" / files.folder().name
+    beside = tmp_path / "stick" / EMBEDDER.folder.name
     beside.mkdir(parents=True)
     assert "chosen less well" in run("pull", "--from", str(beside.with_name("model.gguf")))
-    for file in files.FILES:
+    for file in EMBEDDER.files:
         (beside / file.name).write_text(file.name)
     assert "less well" not in run("pull", "--from", str(beside.with_name("model.gguf")))
-    assert [(files.folder() / file.name).read_text() for file in files.FILES] == [file.name for file in files.FILES]
+    assert [(EMBEDDER.folder / file.name).read_text() for file in EMBEDDER.files] == [
+        file.name for file in EMBEDDER.files
+    ]
+
+
+def test_a_copy_brings_the_reranker_too(monkeypatch, tmp_path):
+    monkeypatch.setattr(installer, "pull", lambda report, source, sha256: None)
+    (beside := tmp_path / "stick" / RERANKER.folder.name).mkdir(parents=True)
+    assert "reranker" not in run("pull", "--from", str(beside.with_name("model.gguf")))
+    for file in RERANKER.files:
+        (beside / file.name).write_text(file.name)
+    assert "reranker is ready" in run("pull", "--from", str(beside.with_name("model.gguf")))
+    assert (RERANKER.folder / "tokenizer.json").read_text() == "tokenizer.json"
 
 
 def test_pull_stop_and_remove_say_what_they_found(monkeypatch):
     monkeypatch.setattr(launcher, "cache_examples", lambda report: None)
-    monkeypatch.setattr(files, "fetch", lambda: "its folder")
+    monkeypatch.setattr(ModelFiles, "fetch", lambda model: "its folder")
     assert "SHA-256: " in (said := run("pull")) and "embedding model is ready: its folder" in said
     assert "No model server" in run("stop")
     assert "Removed" in run("remove") and not weights.is_downloaded()

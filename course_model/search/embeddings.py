@@ -4,15 +4,14 @@ import base64
 import struct
 
 from ..api.completions import Json
-from ..errors import ModelError
+from ..errors import InvalidRequest
+from .files import EMBEDDER
 
-NAME = "all-MiniLM-L6-v2"
-DIMENSIONS = 384
+TITLE = "Embeddings"
 PATH = "/embeddings"
-
-
-class InvalidRequest(ModelError):
-    """A request that the built-in embedding model cannot answer as it stands."""
+MODEL = EMBEDDER
+NAME = MODEL.name
+DIMENSIONS = 384
 
 
 def is_request(body: Json) -> bool:
@@ -31,6 +30,10 @@ def inputs_of(request: Json) -> list[object]:
     return given if isinstance(given, list) and given and not isinstance(given[0], int) else [given]
 
 
+def texts_of(request: Json) -> list[tuple[str, object]]:
+    return [("text", text) for text in inputs_of(request)]
+
+
 def reply_of(request: Json, model: str, vectors: list[list[float]], tokens: int) -> Json:
     """The reply that carries these vectors, written as the request asks."""
     written: list[object] = list(vectors)
@@ -47,25 +50,17 @@ def vector_of(row: Json) -> list[float]:
     return [number for (number,) in struct.iter_unpack("<f", base64.b64decode(written))]
 
 
-def describe_reply(reply: Json) -> str:
+def describe_reply(reply: Json) -> tuple[str, str]:
     first, total = vector_of(reply["data"][0]), len(reply["data"])
     opening = ", ".join(f"{number:.3f}" for number in first[:4])
     if total == 1:
-        return f"1 vector of {len(first):,} numbers: {opening}, …"
-    return f"{total:,} vectors of {len(first):,} numbers. The first: {opening}, …"
+        return "vectors", f"1 vector of {len(first):,} numbers: {opening}, …"
+    return "vectors", f"{total:,} vectors of {len(first):,} numbers. The first: {opening}, …"
 
 
 def answer(request: Json) -> Json:
-    """The built-in model's reply. The model is fetched if it is not here yet. Raises ModelError."""
     texts = _validated_texts(request)
-    try:
-        from . import minilm
-    except ImportError as error:
-        raise ModelError(
-            f"The built-in embedding model needs numpy, safetensors and tokenizers, and one does not load ({error}). "
-            "Add those three to your project, or name a provider with an embedding model in .env."
-        ) from error
-    vectors, tokens = minilm.load().embed(texts)
+    vectors, tokens = MODEL.load().embed(texts)
     return reply_of(request, NAME, [each.tolist() for each in vectors], tokens)
 
 

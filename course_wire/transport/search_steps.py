@@ -1,12 +1,11 @@
-"""Where vectors come from: a cassette, a recording, or the very model that the request names, and never another."""
+"""Where vectors and scores come from: a cassette, a recording, or the very model that the request names."""
 
 import asyncio
 import time
 from collections.abc import AsyncGenerator
 
-from course_model import embeddings
 from course_model.api.completions import Json
-from course_model.embeddings import batches, files
+from course_model.search import Api, batches, embeddings
 
 from ..cassettes import active, playback
 from ..errors import CourseError
@@ -25,23 +24,23 @@ from .context import RequestContext
 from .preparation import PLACEHOLDER
 
 
-async def replies(context: RequestContext) -> AsyncGenerator[Json, None]:
+async def replies(context: RequestContext, api: Api) -> AsyncGenerator[Json, None]:
     """The one reply, in the form in which `steps.replies` gives a model's."""
     if context.body.get("model", PLACEHOLDER).startswith(PLACEHOLDER):
-        context.body = context.body | {"model": embeddings.NAME}
+        context.body = context.body | {"model": api.MODEL.name}
     context.note(request=context.body, source="recorded", model=context.body["model"])
     if found := await _recorded(context):
         context.note(response=found.response, seconds=found.provenance.get("seconds", 0))
     else:
         context.note(source="live")
         started = time.monotonic()
-        is_ours = context.body["model"] == embeddings.NAME
+        is_ours = context.body["model"] == api.MODEL.name
         is_for_a_lesson = context.settings.mode in FOR_BUILDS
         if is_for_a_lesson and not is_ours:
             context.configured = recording.provider()
-        context.note(response=await _live(context), seconds=time.monotonic() - started)
+        context.note(response=await _live(context, api), seconds=time.monotonic() - started)
         if is_for_a_lesson:
-            provenance = {"model": context.body["model"]} | ({"revision": files.REVISION} if is_ours else {})
+            provenance = {"model": context.body["model"]} | ({"revision": api.MODEL.revision} if is_ours else {})
             recording.keep(context.body, context.exchange.response or {}, provenance)
     yield context.exchange.response or {}
 
@@ -58,20 +57,20 @@ async def _recorded(context: RequestContext) -> Recording | None:
     return ours
 
 
-async def _live(context: RequestContext) -> Json:
+async def _live(context: RequestContext, api: Api) -> Json:
     if active_script.get():
-        raise CourseError("A script has no vectors, and nothing inside one reaches a model. Embed before it begins.")
-    settings, is_ours = context.settings, context.body["model"] == embeddings.NAME
+        raise CourseError("A script has no vectors or scores, and reaches no model. Search before it begins.")
+    settings, is_ours = context.settings, context.body["model"] == api.MODEL.name
     if settings.replay:
         outcome_log.note(context.body, "miss")
         raise misses.not_recorded(context.body, replay_only=True)
     if settings.base_url and (settings.provider == "builtin" or not is_ours):
-        return await _in_batches(context)
+        return await (_in_batches(context) if api is embeddings else client.post(settings, context.body))
     if PLATFORM.is_browser:
-        raise CourseError(PLATFORM.messages["no_embeddings"])
-    on_step.get()("Embedding")
+        raise CourseError(PLATFORM.messages["no_search_models"])
+    on_step.get()("Embedding" if api is embeddings else "Reranking")
     with builtin.as_course_errors():
-        return await asyncio.to_thread(embeddings.answer, context.body)
+        return await asyncio.to_thread(api.answer, context.body)
 
 
 async def _in_batches(context: RequestContext) -> Json:

@@ -1,10 +1,10 @@
-"""all-MiniLM-L6-v2: its vectors, against those of ONNX Runtime."""
+"""The embedding model and the reranker, against what other runtimes give for the same weights."""
 
 import pytest
 
-from course_model import embeddings
-from course_model.embeddings import files
 from course_model.errors import ModelError
+from course_model.search import embeddings, reranking
+from course_model.search.files import EMBEDDER, RERANKER
 
 # The first numbers that ONNX Runtime gives for the publisher's weights, averaged over tokens and scaled to length 1.
 REFERENCE = {
@@ -21,7 +21,8 @@ REFERENCE = {
 
 @pytest.fixture
 def real_model(require):
-    require((files.folder() / files.TENSORS.name).is_file(), "needs `course model pull --embeddings`")
+    tensors = [model.folder / model.tensors.name for model in (EMBEDDER, RERANKER)]
+    require(all(path.is_file() for path in tensors), "needs `course model pull --embeddings`")
 
 
 def vectors(*texts):
@@ -41,3 +42,16 @@ def test_a_long_text_is_read_whole_or_refused(real_model):
     assert wind != soup
     with pytest.raises(ModelError, match="Text 2 of 2 has 513 tokens"):
         vectors("word", "word " * 511)
+
+
+@pytest.mark.model
+def test_the_rerankers_scores_are_those_on_its_model_card(real_model):
+    documents = [
+        "Berlin is well known for its museums.",
+        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
+    ]
+    results = reranking.answer({"query": "How many people live in Berlin?", "documents": documents})["results"]
+    assert [row["index"] for row in results] == [1, 0]
+    assert [row["relevance_score"] for row in results] == pytest.approx([8.607, -4.320], abs=0.02)
+    with pytest.raises(ModelError, match="Text 1 of 1 has 513 tokens with the query"):
+        reranking.answer({"query": "word " * 10, "documents": ["word " * 500]})

@@ -1,19 +1,18 @@
-"""all-MiniLM-L6-v2, a six-layer BERT, run with numpy.
+"""MiniLM, a six-layer BERT, run with numpy. The embedding model and the reranker differ in their weights and last step.
 
 It is small enough to need no engine, and neither llama.cpp nor ONNX Runtime has a wheel for every system that the
 course supports.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
-from . import NAME, InvalidRequest, files
+from ..errors import InvalidRequest
 
 LAYERS = 6
 HEADS = 12
@@ -22,37 +21,51 @@ MAX_TOKENS = 512  # The positions that it has weights for.
 Array = NDArray[np.float32]
 
 
-class MiniLM:
-    def __init__(self, folder: Path) -> None:
-        self._tensors = load_file(folder / files.TENSORS.name)
-        self._tokenizer = Tokenizer.from_file(str(folder / files.TOKENIZER.name))
-        self._tokenizer.no_truncation()  # As published, it drops everything after 128 tokens, in silence.
+class Bert:
+    def __init__(self, name: str, tokenizer: Path, tensors: Path) -> None:
+        self._name = name
+        self._tensors = {key.removeprefix("bert."): tensor for key, tensor in load_file(tensors).items()}
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_truncation()  # As published, it drops the end of a long text, in silence.
         self._tokenizer.no_padding()
 
     def embed(self, texts: Sequence[str]) -> tuple[list[Array], int]:
         """A vector of length 1 for each text, and the number of tokens read."""
-        encoded = [self._tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
-        for number, tokens in enumerate(encoded, start=1):
-            if len(tokens) > MAX_TOKENS:
-                raise InvalidRequest(
-                    f"Text {number} of {len(texts)} has {len(tokens):,} tokens, and {NAME} reads at most {MAX_TOKENS}. "
-                    "Cut it into shorter passages."
-                )
-        return [self._vector(tokens) for tokens in encoded], sum(map(len, encoded))
+        encoded = self._encode([(text,) for text in texts])
+        means = [self._read(each).mean(axis=0) for each in encoded]
+        return [np.asarray(mean / np.linalg.norm(mean), dtype="<f4") for mean in means], sum(map(len, encoded))
 
-    def _vector(self, tokens: list[int]) -> Array:
+    def score(self, query: str, texts: Sequence[str]) -> tuple[list[float], int]:
+        """How well each text answers the query, from about -11 to 11, and the number of tokens read."""
+        encoded = self._encode([(query, text) for text in texts])
+        pooled = [np.tanh(self._linear(self._read(each)[0], "pooler.dense")) for each in encoded]
+        return [float(self._linear(each, "classifier")[0]) for each in pooled], sum(map(len, encoded))
+
+    def _encode(self, inputs: Sequence[tuple[str, ...]]) -> list[Encoding]:
+        """The tokens of each input, which is one text, or a query and a text."""
+        encoded = []
+        for number, texts in enumerate(inputs, start=1):
+            encoded.append(self._tokenizer.encode(*(text.encode(errors="replace").decode() for text in texts)))
+            if (length := len(encoded[-1])) > MAX_TOKENS:
+                raise InvalidRequest(
+                    f"Text {number} of {len(inputs)} has {length:,} tokens{' with the query' * (len(texts) > 1)}, and "
+                    f"{self._name} reads at most {MAX_TOKENS}. Cut it into shorter passages."
+                )
+        return encoded
+
+    def _read(self, tokens: Encoding) -> Array:
+        """The last layer's state, with a row for each token."""
         word, place, kind = (
             self._tensors[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
         )
-        state = self._layer_norm(word[tokens] + place[: len(tokens)] + kind[0], "embeddings")
+        state = self._layer_norm(word[tokens.ids] + place[: len(tokens)] + kind[tokens.type_ids], "embeddings")
         for number in range(LAYERS):
             layer = f"encoder.layer.{number}"
             attended = self._linear(self._attention(state, layer), f"{layer}.attention.output.dense")
             state = self._layer_norm(state + attended, f"{layer}.attention.output")
             widened = _gelu(self._linear(state, f"{layer}.intermediate.dense"))
             state = self._layer_norm(state + self._linear(widened, f"{layer}.output.dense"), f"{layer}.output")
-        mean = state.mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), dtype="<f4")
+        return state
 
     def _attention(self, state: Array, layer: str) -> Array:
         query, key, value = (
@@ -75,8 +88,3 @@ class MiniLM:
 def _gelu(x: Array) -> Array:
     """The usual approximation, since numpy has no error function."""
     return np.asarray(0.5 * x * (1 + np.tanh(0.7978845608 * (x + 0.044715 * x * x * x))))
-
-
-@cache
-def load() -> MiniLM:
-    return MiniLM(files.fetch())
