@@ -45,7 +45,8 @@ class Bert:
         """The tokens of each input, which is one text, or a query and a text."""
         encoded = []
         for number, texts in enumerate(inputs, start=1):
-            encoded.append(self._tokenizer.encode(*(text.encode(errors="replace").decode() for text in texts)))
+            first, *second = [text.encode(errors="replace").decode() for text in texts]
+            encoded.append(self._tokenizer.encode(first, second[0] if second else None))
             if (length := len(encoded[-1])) > MAX_TOKENS:
                 raise InvalidRequest(
                     f"Text {number} of {len(inputs)} has {length:,} tokens{' with the query' * (len(texts) > 1)}, and "

@@ -443,7 +443,7 @@ plain, xml = ({miss.case.text: miss.turn for miss in misses(outcomes)} for outco
 assert all("Rome" in arm["What is the capital of Italy?"].reply for arm in (plain, xml))
 saved = [turn for turn in plain.values() if [call.name for call in turn.calls] == ["update_username"]]
 assert len(saved) == 5 and sum("weather only" in turn.reply or "sample data" in turn.reply for turn in saved) == 4
-assert plain["Do you remember who I am?"] in saved and "Do you remember who I am?" not in xml
+assert plain["Do you remember who I am?"] in saved and not xml["Do you remember who I am?"].calls
 assert not plain["Merci, à bientôt."].ended
 
 # %% [markdown]

@@ -462,10 +462,11 @@ comparison_card(best, "tool")
 score_table(results)
 
 # %% [markdown]
-# On whole turns the score is 40 to 31, so routing is still ahead. We reported the right tool first because we chose
+# On whole turns the score is 41 to 32, so routing is still ahead. We reported the right tool first because we chose
 # that measure before the experiment. If you look at many measures and report only the best, luck alone can give you a
 # good result. And even the winner gets only two turns in three completely right. The optional sections look at the
-# rest.
+# rest. (Each score includes one turn that is no longer a fair test: after reading it, we taught the checking code the
+# Hebrew word for "money".)
 #
 # ### The price
 #
@@ -482,7 +483,7 @@ from course_lib.evals import compare
 assert [score(outcomes, "tool").right for outcomes in results.values()] == [31, 36, 33, 43]
 on_tool, on_turn = compare(*best.values(), "tool"), compare(*best.values())
 assert (on_tool.only_first, on_tool.only_second, round(1 / on_tool.p_value)) == (2, 12, 77)
-assert [score(outcomes).right for outcomes in best.values()] == [31, 40] and on_turn.p_value < 0.05
+assert [score(outcomes).right for outcomes in best.values()] == [32, 41] and on_turn.p_value < 0.05
 seconds = [float(line.split()[-1]) for line in cost_table(results).text.splitlines()[-4:]]
 assert 1.4 < seconds[3] / seconds[2] < 1.6
 assert all(len(outcome.observed) == (1 if outcome.turn.intent == "unclear" else 2) for outcome in best["routed"])

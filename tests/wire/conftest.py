@@ -28,7 +28,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         if self.server.route:
             given = self.server.route(self.path, body)
-        elif isinstance(given := self.server.answer(body), dict) and not given.keys() & {"output", "choices", "data"}:
+        elif isinstance(given := self.server.answer(body), dict) and not given.keys() & {
+            "output",
+            "choices",
+            "data",
+            "results",
+        }:
             given = _from_message(dict(given), body)
         self._send(given)
 

@@ -142,7 +142,7 @@ async def test_an_echoed_key_never_reaches_xray(use, server):
 async def test_no_trace_is_uploaded_and_other_apis_are_refused(use):
     use()
     assert not [p for p in get_trace_provider()._multi_processor._processors if "Batch" in type(p).__name__]
-    with pytest.raises(CourseError, match="only Chat Completions, Responses and Embeddings"):
+    with pytest.raises(CourseError, match="only Chat Completions, Responses, Embeddings and Rerank"):
         await client().moderations.create(input="Hi")
 
 
