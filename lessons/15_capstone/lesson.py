@@ -772,7 +772,8 @@ def hide_addresses(root, router, orders):
 #
 #
 # async def needs_a_yes(wrapper, arguments, call_id):
-#     return may_cancel(wrapper.context, int(arguments["number"]))
+#     number = arguments.get("number")  # As the model wrote it. If it is not a plain number, ask anyway.
+#     return not isinstance(number, int) or may_cancel(wrapper.context, number)
 #
 #
 # @function_tool(needs_approval=needs_a_yes)
@@ -822,7 +823,7 @@ def hide_addresses(root, router, orders):
 # asyncio.run(main("ada"))
 # ```
 #
-# Every name that it imports is the SDK's, and it still keeps the promises of the brief.
+# Every name that it imports is the SDK's, and code still guarantees lines 2, 3 and 6 of the brief.
 #
 # | In the notebook | With the SDK alone |
 # |---|---|

@@ -56,7 +56,7 @@ def bookshop(tmp_path, model):
 
 def test_the_capstones_program_keeps_the_brief_on_the_sdk_alone(bookshop):
     cancel = 'call cancel_order {{"number": {}}}'.format
-    said = bookshop('call find_order {"number": 1003}', cancel(1003), cancel(1001), cancel(1002), "n")
+    said = bookshop('call find_order {"number": 1003}', cancel(1003), cancel(1001), cancel('"1002"'), "n")
     assert said.count("(y/n)") == 1 and "['shipped', 'waiting', 'waiting']" in said
     assert said.count("There is no such order.") == 2 and "Moby" not in said and "Mill Lane" not in said
     said = bookshop(cancel(1002), "y")
