@@ -1,1 +1,1 @@
-"""The built-in model: its download, engine, tool adapter, and server, and the two small models for search."""
+"""The built-in model: its download, engine, tool adapter, server and two small search models."""

@@ -36,7 +36,7 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     if by_example := await enums.with_examples(schema):
         rest = {name: spec for name, spec in schema["properties"].items() if name not in by_example}
         schema = schema | {"properties": rest, "required": [name for name in schema["required"] if name in rest]}
-    if (filled := await _written(prompter, task, tool, schema)) is None:
+    if (filled := await _write_values(prompter, task, tool, schema)) is None:
         return None
     first = next((value for value in filled.values.values() if isinstance(value, str)), "")
     is_quoted = first[:1].isalpha() and is_written(first, task.message)
@@ -45,7 +45,7 @@ async def fill(prompter: Prompter, task: Task, tool: Tool) -> Arguments | None:
     return replace(filled, values=filled.values | chosen)
 
 
-async def _written(prompter: Prompter, task: Task, tool: Tool, schema: Json) -> Arguments | None:
+async def _write_values(prompter: Prompter, task: Task, tool: Tool, schema: Json) -> Arguments | None:
     if not schema["properties"]:
         return Arguments({})
     about = {"name": tool.name, "description": tool.summary, "parameters": parameter_lines(schema)}
@@ -115,7 +115,7 @@ async def _check_values(prompter: Prompter, task: Task, schema: Json, values: Js
         else:
             kept[name] = value
             guessed |= not written
-            is_new = value is not None and is_written(value, task.asked)
+            is_new = value is not None and is_written(value, task.wanted_without_note)
             fresh &= is_new
             # Asked for a value that nobody gave, the model copies words. So it is asked about those of an earlier
             # message, and about a tool's one value if its own summary left that out.
@@ -137,7 +137,7 @@ async def _is_absent(prompter: Prompter, task: Task, name: str, value: Any) -> b
 def _values_in(call: PastCall) -> str:
     """A call's arguments and result. The names of its tool and parameters are no values that anybody gave."""
     given = list(call.values.values()) if isinstance(call.values, dict) else call.arguments
-    return f"{as_json(given)} {call.told}"
+    return f"{as_json(given)} {call.result_without_keys}"
 
 
 def _recent(task: Task) -> str:

@@ -108,8 +108,8 @@ class PastCall:
             return self.arguments
 
     @property
-    def told(self) -> str:
-        """The result without the keys of its dictionaries, which are the programmer's words and not facts."""
+    def result_without_keys(self) -> str:
+        """The keys of a result's dictionaries are the programmer's words, and not facts."""
         return re.sub(r"""["']\w+["']: """, "", self.result)
 
     @property

@@ -28,8 +28,8 @@ class Task:
         return self.purpose if self.follows_a_result else note("purpose", message=self.message, purpose=self.purpose)
 
     @property
-    def asked(self) -> str:
-        """The same, with none of the adapter's own words: the "user" of "The user is" is nobody's name."""
+    def wanted_without_note(self) -> str:
+        """`wanted`, with none of the adapter's own words: the "user" of "The user is" is nobody's name."""
         return self.purpose if self.follows_a_result else f"{self.message}\n{self.purpose}"
 
     @property

@@ -77,7 +77,8 @@ async def _report(
         return await _write(prompter, request, messages, on_text)
     reply = await _write(prompter, request, messages, None)
     prompter.completion_tokens = 0  # Only one of the two is the reply.
-    if translation := await translated(prompter, reply.text or "", language, " ".join(c.told for c in turn.results)):
+    facts = " ".join(call.result_without_keys for call in turn.results)
+    if translation := await translated(prompter, reply.text or "", language, facts):
         reply = Reply(translation, cut_short=reply.cut_short)
     if on_text:
         on_text(reply.text or "")
@@ -87,7 +88,7 @@ async def _report(
 def _says_more_than_done(turn: Turn) -> bool:
     """Whether the results say more than that the calls worked: a new figure, or a few new words besides their keys."""
     known = re.findall(r"\w+", " ".join([turn.message, *(call.as_code for call in turn.results)]).lower())
-    values = " ".join(call.told for call in turn.results)
+    values = " ".join(call.result_without_keys for call in turn.results)
     new = set(re.findall(r"\w+", values.lower())) - set(known)
     return len(new) > 2 or any(word.isdigit() for word in new)
 

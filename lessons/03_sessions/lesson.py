@@ -355,7 +355,7 @@ assert "Grace" in corrected.final_output and "Ada" not in corrected.final_output
 #
 # `undo_turn(session)` should remove the newest turn: the last user message and everything after it. The version below
 # assumes that a turn is two items. Fix it so that it also handles a turn that used a tool (four items, of which two
-# have no `role`), and with a question that never got its reply (one item). On an empty session it should do nothing. It
+# have no `role`), and a question that never got its reply (one item). On an empty session it should do nothing. It
 # does not have to return anything.
 
 

@@ -219,7 +219,7 @@ assert "14272771" in exchanges()[-1].message["content"].replace(",", "")
 # ## A tool call is only text
 #
 # That tidy dictionary may suggest that models have some second channel for calling functions. They do not. As in
-# lesson 01, the server flattens the request into a prompt, including the tools, and the model continues the text. The
+# lesson 01, the server turns the request into a prompt, including the tools, and the model continues the text. The
 # server then converts what the model wrote into `tool_calls`. With the built-in model we can watch. Let us send the
 # first request again, and list what the model really wrote.
 

@@ -395,7 +395,7 @@ async def dispatch(intent, request, tools):
 #
 # There are 60 cases, each a message with the tool and arguments that it should lead to. They are **model-labelled**: a
 # larger model wrote them and their answers. They are worded as people talk, and are not easy. The examples, the tools'
-# descriptions and the checking code were all developed with other messages.
+# descriptions and the checking code were developed with other messages, except for one word, which we note below.
 #
 # Each case is tagged with its language, and some with their kind: a follow-up, a change to a saved entry, off-topic, or
 # doubtful, such as a purchase with two prices. For the last two kinds, it is right to run no tool.

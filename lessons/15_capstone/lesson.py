@@ -823,7 +823,8 @@ def hide_addresses(root, router, orders):
 # asyncio.run(main("ada"))
 # ```
 #
-# Every name that it imports is the SDK's, and code still guarantees lines 2, 3 and 6 of the brief.
+# It imports nothing from this course. Code still asks before it cancels, keeps each customer to their own orders, and
+# returns no address. The history survives a restart, and the sample orders are reset.
 #
 # | In the notebook | With the SDK alone |
 # |---|---|

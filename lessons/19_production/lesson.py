@@ -804,8 +804,9 @@ assert arrived["look up the customer"]["customer"] == 41 and arrived["generation
 assert all(row["conversation"] == "conversation-7" for row in arrived.values() if row["inside"])
 
 # %% [markdown]
-# The whole tree has arrived, as one trace, and you could find it by its conversation or its customer. For a real
-# collector, change the address. But first ask what else was sent. Is what Ada said in there?
+# The whole tree has arrived, as one trace, and you could find it by its conversation or its customer. ("Agent workflow"
+# is the SDK's name for the run, and `CHAIN` is OpenInference's kind for a general step.) For a real collector, change
+# the address. But first ask what else was sent. Is what Ada said in there?
 
 # %% tags=["needs-socket"]
 discreet = await exported(RunConfig(trace_include_sensitive_data=False))

@@ -13,7 +13,7 @@ from .dates import read_day, read_period
 from .messages import UserMessage
 from .parts import DATE, MONEY, check_length, phrases, split
 from .subjects import CATEGORY_OF, mentions
-from .user_text import WORDS, Unclear, any_of, folded, listed
+from .user_text import WORDS, Unclear, any_of, folded, has_any, listed
 
 WHICH_ENTRY = "Which entry do you mean? For example: delete yesterday's lunch, or change the taxi to 900."
 WHAT_CHANGE = "What should change? For example: change the taxi to 900."
@@ -46,7 +46,7 @@ def read_change(said: UserMessage, ledger: Ledger, removes: bool) -> tuple[Row, 
     if removes:
         return {"entry": name_of(table, row)}, captions
     changes = dict(values[place] for place in new)
-    if len(changes) < len(new) or (after := corrected(row, _read(changes, ledger.today))) == row:
+    if len(changes) < len(new) or (after := corrected(row, read_values(changes, ledger.today))) == row:
         raise Unclear(f"I have the {name_of(table, row)}. {WHAT_CHANGE}")
     fields = {_field(column): value for column, value in after.items() if column != "id"}
     return {"entry": name_of(table, row)} | fields, captions | {name: f"from “{changes[name]}”" for name in changes}
@@ -117,7 +117,8 @@ def _is_named(thing: str, text: str, rows: list[tuple[str, Row]]) -> bool:
     return mentions(text, thing) and any(mentions(row.get("item", ""), thing) for _, row in rows)
 
 
-def _read(changes: Mapping[str, str], today: date) -> Row:
+def read_values(changes: Mapping[str, Any], today: date) -> Row:
+    """The changes, with their amount as a number and their date as the ledger stores it."""
     amount, day = changes.get("amount"), changes.get("date")
     return {**changes, "amount": amount and read_amount(amount), "date": day and str(read_day(day, today))}
 
@@ -127,4 +128,4 @@ def _field(column: str) -> str:
 
 
 def has_word(text: str, kind: str) -> bool:
-    return bool(re.search(any_of(listed(_WORDS[kind])), text))
+    return has_any(text, _WORDS[kind])

@@ -76,11 +76,11 @@ class Ledger:
         return self._dated("SELECT date, source, amount FROM income", period)
 
     def entries(self, table: str) -> list[Row]:
-        """The whole rows of one of the `TABLES`, the last saved first."""
+        """The rows of expenses, income, budgets, shops or subscriptions, the last saved first."""
         return self._run(f"SELECT * FROM {table} ORDER BY rowid DESC")
 
     def find(self, entry: str) -> tuple[str, Row]:
-        """The table and the row that `name_of` calls `entry`."""
+        """The table and the row of an entry as a card names it, such as "shop: Corner Cafe, food"."""
         for table in TABLES:
             if row := next((row for row in self.entries(table) if name_of(table, row) == entry), None):
                 return table, row

@@ -10,7 +10,7 @@ from .database import Ledger
 from .dates import STEPS, WHICH_PERIOD, period_of, read_period, step_from
 from .parts import Parts, split
 from .subjects import subject_of
-from .user_text import WORDS, Unclear, any_of, folded, listed
+from .user_text import WORDS, Unclear, any_of, folded, has_any, listed
 
 QUESTIONS = ("get_spending", "compare_spending", "find_expenses")
 
@@ -38,7 +38,7 @@ class UserMessage:
 
 def is_a_request(text: str) -> bool:
     """Whether a message asks for something by itself, and does not only name a subject, a date or an amount."""
-    return bool(re.search(any_of(listed(WORDS["requests"])), re.sub(any_of(listed(WORDS["openings"])), "", text)))
+    return has_any(re.sub(any_of(listed(WORDS["openings"])), "", text), WORDS["requests"])
 
 
 def read_entry(said: UserMessage, quote: str, today: date) -> tuple[str, str, str]:
@@ -59,13 +59,13 @@ def read_entry(said: UserMessage, quote: str, today: date) -> tuple[str, str, st
 
 def read_question(said: UserMessage, quote: str, ledger: Ledger, compares: bool) -> tuple[str, list[str]]:
     """The subject of a question, and its period if it has one. One that `compares` always gets two."""
-    if not compares and re.search(any_of(listed(WORDS["comparisons"])), said.text):
+    if not compares and has_any(said.text, WORDS["comparisons"]):
         raise Unclear("Which two periods shall I compare? For example: compare this month with last month.")
     today, between = ledger.today, r"(?i)\b(to|since|between)\b" if compares else "(?!)"
     own = split(re.sub(between, ",", said.text), today, False)
     earlier = _as_answered(said) or split(re.sub(between, ",", said.leans_on), today, False)
     subject = subject_of(ledger, own, quote)
-    if not subject and not re.search(any_of(listed(WORDS["everything"])), said.text):
+    if not subject and not has_any(said.text, WORDS["everything"]):
         subject = subject_of(ledger, earlier, quote)
     periods = [folded(words) for words in own.dates or earlier.dates]
     before = [*earlier.dates, "this month"][0] if own.dates and said.leans_on and len(earlier.dates) < 2 else ""

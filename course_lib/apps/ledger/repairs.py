@@ -7,7 +7,7 @@ from ...patterns.routing.router import UNCLEAR, Message, Route
 from .changes import entry_of, has_word, values_in
 from .database import TABLES, Ledger
 from .messages import is_a_request
-from .user_text import WORDS, Unclear, any_of, listed
+from .user_text import WORDS, Unclear, has_any
 
 # The values that a follow-up can replace in a request of each intent.
 _REPLACEABLE = {
@@ -33,7 +33,7 @@ def reroute(ledger: Ledger, route: Route, message: Message) -> Route:
     if not fields or names_an_entry:
         return route
     if before == "add_expense" and entry_of(message.earlier_call, ledger):
-        is_another = re.search(any_of(listed(WORDS["repeats"])), text)
+        is_another = has_any(text, WORDS["repeats"])
         return Route("change") if route.intent == before and not is_another else route
     if has_word(text, "verbs"):
         return route

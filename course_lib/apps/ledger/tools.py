@@ -8,7 +8,7 @@ from agents import FunctionTool, RunContextWrapper, function_tool
 
 from . import reports
 from .amounts import read_amount
-from .changes import corrected
+from .changes import corrected, read_values
 from .database import Category, Ledger, LedgerError, Row, name_of
 from .dates import read_day, read_period
 from .user_text import WORDS, Unclear, listed
@@ -86,10 +86,8 @@ def build_tools(ledger: Ledger) -> dict[str, FunctionTool]:
     ) -> Row:
         """Correct a mistake: change the amount, date, name or category of an entry."""
         table, old = ledger.find(entry)
-        day = date and str(read_day(date, ledger.today))
-        new = corrected(
-            old, {"item": item, "amount": amount and read_amount(amount), "category": category, "date": day}
-        )
+        changes = {"item": item, "amount": amount, "category": category, "date": date}
+        new = corrected(old, read_values(changes, ledger.today))
         return {"reply": f"Corrected the {name_of(table, new)}.", "undo": ledger.change(table, old, new)}
 
     def remove_entry(entry: str) -> Row:

@@ -32,3 +32,8 @@ def listed(*lists: str) -> list[str]:
 def any_of(words: Iterable[str]) -> str:
     """A regular expression for the longest of these words that fits, in any case, and never for part of a word."""
     return f"(?i:{_EDGE}(?:{'|'.join(map(re.escape, sorted(set(words), key=len, reverse=True)))}){_EDGE})"
+
+
+def has_any(text: str, words: str) -> bool:
+    """Whether the text has one of the entries of a list in words.toml."""
+    return bool(re.search(any_of(listed(words)), text))
