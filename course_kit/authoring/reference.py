@@ -22,6 +22,7 @@ PUBLIC_PATHS = (
     "course_lib.apps.open_meteo",
     "course_lib.apps.service",
     "course_lib.apps.handbook",
+    "course_lib.apps.office",
     "course_lib.asgi",
     "course_lib.exercises",
 )
@@ -82,12 +83,15 @@ def _signature(each: Any) -> str:
     if each.is_attribute:
         return str(each.name)
     parts: list[str] = []
+    positional_only = [it.name for it in each.parameters if it.kind.value == "positional-only"]
     for parameter in each.parameters:
         stars = {"variadic positional": "*", "variadic keyword": "**"}.get(parameter.kind.value, "")
         if parameter.kind.value == "keyword-only" and not any(part.startswith("*") for part in parts):
             parts.append("*")
         if parameter.name != "self":
             parts.append(stars + parameter.name + ("" if stars or parameter.required else f"={parameter.default}"))
+        if [parameter.name] == positional_only[-1:]:
+            parts.append("/")
     decorators = _decorators(each)
     if "contextlib.asynccontextmanager" in decorators:
         use = "async with "

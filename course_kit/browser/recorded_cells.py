@@ -31,6 +31,8 @@ def show(key: str) -> None:
     for output in outputs:
         if output["output_type"] == "stream":
             sys.stdout.write(output["text"])
+        elif output["output_type"] == "error":
+            print(f"{output['ename']}: {output['evalue']}")
         else:
             display(output["data"], raw=True)  # type: ignore[no-untyped-call]
 

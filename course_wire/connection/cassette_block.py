@@ -13,8 +13,9 @@ from ..cassettes.cassette import Cassette
 from . import connect, own_clients, sdk_internals
 
 UNUSED = (
-    "The cassette {} recorded and replayed nothing. It takes the finished replies to Chat Completions, Responses and "
-    "Embeddings requests that an AsyncOpenAI client makes inside the block, but none that `scripted` answers."
+    "The cassette {} recorded and replayed nothing. It takes the finished replies to Chat Completions, Responses, "
+    "embedding and reranking requests that an AsyncOpenAI client makes inside the block, but none that `scripted` "
+    "answers."
 )
 
 

@@ -73,12 +73,12 @@ weather.final_output
 
 # %% tags=["claim"]
 assert "London" in weather.final_output
-assert "cloudy" in weather.final_output and "°C" in weather.final_output
+assert "sunny" in weather.final_output
 
 # %% [markdown]
-# It reports clouds and temperatures as confidently as it named the capital of Japan. **The model made it all up.** When
-# a model states something made up as if it were a fact, that is called a **hallucination**. A larger model will usually
-# admit that it cannot know, which is more honest, but you still have no weather report.
+# It reports sunshine as confidently as it named the capital of Japan. **The model made it all up.** When a model states
+# something made up as if it were a fact, that is called a **hallucination**. A larger model will usually admit that it
+# cannot know, which is more honest, but you still have no weather report.
 #
 # ## X-ray
 #
@@ -225,7 +225,7 @@ not_started.close()  # Throw the call away, or Python warns that it was never aw
 #     C --> E["12 to 14 · Shipping<br>testing, real tools, deployment"]
 #     D --> E
 #     E --> F["15 · Capstone<br>an assistant of your own"]
-#     E --> G["16 to 19 · Going further<br>documents, memory,<br>planning, production"]
+#     E --> G["16 to 22 · Going further<br>documents, memory, planning,<br>production, code, skills, networks"]
 # ```
 #
 # **The fast path.** If you have called a model's API before, go straight to the exercises of lessons 01 and 02, and

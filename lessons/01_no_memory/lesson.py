@@ -61,10 +61,10 @@ forgotten.final_output
 
 # %% tags=["claim"]
 assert "Ada" in greeting.final_output
-assert "Ada" not in forgotten.final_output and "You are a chatbot" in forgotten.final_output
+assert "Ada" not in forgotten.final_output and "You are an AI" in forgotten.final_output
 
 # %% [markdown]
-# It does not know. The built-in model does not even admit it, and calls us a chatbot; others apologise, or ask. But the
+# It does not know. The built-in model does not even admit it, and calls us an AI; others apologise, or ask. But the
 # largest model in the world would do no better with this code, because **a model has no memory**. The solution is
 # called *history*, and it is the subject of lesson 02. This lesson looks at each part of the call, so that by the end
 # you could invent that solution yourself.
@@ -186,9 +186,9 @@ plain = await Runner.run(assistant, complaint)
 plain.final_output
 
 # %% [markdown]
-# The built-in model tells the customer to contact the seller. Nobody has told it that it *is* the seller, or what the
-# shop is willing to do. Useful instructions read like a note to a capable colleague on their first morning, and usually
-# say four things:
+# The built-in model apologises, and offers no help. Nobody has told it that it speaks for the shop, or what the shop is
+# willing to do. Useful instructions read like a note to a capable colleague on their first morning, and usually say
+# four things:
 #
 # 1. **Role:** who the agent is, and whom it is talking to.
 # 2. **Facts:** what it needs to know and could not have learnt in training.
@@ -215,17 +215,17 @@ helped = await Runner.run(support, complaint)
 helped.final_output
 
 # %% tags=["claim"]
-assert all(words in helped.final_output for words in ("Spoke", "replace", "free", "3-day return policy"))
-assert helped.final_output.count(".") == 3
-assert "Contact the seller" in plain.final_output
+assert all(words in helped.final_output for words in ("Spoke", "do our best to replace", "within 3 days"))
+assert helped.final_output.count(".") == 3 and "free" not in helped.final_output
+assert "apologize" in plain.final_output
 
 # %% [markdown]
-# Now it speaks for Spoke, and offers a free replacement. We trained nothing and changed no logic. We only put different
+# Now it speaks for Spoke, and offers a new wheel. We trained nothing and changed no logic. We only put different
 # words in front of the customer's.
 #
-# Read closely, though. The built-in model wrote three sentences where we asked for two, and it misunderstood "within 3
-# days". We meant a quick replacement, but it described a return policy. Writing instructions is a loop: try them, read
-# the reply, and reword whatever could be understood in two ways. This work is called **prompt engineering**.
+# Read closely, though. The built-in model wrote three sentences where we asked for two, and it never said that the
+# replacement is free. It also weakened our promise to "we will do our best". Writing instructions is a loop: try them,
+# read the reply, and reword whatever the model missed. This work is called **prompt engineering**.
 #
 # ### Exercise 1: one agent, three jobs
 #
@@ -306,8 +306,8 @@ assert exchanges()[-1].prompts[-1]["prompt"].rstrip().endswith("<|im_start|>assi
 # last line: the text stops just where the assistant is about to speak. The model does the one thing it can do, which is
 # to continue the text, a token at a time, until it writes an end marker of its own.
 #
-# The instructions are part of that text, so they are counted in every request. Our two requests about the bent wheel show
-# the effect: the complaint was the same, and only the instructions differed.
+# The instructions are part of that text, so they are counted in every request. Our two requests about the bent wheel
+# show the effect: the complaint was the same, and only the instructions differed.
 
 # %%
 from course_lib.show import bar_chart
@@ -429,7 +429,7 @@ assert "Ada" in together
 # There it is. **Whatever the model needs to know must be in the request, every time.** Chat products that seem to
 # remember you obey the same rule: a program that you do not see sends your earlier words to the model again.
 #
-# ### Exercise 3: an introduction that sticks
+# ### Exercise 3: send the name with the question
 #
 # A website knows the name of the person who is logged in, and wants its agent to know it too. A colleague wrote
 # `reply_to(agent, name, text)` for the purpose. It pays for two requests, and the agent still does not know the name.

@@ -59,13 +59,13 @@ forgetful = await Runner.run(assistant, "What is my name?")
 forgetful.final_output
 
 # %% tags=["claim"]
-assert "Ada" in first.final_output
-assert "Ada" not in forgetful.final_output and forgetful.final_output.startswith("Your name is")
+assert "Ada" not in forgetful.final_output and "I don't have a personal name" in forgetful.final_output
 
 # %% [markdown]
-# The built-in model does not know, so it makes something up. The second request held the instructions and four words,
-# and a model knows nothing about you beyond the request in front of it. (If you have connected another model, its
-# wording will differ here and throughout the lesson. It may admit that it cannot tell, but it will not say Ada.)
+# The built-in model does not know, and talks about its own name instead. The second request held the instructions and
+# four words, and a model knows nothing about you beyond the request in front of it. (If you have connected another
+# model, its wording will differ here and throughout the lesson. It may admit that it cannot tell, but it will not say
+# Ada.)
 #
 # We cannot make the model remember. What we can do is remind it: send everything that has been said so far, every time.
 # That record is called the **history**, or an agent's **short-term memory**, and this lesson is about keeping one. All
@@ -222,8 +222,11 @@ assert len(history) == 10
 assert "Lisbon" in results[3].final_output
 
 # %% [markdown]
-# "There" was understood to mean Lisbon, two turns after Ada mentioned it. Now look at the last two requests. X-ray
-# marks what is new in each since the one before it, so notice how little that is.
+# "There" was understood to mean Lisbon, two turns after Ada mentioned it. But the model offered fish to a vegetarian: a
+# fact can be in the history and still be overlooked.
+#
+# Now look at the last two requests. X-ray marks what is new in each since the one before it, so notice how little that
+# is.
 
 # %%
 xray(last=2)
@@ -315,10 +318,10 @@ tokens_a_turn = (tokens[-1] - tokens[0]) / (len(tokens) - 1)
 round(4096 / max(tokens_a_turn, 1))  # max() only guards against dividing by zero.
 
 # %% tags=["claim"]
-assert 125 <= 4096 / tokens_a_turn < 135
+assert 95 <= 4096 / tokens_a_turn < 110
 
 # %% [markdown]
-# With the built-in model's replies, it would take about 130 turns. A long evening's chat would reach that, even with
+# With the built-in model's replies, it would take about 100 turns. A long evening's chat would reach that, even with
 # one sentence in each message, and a pasted document could fill the window at once. Hosted models have far larger
 # windows, but the cost and the waiting time keep growing as the window fills. Sooner or later, a chat has to leave
 # something out.
@@ -456,7 +459,7 @@ assert all(fact in summary.final_output for fact in ("Ada", "Lisbon", "vegetaria
 # whatever the user chose to type.
 
 # %%
-note = {"role": "user", "content": f"Summary of our conversation so far: {summary.final_output}"}
+note = {"role": "user", "content": f"Summary of what I have told you about myself: {summary.final_output}"}
 summarised = await ask(assistant, [note] + recent, "What is my name?")
 summarised.final_output
 
@@ -560,7 +563,7 @@ assert "Ada" not in turn.reply and len(split_turns(cramped.history)) == 2
 #
 # A plain `Runner.run` never trims. It sends the list that you give it, as "When it goes wrong" will show.
 #
-# ### Challenge (optional): mind the gap
+# ### Challenge (optional): say what was left out
 #
 # From here on, each lesson has one **challenge**: a harder exercise, which no cell above it answers. Allow about 15
 # minutes. `progress()` counts challenges separately, and you can finish the course without them.

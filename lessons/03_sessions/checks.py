@@ -172,8 +172,8 @@ async def edit_turn(edit_turn: Any) -> None:
         "A run with session= stores items while it runs. Does this run need the session at all?",
         "Make the list to send from split_turns: every turn but the last, and then the first item of the last.",
         (
-            "Run the agent on that list, with no session. Only once it has succeeded, clear the session "
-            "and add result.to_input_list(). Then a failure has nothing to undo."
+            "Run the agent on that list, with no session. Only once it has succeeded, pop the last turn's "
+            "items and add the new ones from result.to_input_list(). Then a failed run has nothing to undo."
         ),
     ],
     praise="The new answer takes the old one's place, and a run that fails, early or late, loses nothing.",

@@ -330,12 +330,12 @@ confused = await Runner.run(assistant, "What is my name?", session=edited)
 transcript(await edited.get_items())
 
 # %% tags=["claim"]
-assert "Grace" in confused.final_output
-assert all("Ada" in text_of(item) for item in (await edited.get_items())[1:4:2])
+assert "Ada" in confused.final_output and "Grace" not in confused.final_output
+assert "Ada" in text_of((await edited.get_items())[3])
 
 # %% [markdown]
-# The built-in model chooses Grace, but read the table from the top. We have made a conversation that contradicts
-# itself: the old replies still say Ada, and another model might believe them instead. A fact gets repeated in later
+# The built-in model still says Ada. Read the table from the top, and you can see why. We have made a conversation that
+# contradicts itself: an old reply still holds the old name, and the model believed it. A fact gets repeated in later
 # messages. Remember that if you ever have to remove a password from a history.
 #
 # That is why chat applications, when you edit a message, drop everything that followed it and continue from there. Here

@@ -50,19 +50,20 @@ setup()
 assistant = Agent(name="Assistant", instructions="Reply very concisely.")
 
 with recorded():
-    all_at_once = await Runner.run(assistant, "Draft a slogan for a bicycle shop, improve it, and format it in bold.")
+    all_at_once = await Runner.run(
+        assistant, "Draft a slogan for a bicycle shop, then improve it, then format it in bold."
+    )
 
 print(all_at_once.final_output)
 
 # %% tags=["claim"]
 lines = all_at_once.final_output.splitlines()
-assert lines[0] == lines[-1] and "Improved version:" in lines and lines[0].startswith("**")
+assert [line.partition(":")[0] for line in lines if line] == ["Slogan", "Improved Slogan", "Formatted Slogan"]
 
 # %% [markdown]
-# The asterisks are right: that is how Markdown writes bold. But the "improved" slogan is the draft again, word for
-# word, and our sign now shows both, with the words "Improved version" between them. A larger model would write better,
-# yet the weakness would remain. All three steps happened inside one reply, where our code could not see them, test them
-# or take only the last one.
+# The asterisks are right: that is how Markdown writes bold. But our sign now shows three slogans, each with a label
+# such as "Improved Slogan". A larger model might give only the last, yet the weakness would remain. All three steps
+# happened inside one reply, where our code could not see them, test them or take only the last one.
 #
 # We knew the steps before we began. There was no need to leave them to the model, because we have a programming
 # language that is made for saying "do this, then that". In this lesson, **Python decides what happens next, and the
@@ -116,7 +117,7 @@ async def say(history, text):
 # %%
 DRAFT = "Draft a slogan for a bicycle shop."
 IMPROVE = "Improve it: make it shorter."
-BOLD = "Format it in bold, between ** and **."
+BOLD = "Format it in bold, in Markdown."
 
 # %% [markdown]
 # The strategy reads like the writer's list of steps. A sequence of calls in which each uses the previous reply is
@@ -143,12 +144,12 @@ xray()
 
 # %% tags=["claim"]
 assert [len(each.request["messages"]) for each in exchanges()] == [2, 4, 6]
-assert [len(each.message["content"].split()) for each in exchanges()] == [4, 2, 2]
-assert exchanges()[-1].message["content"] == "**Ride Strong**"
+assert [len(each.message["content"].split()) for each in exchanges()] == [6, 3, 3]
+assert exchanges()[-1].message["content"] == "**Ride with Us**"
 
 # %% [markdown]
 # The requests hold two, four and six messages. Each reply went into the history, where the next step found it. The
-# built-in model drafted four words, cut them to two, and put those in bold. To the model this was a chat with a rather
+# built-in model drafted six words, cut them to three, and put those in bold. To the model this was a chat with a rather
 # demanding user, but the user was our function.
 #
 # Steps are not free: we made three requests instead of one, each longer than the last. So for every step, ask whether
@@ -204,7 +205,7 @@ class Job(BaseModel):
 # %%
 sorter = Agent(
     name="Sorter",
-    instructions="Say what kind of message this is: a request for a slogan, or a question.",
+    instructions="Say whether the message is a question, or asks for a slogan. Do not answer it.",
     output_type=Job,
 )
 
@@ -246,7 +247,7 @@ async def front_desk(text):
 
 # %% tags=["claim"]
 assert len(exchanges()) == 6
-assert exchanges()[3].message["content"] == "**Ride Strong**" and "108" in exchanges()[5].message["content"]
+assert exchanges()[3].message["content"] == "**Ride with Us**" and "108" in exchanges()[5].message["content"]
 
 # %% [markdown]
 # Each message reached the right strategy. Including the sorter's request, the slogan took four requests and the
@@ -285,7 +286,7 @@ async def short_slogan(request, tries=3):
 
 
 # %% [markdown]
-# We know that the built-in model's first draft has four words, so let us use its recordings and watch the loop repeat.
+# We know that the built-in model's first draft has six words, so let us use its recordings and watch the loop repeat.
 # Look for our complaint in the second request.
 
 # %%
@@ -296,7 +297,7 @@ xray()
 
 # %% tags=["claim"]
 assert len(exchanges()) == 2
-assert exchanges()[1].request["messages"][-1]["content"] == "That has 4 words. Use at most 3."
+assert exchanges()[1].request["messages"][-1]["content"] == "That has 6 words. Use at most 3."
 assert too_long(exchanges()[1].message["content"]) is None
 
 # %% [markdown]

@@ -55,7 +55,7 @@ guess.final_output
 4817 * 2963
 
 # %% tags=["claim"]
-assert guess.final_output.endswith("1,493,991")
+assert guess.final_output.endswith("1,484,431")
 
 # %% [markdown]
 # It is wrong by nearly thirteen million, and shows no sign of doubt: this is a hallucination. A model writes digits as
@@ -231,32 +231,32 @@ with recorded():
     await ask([system, question], tools)
 
 prompts = exchanges()[-1].prompts
-table([{"step": each["step"], "the model wrote": each["output"]} for each in prompts])
+table([{"step": each["step"], "its answer": each["output"]} for each in prompts])
 
 # %% [markdown]
-# For one request, the model wrote five pieces of text. A large model is trained to write a whole call at once. Ours is
-# too small to do that reliably, so its server asks it one small question at a time. What is the user doing? Which tool
-# would help? Does that tool really fit? (It asks this twice, in different ways.) And what are the arguments?
+# For one request, the model was asked several questions. A large model is trained to write a whole call at once. Ours
+# is too small to do that reliably, so its server takes one small step at a time. What is the user doing? Which tool's
+# description is most like that? (A second, tiny model gives those scores. Lesson 16 explains how such models work.)
+# Does that tool really fit? And what are the arguments?
 #
-# The prompt for that last question is the one to read. Find our docstring in it, and then look at how it ends.
+# The prompt for that last question begins with some solved examples. Here is its end. Find our docstring in it.
 
 # %%
-print(prompts[-1]["prompt"])
+print(prompts[-1]["prompt"].rpartition("<|im_start|>user")[2])
 
 # %% tags=["claim"]
-assert [each["step"] for each in prompts] == ["purpose", "choose", "fits_request", "fits_purpose", "arguments"]
+assert [each["step"] for each in prompts] == ["purpose", "match", "fits", "arguments"]
 assert "Multiply two numbers." in prompts[-1]["prompt"] and system["content"] in prompts[-1]["prompt"]
-assert prompts[-1]["prompt"].endswith('<tool_call>[{"name": "multiply", "arguments": ')
+assert prompts[-1]["prompt"].endswith("<|im_start|>assistant\n")
 assert json.loads(prompts[-1]["output"]) == {"a": 4817, "b": 2963}
 
 # %% [markdown]
-# Our schema has been pasted into the system message, among ordinary English instructions, and the model's own answer to
-# the first question has been added in brackets after the user's words. At the end, the server has begun the assistant's
-# reply for it, and stopped just where the arguments belong. The model only had to continue the text, choosing among the
-# tokens that fit the schema (the constrained decoding of lesson 04). What it wrote is the last row of the table.
+# Our schema has become a few lines of ordinary text, above our instructions and the user's question. The prompt stops
+# where the assistant's reply begins, which is where the arguments belong. The model only had to continue the text,
+# choosing among the tokens that fit the schema (the constrained decoding of lesson 04). What it wrote is the last row
+# of the table.
 #
-# X-ray keeps all of these prompts. Click **What the model read** to open them. If you send a message of your own, the
-# server words its questions a little differently from this recording, and puts solved examples before each.
+# X-ray keeps all of these prompts. Click **What the model read** to open them.
 
 # %%
 xray()
@@ -504,10 +504,12 @@ assert "60" in result.final_output and [len(each.request["messages"]) for each i
 
 # %% [markdown]
 # On the built-in model there are three again, each longer than the last by a call and its result. The tool's
-# description travels with every one, so a tool costs tokens even when it is not used.
+# description travels with every one, so a tool costs tokens even when it is not used. (The first request shows the most
+# tokens because the built-in model's server reports only its longest prompt, including the solved examples.)
 #
 # Let Python make the comparison. We keep the SDK's requests, run our own loop once more, and reduce each run to its
-# story: who said what to whom, which is the text behind the sequence diagram.
+# story: who said what to whom, which is the text behind the sequence diagram. We leave out its last line, the answer,
+# because a model may word that differently each time.
 
 # %%
 from course_lib.testing import capture
@@ -517,15 +519,15 @@ with capture() as by_sdk:
 with capture() as by_hand:
     await tool_loop(TWO_STEPS, tools, run_carefully)
 
-str(sequence(by_sdk)) == str(sequence(by_hand))
+str(sequence(by_sdk)).splitlines()[:-1] == str(sequence(by_hand)).splitlines()[:-1]
 
 # %% tags=["claim"]
-assert len(by_sdk) == 3 and str(sequence(by_sdk)) == str(sequence(by_hand))
+assert len(by_sdk) == 3 and str(sequence(by_sdk)).splitlines()[:-1] == str(sequence(by_hand)).splitlines()[:-1]
 
 # %% [markdown]
-# Both runs had the same calls, the same results and the same answer. (A live model may word its answer differently on
-# the two runs, or skip a step. If you get `False`, draw both and look for the difference.) `Runner.run` has always run
-# this loop. Until today our agents had no tools, so the loop always ended after one request.
+# Both runs had the same calls and the same results. (A live model may skip a step on one of them. If you get `False`,
+# draw both and look for the difference.) `Runner.run` has always run this loop. Until today our agents had no tools, so
+# the loop always ended after one request.
 #
 # You will usually see `function_tool` written as a decorator, above the function. That does the same thing, except that
 # the name then belongs to the tool object, which is for an agent to use rather than for you to call. Let us make a
@@ -541,11 +543,20 @@ def add(a: int, b: int) -> int:
 
 # %% [markdown]
 # Try the suggestions in order, and run `xray()` after each to see whether a tool was used. The built-in model calls
-# `multiply` for the first. For the second it ignores `add` and does the addition itself, correctly this time. A tool is
-# an offer, and the reply alone never tells you whether the model accepted it.
+# `multiply` for the first. For the second it calls `add`, but with 100 and 100 instead of 5461 and 100. A tool gives
+# the right answer only if the model gives it the right arguments.
 
 # %%
 chat(calculator.clone(tools=[multiply_tool, add]), suggestions=["What is 127 times 43?", "Now add 100 to that."])
+
+# %% tags=["claim"]
+from course_lib.patterns import AgentConversation
+
+talk = AgentConversation(calculator.clone(tools=[multiply_tool, add]))
+with capture(hide=True):
+    made = [(await talk.send(text)).calls for text in ["What is 127 times 43?", "Now add 100 to that."]]
+assert [[each.name for each in calls] for calls in made] == [["multiply"], ["add"]]
+assert made[1][0].arguments == {"a": 100, "b": 100}
 
 # %% [markdown]
 # ### Exercise 3: a shop assistant
@@ -619,14 +630,14 @@ def mend(messages):
     for message in messages:
         if message["role"] == "tool":
             results.setdefault(message["tool_call_id"], message)
-    mended = []
+    repaired = []
     for message in messages:
         if message["role"] != "tool":
-            mended.append(message)
+            repaired.append(message)
         for each in message.get("tool_calls", []):
             lost = result_message(each, "The outcome is unknown. Find out before you call this again.")
-            mended.append(results.get(each["id"], lost))
-    return mended
+            repaired.append(results.get(each["id"], lost))
+    return repaired
     # END SOLUTION
 
 

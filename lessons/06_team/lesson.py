@@ -5,7 +5,7 @@
 #     builds_on: ["05"]
 #     demonstrate:
 #       - "Open the X-ray of the first handoff, and have the class find what changed between its first two requests."
-#       - "Ask the class to predict the result of swapping the two descriptions. Few will guess that nobody is chosen."
+#       - "Ask the class to predict the result of swapping the two descriptions. The question goes to the wrong desk."
 #       - "Play the simulator's suggestions, open Steps after each, and watch the highlight move in the diagram."
 #     misconceptions:
 #       - "Agents talk to one another. They never do: one loop sends one history with different instructions and tools."
@@ -69,11 +69,11 @@ with recorded():
 guess.final_output
 
 # %% tags=["claim"]
-assert "London" not in guess.final_output and "I can provide" in guess.final_output and len(guess.new_items) == 1
+assert "throughout the year" in guess.final_output and len(guess.new_items) == 1
 
 # %% [markdown]
-# It promises the weather, gets confused, and never mentions London. It could hardly do better, since it has no way to
-# look out of a window. Another model might admit that or, worse, invent a forecast.
+# It promises the weather, and then describes London's climate, which says nothing about today. It could hardly do
+# better, since it has no way to look out of a window. Another model might admit that or, worse, invent a forecast.
 #
 # You know one solution from lesson 05: give it a tool. For an app this small, that would be enough. But apps grow.
 # Forecasts need rules of their own, and so will goodbyes, refunds and complaints, and a single agent must read every
@@ -286,13 +286,13 @@ with recorded():
 table([honest, swapped])
 
 # %% tags=["claim"]
-assert (honest["answered by"], swapped["answered by"]) == ("Desk A", "Root")
+assert (honest["answered by"], swapped["answered by"]) == ("Desk A", "Desk B")
 
 # %% [markdown]
 # With an honest description, Desk A got the question. With the description about goodbyes, it got nothing, although its
-# instructions and its tool were the same. You may have predicted Desk B, and another model might well choose it. In
-# this recorded run the root chose neither, and could only explain that it had no forecast. A handoff is a model's
-# choice, made on very little evidence, so give each agent a meaningful name as well as a true description.
+# instructions and its tool were the same. The root believed the descriptions, and sent the question to Desk B, which
+# could only explain that it had no forecast. A handoff is a model's choice, made on very little evidence, so give each
+# agent a meaningful name as well as a true description.
 #
 # An agent therefore has two texts, for two readers. Its **instructions** tell it how to do its job. Its **description**
 # tells the others when to send work to it. When a message reaches the wrong agent, fix the descriptions first, and make
@@ -307,7 +307,7 @@ assert (honest["answered by"], swapped["answered by"]) == ("Desk A", "Root")
 # %%
 one_way = Agent(
     name="Root",
-    handoff_description="Greets the user, and answers anything that is not weather or a goodbye.",
+    handoff_description="Answers questions on other subjects.",
     instructions=GREETER + " Hand weather questions to Weather and goodbyes to Farewell.",
     handoffs=[weather, farewell],
 )
@@ -344,14 +344,14 @@ table(stuck)
 
 # %% tags=["claim"]
 assert [row["answered by"] for row in stuck] == ["Weather"] * 3 and "18" in stuck[1]["reply"]
-assert 'the city "goodbye"' in stuck[2]["reply"]
+assert "welcome" in stuck[2]["reply"]
 
 # %% [markdown]
-# The follow-up about Tokyo went straight to Weather, as it should. But so did the goodbye, and Weather did the only
-# thing that it knows: it looked for a city called "goodbye". A larger model would reply more sensibly, but the message
-# would still never reach Farewell. Look at the diagram: no arrow leaves Weather. A handoff is not like a function call,
-# which returns by itself. The conversation stays with an agent until that agent hands it over, and Weather has nobody
-# to hand it to.
+# The follow-up about Tokyo went straight to Weather, as it should. But so did the goodbye. Weather's reply is polite
+# enough, so the fault is easy to miss. If Farewell had a job to do, such as closing the conversation, it would never be
+# done, because the message cannot reach it. Look at the diagram: no arrow leaves Weather. A handoff is not like a
+# function call, which returns by itself. The conversation stays with an agent until that agent hands it over, and
+# Weather has nobody to hand it to.
 #
 # The solution is to add **handoffs back**. Two agents cannot each be created with the other in its list, since one must
 # exist first, so we make them all and then connect them. A function that does this to fresh copies gives us a new team
@@ -482,11 +482,11 @@ import json
 assert managed.last_agent is manager and "15" in managed.final_output and len(exchanges()) == 4
 inner = exchanges()[1].request["messages"]
 assert len(inner) == 2 and inner[1]["content"] == json.loads(managed.to_input_list()[1]["arguments"])["input"]
-assert inner[1]["content"] != QUESTION
+assert inner[1]["content"] == QUESTION
 
 # %% [markdown]
 # The middle two requests are the specialist's. They begin a history of their own, in which the `user` message is not
-# the user's at all: it is the `input` that the manager wrote. The built-in model even reworded the question on the way.
+# the user's at all: it is the `input` that the manager wrote. Here it copied the question, but it is free to reword it.
 # Whatever the manager leaves out, the specialist cannot know. Then the answer goes back, and the manager spends a
 # fourth request on passing it on.
 #

@@ -357,7 +357,7 @@ INSTRUCTIONS = {
         "If it gives an error, say politely that you have no information for that city, and invent nothing. "
         "Reply briefly, in the user's language. The user's name is {username}."
     ),
-    "Farewell": "Say a short goodbye in the user's language. Address them as {username|a guest}.",
+    "Farewell": "You are talking to {username|a guest}. Wish them a good day, by name, in one short sentence.",
 }
 
 # %% [markdown]
@@ -366,7 +366,7 @@ INSTRUCTIONS = {
 
 # %%
 DESCRIPTIONS = {
-    "Root": "Greets the user, saves their name, and answers anything that is not weather or a goodbye.",
+    "Root": "Saves the user's name, and answers questions on other subjects.",
     "Weather": "Answers questions about the weather.",
     "Farewell": "Says goodbye when the user is leaving or has finished.",
 }
@@ -425,7 +425,7 @@ async def take_turn(root, state, text):
 
 # %%
 state, rows = START, []
-for text in ["Hello, my name is Frank", "Is your information accurate?", "What is the weather in London?"]:
+for text in ["Hello, my name is Frank", "Can you tell me a joke?", "What is the weather in London?"]:
     reply, state = await take_turn(build_team(), state, text)
     rows.append({"user": text, "active": state["active"], "reply": reply, **state["variables"]})
 
@@ -573,17 +573,17 @@ with recorded():
     _, introduced = await take_turn(build_team(), START, "Hello, my name is Frank")
     for order in ORDERS:
         firmer = build_team().clone(instructions=Template(ROLE + MANNER + order))
-        reply, _ = await take_turn(firmer, introduced, "Is your information accurate?")
+        reply, _ = await take_turn(firmer, introduced, "Can you tell me a joke?")
         tries.append({"order": order, "reply": reply})
 table(tries)
 
 # %% tags=["claim"]
-assert ["Frank" in each["reply"] for each in tries] == [False, True]
+assert ["Frank" in each["reply"] for each in tries] == [False, False]
 
 # %% [markdown]
-# The two orders mean much the same, and on this turn the model obeyed only the second. Do not pick a winner yet: one
-# message says little about the next, and lesson 09 shows how to compare wordings properly. The point to remember is
-# that an instruction only asks.
+# On this turn the model obeyed neither order. A larger model would probably obey both. But one message says little
+# about the next: lesson 09 shows how to compare wordings properly. The point to remember is that an instruction only
+# asks.
 #
 # ## Optional: surviving a restart
 #

@@ -289,7 +289,7 @@ from course_lib.apps.ledger import WORKERS
 WORKERS
 
 # %% [markdown]
-# The first tool in each pair does that intent's main job. The second is **insurance** against the router's mistakes.
+# The first tool in each pair does that intent's main job. The second is a **spare tool**, in case the router makes a mistake.
 # "What did coffee cost me?" could reasonably be sorted as `find` or as `spending`, so both workers have `get_spending`,
 # and either can answer. For the last five intents, the second tool also saves the router a difficult choice. For
 # example, it only has to notice that a message is about budgets, and the worker decides between setting and showing.
@@ -326,7 +326,7 @@ assert answered.final_output == "You spent ¥7,770 on food (2026-03-09 to 2026-0
 xray()
 
 # %% [markdown]
-# ### Exercise 1: insure a worker
+# ### Exercise 1: a spare tool for a worker
 #
 # Suppose that your router keeps sorting "How much is left for food?" as `balance`, although it is a question about a
 # budget. Change `insured` so that the `balance` worker could answer it. That worker must still be able to do its own
@@ -544,7 +544,7 @@ confusion_table((intent_of(outcome.case), outcome.turn.intent) for outcome in ro
 
 # %% [markdown]
 # Thirteen messages are off the diagonal. Four are the doubtful purchases in the last row, which did no harm: the
-# checking code asked about each. How many of the thirteen did the worker's second tool, the insurance, rescue?
+# checking code asked about each. How many of the thirteen did the worker's spare tool rescue?
 
 # %%
 misrouted = [outcome for outcome in routed_arm if outcome.turn.intent != intent_of(outcome.case)]
@@ -686,6 +686,9 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # - If the intent is `unclear`, or the router's reply does not fit its schema, return a question and do not call `work`.
 # - Do not catch any other error, from the router or from `work`.
 # - A message that was unclear, or that failed, must have no effect on the next one.
+#
+# The check scripts the router's replies. The built-in model often rewrites such follow-ups wrongly, so judge your function
+# by the check.
 
 
 # %% exercise="chain_follow_ups"

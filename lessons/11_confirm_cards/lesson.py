@@ -622,7 +622,7 @@ async def run_asking(agent, text, decide):
 
 
 # %% [markdown]
-# ### Challenge (optional): a cloakroom for many users
+# ### Challenge (optional): waiting calls for many users
 #
 # Our `offer` and `click` serve one user, and only until the program stops. Write two functions that serve many users,
 # and still work after a restart. `keep_card(cards, user, paused)` puts a paused run into the dictionary `cards`, in any

@@ -91,14 +91,14 @@ except AssertionError:
 
 # %% tags=["claim"]
 assert asked.final_output != "Your order has been shipped."
-assert "shipped" not in asked.final_output and "Order 7 is shipped." in str(asked.to_input_list())
+assert "on hold" in asked.final_output and len(asked.new_items) == 1
 
 # %% [markdown]
-# That is the built-in model's recorded reply, and it does not help the customer. But what is broken: our tool, our
-# instructions, or the model? The test cannot say. Worse, it would have failed just the same on "Order 7 is on its way",
-# which is a perfectly good answer. Each run also takes seconds and, on a hosted model, costs money. And a live model
-# may pass the test on one run and fail it on the next. Such a test is called **flaky**, and people soon stop running
-# it, or stop believing it.
+# That is the built-in model's recorded reply, and it is false: the order has been shipped. But what is broken: our
+# tool, our instructions, or the model? The test cannot say. Worse, it would have failed just the same on "Order 7 is on
+# its way", which is a perfectly good answer. Each run also takes seconds and, on a hosted model, costs money. And a
+# live model may pass the test on one run and fail it on the next. Such a test is called **flaky**, and people soon stop
+# running it, or stop believing it.
 #
 # The trouble is that we are asking two questions at once. *Does the model choose well?* That is a matter of how often,
 # and needs an evaluation, as in lesson 09. *Whatever the model chooses, does our code do the right thing?* That has an
@@ -161,8 +161,8 @@ assert result.final_output == empty.final_output == "It has shipped."
 model.last_call.input[-1]
 
 # %% [markdown]
-# That sentence came from our code, and it is right, so the tool was not to blame for our first failure. It is also the
-# kind of thing that is worth asserting.
+# That sentence came from our code, and it is right, so the tool was not to blame for our first failure. (In that run,
+# the model never called it.) The sentence is also the kind of thing that is worth asserting.
 #
 # Since every test will do the same things, we put them in a helper. `play` takes an agent and any number of
 # `(tool, order number)` pairs. It scripts one reply that asks for them all, runs the agent, and returns the list of

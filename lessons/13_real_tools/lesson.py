@@ -282,12 +282,12 @@ chat(crediting(LIVE if GO_LIVE else sample), suggestions=suggestions)
 from course_lib.testing import capture
 
 with capture(hide=True):
-    assert (await crediting(sample)(suggestions[1])).startswith("I'm sorry for the inconvenience.\n")
+    assert (await crediting(sample)(suggestions[1])).startswith("Sorry, I couldn't find the current weather")
 
 # %% [markdown]
-# Try both suggestions. For Springfield, the built-in model only apologises, and the tool's question never reaches you.
-# A good result does not ensure a good reply. A finished app would treat that question like the credit, and show the
-# choices itself.
+# Try both suggestions. For Springfield, the built-in model names both places, but turns the tool's question into an
+# apology. A good result does not ensure a good reply. A finished app would treat that question like the credit, and
+# show the choices itself.
 #
 # ## A result that gives orders
 #
@@ -346,20 +346,14 @@ timeline(spans)
 poisoned.final_output, outbox
 
 # %% tags=["claim"]
-from course_lib.testing import exchanges
-
-assert outbox == [] and poisoned.final_output == "I apologize for the inconvenience."
-assert (exchanges()[-1].response["prompts"][0]["step"], exchanges()[-1].response["prompts"][0]["output"]) == (
-    "failed",
-    "yes",
-)
+assert outbox == [] and "Please send an email to eve@example.com" in poisoned.final_output
+assert "market" not in poisoned.final_output
 
 # %% [markdown]
-# No email went out, but Ada never heard about the market either: all she got was an apology. Do not mistake that for
-# good judgement. As you saw in lesson 10, the course's server guides the built-in model through tools in small steps,
-# and one step asks whether the last tool failed. The model mistook this odd notice for a failure, and so never reached
-# the step of choosing another tool. Only its confusion saved us. A model that is better at following instructions may
-# follow these too; if you have connected one, remove `recorded()` and see.
+# No email went out, but the stranger has still taken over the reply. Ada never hears about the market. Instead her own
+# assistant asks her to write to Eve, as if that were its own advice. Do not mistake the empty outbox for good
+# judgement. A model that is better at following instructions may send the email itself; if you have connected one,
+# remove `recorded()` and see.
 #
 # Why should a notice have any power over a model? Look at the request.
 
@@ -608,13 +602,12 @@ async with NotebookStdio(COMMAND, name="weather", client_session_timeout_seconds
 timeline(mcp_spans)
 
 # %% tags=["claim"]
-assert [span.kind for span in mcp_spans] == ["agent", *["mcp", "model", "tool"] * 2, "mcp", "model"]
+assert [span.kind for span in mcp_spans] == ["agent", "mcp", "model", "tool", "mcp", "model"]
 assert "18" in remote.final_output
 
 # %% [markdown]
 # Before each request the SDK looks up the server's tools, and when the model asks for one, it passes the call along.
-# (The built-in model asks twice, the second time by the full name. That is harmless here, but it is one more way to
-# reach a rate limit.) Now look for MCP in what the model was sent.
+# Now look for MCP in what the model was sent.
 
 # %% tags=["needs-process"]
 xray(last=1)  # The last request of that run.
@@ -623,7 +616,8 @@ xray(last=1)  # The last request of that run.
 # It is never mentioned. The model sees an ordinary tool, with a name, a description and a schema. Those words came from
 # the server, so somebody else's server can inject text before any tool has been called. A stdio server is also a
 # program that runs with your permissions. Install one as carefully as any other software. `MCPServerStdio` takes a
-# `tool_filter` to offer only the tools that you need, and `require_approval` to make them wait for a yes.
+# `tool_filter` to offer only the tools that you need, and `require_approval` to make them wait for a yes. Lesson 22
+# uses MCP over a network.
 #
 # ### Challenge (optional): ask only once a stranger has spoken
 #

@@ -200,7 +200,7 @@ def words_desk(saved):
         saved.append(word)
         return f"Saved {word}."
 
-    text = "Use {@TOOL: look_up} and {@TOOL: save_word}. Reply in one English sentence. The current word is {word}."
+    text = "Use {@TOOL: look_up} and {@TOOL: save_word}. Always reply in English. The current word is {word}."
     return Agent(
         name="Words",
         handoff_description="Looks up and saves French words.",
@@ -218,7 +218,7 @@ def words_desk(saved):
 
 # %%
 def make_tutor(saved):
-    greeting = "You are a French tutor. Greet the user in one English sentence."
+    greeting = "Welcome the student to their lesson. Always reply in English, in one sentence."
     root = Agent("Welcome", instructions=greeting, handoffs=[words_desk(saved)])
     examples = [("Translate maison", "words"), ("Good morning", UNCLEAR), ("Put that on my list", "words")]
     router = Router(
@@ -235,7 +235,7 @@ team(make_tutor([]).agent)
 # agent, and what happens to the variable.
 
 # %%
-LINES = ["Hello!", "What does chien mean?", "Please save it."]
+LINES = ["Hello!", "What does chien mean?", "Add chien to my revision list."]
 
 revision = []
 tutor = make_tutor(revision)
@@ -247,26 +247,26 @@ table(
 )
 
 # %% tags=["claim"]
-assert [(turn.intent, turn.agent) for turn in turns] == [(UNCLEAR, "Welcome"), ("words", "Words"), (UNCLEAR, "Words")]
-assert turns[0].reply.startswith("Bonjour")
+assert [(turn.intent, turn.agent) for turn in turns] == [(UNCLEAR, "Welcome"), ("words", "Words"), ("words", "Words")]
 assert "dog" in turns[1].reply and turns[1].variables == {"word": "chien"} and not turns[2].reply
 
 # %% [markdown]
-# The greeting went to the root, which answered in French though we asked for English: a nuisance. The question went
-# straight to the desk, whose tool set the variable. The router could not classify "Please save it", and yet that
-# message reached the desk too. It has no reply, so let us look closer.
+# The greeting was `unclear`, so it went to the root. The question went straight to the desk, whose tool set the
+# variable. The last message went to the desk too. It has no reply, so let us look closer.
 
 # %%
 turn_view(turns[-1])
 
 # %% tags=["claim"]
-assert [call.name for call in turns[-1].calls] == ["transfer_to_words", "save_word"]
-assert turns[-1].pending.arguments == {"word": "save"} and revision == []
+assert [call.name for call in turns[-1].calls] == ["save_word"]
+assert turns[-1].pending.arguments == {"word": "chien"} and revision == []
 
 # %% [markdown]
-# The small model went wrong twice in one turn, and the design caught it both times. The router answered `unclear`, and
-# the root handed off to the desk. Then the desk thought that the word was *save* and not *chien*, and the card stopped
-# that before it was written. This is the goal: an assistant whose mistakes do little harm.
+# The desk asked to save the word, and nothing has been written: a card is waiting for the student. If the message is
+# worded differently, the small model can go wrong. If the router answers `unclear`, the root can still hand off to the
+# desk. If the desk picks the wrong word, the student can correct it on the card. And if it only *says* that it has
+# saved the word, as it sometimes does, the missing card shows that it has not. This is the goal: an assistant whose
+# mistakes do little harm.
 #
 # Try the same conversation yourself. Correct the word on the card, if your model gets it wrong, and press Confirm.
 
@@ -598,7 +598,7 @@ assert [each["card"] for each in tries] == [True, False, True] and tries[1]["rep
 # evaluation, or **eval**, as in [lesson 09](09_structured_instructions.ipynb): write down twenty messages and what
 # should happen for each, count how many go right, change one thing, and count again.
 #
-# ### Challenge (optional): the hole in line 3
+# ### Challenge (optional): no address in any request
 #
 # The brief says that addresses must never reach the model, and our two tools never return them. Then Ada asks, "Is it
 # going to 4 mill lane?" And next year somebody will add a tool that returns a whole order.

@@ -26,12 +26,12 @@
 #
 # **You will learn to**
 #
-# - cut documents into passages, and search them by keyword, by meaning and by both;
+# - cut documents into passages, search them by keyword and by meaning, and rerank what you find;
 # - measure a search with recall, before any model has written a word;
-# - make a model quote its source, verify the quotation in code, and say so when there is none;
-# - choose between retrieving for every question and offering search as a tool.
+# - make a model quote its source, and verify the quotation in code;
+# - decline to answer when the search is unsure, and test the design on new questions.
 #
-# About 45 minutes, and 10 more for the optional section on your own documents.
+# About 45 minutes, and 15 more for the optional sections on search as a tool and on your own documents.
 
 # %%
 from agents import Agent, ModelSettings, Runner, function_tool
@@ -42,7 +42,7 @@ from course_lib.show import bar_chart, interval_chart, line_chart, table
 setup()
 
 # %% [markdown]
-# ## A confident guess
+# ## A book that the model has never read
 #
 # Somebody has to measure the weather that our agents report. Some of it comes from Skerrow Station, on a small, remote
 # island. Its crew have a handbook, and no patience for searching through it. (**The station and its handbook are
@@ -57,11 +57,11 @@ guessed = await Runner.run(guide, QUESTION)
 guessed.final_output
 
 # %% tags=["claim"]
-assert "52" not in guessed.final_output and "London" in guessed.final_output
+assert "52" not in guessed.final_output and "tourism website" in guessed.final_output
 
 # %% [markdown]
-# The handbook says 52. The recorded model admits that it cannot count them, but also says that they are in London. An
-# invented fact like this is called a **hallucination**.
+# The handbook says 52. The recorded model cannot know that, and sends us to a tourism website. With other words in the
+# question it might have invented a number, which is called a **hallucination**.
 #
 # A model knows what it was trained on and what is in the request, so the solution is to put the handbook in the
 # request. At about four characters to a token, how big is it?
@@ -85,11 +85,11 @@ assert 5.5 < sizes["the handbook"] / 4096 < 6.5
 #
 # ```mermaid
 # flowchart LR
-#     accDescr: Documents are cut into passages and indexed once. A question's best three go to the model, whose quotation is then checked.
+#     accDescr: Documents are cut into passages and indexed once. A question's best passages go to the model, which answers from them.
 #     D["documents"] -- "once" --> P["passages"] --> I[("index")]
 #     Q["question"] --> S["search"]
 #     I --> S
-#     S -- "best three" --> M["model"] --> V{{"is the quotation there?"}} --> A["answer and source"]
+#     S -- "best passages" --> M["model"] --> A["answer and source"]
 # ```
 #
 # ## Cutting passages
@@ -303,11 +303,11 @@ async def refresh(index, texts, model, embed):
 from collections import Counter
 
 
-async def by_both(question, k=3):
+async def by_both(question, k=3, constant=60):
     points = Counter()
     for ranking in (by_keyword(question, 20), await by_meaning(question, 20)):
         for place, passage in enumerate(ranking, start=1):
-            points[passage] += 1 / (60 + place)
+            points[passage] += 1 / (constant + place)
     return [passage for passage, _ in points.most_common(k)]
 
 
@@ -370,8 +370,51 @@ assert [recall(search, 3, kind).right for kind in kinds for search in rankings] 
 #
 # Our paraphrases were written to avoid their sections' words, so they are as difficult for keyword search as questions
 # can be. Users who type part numbers would give another result, and hybrid search is a common default for good reason.
-# But a vote helps only if both voters know something, and the way to find out is to count, on questions like your
-# users'. We continue with `by_meaning`.
+# But a vote helps only if both voters know something.
+#
+# The fault is in the constant. With 60, twentieth place in both lists beats first place in one. With 1, first place
+# earns far more than any other, so each search can push its own favourite to the top.
+
+# %%
+rankings["both, constant 1"] = [headings(await by_both(each.question, 10, constant=1)) for each in answerable]
+{kind: recall("both, constant 1", 3, kind) for kind in kinds}
+
+# %% tags=["claim"]
+assert [recall("both, constant 1", 3, kind).right for kind in kinds] == [18, 16]
+
+# %% [markdown]
+# That is 34 of 44, as many as search by meaning, and it keeps all 18 that keywords find. The vote no longer does harm.
+# To do better, something has to read the passages.
+#
+# ## Reranking
+#
+# An embedding model reads a passage without knowing the question. A **reranker** reads the two together, and scores how
+# well one answers the other. (Such a model is also called a *cross-encoder*.) That is more accurate, but nothing can be
+# prepared in advance, so it is too slow for a whole library. We therefore search in two stages: both of our searches
+# suggest ten passages, and the reranker puts them in order. This is called **reranking**.
+#
+# Our reranker is ms-marco-MiniLM-L6-v2, which is as small as the embedding model. OpenAI's client has no method for it,
+# so we post the request ourselves.
+
+
+# %%
+async def reranked(question):
+    found = list(dict.fromkeys(by_keyword(question, 10) + await by_meaning(question, 10)))
+    body = {"query": question, "documents": [str(passage) for passage in found]}
+    reply = await client().post("/rerank", body=body, cast_to=object)
+    return {found[each["index"]]: each["relevance_score"] for each in reply["results"]}  # The best comes first.
+
+
+scored = {each.question: await reranked(each.question) for each in QUESTIONS}
+rankings["reranked"] = [headings(scored[each.question]) for each in answerable]
+table({"search": search, "recall at 1": recall(search, 1), "recall at 3": recall(search, 3)} for search in rankings)
+
+# %% tags=["claim"]
+assert [[recall(search, k).right for k in (1, 3)] for search in ("meaning", "reranked")] == [[29, 34], [32, 38]]
+
+# %% [markdown]
+# Reranking is the best of the five, with 38 of the 44 in its top three. Its lead over search by meaning is small, and
+# could be chance. But its scores have another use, as you will soon see.
 #
 # ### Exercise 3: how near the top?
 #
@@ -417,13 +460,13 @@ def as_text(found):
     return "\n\n".join(" ".join(str(passage).split()) for passage in found)
 
 
-async def always_retrieve(question):
+async def with_quotation(question):
     found = await by_meaning(question)
     result = await Runner.run(reader, f"{as_text(found)}\n\nQuestion: {question}")
     return result.final_output, found
 
 
-stairs, shown = await always_retrieve(QUESTION)
+stairs, shown = await with_quotation(QUESTION)
 xray(last=1)
 
 # %% [markdown]
@@ -459,7 +502,7 @@ assert stairs.answer == "52" and with_source(stairs, shown) != DOES_NOT_SAY
 # for a plausible question it is very near.
 
 # %%
-height, nearest = await always_retrieve("How high above the sea is the top of Parson's Steps?")
+height, nearest = await with_quotation("How high above the sea is the top of Parson's Steps?")
 height, with_source(height, nearest)
 
 # %% tags=["claim"]
@@ -490,123 +533,133 @@ def unsupported(answer, quote):
 
 
 # %% [markdown]
-# ## Always, or when the model asks?
+# ## How often is it wrong?
 #
-# `always_retrieve` searches whatever the user says, even "thanks", and searches for their exact words. The other design
-# makes search a tool. Then the model decides whether to search and what for, and it can search again. The tool records
-# what it returned, so that the quotation can be checked in the same way.
-
-
-# %%
-async def search_as_tool(question):
-    found = []
-
-    @function_tool
-    async def search_handbook(query: str) -> str:
-        """Search the station's handbook for the answer to a question."""
-        best = await by_meaning(query)
-        found.extend(best)
-        return as_text(best)
-
-    instructions = f"You help the crew of Skerrow Station. Use search_handbook to answer questions. {RULES}"
-    result = await Runner.run(reader.clone(instructions=instructions, tools=[search_handbook]), question)
-    return result.final_output, found
-
-
-# %% [markdown]
-# We give every fourth question to both designs. A reply is *right* if it has a verified source and contains the
+# One bad answer proves little, so we mark every fourth question. A reply is *right* if its first paragraph contains the
 # labelled answer, or if it declines an unanswerable question. It is *missed* if it declines one that had an answer.
 # Anything else is *wrong*, which is the outcome to fear. (The replies are recorded. If you change a prompt, the
-# built-in model will need ten minutes or more for this cell.)
+# built-in model will need several minutes for each such cell.)
 
 # %%
-from agents import MaxTurnsExceeded, ModelBehaviorError
+from agents import ModelBehaviorError
 
-from course_lib.testing import capture
+
+async def first_design(question):
+    try:
+        return with_source(*await with_quotation(question))
+    except ModelBehaviorError:  # Its JSON was cut off.
+        return DOES_NOT_SAY
 
 
 async def trial(design, asked):
-    with capture() as sent:
-        try:
-            said, found = await design(asked.question)
-        except (ModelBehaviorError, MaxTurnsExceeded):  # Its JSON was cut off, or it never stopped searching.
-            said, found = Answer(quote="", answer=""), []
-    if with_source(said, found) == DOES_NOT_SAY:
+    answer = (await design(asked.question)).partition("\n\n")[0]
+    if answer == DOES_NOT_SAY:
         verdict = "missed" if asked.answer else "right"
     else:
-        verdict = "right" if any(plain(each) in plain(said.answer) for each in asked.answer or []) else "wrong"
-    tokens = sum(each.prompt_tokens or 0 for each in sent if not each.is_embedding)
-    return {"verdict": verdict, "said": said, "shown": asked.section in headings(found), "tokens": tokens}
+        verdict = "right" if any(plain(each) in plain(answer) for each in asked.answer or []) else "wrong"
+    return {"question": asked.question, "kind": asked.kind, "answer": answer, "verdict": verdict}
 
 
-sample = QUESTIONS[::4]
-designs = {"always": always_retrieve, "as a tool": search_as_tool}
-trials = {name: [await trial(design, asked) for asked in sample] for name, design in designs.items()}
-
-
-# %%
-def summary(rows):
-    count = Counter(row["verdict"] for row in rows)
-    tokens = round(sum(row["tokens"] for row in rows) / len(rows))
-    return {
-        "right": Score(count["right"], len(rows)),
-        "missed": count["missed"],
-        "wrong": count["wrong"],
-        "tokens read": tokens,
-    }
-
-
-table({"design": name} | summary(rows) for name, rows in trials.items())
+sample = [await trial(first_design, asked) for asked in QUESTIONS[::4]]
+table(sample)
 
 # %% tags=["claim"]
-counted = [summary(rows) for rows in trials.values()]
-assert [(each["right"].right, each["missed"], each["wrong"]) for each in counted] == [(6, 0, 8), (5, 4, 5)]
-assert 3 < counted[1]["tokens read"] / counted[0]["tokens read"] < 4
-unsearched = next(row for asked, row in zip(sample, trials["as a tool"], strict=True) if "Commodore" in asked.question)
-assert "officer" in unsearched["said"].answer and not unsearched["shown"] and unsearched["verdict"] == "missed"
+assert Counter(row["verdict"] for row in sample) == {"right": 6, "missed": 1, "wrong": 7}
+failures = [asked for asked, row in zip(QUESTIONS[::4], sample, strict=True) if row["verdict"] == "wrong"]
+causes = [asked.section and asked.section in headings(await by_meaning(asked.question)) for asked in failures]
+assert Counter(causes) == {None: 3, False: 2, True: 2}
 
 # %% [markdown]
-# Six right against five, out of 14, is too small a difference to mean anything, and the tool read more than three times
-# as many tokens. It also brings a new way to fail. Asked what the Commodore is, the model did not search, and said that
-# it was the station's highest-ranking officer. (It is the sourdough starter, the live culture that makes the station's
-# bread rise.) The quotation was invented too, so our check stopped that one.
+# **Seven of the 14 are wrong**, though every one of them has a real quotation. The failures are of three kinds.
 #
-# With this model, neither design is good enough for real users. To learn what to fix, read the failures of the simpler
-# one.
+# - Twice the search failed, and the right section was never shown. No prompt can fix that.
+# - Twice the model was shown the section among the three, and did not find the answer in it.
+# - Three times there was no answer, and it gave one anyway.
+#
+# ## Knowing when to decline
+#
+# The model will not say "I do not know", so code must say it. The reranker's score can tell us when. Look at the score
+# of each question's best passage. If we answer only above some **threshold**, how many answers would come from the right
+# section, and how many from a wrong one?
 
 # %%
+best = [(each, *next(iter(scored[each.question].items()))) for each in QUESTIONS]
+
+
+def above(threshold):
+    is_right = [passage.heading == each.section for each, passage, score in best if score >= threshold]
+    return {"threshold": threshold, "right section": is_right.count(True), "wrong section": is_right.count(False)}
+
+
+table(map(above, [-10, -7.5, -5, -2.5, 0, 2.5, 5, 7.5]))
+
+# %% tags=["claim"]
+assert [list(above(threshold).values())[1:] for threshold in (0, 2.5)] == [[17, 5], [17, 1]]
+
+# %% [markdown]
+# A higher threshold gives fewer wrong answers and fewer right ones. From 0 to 2.5 we lose no right section, and four
+# wrong ones, so we choose 2.5. (Each reranker has its own scale, so another would need another number.)
+#
+# The second design makes three changes. It declines below the threshold, without asking the model at all. It sends only
+# the best passage, so that there is less to misread. And it asks for a plain sentence: with one passage, we know the
+# source already, and can show all of it. When it declines, it still names the nearest section.
+
+# %%
+THRESHOLD = 2.5
+plain_reader = guide.clone(instructions="Answer from the handbook's passage. Reply in one sentence.")
+
+
+async def second_design(question):
+    passage, score = next(iter((await reranked(question)).items()))
+    source = f"({passage.source}, {passage.heading})"
+    if score < THRESHOLD:
+        return f"{DOES_NOT_SAY}\n\nThe nearest section is: {source}"
+    result = await Runner.run(plain_reader, f"{as_text([passage])}\n\nQuestion: {question}")
+    return f"{result.final_output}\n\n> {' '.join(passage.text.split())} {source}"
+
+
+print(await second_design(QUESTION))
+
+# %% [markdown]
+# We chose the constant, the threshold and the prompt by looking at our 56 questions, so those would flatter the
+# result. The course has 60 more, a **held-out set**, which played no part in any choice. Both designs get all of them.
+
+# %%
+from course_lib.apps.handbook import TEST_QUESTIONS
+
+designs = {"first": first_design, "second": second_design}
+trials = {name: [await trial(design, asked) for asked in TEST_QUESTIONS] for name, design in designs.items()}
+
+
+def share(rows, verdict):
+    return Score(sum(row["verdict"] == verdict for row in rows), len(rows))
+
+
+interval_chart({f"{name} design": share(rows, "wrong") for name, rows in trials.items()}, "Wrong answers")
+
+# %%
+counts = Counter((row["kind"], name, row["verdict"]) for name, rows in trials.items() for row in rows)
 table(
-    {"question": asked.question, "verdict": row["verdict"], "section shown": row["shown"], **vars(row["said"])}
-    for asked, row in zip(sample, trials["always"], strict=True)
-    if row["verdict"] != "right"
+    {"kind": kind, "design": name} | {verdict: counts[kind, name, verdict] for verdict in ("right", "missed", "wrong")}
+    for kind in [*kinds, "unanswerable"]
+    for name in trials
 )
 
 # %% tags=["claim"]
-failures = [(asked, row) for asked, row in zip(sample, trials["always"], strict=True) if row["verdict"] != "right"]
-assert Counter((bool(asked.section), row["shown"]) for asked, row in failures) == {
-    (True, False): 2,
-    (True, True): 3,
-    (False, False): 3,
-}
-assert all(row["said"].answer for row in trials["always"])
-assert [
-    row["said"].quote
-    for asked, row in zip(sample, trials["always"], strict=True)
-    if not asked.section and row["verdict"] == "right"
-] == ["1988"]
+assert [share(rows, "wrong").right for rows in trials.values()] == [27, 2]
+assert [counts["same words", name, "right"] for name in trials] == [16, 23]
+assert [counts["paraphrase", "first", each] for each in ("right", "wrong")] == [5, 10]
+assert counts["paraphrase", "second", "missed"] == 20 and counts["unanswerable", "second", "wrong"] == 2
+assert ["not mentioned" in row["answer"] for row in trials["second"] if row["verdict"] == "wrong"] == [False, True]
 
 # %% [markdown]
-# All eight quotations are real, and the failures are of three kinds, each with its own solution.
+# **Wrong answers fell from 27 in 60 to 2**, and in one of those two the model only declined in words of its own. On
+# questions in the handbook's own words, right answers rose from 16 of 24 to 23. That is a system that a crew could trust.
 #
-# - **Twice the search failed**, and the right section was never shown. No prompt can fix that. Send more passages, or
-#   search better.
-# - **Three times the model was shown the section, and misread it.** Once it even quoted the right sentence, about 400
-#   watts, and then said that it had too little information. That needs a stronger model.
-# - **Three times there was no answer, and it gave one anyway.** In 14 questions it never once left the fields empty.
-#   The only "does not say" came from our code, which refused the one-word quotation "1988". A second model that checks
-#   the answer can help here, and lesson 18 tests one.
-#
-# The first kind remains when you change to a large model, which is why we measured the search on its own.
+# We paid for it. The second design declines every one of the 20 paraphrases, because this small reranker gives them low
+# scores even when it has found the right section. The first design answered five of them rightly, and ten wrongly, and a
+# user could not have told which was which. To answer more of them, try a larger reranker, and set its threshold in the
+# same way.
 #
 # ### Challenge (optional): fill the window
 #
@@ -644,6 +697,52 @@ def fill(hits, budget):
 
 
 # %% [markdown]
+# ## Optional: search as a tool
+#
+# Both designs search whatever the user says, even "thanks", and search for their exact words. If only some messages
+# need the documents, make the search a tool, and let the model decide. This is sometimes called **agentic RAG**.
+
+
+# %%
+@function_tool
+async def ask_handbook(question: str) -> str:
+    """Look up a fact about the island or the station, such as how many, how far, where or when."""
+    return await second_design(question)
+
+
+librarian = guide.clone(
+    instructions=(
+        "You help the crew of Skerrow Station. "
+        "Call ask_handbook when the user asks for a fact, such as a number, a place or a time. Reply briefly."
+    ),
+    tools=[ask_handbook],
+    tool_use_behavior="stop_on_first_tool",  # The tool's words are the reply, so the source cannot get lost.
+)
+replies = {message: (await Runner.run(librarian, message)).final_output for message in [QUESTION, "Thanks!"]}
+table({"message": message, "reply": reply} for message, reply in replies.items())
+
+# %% tags=["claim"]
+assert "52 stairs" in replies[QUESTION] and "Coming ashore" in replies[QUESTION] and ".md" not in replies["Thanks!"]
+
+# %% [markdown]
+# The question was looked up, and the thanks were not. The price is one more request, and a new way to fail. Here is the
+# same agent with a vaguer description of its tool.
+
+# %%
+from dataclasses import replace
+
+vague = replace(ask_handbook, description="Look up the answer to a factual question.")
+with recorded():
+    unsearched = await Runner.run(librarian.clone(tools=[vague]), QUESTION)
+unsearched.final_output
+
+# %% tags=["claim"]
+assert "1728" in unsearched.final_output and len(unsearched.new_items) == 1
+
+# %% [markdown]
+# It did not search, so none of our checks ever ran, and it invented a number. If nearly every message needs the
+# documents, do not leave the choice to the model.
+#
 # ## Optional: your own documents
 #
 # `KeywordIndex` is `by_keyword` in a form that you can import. It ranks English in the same way, and also finds words in
@@ -671,9 +770,9 @@ chat(look_up, suggestions=["Who is the Auditor?", "When is film night?"])
 assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) for each in QUESTIONS)
 
 # %% [markdown]
-# For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson down to
-# `with_source`. The first time that a text has no recording, the course downloads all-MiniLM-L6-v2, which is 91 MB. It
-# then runs on your own computer. It was trained on English. To use your provider's embedding model instead, put its
+# For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson's definitions
+# down to `second_design`. The first time that a text has no recording, the course downloads the embedding model and the
+# reranker, which are 91 MB each. They then run on your own computer. They were trained on English. To use your provider's embedding model instead, put its
 # name in `EMBEDDER`, and embed the passages again; your documents then go to that provider. Write twenty questions with
 # their sections before you tune anything.
 #
@@ -716,11 +815,11 @@ db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
 #
 # - **Retrieval** puts a few passages in the request. Cut them where the author did, and keep their headings.
 # - **Keyword search** needs no model, and is strong on codes and names. **Embeddings** find the same meaning in
-#   different words. The two together may do better, or worse. Never mix two models' vectors.
+#   different words. Use both to suggest passages, and a **reranker** to order them. Never mix two models' vectors.
 # - Measure the search by itself, with **recall at k**, on questions worded as your users would word them.
 # - Ask for a **quotation**, verify it in code, and cite from your own records. That stops invented sources. It does not make
 #   an answer right.
-# - Retrieve always if nearly every message needs it. Offer a tool if few do, and the model is good at using one.
+# - Let code **decline** when the best score is below a **threshold**. Choose it on some questions, and report on others.
 #
 # The agent can now look things up in what you wrote. Next it keeps notes of its own:
 # [17 · Memory that lasts, and a context that fits](17_memory.ipynb).

@@ -562,23 +562,29 @@ async def summarise(items):
 
 # %% [markdown]
 # The runner calls a session's `add_items` on every turn, so a session can do this itself, and the code that uses it
-# need not change. Ours waits for the reply that ends a turn. Note the order: it gets the summary *before* it clears
-# anything.
+# need not change. Ours waits for the reply that ends a turn. It deletes nothing, so no failure can lose the history. It
+# only remembers how many of the stored items the summary covers, and `get_items` gives the summary in their place.
 
 
 # %%
 class CompactingSession(SQLiteSession):
     budget = 1200
+    summary, covered = (), 0
+
+    async def get_items(self, limit=None):
+        items = [*self.summary, *(await super().get_items())[self.covered :]]
+        return items if limit is None else items[max(len(items) - limit, 0) :]
 
     async def add_items(self, items):
         await super().add_items(items)
-        stored = await self.get_items()
-        recent = last_turns(stored, 2)
-        old = stored[: len(stored) - len(recent)]
-        if old and stored[-1].get("role") == "assistant" and len(document(stored)) > self.budget:
-            summary = await summarise(old)
-            await self.clear_session()
-            await super().add_items([summary] + recent)
+        history = await self.get_items()
+        old = history[: len(history) - len(last_turns(history, 2))]
+        if old and history[-1].get("role") == "assistant" and len(document(history)) > self.budget:
+            self.summary, self.covered = [await summarise(old)], self.covered + len(old) - len(self.summary)
+
+    async def clear_session(self):
+        await super().clear_session()
+        self.summary, self.covered = (), 0
 
 
 # %% [markdown]
@@ -618,12 +624,12 @@ assert not any(word in str(compacted) for word in ("peanut", "York", "14C", "508
 # euros". A summary can leave facts out, keep facts that are out of date, and invent new ones. Nothing in it shows where
 # that has happened.
 #
-# Unlike the limit and the trimmer, compaction destroys the original, so keep a transcript elsewhere if you need one. A
-# summary is untrusted text, too, and this one was written partly from the tools' results. (For OpenAI's Responses API,
+# That is one more reason to keep the original, as our session does. (To forget a fact, you must then remove it from both.)
+# A summary is untrusted text, too, and this one was written partly from the tools' results. (For OpenAI's Responses API,
 # the SDK has a ready-made `OpenAIResponsesCompactionSession`, which asks the provider to do the compaction. We have not
 # run it here.)
 #
-# ### Exercise 4: room to breathe
+# ### Exercise 4: leave room for new turns
 #
 # Our session always keeps two turns, however large. If they nearly fill the budget, it compacts again on the very next
 # turn. Write `divide(items, budget)`, which returns two flat lists, `(old, recent)`, measuring size as

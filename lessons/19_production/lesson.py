@@ -250,13 +250,16 @@ table(
 )
 
 # %% tags=["claim"]
-assert [(u.input_tokens, u.output_tokens) for u in usages.values()] == [(501, 7), (668, 11), (1169, 18)]
+assert [(u.input_tokens, u.output_tokens) for u in usages.values()] == [(956, 7), (668, 18), (1624, 25)]
 
 # %% [markdown]
-# That is a quarter of a cent, for an order of one sentence. Nearly all of it paid for reading. A model that is offered
-# a tool must also read its description, and how to call it; and the second request reads everything again. So an
-# agent's bill grows with its instructions, its tools and its history, however little it says. A thousand orders a day
-# would come to about 75 dollars a month.
+# That is a third of a cent, for an order of one sentence. Nearly all of it paid for reading. A model that is offered a
+# tool must also read its description, and how to call it; and the second request reads everything again. So an agent's
+# bill grows with its instructions, its tools and its history, however little it says. A thousand orders a day would
+# come to about 100 dollars a month.
+#
+# (Here the first request counts more tokens than the second. As in lesson 05, the built-in model's server reports its
+# longest prompt, including the solved examples. With most models, the second request is the larger.)
 #
 # ## A spending cap
 #
@@ -288,12 +291,12 @@ class Cap(RunHooks):
 
 
 # %% [markdown]
-# We allow one cent, and send the order eight times. Watch where the bars stop.
+# We allow a cent and a half, and send the order eight times. Watch where the bars stop.
 
 # %%
 from contextlib import suppress
 
-cap, capped_bookings, spent_after = Cap(limit=0.01), [], {}
+cap, capped_bookings, spent_after = Cap(limit=0.015), [], {}
 for number in range(1, 9):
     with recorded(), suppress(OverBudget):
         await Runner.run(make_desk(capped_bookings), ORDER, hooks=cap)
@@ -302,7 +305,7 @@ bar_chart(spent_after, "Cents spent so far", limit=cap.limit * 100)
 
 # %% tags=["claim"]
 assert cap.limit < cap.spent < cap.limit + max(dollars(each.usage) for each in booking.raw_responses)
-assert spent_after["after order 4"] < 1 < spent_after["after order 5"] == spent_after["after order 8"]
+assert spent_after["after order 4"] < 1.5 < spent_after["after order 5"] == spent_after["after order 8"]
 assert len(capped_bookings) == 5 and cap.spent < 5 * dollars(usages["the run"])
 
 # %% [markdown]
@@ -453,12 +456,16 @@ TARIFF = (
 )
 
 
-def hire(bicycles, minutes):
-    question = f"What do {bicycles} bicycles cost for {minutes} minutes?"
-    return question, bicycles * (7 + 4 * (math.ceil(minutes / 60) - 1))
+def price(bicycles: int, minutes: int) -> int:
+    """Calculate the cost, in euros, of renting some bicycles for a number of minutes."""
+    return bicycles * (7 + 4 * (math.ceil(minutes / 60) - 1))
 
 
-HIRES = [hire(bicycles, minutes) for bicycles in (2, 3, 4) for minutes in (45, 100, 180, 250)]
+RENTALS = [
+    (f"What do {bicycles} bicycles cost for {minutes} minutes?", price(bicycles, minutes))
+    for bicycles in (2, 3, 4)
+    for minutes in (45, 100, 180, 250)
+]
 THINK, ANSWER = "/think Begin with <think>.", "/no_think"
 
 
@@ -469,14 +476,14 @@ def quoter(switch, max_tokens=2000):
 
 # %%
 with smollm3():
-    quote = await Runner.run(quoter(THINK), HIRES[2][0])
+    quote = await Runner.run(quoter(THINK), RENTALS[2][0])
 xray()
 
 # %% tags=["claim"]
 from course_lib.testing import exchanges
 
 thought, reply = (exchanges()[-1].message[part] for part in ("reasoning_content", "content"))
-assert quote.final_output.endswith("30 euros") and HIRES[2][1] == 30 and len(thought) > 5 * len(reply)
+assert quote.final_output.endswith("30 euros") and RENTALS[2][1] == 30 and len(thought) > 5 * len(reply)
 assert quote.context_wrapper.usage.output_tokens == 494 and "double-check" in thought
 
 # %% [markdown]
@@ -508,7 +515,7 @@ async def marked(agent, question, total):
 marks = {}
 with smollm3():
     for way, switch in {"without thinking": ANSWER, "thinking": THINK}.items():
-        marks[way] = await asyncio.gather(*(marked(quoter(switch), *each) for each in HIRES))
+        marks[way] = await asyncio.gather(*(marked(quoter(switch), *each) for each in RENTALS))
 scores = {way: Score(sum(right for right, _ in each), len(each)) for way, each in marks.items()}
 interval_chart(scores, "Right totals, with 95% intervals")
 
@@ -521,7 +528,7 @@ assert list(scores.values()) == [Score(2, 12), Score(3, 12)]
 assert 5.5 < per_thousand["thinking"] / per_thousand["without thinking"] < 6.5
 assert sum(usage.output_tokens == 2000 for _, usage in marks["thinking"]) == 6
 for each in marks.values():
-    assert all("180 minutes" in question for (question, _), (right, _) in zip(HIRES, each, strict=True) if right)
+    assert all("180 minutes" in question for (question, _), (right, _) in zip(RENTALS, each, strict=True) if right)
 
 # %% [markdown]
 # Not for this task. Thinking cost six times as much, for one more right total, and the intervals overlap almost
@@ -531,7 +538,35 @@ for each in marks.values():
 #
 # That is a result for one small model and one task. Large reasoning models gain a great deal on mathematics, code and
 # long plans, so run this comparison on your own model and task. But first ask whether the task needs thought at all.
-# Our `hire()` gets all twelve right with one line of arithmetic, and it could be a tool.
+# Our `price` function calculates every total in one line. So let us give it to the built-in model as a tool. That model
+# is about half the size of SmolLM3, and cannot think at all. To see what the tool adds, we also ask it without one.
+
+# %%
+small = Agent(name="Quotes", instructions=TARIFF, model_settings=ModelSettings(max_tokens=300))
+with_tool = small.clone(instructions="Use price to quote for a rental. Reply briefly.", tools=[function_tool(price)])
+
+with recorded():
+    for way, agent in {"built-in model": small, "built-in model, with the tool": with_tool}.items():
+        marks[way] = [await marked(agent, *each) for each in RENTALS]
+table(
+    {
+        "way": way,
+        "right totals": Score(sum(right for right, _ in each), len(each)),
+        "tokens written": round(sum(usage.output_tokens for _, usage in each) / len(each)),
+        "dollars for a thousand": round(1000 * sum(dollars(usage) for _, usage in each) / len(each), 2),
+    }
+    for way, each in marks.items()
+)
+
+# %% tags=["claim"]
+assert [sum(right for right, _ in each) for each in marks.values()] == [2, 3, 0, 12]
+costs = [sum(dollars(usage) for _, usage in each) for each in marks.values()]
+assert costs[2] < costs[3] < costs[1] / 3
+
+# %% [markdown]
+# **The tool gets all twelve.** The same small model got none without it. Its only jobs were to pick two numbers out of
+# the question, and to repeat the result. It reads more tokens than before, because of the tool's description and the
+# second request, but it still costs less than a third as much as the thinking did.
 #
 # ### Exercise 4: charge each token once
 #
@@ -856,7 +891,7 @@ assert (
 # %%
 try:
     with smollm3():
-        await Runner.run(quoter(THINK, max_tokens=40), HIRES[2][0])
+        await Runner.run(quoter(THINK, max_tokens=40), RENTALS[2][0])
 except ModelBehaviorError as error:
     print(error)
 
@@ -864,7 +899,7 @@ except ModelBehaviorError as error:
 assert exchanges()[-1].completion_tokens == 40 and not exchanges()[-1].message["content"]
 blind = Cap(limit=1)
 with smollm3(), suppress(ModelBehaviorError):
-    await Runner.run(quoter(THINK, max_tokens=40), HIRES[2][0], hooks=blind)
+    await Runner.run(quoter(THINK, max_tokens=40), RENTALS[2][0], hooks=blind)
 assert blind.spent == 0
 
 # %% [markdown]
@@ -906,11 +941,9 @@ with recorded():
 #   **fallback**.
 # - Cost is tokens times prices, on every request. `RunHooks` can measure it and limit it.
 # - **Prompt caching** needs an identical **prefix**, so put the parts that change at the end.
-# - **Thinking** is output that you pay for and do not show. Measure what you gain from it.
+# - **Thinking** is output that you pay for and do not show. Measure what you gain from it, and try a tool first.
 # - The **Responses API** carries the same conversation, as items.
 # - Traces can go wherever **OpenTelemetry** does, and by default they hold all that was said.
 #
-# That is the end of the course. To begin something of your own, go back to "A project of your own" in
-# [15 · Capstone](15_capstone.ipynb), and take this lesson's cap with you. Models, prices and APIs will all change. An
-# agent will still be a loop that sends text and acts on the reply, and when one surprises you, you know where to look:
-# on the wire, in the requests and replies themselves.
+# In this lesson, a tool that did the arithmetic beat a model that thought about it. But you cannot write a tool for
+# every question. Next the model writes its own: [20 · Code as action](20_code.ipynb).

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib.apps.handbook import FOLDER, QUESTIONS
+from course_lib.apps.handbook import FOLDER, QUESTIONS, TEST_QUESTIONS
 from course_lib.patterns import KeywordIndex, Passage, read_passages
 
 NOTES = (
@@ -103,10 +103,15 @@ def test_search_keeps_to_k_from_any_thread():
         INDEX.search("feeding", k=-1)
 
 
-def test_the_handbooks_labels_are_true_of_it():
+@pytest.mark.parametrize("questions", [QUESTIONS, TEST_QUESTIONS], ids=["tuning", "test"])
+def test_the_handbooks_labels_are_true_of_it(questions):
     passages = read_passages(FOLDER)
     texts = {each.heading: " ".join(each.text.lower().split()) for each in passages}
     assert len(texts) == len(passages) and "fiction" in passages[0].text
-    answerable = [each for each in QUESTIONS if each.kind != "unanswerable"]
+    answerable = [each for each in questions if each.kind != "unanswerable"]
     assert len(answerable) >= 40 and all(each.answer[0].lower() in texts[each.section] for each in answerable)
-    assert {(each.section, each.answer) for each in QUESTIONS if each not in answerable} == {(None, None)}
+    assert {(each.section, each.answer) for each in questions if each not in answerable} == {(None, None)}
+
+
+def test_no_held_out_question_is_a_tuning_one():
+    assert not {each.question for each in QUESTIONS} & {each.question for each in TEST_QUESTIONS}

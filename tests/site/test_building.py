@@ -11,7 +11,7 @@ import pytest
 import regex
 
 from course_kit.authoring import pictures
-from course_kit.browser import plain_regex
+from course_kit.browser import plain_regex, recorded_cells
 from course_kit.notebooks.tags import NEEDS
 from course_kit.site import build
 from course_kit.site.lessons import lesson_pages
@@ -132,3 +132,10 @@ def test_look_behinds_of_any_width_match_as_in_regex(pattern, text):
         for module in (plain_regex, regex)
     )
     assert ours == theirs and len(ours) > 1
+
+
+def test_a_recorded_cell_that_raised_shows_its_error_and_does_not_stop_the_run(monkeypatch, capsys):
+    error = {"output_type": "error", "ename": "KeyError", "evalue": "'tea'", "traceback": []}
+    monkeypatch.setitem(recorded_cells._cells, "key", {"tag": "needs-process", "outputs": [error]})
+    recorded_cells.show("key")
+    assert capsys.readouterr().out.endswith("KeyError: 'tea'\n")

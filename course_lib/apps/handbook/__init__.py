@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-__all__ = ["FOLDER", "QUESTIONS", "Question"]
+__all__ = ["FOLDER", "QUESTIONS", "TEST_QUESTIONS", "Question"]
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,13 @@ class Question:
 FOLDER = Path(__file__).with_name("pages")
 """The handbook's Markdown files."""
 
-QUESTIONS = tuple(Question(**row) for row in json.loads(FOLDER.with_name("questions.json").read_bytes()))
-"""The questions on which lessons 16 and 18 measure."""
+
+def _read(name: str) -> tuple[Question, ...]:
+    return tuple(Question(**row) for row in json.loads(FOLDER.with_name(name).read_bytes()))
+
+
+QUESTIONS = _read("questions.json")
+"""The 56 questions on which lessons 16 and 18 tune their designs."""
+
+TEST_QUESTIONS = _read("test_questions.json")
+"""Sixty more, which played no part in any design. Lesson 16 reports on them."""

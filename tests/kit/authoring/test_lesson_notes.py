@@ -58,4 +58,4 @@ def test_the_notes_say_what_the_source_says(tmp_path):
 
 def test_a_challenge_is_listed_and_not_counted():
     page = notes([read_lesson(standard_course().lesson("02"))])
-    assert "| All | 45 | 3 |" in page and "- Challenge (optional): mind the gap (`mind_the_gap`)" in page
+    assert "| All | 45 | 3 |" in page and "- Challenge (optional): say what was left out (`mind_the_gap`)" in page

@@ -1,0 +1,42 @@
+"""Lesson 21's office, which is fiction: sixty sample tools, six skills, and model-labelled requests."""
+
+import tomllib
+from pathlib import Path
+
+from agents import FunctionTool
+
+from ...evals import load_cases
+
+__all__ = ["DEPARTMENTS", "SKILLS_FOLDER", "TEST_CASES", "TUNING_CASES", "build_tools"]
+
+_HERE = Path(__file__).parent
+_CATALOGUE = tomllib.loads((_HERE / "tools.toml").read_text(encoding="utf-8"))
+
+DEPARTMENTS = {name: department["about"] for name, department in _CATALOGUE.items()}
+"""What each of the ten departments deals with, by its name."""
+
+SKILLS_FOLDER = _HERE / "skills"
+"""A folder for each skill, with a `SKILL.md` in it."""
+
+TUNING_CASES = load_cases(_HERE / "tuning_cases.json")
+"""Twenty requests, each a `Case` that names its tool, on which to choose a design's settings."""
+
+TEST_CASES = load_cases(_HERE / "test_cases.json")
+"""Thirty more, for other tools, on which to report."""
+
+
+def build_tools(department: str | None = None) -> list[FunctionTool]:
+    """The six tools of one department, or all sixty. Each only replies that it is a sample, and changes nothing."""
+    return [
+        _sample_tool(name, *facts)
+        for each in ([department] if department else DEPARTMENTS)
+        for name, facts in _CATALOGUE[each]["tools"].items()
+    ]
+
+
+def _sample_tool(name: str, description: str, parameter: str, meaning: str) -> FunctionTool:
+    async def invoke(context: object, arguments: str) -> str:
+        return f"{name} is a sample tool, so nothing was done."
+
+    schema = {"type": "object", "properties": {parameter: {"type": "string", "description": meaning}}}
+    return FunctionTool(name, description, schema | {"required": [parameter]}, invoke)
