@@ -383,7 +383,8 @@ rankings["both, constant 1"] = [headings(await by_both(each.question, 10, consta
 assert [recall("both, constant 1", 3, kind).right for kind in kinds] == [18, 16]
 
 # %% [markdown]
-# That is 34 of 44, as many as search by meaning, and it keeps all 18 that keywords find. The vote no longer does harm.
+# That is 34 of 44, as many as search by meaning, and it keeps all 18 that keywords find. With three passages, the vote
+# no longer does harm.
 # To do better, something has to read the passages.
 #
 # ## Reranking

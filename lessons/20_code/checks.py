@@ -10,8 +10,9 @@ from course_lib.testing import call
 
 
 def _as_tool(value: Any) -> FunctionTool:
-    expect(isinstance(attempted(value), FunctionTool), f"You returned a {type(value).__name__}, not a @function_tool.")
-    return value
+    if not isinstance(tool := attempted(value), FunctionTool):
+        raise Wrong(f"You returned a {type(value).__name__}, not a @function_tool.")
+    return tool
 
 
 @exercise(
@@ -36,7 +37,7 @@ async def python_tool(python_tool: Any) -> None:
         ("raised a very long error", RuntimeError(long_error), long_error[:200] + " [cut]"),
     ]
     for what, outcome, wanted in cases:
-        ran = []
+        ran: list[str] = []
 
         async def run(code: str, outcome: Any = outcome, ran: list[str] = ran) -> Any:
             ran.append(code)
@@ -117,7 +118,8 @@ async def review_every_change(run_reviewed: Any) -> None:
         "three stops in a row": [["a.py"], ["no.py"], ["b.py"]],
     }
     for what, stops in rounds.items():
-        written, reviewed = [], []
+        written: list[str] = []
+        reviewed: list[str] = []
 
         @function_tool(needs_approval=True)
         async def write_file(path: str) -> str:
