@@ -624,12 +624,14 @@ print(await second_design(QUESTION))
 # %% [markdown]
 # We chose the constant, the threshold and the prompt by looking at our 56 questions, so those would flatter the
 # result. The course has 60 more, a **held-out set**, which played no part in any choice. Both designs get all of them.
+# (To measure your own model, at a cost of about 85 requests, remove `recorded()`.)
 
 # %%
 from course_lib.apps.handbook import TEST_QUESTIONS
 
 designs = {"first": first_design, "second": second_design}
-trials = {name: [await trial(design, asked) for asked in TEST_QUESTIONS] for name, design in designs.items()}
+with recorded():
+    trials = {name: [await trial(design, asked) for asked in TEST_QUESTIONS] for name, design in designs.items()}
 
 
 def share(rows, verdict):
