@@ -289,10 +289,11 @@ from course_lib.apps.ledger import WORKERS
 WORKERS
 
 # %% [markdown]
-# The first tool in each pair does that intent's main job. The second is a **spare tool**, in case the router makes a mistake.
-# "What did coffee cost me?" could reasonably be sorted as `find` or as `spending`, so both workers have `get_spending`,
-# and either can answer. For the last five intents, the second tool also saves the router a difficult choice. For
-# example, it only has to notice that a message is about budgets, and the worker decides between setting and showing.
+# The first tool in each pair does that intent's main job. The second is a **spare tool**, kept as insurance in case the
+# router makes a mistake. "What did coffee cost me?" could reasonably be sorted as `find` or as `spending`, so both
+# workers have `get_spending`, and either can answer. For the last five intents, the second tool also saves the router a
+# difficult choice. For example, it only has to notice that a message is about budgets, and the worker decides between
+# setting and showing.
 #
 # Here is a worker for our follow-up. It is made for this one message, and thrown away afterwards. The router has
 # already decided that this is not small talk, so we set `tool_choice="required"`, which says that the model must call a
@@ -687,8 +688,8 @@ chat(conversation(sample_ledger(TODAY)), suggestions=suggestions)
 # - Do not catch any other error, from the router or from `work`.
 # - A message that was unclear, or that failed, must have no effect on the next one.
 #
-# The check scripts the router's replies. The built-in model often rewrites such follow-ups wrongly, so judge your function
-# by the check.
+# The check scripts the router's replies. The built-in model often rewrites such follow-ups wrongly, so judge your
+# function by the check.
 
 
 # %% exercise="chain_follow_ups"

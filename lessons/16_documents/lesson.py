@@ -14,7 +14,7 @@
 #       - "A verified quotation makes an answer right. It shows that the words are there, not that they answer."
 #       - "Two models' vectors can be compared if they are equally long. Their numbers have nothing in common."
 #     discussion:
-#       - "Which costs your users more: a wrong answer, or being told that the documents do not say?"
+#       - "Which costs your users more: a wrong answer, or being told that none was found?"
 #       - "Who may read which of your documents, and where in the search would you enforce that?"
 #       - "Where would you get forty real questions about your own documents?"
 # ---
@@ -269,10 +269,10 @@ assert [(await by_meaning(each))[0].heading for each in REWORDED] == ["Laundry",
 #
 # ### Exercise 2: update the index
 #
-# Documents change, and embedding them all again is slow, or costs money. An index is a dictionary such as
-# `{"model": "mini", "vectors": {text: vector}}`. Fix `refresh(index, texts, model, embed)`, so that it returns a new index
-# of just these `texts`, for this `model`, and leaves the old one as it was. It must reuse every vector that it safely can,
-# and get the others with one `await embed(list_of_texts)`. If it needs none, it must not call `embed`, which refuses an
+# Documents change, and embedding them all again is slow, or costs money. An index is a dictionary such as `{"model":
+# "mini", "vectors": {text: vector}}`. Fix `refresh(index, texts, model, embed)`, so that it returns a new index of just
+# these `texts`, for this `model`, and leaves the old one as it was. It must reuse every vector that it safely can, and
+# get the others with one `await embed(list_of_texts)`. If it needs none, it must not call `embed`, which refuses an
 # empty list.
 
 
@@ -384,8 +384,7 @@ assert [recall("both, constant 1", 3, kind).right for kind in kinds] == [18, 16]
 
 # %% [markdown]
 # That is 34 of 44, as many as search by meaning, and it keeps all 18 that keywords find. With three passages, the vote
-# no longer does harm.
-# To do better, something has to read the passages.
+# no longer does harm. To do better, something has to read the passages.
 #
 # ## Reranking
 #
@@ -479,7 +478,7 @@ xray(last=1)
 # our own records, and never from the model. With no such quotation, there is no answer.
 
 # %%
-DOES_NOT_SAY = "The handbook does not say."
+NOT_FOUND = "I could not find the answer in the handbook."
 
 
 def plain(text):
@@ -490,13 +489,13 @@ def with_source(said, found):
     for passage in found:
         if said.answer and len(said.quote.split()) > 1 and plain(said.quote) in plain(str(passage)):
             return f'{said.answer}\n\n"{said.quote}" ({passage.source}, {passage.heading})'
-    return DOES_NOT_SAY
+    return NOT_FOUND
 
 
 print(with_source(stairs, shown))
 
 # %% tags=["claim"]
-assert stairs.answer == "52" and with_source(stairs, shown) != DOES_NOT_SAY
+assert stairs.answer == "52" and with_source(stairs, shown) != NOT_FOUND
 
 # %% [markdown]
 # Now a question that the handbook does not answer. A search has no way to say so. Some passage is always the nearest, and
@@ -507,13 +506,13 @@ height, nearest = await with_quotation("How high above the sea is the top of Par
 height, with_source(height, nearest)
 
 # %% tags=["claim"]
-assert height.answer == "52 stairs" and with_source(height, nearest) != DOES_NOT_SAY
+assert height.answer == "52 stairs" and with_source(height, nearest) != NOT_FOUND
 
 # %% [markdown]
-# We asked for a height, and the recorded model, which was told to leave both fields empty, gave us the stairs again. Its
-# quotation is real, so it passed. That is the limit of this check: **it shows that the words are in the book, and not that
-# they answer the question.** But the user has the sentence in front of them, and can see immediately that it gives no
-# height. Always show the quotation.
+# We asked for a height, and the recorded model, which was told to leave both fields empty, gave us the stairs again.
+# Its quotation is real, so it passed. That is the limit of this check: **it shows that the words are in the book, and
+# not that they answer the question.** But the user has the sentence in front of them, and can see immediately that it
+# gives no height. Always show the quotation.
 #
 # ### Exercise 4: the right quotation, the wrong number
 #
@@ -549,12 +548,12 @@ async def first_design(question):
     try:
         return with_source(*await with_quotation(question))
     except ModelBehaviorError:  # Its JSON was cut off.
-        return DOES_NOT_SAY
+        return NOT_FOUND
 
 
 async def trial(design, asked):
     answer = (await design(asked.question)).partition("\n\n")[0]
-    if answer == DOES_NOT_SAY:
+    if answer == NOT_FOUND:
         verdict = "missed" if asked.answer else "right"
     else:
         verdict = "right" if any(plain(each) in plain(answer) for each in asked.answer or []) else "wrong"
@@ -579,7 +578,7 @@ assert Counter(causes) == {None: 3, False: 2, True: 2}
 #
 # ## Knowing when to decline
 #
-# The model will not say "I do not know", so code must say it. The reranker's score can tell us when. Look at the score
+# The model seldom says "I do not know", so code must say it. The reranker's score can tell us when. Look at the score
 # of each question's best passage. If we answer only above some **threshold**, how many answers would come from the right
 # section, and how many from a wrong one?
 
@@ -603,7 +602,8 @@ assert [list(above(threshold).values())[1:] for threshold in (0, 2.5)] == [[17, 
 #
 # The second design makes three changes. It declines below the threshold, without asking the model at all. It sends only
 # the best passage, so that there is less to misread. And it asks for a plain sentence: with one passage, we know the
-# source already, and can show all of it. When it declines, it still names the nearest section.
+# source already, and can show all of it. When it declines, it says only that it found no answer, since the
+# handbook may still have one, and it names the nearest section.
 
 # %%
 THRESHOLD = 2.5
@@ -614,7 +614,7 @@ async def second_design(question):
     passage, score = next(iter((await reranked(question)).items()))
     source = f"({passage.source}, {passage.heading})"
     if score < THRESHOLD:
-        return f"{DOES_NOT_SAY}\n\nThe nearest section is: {source}"
+        return f"{NOT_FOUND}\n\nThe nearest section is: {source}"
     result = await Runner.run(plain_reader, f"{as_text([passage])}\n\nQuestion: {question}")
     return f"{result.final_output}\n\n> {' '.join(passage.text.split())} {source}"
 
@@ -657,12 +657,11 @@ assert ["not mentioned" in row["answer"] for row in trials["second"] if row["ver
 
 # %% [markdown]
 # **Wrong answers fell from 27 in 60 to 2**, and in one of those two the model only declined in words of its own. On
-# questions in the handbook's own words, right answers rose from 16 of 24 to 23. That is a system that a crew could trust.
+# questions in the handbook's own words, right answers rose from 16 of 24 to 23.
 #
 # We paid for it. The second design declines every one of the 20 paraphrases, because this small reranker gives them low
 # scores even when it has found the right section. The first design answered five of them rightly, and ten wrongly, and a
-# user could not have told which was which. To answer more of them, try a larger reranker, and set its threshold in the
-# same way.
+# user could not have told which was which. A larger reranker might answer more of them, but we have not tried one.
 #
 # ### Challenge (optional): fill the window
 #
@@ -773,11 +772,11 @@ chat(look_up, suggestions=["Who is the Auditor?", "When is film night?"])
 assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) for each in QUESTIONS)
 
 # %% [markdown]
-# For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson's definitions
-# down to `second_design`. The first time that a text has no recording, the course downloads the embedding model and the
-# reranker, which are 91 MB each. They then run on your own computer. They were trained on English. To use your provider's embedding model instead, put its
-# name in `EMBEDDER`, and embed the passages again; your documents then go to that provider. Write twenty questions with
-# their sections before you tune anything.
+# For answers in place of passages, put your folder in `read_passages(FOLDER)` near the top, and run the lesson's
+# definitions down to `second_design`. The first time that a text has no recording, the course downloads the embedding
+# model and the reranker, which are 91 MB each. They then run on your own computer. They were trained on English. To use
+# your provider's embedding model instead, put its name in `EMBEDDER`, and embed the passages again; your documents then
+# go to that provider. Write twenty questions with their sections before you tune anything.
 #
 # **When to move to a database.** Our list of vectors is searched from end to end, which in numpy is one matrix product.
 # A hundred thousand passages of 384 numbers take about 150 MB, so size is rarely the first reason to move. Move when
@@ -789,14 +788,15 @@ assert all(my_index.search(each.question, 10) == by_keyword(each.question, 10) f
 # SELECT text FROM passages WHERE owner = $1 AND model = $2 ORDER BY embedding <=> $3 LIMIT 3
 # ```
 #
-# The owner belongs in that `WHERE`, and not in a prompt: a passage that reaches the model can reach the user. For millions
-# of rows pgvector has approximate indexes, which are faster but lose some recall, so measure again when you add one.
+# The owner belongs in that `WHERE`, and not in a prompt: a passage that reaches the model can reach the user. For
+# millions of rows pgvector has approximate indexes, which are faster but lose some recall, so measure again when you
+# add one.
 #
 # ## When it goes wrong
 #
-# **The search crashes on an ordinary question.** FTS5 has a query language, in which an apostrophe, a hyphen and a question
-# mark all mean something. The `?` in the SQL keeps the question out of the SQL, but not out of that language. This is why
-# `by_keyword` quotes each word.
+# **The search crashes on an ordinary question.** FTS5 has a query language, in which an apostrophe, a hyphen and a
+# question mark all mean something. The `?` in the SQL keeps the question out of the SQL, but not out of that language.
+# This is why `by_keyword` quotes each word.
 
 # %% tags=["raises-exception"]
 db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
@@ -805,14 +805,14 @@ db.execute("SELECT rowid FROM handbook(?)", (QUESTION,)).fetchall()
 # **The end of a long passage is never found.** An embedding model has a window too, and many libraries cut a text to
 # fit it without any warning. Ours refuses a text of more than 512 tokens. Keep passages to a paragraph or two.
 #
-# **Every search returns nonsense, and nothing is raised.** The passages and the question were probably embedded by different
-# models. Store the model's name with the vectors, as in exercise 2.
+# **Every search returns nonsense, and nothing is raised.** The passages and the question were probably embedded by
+# different models. Store the model's name with the vectors, as in exercise 2.
 #
 # **A follow-up finds nothing.** "And in winter?" is a poor thing to search for. First rewrite it so that it makes sense
 # alone, as lesson 10's router does.
 #
-# **A document gives orders.** A retrieved passage is somebody else's text, just like the notice in lesson 13. An agent that
-# reads documents should have no tool that can do harm without approval.
+# **A document gives orders.** A retrieved passage is somebody else's text, just like the notice in lesson 13. An agent
+# that reads documents should have no tool that can do harm without approval.
 #
 # ## Recap
 #

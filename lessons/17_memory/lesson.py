@@ -582,9 +582,13 @@ class CompactingSession(SQLiteSession):
         if old and history[-1].get("role") == "assistant" and len(document(history)) > self.budget:
             self.summary, self.covered = [await summarise(old)], self.covered + len(old) - len(self.summary)
 
+    async def pop_item(self):
+        self.summary, self.covered = (), 0  # The summary may describe what is removed. The next turn makes a new one.
+        return await super().pop_item()
+
     async def clear_session(self):
-        await super().clear_session()
         self.summary, self.covered = (), 0
+        await super().clear_session()
 
 
 # %% [markdown]
@@ -617,6 +621,11 @@ summary = text_of(compacted[0])
 assert len(summaries) == 2 and max(sizes["compacted"]) <= compacting.budget
 assert all(words in summary for words in ("Tom", "900", "Priya", "from Leeds", "from three euros"))
 assert not any(word in str(compacted) for word in ("peanut", "York", "14C", "5082"))
+undone = CompactingSession("undone")
+await SQLiteSession.add_items(undone, LONG)
+undone.summary, undone.covered = compacted[:1], len(LONG)
+await undone.pop_item()
+assert await undone.get_items() == LONG[:-1]
 
 # %% [markdown]
 # It reads well, and it has the plans right. But the allergy has gone, with the seat and the door code. Ada is still
@@ -624,10 +633,10 @@ assert not any(word in str(compacted) for word in ("peanut", "York", "14C", "508
 # euros". A summary can leave facts out, keep facts that are out of date, and invent new ones. Nothing in it shows where
 # that has happened.
 #
-# That is one more reason to keep the original, as our session does. (To forget a fact, you must then remove it from both.)
-# A summary is untrusted text, too, and this one was written partly from the tools' results. (For OpenAI's Responses API,
-# the SDK has a ready-made `OpenAIResponsesCompactionSession`, which asks the provider to do the compaction. We have not
-# run it here.)
+# That is one more reason to keep the original, as our session does. (To forget a fact, you must then remove it from
+# both.) A summary is untrusted text, too, and this one was written partly from the tools' results. (For OpenAI's
+# Responses API, the SDK has a ready-made `OpenAIResponsesCompactionSession`, which asks the provider to do the
+# compaction. We have not run it here.)
 #
 # ### Exercise 4: leave room for new turns
 #

@@ -277,8 +277,8 @@ def python_tool(run):
 # %% [markdown]
 # ## Does it work?
 #
-# We chose the examples and the wording of the retry while trying about fifty other questions. These 24 played no part in that. They are
-# model-labelled, and each has one number as its answer.
+# We chose the examples and the wording of the retry while trying about fifty other questions. These 24 played no part
+# in that. They are model-labelled, and each has one number as its answer.
 
 # %%
 QUESTIONS = {
@@ -383,8 +383,8 @@ PROJECT = {
 
 # %% [markdown]
 # Running tests means running the model's code, so that happens in the sandbox too. Monty reports an `assert` with the
-# values that it compared. No error is not enough, though: the code could stop before it reaches the tests. So the last
-# line gives back a value of ours.
+# values that it compared. But code can also stop before it reaches the tests, with no error. So we add a last
+# line of our own, and check that its value comes back.
 
 
 # %% tags=["needs-process"]
@@ -462,9 +462,9 @@ assert "def total(prices):" in change["text"] and "- discount" in change["text"]
 assert len(paused.raw_responses) == 1
 
 # %% [markdown]
-# Would you approve that? The minus sign is right. But the model wrote the new file in its very first reply, before it had
-# read the old one, and the `discount` parameter has gone. This change would break the function. Because it had to wait for
-# us, the file is still as it was, and rejecting the call would send the agent back to work.
+# Would you approve that? The minus sign is right. But the model wrote the new file in its very first reply, before it
+# had read the old one, and the `discount` parameter has gone. This change would break the function. Because it had to
+# wait for us, the file is still as it was, and rejecting the call would send the agent back to work.
 #
 # ### Exercise 2: an edit, not a new file
 #
@@ -497,7 +497,7 @@ def edit_tool(files):
 # %% [markdown]
 # ## Read, edit, test
 #
-# A large model would have read the file first. Ours does badly when it must also choose the tools. But the order
+# A large model would probably have read the file first. Ours does badly when it must also choose the tools. But the order
 # of the steps is always the same, so as in lesson 04, Python can choose them: run the tests, show the model the file and
 # the failure, ask for approval, and write. The loop stops when the tests pass, when you refuse a change, or after three
 # rounds.
@@ -541,8 +541,9 @@ assert fixed == PROJECT["prices.py"].replace("+", "-")
 
 
 # %% [markdown]
-# One line changed, and the tests pass. Was that luck? Here are ten functions that we wrote with a bug in each, and their tests. Do the tests help? To find out, we also
-# give the model each function alone. For this measurement we approve every change, since nothing is kept.
+# One line changed, and the tests pass. Was that luck? Here are ten functions that we wrote with a bug in each, and
+# their tests. Do the tests help? To find out, we also give the model each function alone. For this measurement we
+# approve every change, since nothing is kept.
 
 # %%
 BUGS = {
@@ -641,8 +642,8 @@ async def until_tests_pass(agent, task, test, rounds):
 # %% [markdown]
 # ## When it goes wrong
 #
-# **Correct Python fails in the sandbox.** Monty has only some of the standard library. The error goes back to the model
-# like any other, but it saves a round to say in the instructions what may be imported.
+# **Correct Python fails in the sandbox.** Monty has only some of the standard library, and no other packages. The error
+# goes back to the model like any other, but it saves a round to say in the instructions what may be imported.
 
 # %% tags=["needs-process", "raises-exception"]
 await run_code("import numpy")

@@ -44,7 +44,8 @@ setup()
 # ## Sixty tools
 #
 # A company wants one assistant for all its staff. Ten departments each give it six tools. That is not unusual: connect
-# a few tool servers, like lesson 13's, and you will have as many. (The company is fiction, and its tools are samples that do nothing.)
+# a few tool servers, like lesson 13's, and you will have as many. (The company is fiction, and its tools are samples
+# that do nothing.)
 
 # %%
 from course_lib.apps.office import DEPARTMENTS, build_tools
@@ -226,7 +227,7 @@ from pydantic import BaseModel
 
 
 class Route(BaseModel):
-    department: Literal[tuple(DEPARTMENTS)]
+    department: Literal[DEPARTMENTS]
 
 
 def jobs_of(department):
@@ -304,13 +305,15 @@ assert (
 )
 
 # %% [markdown]
-# Both designs fit in the window, where the agent with sixty tools could not answer at all. **The search led to the right
-# call 18 times in 30, and the router 10 times**, and the search read less than half as many tokens. It asks the language
-# model once instead of twice. Compared case by case, as in lesson 09, a gap like that is unlikely to be chance (p = 0.04).
+# Both designs fit in the window, where the agent with sixty tools could not answer at all. **The search led to the
+# right call 18 times in 30, and the router 10 times**, and the search read less than half as many tokens. It asks the
+# language model once instead of twice. Compared case by case, as in lesson 09, a gap like that is unlikely to be chance
+# (p = 0.04).
 #
 # Look at the `offered` column, though. Once the right tool was offered, the model usually called it. Most misses
 # happened earlier: the search left the tool out ten times, which is worse than on our twenty messages. To improve this
-# assistant, improve the search, with lesson 16's methods. Even the best language model cannot call a tool that it was not offered.
+# assistant, improve the search, with lesson 16's methods. Even the best language model cannot call a tool that it was
+# not offered.
 #
 # A router still has its uses. It can rewrite a follow-up, and it can say that a message is unclear. But it needs groups
 # that a user's words reveal, and a taxi receipt could belong to `travel` as easily as to `money`.
@@ -324,8 +327,9 @@ assert (
 # ### Exercise 2: a tool that finds tools
 #
 # Write `tool_finder(search)`, which returns a function tool named `find_tools`. The model gives it a `query`. It calls
-# `await search(query, 3)`, adds those names to the `found` set of the run context, which is a `Toolbox`, and returns them
-# as one text, in the search's order, with `", "` between them. Give it a docstring. Tools that were found earlier must stay.
+# `await search(query, 3)`, adds those names to the `found` set of the run context, which is a `Toolbox`, and returns
+# them as one text, in the search's order, with `", "` between them. Give it a docstring. Tools that were found earlier
+# must stay.
 #
 # As in lesson 07, a tool gets the run context through a first parameter, `wrapper: RunContextWrapper[Toolbox]`.
 

@@ -61,7 +61,7 @@ assert "don't have real-time data" in guess.final_output
 # %% [markdown]
 # It cannot know. The answer is in the shop's database, and changes by the hour.
 #
-# So far we would have given the agent a Python function. But this one belongs to another company, runs on its
+# So far we would have given the agent a Python function. But the shop's code belongs to another company, runs on its
 # computers, and may not be written in Python. The two sides need a **protocol**: an agreement on which messages to
 # send. Two are widely used, and they divide the work differently.
 #
@@ -452,8 +452,8 @@ assert "4" in by_a2a.final_output and len(a2a_wire) == 1 and "free_bicycles" not
 #
 # ## Tools, or an agent?
 #
-# We ask ten new, model-labelled questions in each way. A reply is right if the shop's figure is in it. We count the model's requests on
-# both sides.
+# We ask ten model-labelled questions in each way. A reply is right if the shop's figure is in it. We count the model's
+# requests on both sides.
 
 # %%
 import re
@@ -478,8 +478,12 @@ async def replies_of(agent):
     return [(await Runner.run(agent, question)).final_output for question in QUESTIONS]
 
 
+def gives(reply, figure):
+    return str(figure) in re.findall(r"\d+", reply)
+
+
 def summary(way, replies, sent):
-    right = [str(figure) in re.findall(r"\d+", text) for figure, text in zip(QUESTIONS.values(), replies, strict=True)]
+    right = list(map(gives, replies, QUESTIONS.values()))
     return {"way": way, "right": Score(sum(right), len(right)), "model requests for each": len(sent) / len(right)}
 
 
@@ -506,7 +510,7 @@ table(
     for (question, figure), one, other, desk in zip(
         QUESTIONS.items(), with_tools, with_agent, filter(None, desk_said), strict=True
     )
-    if not all(str(figure) in re.findall(r"\d+", text) for text in (one, other))
+    if not (gives(one, figure) and gives(other, figure))
 )
 
 # %% tags=["claim"]
@@ -516,7 +520,7 @@ assert "11 euros for a 90" in str([each.message for each in sent_a2a]) and "coul
 
 # %% [markdown]
 # Alone, the hotel gets none right. With either protocol it gets most, and nine against eight is no real difference. In
-# both, X-ray would show that a model wrote "Tue" for Tuesday, which the shop's tool did not accept. The extra miss over A2A shows the price of
+# both, a model wrote "Tue" for Tuesday, which the shop's tool did not accept. The extra miss over A2A shows the price of
 # a second agent: the desk gave the right answer, and the hotel's model failed to pass it on. It also takes twice as many
 # requests. So choose by who should be in control.
 #
@@ -528,9 +532,9 @@ assert "11 euros for a 90" in str([each.message for each in sent_a2a]) and "coul
 # | Good for | Exact operations | Work that needs their knowledge or judgement |
 #
 # In both, the reply is a stranger's text, like the notice in lesson 13. And in both, the tool that spends your user's
-# money needs an approval on your side: `require_approval` for an MCP server, or `needs_approval` on `ask_spoke`. But over A2A
-# your user can approve only a sentence, and the other agent decides what to do with it. For an exact action, such as a
-# payment, prefer an exact tool.
+# money needs an approval on your side: `require_approval` for an MCP server, or `needs_approval` on `ask_spoke`. But
+# over A2A your user can approve only a sentence, and the other agent decides what to do with it. For an exact action,
+# such as a payment, prefer an exact tool.
 #
 # ## The reply that never came
 #
@@ -573,7 +577,8 @@ await reserve_with_retry(Desk)
 assert await reserve_with_retry(Desk) == ["Friday", "Friday"]
 
 # %% [markdown]
-# One guest has two bicycles. The client warned us, with `outcome_unknown`, and it never retries by itself. We even sent
+# One guest has two bicycles. The client raised `A2AError`, whose `outcome_unknown` warned us that the work might have
+# been done. It never retries by itself. We even sent
 # the same message id, but nobody looked at it.
 #
 # The repair is on the server, as in lesson 14: remember each id, and give a repeated message the first one's reply.

@@ -1,4 +1,4 @@
-"""Lesson 21's office, which is fiction: sixty sample tools, six skills, and model-labelled requests."""
+"""Lesson 21's office, which is fiction: sixty sample tools, six skills, and model-labelled messages."""
 
 import tomllib
 from pathlib import Path
@@ -12,17 +12,17 @@ __all__ = ["DEPARTMENTS", "SKILLS_FOLDER", "TEST_CASES", "TUNING_CASES", "build_
 _HERE = Path(__file__).parent
 _CATALOGUE = tomllib.loads((_HERE / "tools.toml").read_text(encoding="utf-8"))
 
-DEPARTMENTS = {name: department["about"] for name, department in _CATALOGUE.items()}
-"""What each of the ten departments deals with, by its name."""
+DEPARTMENTS = tuple(_CATALOGUE)
+"""The names of the ten departments."""
 
 SKILLS_FOLDER = _HERE / "skills"
 """A folder for each skill, with a `SKILL.md` in it."""
 
 TUNING_CASES = load_cases(_HERE / "tuning_cases.json")
-"""Twenty requests, each a `Case` that names its tool, on which to choose a design's settings."""
+"""Twenty messages, each a `Case` that names its tool, on which to choose a design's settings."""
 
 TEST_CASES = load_cases(_HERE / "test_cases.json")
-"""Thirty more, for other tools, on which to report."""
+"""Thirty messages, each a `Case` that names its tool, on which to report. None of those tools has a tuning case."""
 
 
 def build_tools(department: str | None = None) -> list[FunctionTool]:
@@ -30,7 +30,7 @@ def build_tools(department: str | None = None) -> list[FunctionTool]:
     return [
         _sample_tool(name, *facts)
         for each in ([department] if department else DEPARTMENTS)
-        for name, facts in _CATALOGUE[each]["tools"].items()
+        for name, facts in _CATALOGUE[each].items()
     ]
 
 
